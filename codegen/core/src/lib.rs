@@ -1,0 +1,5 @@
+//! What opsmith's declarations expand to, and the codec that reads it.
+
+mod diagnostic;
+
+pub use diagnostic::{Diagnostic, Place};

@@ -1,0 +1,1 @@
+//! The target-neutral assembler driver and compiler of opsmith.

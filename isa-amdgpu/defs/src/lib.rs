@@ -1,0 +1,1 @@
+//! AMDGPU processors, encodings and instructions, declared for opsmith.

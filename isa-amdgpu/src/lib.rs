@@ -1,0 +1,1 @@
+//! The AMDGPU target of opsmith: code objects, listings and the back end.
