@@ -1,1 +1,6 @@
 //! The target-neutral assembler driver and compiler of opsmith.
+
+pub mod analysis;
+pub mod ir;
+pub mod llvm;
+pub mod passes;

@@ -1,0 +1,221 @@
+//! The first pass: where each part of the module is.
+
+use std::sync::Arc;
+
+use opsmith_core::{Diagnostic, Place};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lexer::{Kind, Token};
+use super::tokens::Tokens;
+use super::{Result, unsupported};
+use crate::ir::Target;
+
+pub(super) type AttributeGroup = Arc<[(String, String)]>;
+
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    pub triple: Option<(String, Place)>,
+    /// Each at its name.
+    pub variables: Vec<Tokens<'a>>,
+    /// Each at its `define`.
+    pub definitions: Vec<Tokens<'a>>,
+    /// The names of all variables and functions.
+    pub symbols: FxHashSet<&'a str>,
+    /// Each after its `type`.
+    pub types: FxHashMap<&'a str, Tokens<'a>>,
+    pub attribute_groups: FxHashMap<&'a str, AttributeGroup>,
+    /// By the name of the function.
+    pub annotations: FxHashMap<&'a str, Vec<(String, String)>>,
+    /// Each after its `=`.
+    metadata: FxHashMap<&'a str, Tokens<'a>>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(mut tokens: Tokens<'a>, target: &dyn Target) -> Result<Self> {
+        let mut outline = Self::default();
+        while tokens.next.kind != Kind::End {
+            if !starts_entity(&tokens) {
+                return Err(tokens.expected("a function, a variable or another part of an LLVM IR module"));
+            }
+            outline.entity(&mut tokens, target)?;
+        }
+        if let Some(&list) = target.annotations().and_then(|name| outline.metadata.get(name)) {
+            outline.read_annotations(list)?;
+        }
+        Ok(outline)
+    }
+
+    fn entity(&mut self, tokens: &mut Tokens<'a>, target: &dyn Target) -> Result<()> {
+        let start = *tokens;
+        let first = tokens.take();
+        if first.kind == Kind::Word {
+            return self.keyword_entity(start, tokens, target);
+        }
+        tokens.expect(b'=')?;
+        match first.kind {
+            Kind::Global => {
+                define_once(first, self.symbols.insert(first.text))?;
+                self.variables.push(start);
+            }
+            Kind::Local => {
+                tokens.expect_word("type")?;
+                define_once(first, self.types.insert(first.text, *tokens).is_none())?;
+            }
+            Kind::Metadata => define_once(first, self.metadata.insert(first.text, *tokens).is_none())?,
+            _ => {}
+        }
+        skip_entity(tokens)
+    }
+
+    fn keyword_entity(&mut self, start: Tokens<'a>, tokens: &mut Tokens<'a>, target: &dyn Target) -> Result<()> {
+        match start.word() {
+            "define" | "declare" => {
+                while tokens.next.kind != Kind::Global {
+                    if starts_entity(tokens) {
+                        return Err(tokens.expected("the name of the function"));
+                    }
+                    tokens.skip()?;
+                }
+                define_once(tokens.next, self.symbols.insert(tokens.next.text))?;
+                if start.word() == "declare" {
+                    return skip_entity(tokens);
+                }
+                self.definitions.push(start);
+                while !tokens.at(b'{') {
+                    if starts_entity(tokens) {
+                        return Err(tokens.expected("the body of the function"));
+                    }
+                    if tokens.next.kind == Kind::Metadata { skip_node(tokens)? } else { tokens.skip()? }
+                }
+                tokens.skip()
+            }
+            "attributes" => {
+                let name = tokens.expect_kind(Kind::Hash, "`#` and a number")?;
+                tokens.expect(b'=')?;
+                tokens.expect(b'{')?;
+                let mut group = Vec::new();
+                while !tokens.eat(b'}') {
+                    group.extend(function_attribute(tokens)?);
+                }
+                define_once(name, self.attribute_groups.insert(name.text, group.into()).is_none())
+            }
+            "module" => Err(unsupported(start.next.place, "module-level inline assembly")),
+            keyword => {
+                let key = if keyword == "target" { tokens.take().text } else { keyword };
+                tokens.expect(b'=')?;
+                let value = tokens.expect_kind(Kind::String, "a string")?;
+                match key {
+                    "triple" => self.triple = Some((value.unescaped(), value.place)),
+                    "datalayout" => check_layout(value, target)?,
+                    "source_filename" => {}
+                    _ => return Err(start.error("expected `target triple` or `target datalayout`")),
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Takes a node or a reference to one, and gives the place of its first element.
+    pub fn node_elements(&self, tokens: &mut Tokens<'a>) -> Result<Tokens<'a>> {
+        let mut node = *tokens;
+        skip_node(tokens)?;
+        if !node.next.text.is_empty() {
+            node = *self.metadata.get(node.next.text).ok_or_else(|| undefined(node.next))?;
+            node.eat_word("distinct");
+        }
+        node.expect_kind(Kind::Metadata, "`!{`")?;
+        node.expect(b'{').map(|()| node)
+    }
+
+    fn read_annotations(&mut self, mut list: Tokens<'a>) -> Result<()> {
+        let mut nodes = self.node_elements(&mut list)?;
+        let mut seen = FxHashSet::default();
+        while nodes.list_continues(seen.is_empty(), b'}')? {
+            let name = nodes.next.text;
+            let mut node = self.node_elements(&mut nodes)?;
+            if !seen.insert(name) && !name.is_empty() {
+                continue;
+            }
+            // The subject follows its type. It is `null` if the function was deleted.
+            while !matches!(node.next.kind, Kind::Global | Kind::Mark(b',' | b'}')) {
+                node.skip()?;
+            }
+            let Some(function) = node.eat_kind(Kind::Global) else { continue };
+            while node.list_continues(false, b'}')? {
+                let key = node.expect_kind(Kind::Metadata, "the key of an annotation")?;
+                node.expect(b',')?;
+                if !node.eat_word("i32") {
+                    return Err(unsupported(key.place, format_args!("the annotation {key}")));
+                }
+                let number: i64 = node.number("a number")?;
+                self.annotations.entry(function.text).or_default().push((key.unescaped(), number.to_string()));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn starts_entity(tokens: &Tokens) -> bool {
+    match tokens.next.kind {
+        Kind::Global | Kind::Local | Kind::Metadata | Kind::Comdat => tokens.byte_after_next() == Some(b'='),
+        // `target(...)` is a type.
+        Kind::Word if tokens.word() == "target" => tokens.byte_after_next() != Some(b'('),
+        _ => matches!(tokens.word(), "define" | "declare" | "attributes" | "source_filename" | "module"),
+    }
+}
+
+fn skip_entity(tokens: &mut Tokens) -> Result<()> {
+    while tokens.next.kind != Kind::End && !starts_entity(tokens) {
+        tokens.skip()?;
+    }
+    Ok(())
+}
+
+/// Skips `!1`, `!{...}` or `!DIThing(...)`.
+pub(super) fn skip_node(tokens: &mut Tokens) -> Result<()> {
+    let name = tokens.expect_kind(Kind::Metadata, "metadata")?;
+    if name.text.is_empty() || tokens.at(b'(') { tokens.skip() } else { Ok(()) }
+}
+
+/// Takes one attribute of a function, and gives it if it is a string attribute.
+pub(super) fn function_attribute(tokens: &mut Tokens) -> Result<Option<(String, String)>> {
+    if let Some(key) = tokens.eat_kind(Kind::String) {
+        let value = if tokens.eat(b'=') { Some(tokens.expect_kind(Kind::String, "a string")?) } else { None };
+        return Ok(Some((key.unescaped(), value.map(|value| value.unescaped()).unwrap_or_default())));
+    }
+    match tokens.word() {
+        "" => return Err(tokens.expected("an attribute")),
+        "prefix" | "prologue" | "personality" | "gc" | "naked" | "denormal_fpenv" => {
+            return Err(unsupported(tokens.next.place, tokens.next));
+        }
+        _ => tokens.skip_attribute()?,
+    }
+    if tokens.eat(b'=') {
+        tokens.skip()?;
+    }
+    Ok(None)
+}
+
+/// The target decides the layout. A module that was made for other pointer sizes would be misread.
+fn check_layout(layout: Token, target: &dyn Target) -> Result<()> {
+    for entry in layout.text.split('-').filter_map(|entry| entry.strip_prefix('p')) {
+        let mut fields = entry.split(':');
+        let space = fields.next().and_then(|space| if space.is_empty() { Some(0) } else { space.parse().ok() });
+        if let (Some(space), Some(stated)) = (space, fields.next())
+            && let Some(bits) = target.pointer_bits(space).filter(|&bits| stated.parse() != Ok(bits))
+        {
+            let message =
+                format!("the data layout differs from the target's, where `addrspace({space})` has {bits} bits");
+            return Err(Diagnostic::new(layout.place, message));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn define_once(name: Token, is_new: bool) -> Result<()> {
+    if is_new { Ok(()) } else { Err(Diagnostic::new(name.place, format!("{name} is defined twice"))) }
+}
+
+pub(super) fn undefined(name: Token) -> Diagnostic {
+    Diagnostic::new(name.place, format!("{name} is not defined"))
+}

@@ -1,0 +1,234 @@
+//! Types as the text has them, and their layout in memory.
+
+use opsmith_core::{Diagnostic, Place};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::lexer::{Kind, Token};
+use super::outline::undefined;
+use super::{MAX_LANES, Reader, Result, unsupported};
+use crate::ir::Type;
+
+/// Any type. One that the IR lacks is an error only where it matters, which is not behind a pointer.
+#[derive(Clone, Copy)]
+pub(super) enum SourceType<'a> {
+    Value(Type),
+    /// An index into [`Types::aggregates`].
+    Aggregate(usize),
+    /// The token that the IR has no type for.
+    Unsupported(Token<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    /// Padding included.
+    pub size: u64,
+    pub align: u32,
+}
+
+pub(super) enum Members<'a> {
+    Repeated(SourceType<'a>),
+    /// Each with its offset.
+    Fields(Vec<(u64, SourceType<'a>)>),
+}
+
+#[derive(Default)]
+pub(super) struct Types<'a> {
+    pub aggregates: Vec<(Layout, Members<'a>)>,
+    named: FxHashMap<&'a str, Result<SourceType<'a>>>,
+}
+
+impl<'a> Types<'a> {
+    pub fn layout(&self, ty: SourceType, place: Place) -> Result<Layout> {
+        match ty {
+            SourceType::Value(Type::VOID) => Err(Diagnostic::new(place, "`void` has no size")),
+            SourceType::Value(ty) if ty.is_vector() && ty.lane() == Type::I1 => {
+                Err(unsupported(place, format_args!("`{ty}` in memory")))
+            }
+            SourceType::Value(ty) => Ok(Layout { size: ty.align().into(), align: ty.align() }),
+            SourceType::Aggregate(index) => Ok(self.aggregates[index].0),
+            SourceType::Unsupported(token) => Err(unsupported_type(token)),
+        }
+    }
+
+    fn aggregate(
+        &mut self,
+        size: Option<u64>,
+        align: u32,
+        members: Members<'a>,
+        place: Place,
+    ) -> Result<SourceType<'a>> {
+        let size = size.and_then(|size| size.checked_next_multiple_of(align.into()));
+        let size = size.ok_or_else(|| Diagnostic::new(place, "the size of this type does not fit in 64 bits"))?;
+        self.aggregates.push((Layout { size, align }, members));
+        Ok(SourceType::Aggregate(self.aggregates.len() - 1))
+    }
+}
+
+fn unsupported_type(token: Token) -> Diagnostic {
+    unsupported(token.place, format_args!("the type {token}"))
+}
+
+/// The type that a word other than `ptr` names.
+fn simple_type(token: Token) -> Option<SourceType> {
+    Some(SourceType::Value(match token.text {
+        "i32" => Type::I32,
+        "i64" => Type::I64,
+        "i1" => Type::I1,
+        "i8" => Type::I8,
+        "i16" => Type::I16,
+        "float" => Type::F32,
+        "half" => Type::F16,
+        "bfloat" => Type::BF16,
+        "double" => Type::F64,
+        "void" => Type::VOID,
+        "fp128" | "x86_fp80" | "ppc_fp128" | "label" | "token" | "metadata" | "opaque" | "target" => {
+            return Some(SourceType::Unsupported(token));
+        }
+        word => return word.strip_prefix('i')?.parse::<u32>().ok().map(|_| SourceType::Unsupported(token)),
+    }))
+}
+
+impl<'a> Reader<'a> {
+    /// Whether the next token is a word that does not start a type.
+    pub(super) fn at_keyword(&self) -> bool {
+        !matches!(self.tokens.word(), "" | "ptr") && simple_type(self.tokens.next).is_none()
+    }
+
+    /// A type that a function can return.
+    pub(super) fn result_type(&mut self) -> Result<Type> {
+        let place = self.tokens.next.place;
+        match self.source_type()? {
+            SourceType::Value(ty) => Ok(ty),
+            SourceType::Aggregate(_) => Err(unsupported(place, "an aggregate value")),
+            SourceType::Unsupported(token) => Err(unsupported_type(token)),
+        }
+    }
+
+    pub(super) fn value_type(&mut self) -> Result<Type> {
+        let place = self.tokens.next.place;
+        match self.result_type()? {
+            Type::VOID => Err(Diagnostic::new(place, "a value cannot have the type `void`")),
+            ty => Ok(ty),
+        }
+    }
+
+    /// Any type. A function type stands for its result.
+    pub(super) fn source_type(&mut self) -> Result<SourceType<'a>> {
+        let start = self.tokens.next;
+        let mut ty = match start.kind {
+            Kind::Word if start.text == "ptr" => {
+                self.tokens.take();
+                let space = self.tokens.address_space()?;
+                SourceType::Value(self.pointer_type(space, start.place)?)
+            }
+            Kind::Word => {
+                let ty = simple_type(start).ok_or_else(|| self.tokens.expected("a type"))?;
+                self.tokens.take();
+                ty
+            }
+            Kind::Local | Kind::Mark(b'[' | b'{' | b'<') => self.nested(Self::compound_type)?,
+            _ => return Err(self.tokens.expected("a type")),
+        };
+        loop {
+            if self.tokens.at(b'(') {
+                self.tokens.skip()?;
+            } else if self.at_pointer_suffix() {
+                let space = self.tokens.address_space()?;
+                self.tokens.expect(b'*')?;
+                ty = SourceType::Value(self.pointer_type(space, start.place)?);
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    fn at_pointer_suffix(&self) -> bool {
+        self.tokens.at(b'*') || self.tokens.word() == "addrspace"
+    }
+
+    pub(super) fn pointer_type(&self, space: u32, place: Place) -> Result<Type> {
+        let ty =
+            u8::try_from(space).ok().and_then(|space| Some(Type::pointer(space, self.target.pointer_bits(space)?)));
+        ty.ok_or_else(|| unsupported(place, format_args!("`addrspace({space})`")))
+    }
+
+    fn compound_type(&mut self) -> Result<SourceType<'a>> {
+        let open = self.tokens.take();
+        match open.kind {
+            // What a pointer points to does not matter, and may be the type that holds the pointer.
+            Kind::Local if self.at_pointer_suffix() => Ok(SourceType::Unsupported(open)),
+            Kind::Local => self.named_type(open),
+            Kind::Mark(b'{') => self.struct_type(false, open.place),
+            Kind::Mark(b'<') if self.tokens.eat(b'{') => self.struct_type(true, open.place),
+            Kind::Mark(b'<') => self.vector_type(open.place),
+            _ => {
+                let (count, element) = self.count_and_element(b']')?;
+                if let SourceType::Unsupported(_) = element {
+                    return Ok(element);
+                }
+                let Layout { size, align } = self.types.layout(element, open.place)?;
+                self.types.aggregate(size.checked_mul(count), align, Members::Repeated(element), open.place)
+            }
+        }
+    }
+
+    fn named_type(&mut self, name: Token<'a>) -> Result<SourceType<'a>> {
+        if let Some(known) = self.types.named.get(name.text) {
+            return known.clone();
+        }
+        let definition = *self.outline.types.get(name.text).ok_or_else(|| undefined(name))?;
+        self.types.named.insert(name.text, Err(Diagnostic::new(name.place, format!("{name} contains itself"))));
+        let resume = std::mem::replace(&mut self.tokens, definition);
+        let ty = self.source_type();
+        self.tokens = resume;
+        self.types.named.insert(name.text, ty.clone());
+        ty
+    }
+
+    fn count_and_element(&mut self, close: u8) -> Result<(u64, SourceType<'a>)> {
+        let count = self.tokens.number("the number of elements")?;
+        self.tokens.expect_word("x")?;
+        let element = self.source_type()?;
+        self.tokens.expect(close).map(|()| (count, element))
+    }
+
+    fn vector_type(&mut self, place: Place) -> Result<SourceType<'a>> {
+        match self.count_and_element(b'>')? {
+            (count, _) if count == 0 || count > MAX_LANES.into() => {
+                Err(Diagnostic::new(place, format!("a vector must have 1 to {MAX_LANES} lanes")))
+            }
+            (_, SourceType::Value(lane)) if lane.is_pointer() => Err(unsupported(place, "a vector of pointers")),
+            (count, SourceType::Value(lane)) if lane != Type::VOID && !lane.is_vector() => {
+                Ok(SourceType::Value(lane.with_lanes(count as u8)))
+            }
+            (_, lane @ SourceType::Unsupported(_)) => Ok(lane),
+            _ => Err(Diagnostic::new(place, "the lanes of a vector must be numbers")),
+        }
+    }
+
+    fn struct_type(&mut self, is_packed: bool, place: Place) -> Result<SourceType<'a>> {
+        let mut types = SmallVec::<[_; 4]>::new();
+        while self.tokens.list_continues(types.is_empty(), b'}')? {
+            types.push(self.source_type()?);
+        }
+        if is_packed {
+            self.tokens.expect(b'>')?;
+        }
+        let (mut fields, mut end, mut align) = (Vec::new(), Some(0_u64), 1);
+        for ty in types {
+            if let SourceType::Unsupported(_) = ty {
+                return Ok(ty);
+            }
+            let field = self.types.layout(ty, place)?;
+            let field_align = if is_packed { 1 } else { field.align };
+            let Some(offset) = end.and_then(|end| end.checked_next_multiple_of(field_align.into())) else {
+                end = None;
+                break;
+            };
+            fields.push((offset, ty));
+            (end, align) = (offset.checked_add(field.size), align.max(field_align));
+        }
+        self.types.aggregate(end, align, Members::Fields(fields), place)
+    }
+}

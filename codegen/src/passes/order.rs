@@ -1,0 +1,126 @@
+//! The block order and the loop shape that let a machine run divergent control flow under lane masks.
+
+use opsmith_core::Diagnostic;
+
+use crate::analysis::{Cfg, Dominators, Loops};
+use crate::ir::{Block, Builder, Function, Op, Replacements, SecondaryMap, Value};
+
+/// Reshapes and renumbers the blocks, and gives the loops. Irreducible control flow is an error.
+///
+/// Afterwards:
+/// - every block is reachable, and a conditional branch has two different targets;
+/// - a loop is the blocks `header..=latch`. Its header has two predecessors: a block before the loop and the latch.
+///   Both end in a jump;
+/// - every edge but those from latches to their headers goes to a block with a higher index;
+/// - a block with phis has several predecessors, and each ends in a jump, so a phi's copies can go before that jump.
+///
+/// So no structurizer is needed. A machine visits the blocks by index. It runs each with the lanes that have taken an
+/// edge to it since its last visit, and skips it if there are none. If a latch ran, it goes back to the header.
+pub fn order_blocks(function: &mut Function) -> Result<Loops, Diagnostic> {
+    let cfg = Cfg::new(function);
+    remove_redundant_edges(function, &cfg);
+
+    let mut incoming = SecondaryMap::new();
+    for &block in cfg.reverse_postorder() {
+        let from = cfg.predecessors(block);
+        let (forward, back) = from.split_at(from.partition_point(|&from| cfg.position(from) < cfg.position(block)));
+        if !back.is_empty() {
+            funnel(function, block, [forward, back].into_iter(), &mut incoming);
+        }
+    }
+    let cfg = Cfg::new(function);
+    for &block in cfg.reverse_postorder() {
+        if !function.phis(block).is_empty() {
+            funnel(function, block, cfg.predecessors(block).chunks(1), &mut incoming);
+        }
+    }
+
+    let cfg = Cfg::new(function);
+    let order = Loops::new(function, &cfg, &Dominators::new(&cfg))?.contiguous_order(function, &cfg);
+    function.renumber_blocks(&order);
+    let cfg = Cfg::new(function);
+    Loops::new(function, &cfg, &Dominators::new(&cfg))
+}
+
+/// Removes doubled edges, the operands that phis have for unreachable blocks, and phis that are left with one.
+fn remove_redundant_edges(function: &mut Function, cfg: &Cfg) {
+    let mut replacements = Replacements::new();
+    let mut incoming = Vec::new();
+    for &block in cfg.reverse_postorder() {
+        if let (Some(branch), &[first, second]) = (function.terminator(block), function.successors(block))
+            && first == second
+        {
+            function[branch].op = Op::Jump;
+            function.set_args(branch, &[]);
+            function.set_targets(branch, &[first]);
+        }
+        for at in 0..function.phis(block).len() {
+            let phi = function.body(block)[at];
+            incoming.clear();
+            incoming.extend(function.incoming(phi).filter(|&(from, _)| cfg.is_reachable(from)));
+            incoming.sort_unstable();
+            incoming.dedup();
+            match incoming[..] {
+                [(_, only)] => replacements[phi] = replacements[only].expand().unwrap_or(only).into(),
+                _ => set_incoming(function, phi, &incoming),
+            }
+        }
+    }
+    if !replacements.is_empty() {
+        function.retain(|value| replacements[value].is_none());
+        function.replace_uses(&replacements);
+    }
+}
+
+fn set_incoming(function: &mut Function, phi: Value, incoming: &[(Block, Value)]) {
+    function.set_args(phi, &[]);
+    function.set_targets(phi, &[]);
+    for &(from, value) in incoming {
+        function.add_incoming(phi, from, value);
+    }
+}
+
+/// Makes each group of the predecessors of `block` reach it through one jump. `values` is scratch space.
+fn funnel<'g>(
+    function: &mut Function,
+    block: Block,
+    groups: impl Iterator<Item = &'g [Block]>,
+    values: &mut SecondaryMap<Block, Option<Value>>,
+) {
+    let routes: Vec<_> = groups.map(|group| (group, gather(function, group, block))).collect();
+    let mut incoming = Vec::with_capacity(routes.len());
+    for at in 0..function.phis(block).len() {
+        let phi = function.body(block)[at];
+        let (ty, place) = (function[phi].ty, function[phi].place);
+        function.incoming(phi).for_each(|(from, value)| values[from] = Some(value));
+        let value_from = |from| values[from].expect("a verified phi has a value for each predecessor");
+        incoming.clear();
+        for &(group, via) in &routes {
+            let mut value = value_from(group[0]);
+            if group.iter().any(|&from| value_from(from) != value) {
+                value = Builder { function, block: via, place }.op(Op::Phi, ty, &[]);
+                group.iter().for_each(|&from| function.add_incoming(value, from, value_from(from)));
+            }
+            incoming.push((via, value));
+        }
+        set_incoming(function, phi, &incoming);
+    }
+}
+
+/// The block through whose jump all of `group` go to `target`. It is new unless the group is such a block already.
+fn gather(function: &mut Function, group: &[Block], target: Block) -> Block {
+    if let [only] = *group
+        && function.successors(only).len() == 1
+    {
+        return only;
+    }
+    let via = function.add_block();
+    let mut place = function.place;
+    for &from in group {
+        let branch = function.terminator(from).expect("a predecessor has a terminator");
+        function.map_targets(branch, |to| if to == target { via } else { to });
+        place = function[branch].place;
+    }
+    Builder { function, block: via, place }.jump(target);
+    via
+}

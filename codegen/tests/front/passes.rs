@@ -1,0 +1,103 @@
+//! Splitting vectors, expanding atomics and removing dead code.
+
+use opsmith_codegen::ir::{Function, Op};
+
+use crate::interpreter::Thread;
+use crate::{Random, compile, read};
+
+fn prepared(text: &str) -> Function {
+    compile(text.as_bytes()).unwrap().functions.remove(0)
+}
+
+#[test]
+fn the_target_chooses_the_pieces_of_vectors() {
+    let function = prepared(
+        "define void @f(ptr %p) {
+           %a = load <5 x bfloat>, ptr %p, align 8
+           %b = call <5 x bfloat> @llvm.minnum.v5bf16(<5 x bfloat> %a, <5 x bfloat> %a)
+           %c = shufflevector <5 x bfloat> %b, <5 x bfloat> poison, <2 x i32> <i32 2, i32 3>
+           store <2 x bfloat> %c, ptr %p
+           ret void
+         }",
+    );
+    let kept: Vec<_> =
+        function.instructions().map(|(_, it)| format!("{} {}", function[it].op, function[it].ty)).collect();
+    let (lane, pair) = ("extractelement bfloat", "vector <2 x bfloat>");
+    assert_eq!(
+        kept,
+        ["load <4 x bfloat>", lane, lane, pair, pair, "llvm.minnum <2 x bfloat>", "store void", "ret void"]
+    );
+}
+
+#[test]
+fn splitting_vectors_keeps_the_result() {
+    let text = "define i64 @f(i64 %x, i64 %y, i32 %index) {
+          %a = bitcast i64 %x to <4 x i16>
+          %b = bitcast i64 %y to <2 x i32>
+          %halves = bitcast <2 x i32> %b to <4 x bfloat>
+          %c = bitcast <4 x bfloat> %halves to <4 x i16>
+          %less = icmp ult <4 x i16> %a, %c
+          %mask = bitcast i16 43690 to <16 x i1>
+          %some = shufflevector <4 x i1> %less, <4 x i1> <i1 true, i1 false, i1 true, i1 false>, <4 x i32> <i32 3, i32 5, i32 0, i32 1>
+          %d = select <4 x i1> %some, <4 x i16> %a, <4 x i16> %c
+          %e = extractelement <4 x i16> %a, i32 %index
+          %odd = extractelement <16 x i1> %mask, i32 %index
+          %f = insertelement <4 x i16> %c, i16 %e, i1 %odd
+          %g = add <4 x i16> %d, %f
+          %h = select i1 %odd, <4 x i16> %g, <4 x i16> %f
+          %bytes = bitcast <4 x i16> %h to <8 x i8>
+          %i = bitcast <8 x i8> %bytes to <1 x i64>
+          %j = extractelement <1 x i64> %i, i32 0
+          ret i64 %j
+        }";
+    let (before, after) = (read(text).functions.remove(0), prepared(text));
+    assert!(after.instructions().all(|(_, it)| !after[it].ty.is_vector() || after[it].op == Op::Bitcast));
+    let mut random = Random::new(1);
+    for index in 0..64 {
+        let mut word = || (0..4).fold(0, |word, _| word << 16 | random.below(1 << 16) as u64);
+        let args = [word(), word(), index % 4];
+        assert_eq!(Thread::new(&after, 0, &args).finish(&after), Thread::new(&before, 0, &args).finish(&before));
+    }
+}
+
+#[test]
+fn a_compare_and_swap_loop_does_what_the_atomic_would() {
+    for (op, cases) in [
+        ("usub_cond", [(7, 3, 4), (3, 3, 0), (2, 3, 2)]),
+        ("usub_sat", [(7, 3, 4), (3, 3, 0), (2, 3, 0)]),
+        ("uinc_wrap", [(2, 3, 3), (3, 3, 0), (9, 3, 0)]),
+        ("udec_wrap", [(3, 3, 2), (0, 3, 3), (9, 3, 3)]),
+        ("nand", [(6, 3, 0xfd), (0, 0, 0xff), (0xff, 0xff, 0)]),
+    ] {
+        let function = prepared(&format!(
+            "define i8 @f(ptr %p, i8 %x) {{ %old = atomicrmw {op} ptr %p, i8 %x seq_cst ret i8 %old }}"
+        ));
+        for (old, operand, new) in cases {
+            let mut thread = Thread::new(&function, 0, &[0, operand]);
+            thread.memory = old;
+            assert_eq!((thread.finish(&function), thread.memory), (vec![old], new), "{op} {old}, {operand}");
+        }
+    }
+}
+
+#[test]
+fn only_effects_and_what_they_use_survive() {
+    let function = prepared(
+        "define void @f(ptr %p, i1 %c) {
+           %id = call i32 @llvm.toy.lane()
+           %plain = load i32, ptr %p
+           %watched = load volatile i32, ptr %p
+           %counted = atomicrmw add ptr %p, i32 1 monotonic
+           %unknown = call i32 @llvm.toy.other()
+           br label %loop
+         loop:
+           %i = phi i32 [ %id, %0 ], [ %next, %loop ]
+           %next = add i32 %i, %plain
+           br i1 %c, label %loop, label %done
+         done:
+           ret void
+         }",
+    );
+    let names: Vec<_> = function.instructions().map(|(_, value)| function.op_name(value)).collect();
+    assert_eq!(names, ["load", "atomicrmw add", "llvm.toy.other", "jump", "br", "jump", "ret"]);
+}
