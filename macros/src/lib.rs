@@ -1,1 +1,121 @@
-//! The attribute macros of opsmith.
+//! The macros of opsmith. They know syntax only: a name in an attribute becomes a Rust path, and what it means is
+//! settled by the constants of `opsmith-core` that they expand to.
+//!
+//! `docs/declaring.md` in the repository describes every key.
+
+mod encoding;
+mod facts;
+mod instruction;
+mod isa;
+mod list;
+mod predicate;
+mod processors;
+mod template;
+
+use proc_macro::TokenStream;
+use quote::ToTokens;
+use template::{Declaration, Subject};
+
+/// Makes a struct an instruction.
+///
+/// | key | meaning |
+/// |---|---|
+/// | `encoding = "VOP2"` | an item of the module `encodings` |
+/// | `opcode = 3`, `opcode(gfx8 = 1, gfx10 = VOP3(3), gfx12 = none)` | each key holds until a later one does |
+/// | `predicate = all(gfx11.., not(dpp))` | where it exists, in items of the module `features` |
+/// | `uses(EXEC, M0 = operand(gds))`, `defs(SCC)` | implicit registers, from the module `registers` |
+/// | `ignores(EXEC)` | implicit registers of the encoding that do not apply |
+/// | `classes(BRANCH)` | items of the module `classes` |
+/// | `rules(constant_bus)` | functions of the module `rules` that the operands must pass |
+/// | `fixed(gds = 1)` | values for fields that no operand fills |
+/// | `name = "ds_load_2addr_b32"` | the mnemonic, if it is not the struct's name in snake case |
+/// | `aliases("a", "b" = gfx10)` | other names that the assembler takes |
+/// | `called("a" = ..gfx9)` | its name on some processors |
+/// | `formerly("a" = ..gfx11)` | the same, and an alias on all others |
+///
+/// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]` or `#[only(predicate)]`. `#[modifiers]`
+/// marks the first of the fields that the constructor `new` leaves at their defaults.
+#[proc_macro_attribute]
+pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
+    lone(Subject::Instruction, keys, item)
+}
+
+/// Makes a struct an encoding: a layout of bits, or with `forms(...)` a choice among other encodings.
+///
+/// | key | meaning |
+/// |---|---|
+/// | `fixed(24..=31 = 0xcd)` | the bits that identify it |
+/// | `predicate`, `uses`, `defs`, `classes`, `rules` | as on an instruction; they hold for each that is in it |
+/// | `size = 8` | bytes, if not the whole words that its bits need |
+/// | `literal` | a constant may follow |
+/// | `suffix = "_e64"`, `shown = "always"` | what it adds to the mnemonic; also `"if_ambiguous"` and `"never"` |
+/// | `issue = "first"`, `issue = "second"` | it is half of a word with two instructions |
+/// | `forms(VOP2_E32, VOP3 + 0x100)` | the encodings to choose from, each with an opcode offset |
+///
+/// A field is marked `#[bits(0..=7)]`. More ranges add higher bits, and `!56` is the complement of a bit that another
+/// field owns. `neg = 61` gives an operand's modifier a bit. `unused = 0x7c` is stored for an instruction without the
+/// operand, `required` keeps such an instruction out, and `overlays(vdst)` allows an overlap. A field without `bits`
+/// holds one implied code. The field `opcode` takes the opcode.
+#[proc_macro_attribute]
+pub fn encoding(keys: TokenStream, item: TokenStream) -> TokenStream {
+    lone(Subject::Encoding, keys, item)
+}
+
+/// Holds the instructions or encodings of one file, and collects the instructions for [`isa!`].
+///
+/// Beside the structs it takes three things that let a fact be stated once:
+///
+/// - `shape Binary<T> { ...fields }`, which a struct takes in with `..Binary<f32>`;
+/// - `group(keys) { ...items }`, whose keys apply to each struct in it;
+/// - `for (Name, number) in [(Lt, 1), (Eq, 2)] { ...items }`, which repeats the items with `$Name` replaced, and
+///   `{Name}` in strings and doc comments. The words after `struct` are joined into one name.
+#[proc_macro]
+pub fn declare(input: TokenStream) -> TokenStream {
+    finish(template::expand(input.into()).map(|declarations| expand(declarations, true)))
+}
+
+/// Declares the features, generations and processors of an instruction set, as the modules `features` and `processors`.
+///
+/// - `feature name;` declares a feature, and `pub` lists it for other toolchains. `feature name = predicate;` also
+///   gives it to the processors that pass.
+/// - `generation gfx9: gfx8 + a - b { gfx900(0x2c, old_name), gfx906(0x2f): gfx900 + c }` declares a generation and
+///   its processors, each with its number in object files.
+/// - `choice { a = predicate, b = predicate }` says that a target has exactly one of these features.
+#[proc_macro]
+pub fn processors(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).map_err(Into::into).and_then(|table| processors::expand(&table)))
+}
+
+/// Builds the tables of an instruction set: `pub static NAME;`, followed by where its instructions come from.
+///
+/// `mod name;` declares a module that holds a [`declare!`], and exports its structs. `use Struct;` adds one struct, and
+/// `extends OTHER;` all of another instruction set.
+#[proc_macro]
+pub fn isa(input: TokenStream) -> TokenStream {
+    finish(syn::parse::<isa::Input>(input).map(|input| input.expand()).map_err(Into::into))
+}
+
+/// The type that stands for a predicate, for use outside an attribute: `target.has::<condition!(gfx10..)>()`.
+#[proc_macro]
+pub fn condition(input: TokenStream) -> TokenStream {
+    finish(syn::parse::<predicate::Predicate>(input).map(ToTokens::into_token_stream).map_err(Into::into))
+}
+
+fn lone(subject: Subject, keys: TokenStream, item: TokenStream) -> TokenStream {
+    let declaration = |item| Declaration { subject, keys: vec![keys.into()], item };
+    finish(syn::parse(item).map(|item| expand(vec![declaration(item)], false)).map_err(Into::into))
+}
+
+fn expand(declarations: Vec<Declaration>, collect: bool) -> proc_macro2::TokenStream {
+    let (instructions, encodings): (Vec<_>, Vec<_>) =
+        declarations.into_iter().partition(|declaration| declaration.subject == Subject::Instruction);
+    let mut output: proc_macro2::TokenStream = encodings.into_iter().map(encoding::expand).collect();
+    if !instructions.is_empty() {
+        output.extend(instruction::expand(instructions, collect));
+    }
+    output
+}
+
+fn finish(output: darling::Result<proc_macro2::TokenStream>) -> TokenStream {
+    output.unwrap_or_else(darling::Error::write_errors).into()
+}

@@ -1,0 +1,245 @@
+//! Chooses a form for an instruction, checks its operands against it, and writes the bits.
+
+use super::error::{EncodeError, Misfit};
+use super::{Encoded, MAX_BYTES};
+use crate::declare::bits::{Bits, Field};
+use crate::declare::desc::{Form, Role};
+use crate::declare::kind::{Kind, Values, Width};
+use crate::declare::layout::Issue;
+use crate::declare::run::Meaning;
+use crate::inst::{Inst, View};
+use crate::operand::{Flags, Operand, Value};
+use crate::target::Target;
+
+/// The bits of one instruction, while its operands are written.
+#[derive(Clone, Copy)]
+struct Packer<'a> {
+    target: &'a Target,
+    bits: Bits,
+    /// The literal's bits, or the symbol that stands for them, and its size.
+    literal: Option<(Operand, usize)>,
+    /// The first operand that has no bits yet: a virtual register or a symbol.
+    unresolved: Option<usize>,
+}
+
+/// An operand that does not fit a form. Of several forms, the one that got furthest explains it best.
+#[derive(Clone, Copy)]
+struct Failure {
+    progress: usize,
+    operand: usize,
+    misfit: Misfit,
+}
+
+impl Packer<'_> {
+    /// Writes one part of an instruction, whose operands start at `start`.
+    #[inline]
+    fn part(&mut self, view: View<'_>, form: Form, start: usize) -> Result<(), Failure> {
+        self.bits.0[0] |= form.identity();
+        self.bits.0.iter_mut().zip(form.binding.preset.0).for_each(|(word, preset)| *word |= preset);
+        // Modifiers come last and rule out most forms, so they are tried first.
+        (0..view.desc.operands.len()).rev().enumerate().try_for_each(|(progress, index)| {
+            self.operand(view, form, index, start).map_err(|misfit| Failure {
+                progress,
+                operand: start + index,
+                misfit,
+            })
+        })
+    }
+
+    #[inline]
+    fn operand(&mut self, view: View<'_>, form: Form, index: usize, start: usize) -> Result<(), Misfit> {
+        let declared = &view.desc.operands[index];
+        let (kind, operand) = (declared.kind, view.operands[index]);
+        if declared.only.is_some_and(|only| !only.holds(self.target)) && operand != kind.default {
+            return Err(Misfit::Unavailable);
+        }
+        let Some(field) = form.binding.field(index) else {
+            return match declared.role {
+                Role::Tied(def) if ties(operand, view.operands[usize::from(def)]) => Ok(()),
+                Role::Tied(_) => Err(Misfit::Untied),
+                _ if operand == kind.default => Ok(()),
+                _ => Err(Misfit::NoField),
+            };
+        };
+        let place = Place { kind, field, literal: form.layout().literal, index: start + index };
+        let width = match kind.width {
+            _ if operand.is_absent() && field.pieces.is_empty() => return Ok(()),
+            Width::Fixed(width) => width,
+            Width::Computed(width) => match width(&view.related(index), self.target) {
+                0 if operand.is_absent() => return Ok(()),
+                0 => return Err(Misfit::Unwanted),
+                width => width,
+            },
+            Width::Scattered(widths) => {
+                let widths = widths(&view.related(index), self.target, field.capacity());
+                return self.list(&place, view.list(index), &widths);
+            }
+        };
+        let stored = self.value(&place, operand, width)?;
+        field.write(&mut self.bits, stored.into());
+        Ok(())
+    }
+
+    fn list(&mut self, place: &Place, elements: &[Operand], widths: &[u8]) -> Result<(), Misfit> {
+        let capacity = place.field.capacity();
+        if (capacity == 1) != (elements.len() == 1) {
+            return Err(Misfit::NoField);
+        }
+        if elements.len() != widths.len() || widths.len() > capacity {
+            return Err(Misfit::Count(widths.len()));
+        }
+        let mut stored = 0;
+        for (element, &width) in elements.iter().zip(widths).rev() {
+            stored = stored << place.field.code_width() | u128::from(self.value(place, *element, width)?);
+        }
+        place.field.write(&mut self.bits, stored);
+        Ok(())
+    }
+
+    /// Writes an operand's flags and literal, and returns what its field must hold.
+    #[inline]
+    fn value(&mut self, place: &Place, mut operand: Operand, width: u8) -> Result<u64, Misfit> {
+        let Place { kind, field, .. } = *place;
+        let mut unstored = operand.flags - Flags::LITERAL;
+        if !unstored.is_empty() {
+            (operand, unstored) = self.flags(place, operand)?;
+        }
+        if matches!(operand.value(), Value::Virtual(_) | Value::Symbol(_)) {
+            self.unresolved = Some(place.index);
+        }
+        let mut code = match (kind.values, operand.value()) {
+            (Values::Coded(_), _) => self.code(place, operand, width)?,
+            (_, Value::Integer(number)) if kind.allows_number(number, self.target) => number,
+            (_, Value::Symbol(_)) => return Ok(0),
+            _ => return Err(Misfit::Kind { width }),
+        };
+        if let Some((first, bit)) = field.window.halves
+            && kind.flags.contains(Flags::HIGH)
+            && code >= first
+        {
+            if code & bit != 0 {
+                return Err(Misfit::Field);
+            }
+            code |= if unstored.contains(Flags::HIGH) { bit } else { 0 };
+            unstored -= Flags::HIGH;
+        }
+        // A virtual register may be placed anywhere, so it never counts as the one register that a field implies.
+        let implied_virtual = field.pieces.is_empty() && matches!(operand.value(), Value::Virtual(_));
+        match field.stored(code) {
+            _ if !unstored.is_empty() => Err(Misfit::Flags(unstored)),
+            Some(stored) if !implied_virtual => Ok(stored),
+            None if !matches!(kind.values, Values::Coded(_)) => Err(Misfit::Range(field.range())),
+            _ => Err(Misfit::Field),
+        }
+    }
+
+    /// Writes the flags that have a bit. Returns the operand, and the flags that are left.
+    fn flags(&mut self, place: &Place, operand: Operand) -> Result<(Operand, Flags), Misfit> {
+        let mut unstored = operand.flags - Flags::LITERAL;
+        if !place.kind.flags.contains(unstored) {
+            return Err(Misfit::Flags(unstored - place.kind.flags));
+        }
+        for &(flag, bit) in place.field.flags.iter().filter(|(flag, _)| operand.flags.contains(*flag)) {
+            self.bits.set(bit);
+            unstored -= flag;
+        }
+        let folded = place.kind.fold.filter(|_| place.field.flags.is_empty()).and_then(|fold| fold(operand));
+        Ok(folded.map_or((operand, unstored), |folded| (folded, folded.flags - Flags::LITERAL)))
+    }
+
+    #[inline]
+    fn code(&mut self, place: &Place, operand: Operand, width: u8) -> Result<i64, Misfit> {
+        let find = |run: &'static _| Some((run, crate::Run::code(run, operand, width)?));
+        let (run, code) = (place.kind.runs().filter_map(find))
+            .find(|(run, _)| run.predicate.holds(self.target))
+            .ok_or(Misfit::Kind { width })?;
+        if let Meaning::Literal(literal) = run.meaning {
+            let stored = match operand.value() {
+                Value::Integer(number) => Operand::integer(literal.stored(number).unwrap_or_default() as i64),
+                symbol => Operand::new(symbol),
+            };
+            if !place.literal {
+                return Err(Misfit::Field);
+            }
+            if self.literal.replace((stored, literal.size())).is_some_and(|other| other != (stored, literal.size())) {
+                return Err(Misfit::SecondLiteral);
+            }
+        }
+        Ok(code)
+    }
+
+    #[inline]
+    fn finish(&self, form: Form) -> Encoded {
+        let mut bytes = [0; MAX_BYTES];
+        let words = bytes.as_chunks_mut().0.iter_mut().zip(self.bits.0);
+        words.for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        let size = usize::from(form.layout().size);
+        let (literal, literal_size) = self.literal.unwrap_or_default();
+        bytes[size..size + 8].copy_from_slice(&literal.number().to_le_bytes());
+        Encoded { bytes, len: (size + literal_size) as u8 }
+    }
+}
+
+/// Where an operand goes.
+struct Place {
+    kind: &'static Kind,
+    field: &'static Field,
+    /// Whether the layout lets a literal follow.
+    literal: bool,
+    index: usize,
+}
+
+/// Until registers are allocated, a tied operand may differ from its def.
+fn ties(tied: Operand, def: Operand) -> bool {
+    tied.is_absent() || tied.value() == def.value() || matches!(tied.value(), Value::Virtual(_))
+}
+
+/// An instruction in the form that was chosen for it.
+pub(crate) struct Packed {
+    pub encoded: Encoded,
+    pub unresolved: Option<usize>,
+}
+
+/// Gives `inst` the first form that holds its operands, among those that `wanted` lets through.
+#[inline]
+pub(crate) fn pack(inst: &mut Inst, target: &Target, wanted: impl Fn(Form) -> bool) -> Result<Packed, EncodeError> {
+    let given = inst.first.form;
+    let issue = if inst.second.is_some() { Issue::First } else { Issue::Alone };
+    let mut best: Option<Failure> = None;
+    for form in inst.desc().forms(target).filter(|&form| form.layout().issue == issue && wanted(form)) {
+        inst.first.form = Some(form);
+        match pack_as(inst, form, target) {
+            Ok(packed) => return Ok(packed),
+            Err(failure) if best.is_none_or(|best| best.progress <= failure.progress) => best = Some(failure),
+            Err(_) => {}
+        }
+    }
+    inst.first.form = given;
+    Err(match best {
+        Some(Failure { operand, misfit, .. }) => EncodeError::operand(inst, target, operand, misfit),
+        None => EncodeError::no_form(inst, target),
+    })
+}
+
+#[inline]
+fn pack_as(inst: &mut Inst, form: Form, target: &Target) -> Result<Packed, Failure> {
+    let mut packer = Packer { target, bits: Bits::ZERO, literal: None, unresolved: None };
+    packer.part(inst.view(), form, 0)?;
+    if let Some(second) = &mut inst.second {
+        let same_word =
+            |other: &Form| other.layout().issue == Issue::Second && other.layout().size == form.layout().size;
+        second.form = second.desc.forms(target).find(same_word);
+        let second = *second;
+        let unpaired = Failure { progress: 0, operand: second.start, misfit: Misfit::NotSecond };
+        packer.part(inst.view_from(second), second.form.ok_or(unpaired)?, second.start)?;
+    }
+    let own_rules = inst.parts().flat_map(|part| part.desc.facts.rules);
+    for rule in form.layout().facts.rules.iter().chain(own_rules) {
+        rule(inst, target).map_err(|broken| Failure {
+            progress: usize::MAX,
+            operand: broken.operand,
+            misfit: Misfit::Rule(broken.rule),
+        })?;
+    }
+    Ok(Packed { encoded: packer.finish(form), unresolved: packer.unresolved })
+}

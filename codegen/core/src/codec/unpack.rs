@@ -1,0 +1,161 @@
+//! Reads the operands of an instruction whose form is known.
+
+use super::DecodeError;
+use crate::declare::bits::{Bits, Field};
+use crate::declare::desc::{Form, Role};
+use crate::declare::kind::{Kind, Values, Width};
+use crate::declare::run::{Literal, Meaning};
+use crate::inst::{Inst, Part};
+use crate::operand::{Flags, Operand};
+use crate::target::Target;
+
+/// What a code stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Decoded {
+    Operand(Operand),
+    Literal(Literal),
+}
+
+/// The bytes of one instruction, while its operands are read.
+pub(super) struct Unpacker<'a> {
+    pub bytes: &'a [u8],
+    pub bits: Bits,
+    pub target: &'a Target,
+    /// The size of the literal, once an operand has asked for one.
+    pub literal_size: usize,
+}
+
+impl<'a> Unpacker<'a> {
+    #[inline]
+    pub fn new(bytes: &'a [u8], target: &'a Target) -> Self {
+        Self { bytes, bits: Bits::load(bytes), target, literal_size: 0 }
+    }
+
+    /// Whether the opcode and the fixed bits are those of `form`.
+    #[inline]
+    pub fn is(&self, form: Form) -> bool {
+        self.bits.0[0] & form.binding.identity_mask == form.identity()
+    }
+
+    /// Fills the operands of the last part of `inst`, and returns the instruction's size.
+    pub fn unpack(&mut self, form: Form, inst: &mut Inst) -> Result<usize, DecodeError> {
+        let Part { desc, start, .. } = inst.last();
+        let size = usize::from(form.layout().size);
+        if self.bytes.len() < size {
+            return Err(DecodeError::Truncated);
+        }
+        if self.bits.intersects(form.binding.forbidden) {
+            return Err(DecodeError::Modifier { mnemonic: desc.mnemonic(self.target) });
+        }
+        // A width may depend on other operands, which are all read in the first round.
+        for computed in [false, true] {
+            for (index, declared) in desc.operands.iter().enumerate() {
+                if matches!(declared.kind.width, Width::Fixed(_)) != computed && !matches!(declared.role, Role::Tied(_))
+                {
+                    inst.operands[start + index] = self.operand(form, inst, index)?;
+                }
+            }
+        }
+        inst.tie();
+        Ok(size + self.literal_size)
+    }
+
+    /// Operand `index` of the last part of `inst`.
+    pub fn operand(&mut self, form: Form, inst: &mut Inst, index: usize) -> Result<Operand, DecodeError> {
+        let view = inst.view_from(inst.last());
+        let (desc, target) = (view.desc, self.target);
+        let declared = &desc.operands[index];
+        let kind = declared.kind;
+        let Some(field) = form.binding.field(index) else { return Ok(kind.default) };
+        let invalid = || DecodeError::Operand { mnemonic: desc.mnemonic(target), operand: declared.name.as_str() };
+        let stored = field.read(&self.bits.without(form.binding.claimed));
+        let width = match kind.width {
+            Width::Fixed(width) => width,
+            Width::Computed(width) => match width(&view.related(index), target) {
+                0 => return Ok(Operand::ABSENT),
+                width => width,
+            },
+            Width::Scattered(widths) => match widths(&view.related(index), target, field.capacity())[..] {
+                [width] if field.capacity() == 1 => width,
+                [] | [_] => return Err(invalid()),
+                ref widths => return unpack_list(kind, field, stored, widths, target, inst).ok_or_else(invalid),
+            },
+        };
+        let mut operand = match decode(kind, field, stored as u64, width, target).ok_or_else(invalid)? {
+            Decoded::Operand(operand) => operand,
+            Decoded::Literal(literal) if form.layout().literal => self.literal(form, kind, literal)?,
+            Decoded::Literal(_) => return Err(invalid()),
+        };
+        operand.flags |= self.flags(kind, field);
+        if declared.only.is_some_and(|only| !only.holds(target)) && operand != kind.default {
+            return Err(invalid());
+        }
+        Ok(operand)
+    }
+
+    #[inline]
+    pub fn flags(&self, kind: &Kind, field: &Field) -> Flags {
+        let set = field.flags.iter().filter(|(_, bit)| self.bits.get(*bit));
+        set.fold(Flags::empty(), |flags, (flag, _)| flags | *flag) & kind.flags
+    }
+
+    #[inline]
+    pub fn literal(&mut self, form: Form, kind: &Kind, literal: Literal) -> Result<Operand, DecodeError> {
+        let rest = &self.bytes[usize::from(form.layout().size)..];
+        let stored = match literal {
+            Literal::Wide => rest.first_chunk().map(|bytes| u64::from_le_bytes(*bytes)),
+            _ => rest.first_chunk().map(|bytes| u32::from_le_bytes(*bytes).into()),
+        };
+        let operand = Operand::integer(literal.value(stored.ok_or(DecodeError::Truncated)?));
+        self.literal_size = self.literal_size.max(literal.size());
+        let mut shorter = kind.runs().take_while(|run| !matches!(run.meaning, Meaning::Literal(own) if own == literal));
+        let forced = shorter.any(|run| run.code(operand, 0).is_some() && run.predicate.holds(self.target));
+        Ok(if forced { operand.with_flags(Flags::LITERAL) } else { operand })
+    }
+}
+
+/// What the low bits of `stored` stand for in `field`.
+pub(super) fn decode(kind: &Kind, field: &Field, stored: u64, width: u8, target: &Target) -> Option<Decoded> {
+    let mut code = field.code(stored);
+    let mut flags = Flags::empty();
+    if code < field.window.lowest {
+        return None;
+    }
+    if let Some((first, bit)) = field.window.halves
+        && kind.flags.contains(Flags::HIGH)
+        && code >= first
+    {
+        flags.set(Flags::HIGH, code & bit != 0);
+        code &= !bit;
+    }
+    if let Values::Coded(_) = kind.values {
+        let mut runs = kind.runs();
+        return runs.find_map(|run| {
+            let operand = run.operand(code, width).filter(|_| run.predicate.holds(target))?;
+            Some(match run.meaning {
+                Meaning::Literal(literal) => Decoded::Literal(literal),
+                _ => Decoded::Operand(operand.with_flags(flags)),
+            })
+        });
+    }
+    kind.allows_number(code, target).then_some(Decoded::Operand(Operand::integer(code)))
+}
+
+fn unpack_list(
+    kind: &Kind,
+    field: &Field,
+    stored: u128,
+    widths: &[u8],
+    target: &Target,
+    inst: &mut Inst,
+) -> Option<Operand> {
+    let elements = widths.iter().enumerate().map_while(|(place, &width)| {
+        match decode(kind, field, (stored >> (place * usize::from(field.window.element))) as u64, width, target)? {
+            Decoded::Operand(operand) => Some(operand),
+            Decoded::Literal(_) => None,
+        }
+    });
+    let before = inst.operands.len();
+    let list = inst.list(elements);
+    (inst.operands.len() - before == widths.len() && widths.len() <= field.capacity()).then_some(list)
+}

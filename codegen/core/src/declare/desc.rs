@@ -1,0 +1,240 @@
+//! What an instruction struct expands to.
+
+use super::binding::Binding;
+use super::implicit::{Effects, Registers};
+use super::kind::{Kind, MAX_RELATED};
+use super::layout::{Facts, Layout};
+use crate::compile_time::{each, fail};
+use crate::name::Name;
+use crate::predicate::Predicate;
+use crate::target::Target;
+
+/// The most fields that an instruction struct can have.
+pub const MAX_OPERANDS: usize = 16;
+
+/// What an instruction does with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Reads it.
+    Use,
+    /// Writes it.
+    Def,
+    /// Writes it before all sources are read, so that it must not share a register with one.
+    EarlyClobber,
+    /// Reads it from the registers of the def with this index. It is neither written in text nor encoded.
+    Tied(u8),
+}
+
+impl Role {
+    /// Whether the operand is written.
+    #[inline]
+    pub const fn is_def(self) -> bool {
+        matches!(self, Self::Def | Self::EarlyClobber)
+    }
+}
+
+/// One field of an instruction struct.
+#[derive(Clone, Copy, Debug)]
+pub struct OperandDesc {
+    /// The field's name.
+    pub name: Name,
+    /// Its constraints: register class, width, alignment, range and modifiers.
+    pub kind: &'static Kind,
+    /// Whether it is read or written.
+    pub role: Role,
+    /// Where it may differ from its default, if not everywhere.
+    pub only: Option<&'static Predicate>,
+    /// The index of each operand that the kind calls related; past the end if there is none.
+    pub(crate) related: [u8; MAX_RELATED],
+}
+
+impl OperandDesc {
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, kind: &'static Kind, role: Role, only: Option<&'static Predicate>) -> Self {
+        Self { name: Name::new(name), kind, role, only, related: [u8::MAX; MAX_RELATED] }
+    }
+
+    /// Finds each operand's related ones.
+    #[doc(hidden)]
+    #[track_caller]
+    pub const fn link<const N: usize>(unlinked: [Self; N]) -> [Self; N] {
+        if N > MAX_OPERANDS {
+            fail!("an instruction has at most ", { MAX_OPERANDS }, " fields; merge some modifiers into one type");
+        }
+        let mut operands = unlinked;
+        each!(index, operand in &unlinked => {
+            each!(place, name in operand.kind.related => {
+                if let Some(found) = position(&unlinked, name) {
+                    operands[index].related[place] = found as u8;
+                }
+            });
+        });
+        operands
+    }
+}
+
+pub(crate) const fn position(operands: &[OperandDesc], name: &Name) -> Option<usize> {
+    each!(index, operand in operands => {
+        if operand.name.is(name) {
+            return Some(index);
+        }
+    });
+    None
+}
+
+/// An instruction's opcode and encoding on some processors.
+#[derive(Debug)]
+pub struct Placement {
+    /// Where it holds.
+    pub predicate: &'static Predicate,
+    /// The opcode, before a layout's offset.
+    pub opcode: u32,
+    /// How the operands fit each layout of the encoding, the preferred one first.
+    pub bindings: &'static [Binding],
+}
+
+/// An instruction in one layout.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    /// How the operands fit the layout.
+    pub binding: &'static Binding,
+    /// The value of the layout's opcode field.
+    pub opcode: u32,
+}
+
+impl Form {
+    /// The layout.
+    #[inline]
+    pub const fn layout(self) -> &'static Layout {
+        self.binding.layout
+    }
+
+    /// The values of the bits in [`Binding::identity_mask`].
+    #[inline]
+    pub(crate) const fn identity(self) -> u64 {
+        let mut bits = super::bits::Bits([self.layout().fixed_bits, 0, 0]);
+        self.layout().opcode.write(&mut bits, self.opcode as u128);
+        bits.0[0]
+    }
+}
+
+impl Placement {
+    #[inline]
+    pub(crate) const fn form(&self, binding: &'static Binding) -> Form {
+        Form { binding, opcode: self.opcode + binding.opcode_offset }
+    }
+}
+
+impl PartialEq for Form {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.binding, other.binding) && self.opcode == other.opcode
+    }
+}
+
+/// Another name of an instruction.
+#[derive(Debug)]
+pub struct Alias {
+    /// The name.
+    pub name: Name,
+    /// Where the assembler takes it.
+    pub accepted: &'static Predicate,
+    /// Where it is the instruction's own name, and so is printed.
+    pub printed: Option<&'static Predicate>,
+}
+
+/// Every fact about one instruction. [`instruction`](crate::instruction) derives it from the struct.
+#[derive(Debug)]
+pub struct Desc {
+    /// The mnemonic.
+    pub name: Name,
+    /// Its other names.
+    pub aliases: &'static [Alias],
+    /// The struct's fields, in their order.
+    pub operands: &'static [OperandDesc],
+    /// Where it exists, and how it is encoded there.
+    pub placements: &'static [Placement],
+    /// What it states itself. Its encoding adds to this.
+    pub facts: &'static Facts,
+    /// Implicit registers of the encoding that this instruction does not touch.
+    pub ignores: Registers,
+    /// The file and the line of the declaration.
+    pub declared: (&'static str, u32),
+}
+
+impl Desc {
+    /// Its forms on `target`, the preferred one first.
+    #[inline]
+    pub fn forms(&'static self, target: &Target) -> impl Iterator<Item = Form> {
+        let placement = self.placements.iter().find(|placement| placement.predicate.holds(target));
+        let bindings = placement.map_or(&[][..], |placement| placement.bindings);
+        let present = bindings.iter().filter(|binding| binding.layout.predicate.holds(target));
+        present.filter_map(move |binding| Some(placement?.form(binding)))
+    }
+
+    /// Whether `target` has this instruction.
+    #[inline]
+    pub fn exists_on(&'static self, target: &Target) -> bool {
+        self.forms(target).next().is_some()
+    }
+
+    /// The mnemonic that is printed for `target`.
+    #[inline]
+    pub fn mnemonic(&self, target: &Target) -> &'static str {
+        let own = self.aliases.iter().find(|alias| alias.printed.is_some_and(|printed| printed.holds(target)));
+        own.map_or(&self.name, |alias| &alias.name).as_str()
+    }
+
+    /// Whether this is its name on some processor.
+    #[inline]
+    pub(crate) fn has_name(&self, name: &str) -> bool {
+        let same = |own: &Name| own.as_str() == name || own.as_str().eq_ignore_ascii_case(name);
+        same(&self.name) || self.aliases.iter().any(|alias| same(&alias.name))
+    }
+
+    /// Whether one of its forms has this suffix on some processor.
+    #[inline]
+    pub(crate) fn has_suffix(&self, suffix: &str) -> bool {
+        let mut bindings = self.placements.iter().flat_map(|placement| placement.bindings);
+        bindings.any(|binding| binding.layout.suffix.eq_ignore_ascii_case(suffix))
+    }
+
+    /// Whether the assembler takes `name`, which is one of its names, for it on `target`.
+    #[inline]
+    pub(crate) fn answers_to(&'static self, name: &str, target: &Target) -> bool {
+        let mut aliases = self.aliases.iter().filter(|alias| alias.name.as_str().eq_ignore_ascii_case(name)).peekable();
+        let accepted = match aliases.peek() {
+            Some(_) => aliases.any(|alias| alias.accepted.holds(target)),
+            None => self.mnemonic(target).as_ptr() == self.name.as_str().as_ptr(),
+        };
+        accepted && self.exists_on(target)
+    }
+
+    /// The field with this name.
+    pub const fn operand(&self, name: &'static str) -> Option<&'static OperandDesc> {
+        match position(self.operands, &Name::new(name)) {
+            Some(index) => Some(&self.operands[index]),
+            None => None,
+        }
+    }
+
+    /// The implicit registers that count in every form, whatever the target and the operands.
+    pub const fn certain_effects(&self) -> Effects {
+        let (mut defs, mut uses) = (!0, !0);
+        each!(placement in self.placements => {
+            each!(binding in placement.bindings => {
+                defs &= binding.layout.facts.defs.always.0;
+                uses &= binding.layout.facts.uses.always.0;
+            });
+        });
+        Effects {
+            defs: Registers(defs).without(self.ignores).union(self.facts.defs.always),
+            uses: Registers(uses).without(self.ignores).union(self.facts.uses.always),
+        }
+    }
+}
+
+impl PartialEq for Desc {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}

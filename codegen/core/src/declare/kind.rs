@@ -1,0 +1,287 @@
+//! Operand kinds: what an operand may hold, which code stands for each value, and how it is written.
+
+use tinyvec::ArrayVec;
+
+use super::run::Run;
+use crate::inst::{Inst, View};
+use crate::name::Name;
+use crate::operand::{Flags, Operand};
+use crate::syntax::{Cursor, ParseError, Reading, Site, Text};
+use crate::target::Target;
+
+/// The values that a kind allows.
+#[derive(Clone, Copy, Debug)]
+pub enum Values {
+    /// Registers and constants, each with its code. The first run that holds a value gives its code.
+    Coded(&'static [&'static [Run]]),
+    /// The numbers from the first to the second.
+    Range(i64, i64),
+    /// Any number that the encoding's field holds.
+    Field,
+}
+
+/// The operands that a kind's [`related`](Kind::related) names stand for; absent where the instruction has none.
+pub type Related = [Operand; MAX_RELATED];
+pub(crate) const MAX_RELATED: usize = 4;
+
+/// The width of each register in a list.
+pub type Widths = ArrayVec<[u8; 13]>;
+
+/// How many registers an operand covers.
+#[derive(Clone, Copy, Debug)]
+pub enum Width {
+    /// Always this many.
+    Fixed(u8),
+    /// The target and other operands decide. With 0 the operand is absent.
+    Computed(fn(&Related, &Target) -> u8),
+    /// The registers may be scattered. The last argument is how many separate ones the encoding has room for.
+    Scattered(fn(&Related, &Target, usize) -> Widths),
+}
+
+/// Where an operand stands in assembly text.
+#[derive(Clone, Copy, Debug)]
+pub enum Style {
+    /// In the list after the mnemonic.
+    Positional,
+    /// In that list, unless it is absent.
+    Omittable,
+    /// First in that list, with no comma after it.
+    Leading,
+    /// After the list, starting with one of these words. It is printed unless it has its default value.
+    Modifier(&'static [&'static str]),
+    /// Like a modifier, but its printer is always asked, and may write nothing.
+    Annotation(&'static [&'static str]),
+}
+
+impl Style {
+    /// Whether the operand is in the list after the mnemonic.
+    #[inline]
+    pub const fn is_positional(self) -> bool {
+        matches!(self, Self::Positional | Self::Omittable | Self::Leading)
+    }
+
+    /// The words that a modifier may start with.
+    #[inline]
+    pub const fn keywords(self) -> &'static [&'static str] {
+        if let Self::Modifier(keywords) | Self::Annotation(keywords) = self { keywords } else { &[] }
+    }
+}
+
+/// Everything about one type of operand. Every tool reads this; none has rules of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    /// What the operand must be, for messages: "a VGPR".
+    pub expected: &'static str,
+    /// The values that it may hold.
+    pub values: Values,
+    /// A further test for a number, where a range does not say it all.
+    pub accepts: Option<fn(i64, &Target) -> bool>,
+    /// How many registers it covers.
+    pub width: Width,
+    /// The modifiers that it may carry.
+    pub flags: Flags,
+    /// Applies the modifiers of a constant to its value, for an encoding that has no bits for them.
+    pub fold: Option<fn(Operand) -> Option<Operand>>,
+    /// Its value when the text leaves it out, and the only one that an encoding without its field can hold.
+    pub default: Operand,
+    /// Other operands of the instruction that the width or the syntax depends on.
+    pub related: &'static [Name],
+    /// Where it stands in text.
+    pub style: Style,
+    /// Writes it.
+    pub print: fn(&mut Text, Site<'_>),
+    /// Reads it.
+    pub parse: fn(&mut Cursor<'_>, &mut Reading<'_>) -> Result<Operand, ParseError>,
+}
+
+impl Kind {
+    /// A decimal number that fills its field. Other kinds start from this one.
+    pub const NUMBER: Self = Self {
+        expected: "a number",
+        values: Values::Field,
+        accepts: None,
+        width: Width::Fixed(0),
+        flags: Flags::empty(),
+        fold: None,
+        default: Operand::integer(0),
+        related: &[],
+        style: Style::Positional,
+        print: |text, site| text.decimal(site.operand().number()),
+        parse: |cursor, _| cursor.integer().map(Operand::integer),
+    };
+
+    /// A modifier that is on when its one keyword is there: `clamp`. `noclamp` says that it is off.
+    pub const fn switch(keyword: &'static [&'static str; 2]) -> Self {
+        Self {
+            values: Values::Range(0, 1),
+            style: Style::Modifier(keyword),
+            print: |text, site| text.str(site.keyword()),
+            parse: |cursor, reading| {
+                Ok(Operand::integer((cursor.word() == reading.declared().kind.style.keywords()[0]).into()))
+            },
+            ..Self::NUMBER
+        }
+    }
+
+    /// A modifier with a decimal value: `offset:16`.
+    pub const fn setting(keyword: &'static [&'static str; 1]) -> Self {
+        Self {
+            style: Style::Modifier(keyword),
+            print: |text, site| {
+                text.setting(site.keyword());
+                text.decimal(site.operand().number());
+            },
+            parse: |cursor, _| cursor.setting().and_then(|_| cursor.integer()).map(Operand::integer),
+            ..Self::NUMBER
+        }
+    }
+
+    /// The runs of registers and constants that it may hold.
+    #[inline]
+    pub fn runs(&self) -> impl Iterator<Item = &'static Run> + use<> {
+        let lists = if let Values::Coded(lists) = self.values { lists } else { &[] };
+        lists.iter().copied().flatten()
+    }
+
+    /// Whether a kind of numbers allows this one, if its field does.
+    #[inline]
+    pub(crate) fn allows_number(&self, number: i64, target: &Target) -> bool {
+        !matches!(self.values, Values::Range(low, high) if number < low || number > high)
+            && self.accepts.is_none_or(|accepts| accepts(number, target))
+    }
+}
+
+/// The type of a field in an instruction struct.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operand type",
+    note = "the fields of an instruction take the operand types of its instruction set, or one made with `operand_type!`"
+)]
+pub trait OperandType: Sized {
+    /// Its constraints, codes and syntax.
+    const KIND: &'static Kind;
+
+    /// Wraps a value unchecked. Encoding checks it.
+    fn from_operand(operand: Operand) -> Self;
+
+    /// The untyped value.
+    fn to_operand(&self) -> Operand;
+
+    /// The value of a modifier that is left out.
+    #[inline]
+    fn unset() -> Self {
+        Self::from_operand(Self::KIND.default)
+    }
+
+    /// Becomes operand `index` of `inst`. A list overrides this.
+    #[inline]
+    fn store(&self, inst: &mut Inst, index: usize) {
+        inst.operands_mut()[index] = self.to_operand();
+    }
+
+    /// Takes operand `index` of `view`. A list overrides this.
+    #[inline]
+    fn load(view: View<'_>, index: usize) -> Self {
+        Self::from_operand(view.operands[index])
+    }
+}
+
+/// Declares operand types, each from a [`Kind`].
+///
+/// `pub struct Clamp(bool) = kind;` wraps a plain number or `bool`. `pub struct Vgpr[T: Scalar] = kind;` wraps any
+/// [`Operand`], and may have type parameters, which go in square brackets.
+#[macro_export]
+macro_rules! operand_type {
+    () => {};
+    ($(#[$doc:meta])* $visibility:vis struct $Name:ident($Plain:ty) = $kind:expr; $($rest:tt)*) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        $visibility struct $Name(pub $Plain);
+
+        impl $crate::OperandType for $Name {
+            const KIND: &'static $crate::Kind = &$kind;
+
+            #[inline]
+            fn from_operand(operand: $crate::Operand) -> Self {
+                Self($crate::Plain::from_number(operand.number()))
+            }
+
+            #[inline]
+            fn to_operand(&self) -> $crate::Operand {
+                $crate::Operand::integer(self.0.into())
+            }
+        }
+
+        impl From<$Plain> for $Name {
+            fn from(value: $Plain) -> Self {
+                Self(value)
+            }
+        }
+
+        $crate::operand_type!($($rest)*);
+    };
+    ($(#[$doc:meta])* $visibility:vis struct $Name:ident$([$($T:ident: $Bound:path),*])? = $kind:expr; $($rest:tt)*) => {
+        $(#[$doc])*
+        $visibility struct $Name<$($($T),*)?>($crate::Operand, ::core::marker::PhantomData<($($($T,)*)?)>);
+
+        impl<$($($T: $Bound),*)?> $crate::OperandType for $Name<$($($T),*)?> {
+            const KIND: &'static $crate::Kind = &$kind;
+
+            #[inline]
+            fn from_operand(operand: $crate::Operand) -> Self {
+                Self(operand, ::core::marker::PhantomData)
+            }
+
+            #[inline]
+            fn to_operand(&self) -> $crate::Operand {
+                self.0
+            }
+        }
+
+        // Derives would ask the same of the type parameters, which are only markers.
+        impl<$($($T),*)?> Clone for $Name<$($($T),*)?> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<$($($T),*)?> Copy for $Name<$($($T),*)?> {}
+
+        impl<$($($T),*)?> PartialEq for $Name<$($($T),*)?> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl<$($($T),*)?> ::core::fmt::Debug for $Name<$($($T),*)?> {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                ::core::fmt::Debug::fmt(&self.0, f)
+            }
+        }
+
+        $crate::operand_type!($($rest)*);
+    };
+}
+
+/// A Rust type that an operand type can wrap.
+pub trait Plain: Into<i64> {
+    /// The low bits of `number`.
+    fn from_number(number: i64) -> Self;
+}
+
+impl Plain for bool {
+    fn from_number(number: i64) -> Self {
+        number != 0
+    }
+}
+
+macro_rules! plain_integers {
+    ($($Integer:ty),*) => {$(
+        impl Plain for $Integer {
+            fn from_number(number: i64) -> Self {
+                number as Self
+            }
+        }
+    )*};
+}
+
+plain_integers!(u8, u16, u32, i16, i32, i64);

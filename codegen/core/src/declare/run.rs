@@ -1,0 +1,149 @@
+//! The codes of registers and constants. One list of runs serves both directions.
+
+use crate::operand::{Bank, Flags, Operand, Register, Value, Virtual};
+use crate::predicate::{Always, Condition, Predicate};
+
+/// What the codes of a [`Run`] stand for.
+#[derive(Clone, Copy, Debug)]
+pub enum Meaning {
+    /// The registers of a bank, from its first on.
+    Registers {
+        /// The register file.
+        bank: Bank,
+        /// A tuple is aligned to its size rounded up to a power of two, but to no more than this.
+        max_alignment: u8,
+    },
+    /// One name that stands for a register of any width.
+    Named(Bank),
+    /// Numbers.
+    Integers {
+        /// The number of the first code.
+        first: i64,
+        /// What each further code adds: 1 or -1.
+        step: i8,
+    },
+    /// No operand.
+    Absent,
+    /// A constant that follows the instruction.
+    Literal(Literal),
+}
+
+/// How a constant that follows the instruction becomes the operand's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Literal {
+    /// 32 bits, sign-extended.
+    Signed,
+    /// 32 bits, zero-extended.
+    Unsigned,
+    /// 32 bits, which are the upper half of the value.
+    Upper,
+    /// 64 bits.
+    Wide,
+}
+
+impl Literal {
+    /// The size in bytes.
+    #[inline]
+    pub const fn size(self) -> usize {
+        if matches!(self, Self::Wide) { 8 } else { 4 }
+    }
+
+    /// The value that the stored bits stand for.
+    #[inline]
+    pub const fn value(self, stored: u64) -> i64 {
+        match self {
+            Self::Signed => stored as i32 as i64,
+            Self::Unsigned => stored as u32 as i64,
+            Self::Upper => (stored << 32) as i64,
+            Self::Wide => stored as i64,
+        }
+    }
+
+    /// The bits to store for `value`, if it can be stored.
+    #[inline]
+    pub const fn stored(self, value: i64) -> Option<u64> {
+        let stored = match self {
+            Self::Signed | Self::Unsigned => value as u32 as u64,
+            Self::Upper => value as u64 >> 32,
+            Self::Wide => value as u64,
+        };
+        if self.value(stored) == value { Some(stored) } else { None }
+    }
+}
+
+/// Consecutive codes with one meaning.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    /// The first code.
+    pub first: u32,
+    /// How many codes.
+    pub count: u32,
+    /// What they stand for.
+    pub meaning: Meaning,
+    /// Where they do.
+    pub predicate: &'static Predicate,
+}
+
+impl Run {
+    /// `count` codes from `first` on, on every processor.
+    pub const fn new(first: u32, count: u32, meaning: Meaning) -> Self {
+        Self { first, count, meaning, predicate: Always::PREDICATE }
+    }
+
+    /// The same codes, only where `C` holds.
+    pub const fn on<C: Condition>(self) -> Self {
+        Self { predicate: C::PREDICATE, ..self }
+    }
+
+    /// What the first register of a tuple of `width` must be a multiple of.
+    #[inline]
+    pub const fn alignment(&self, width: u8) -> u32 {
+        match self.meaning {
+            Meaning::Registers { max_alignment, .. } if width > max_alignment => max_alignment as u32,
+            Meaning::Registers { .. } => (width as u32).next_power_of_two(),
+            _ => 1,
+        }
+    }
+
+    #[inline]
+    const fn holds_tuple(&self, index: u32, width: u8) -> bool {
+        index & (self.alignment(width) - 1) == 0 && index as u64 + width as u64 <= self.count as u64
+    }
+
+    /// The operand that `code` stands for. A literal comes without its value.
+    #[inline]
+    pub(crate) fn operand(&self, code: i64, width: u8) -> Option<Operand> {
+        let index = u32::try_from(code - i64::from(self.first)).ok().filter(|index| *index < self.count)?;
+        match self.meaning {
+            Meaning::Registers { bank, .. } => {
+                self.holds_tuple(index, width).then(|| Operand::register(bank, index, width))
+            }
+            Meaning::Named(bank) => Some(Operand::register(bank, 0, 0)),
+            Meaning::Integers { first, step } => Some(Operand::integer(first + i64::from(index) * i64::from(step))),
+            Meaning::Absent | Meaning::Literal(_) => Some(Operand::ABSENT),
+        }
+    }
+
+    /// The code that stands for `operand`. A virtual register counts as the first of its bank.
+    #[inline]
+    pub(crate) fn code(&self, operand: Operand, width: u8) -> Option<i64> {
+        let index = match (self.meaning, operand.value()) {
+            (Meaning::Registers { bank, .. }, Value::Register(register)) => {
+                let fits = register.bank == bank && register.width == width && self.holds_tuple(register.index, width);
+                fits.then_some(register.index.into())?
+            }
+            (Meaning::Registers { bank, .. }, Value::Virtual(Virtual { bank: own, width: own_width, .. })) => {
+                (own == bank && own_width == width).then_some(0)?
+            }
+            (Meaning::Named(bank), Value::Register(Register { bank: own, .. })) => (own == bank).then_some(0)?,
+            (Meaning::Integers { first, step }, Value::Integer(number)) if !operand.flags.contains(Flags::LITERAL) => {
+                let index = number.checked_sub(first)?.checked_mul(step.into())?;
+                (0..self.count.into()).contains(&index).then_some(index)?
+            }
+            (Meaning::Literal(literal), Value::Integer(number)) => literal.stored(number).map(|_| 0)?,
+            (Meaning::Absent, Value::Absent) | (Meaning::Literal(_), Value::Symbol(_)) => 0,
+            _ => return None,
+        };
+        Some(i64::from(self.first) + index)
+    }
+}

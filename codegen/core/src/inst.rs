@@ -1,0 +1,258 @@
+//! An instruction with its operands, whatever its type.
+
+use std::fmt;
+
+use tinyvec::TinyVec;
+
+use crate::declare::desc::{Desc, Form, OperandDesc, Role, position};
+use crate::declare::implicit::{Classes, Effects};
+use crate::declare::kind::Related;
+use crate::name::Name;
+use crate::operand::{Operand, Value};
+use crate::target::Target;
+
+/// No machine instruction has more operands, its lists included, so that only longer lists need the heap.
+const INLINE_OPERANDS: usize = 28;
+
+/// One instruction, borrowed. Code that keeps many instructions can store their operands in one array.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// Which instruction it is.
+    pub desc: &'static Desc,
+    /// Its form, once one is chosen.
+    pub form: Option<Form>,
+    /// One operand for each of [`Desc::operands`], and then the elements of any lists.
+    pub operands: &'a [Operand],
+}
+
+impl<'a> View<'a> {
+    /// Each declared operand with its value.
+    #[inline]
+    pub fn declared(self) -> impl Iterator<Item = (&'static OperandDesc, Operand)> + use<'a> {
+        self.desc.operands.iter().zip(self.operands.iter().copied())
+    }
+
+    /// The operand with this name.
+    #[inline]
+    pub fn named(self, name: &Name) -> Option<Operand> {
+        position(self.desc.operands, name).map(|index| self.operands[index])
+    }
+
+    /// The elements of operand `index` if it is a list, or else the operand alone.
+    #[inline]
+    pub fn list(self, index: usize) -> &'a [Operand] {
+        match self.operands[index].value() {
+            Value::List { start, len } => self.operands.get(start..start.saturating_add(len)).unwrap_or_default(),
+            _ => &self.operands[index..=index],
+        }
+    }
+
+    /// The operands that the kind of operand `index` depends on.
+    #[inline]
+    pub fn related(self, index: usize) -> Related {
+        self.desc.operands[index]
+            .related
+            .map(|other| self.operands.get(usize::from(other)).copied().unwrap_or_default())
+    }
+
+    /// The chosen form, or else the first that names every register itself.
+    fn likely_form(self, target: &Target) -> Option<Form> {
+        let explicit = || self.desc.forms(target).find(|form| form.binding.implied == Effects::default());
+        self.form.or_else(explicit).or_else(|| self.desc.forms(target).next())
+    }
+
+    /// The registers that it uses and defines implicitly on `target`.
+    pub fn effects(self, target: &Target) -> Effects {
+        let own = self.desc.facts;
+        let mut effects = Effects { defs: own.defs.resolve(self, target), uses: own.uses.resolve(self, target) };
+        if let Some(form) = self.likely_form(target) {
+            let (shared, implied) = (&form.layout().facts, form.binding.implied);
+            effects.defs = effects.defs | implied.defs | shared.defs.resolve(self, target).without(self.desc.ignores);
+            effects.uses = effects.uses | implied.uses | shared.uses.resolve(self, target).without(self.desc.ignores);
+        }
+        effects
+    }
+
+    /// Its own classes and those of its encoding on `target`.
+    pub fn classes(self, target: &Target) -> Classes {
+        self.desc.facts.classes | self.likely_form(target).map_or(Classes::NONE, |form| form.layout().facts.classes)
+    }
+}
+
+impl fmt::Debug for View<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct(self.desc.name.as_str());
+        for (index, (declared, operand)) in self.declared().enumerate() {
+            match operand.value() {
+                Value::List { .. } => fields.field(declared.name.as_str(), &self.list(index)),
+                _ => fields.field(declared.name.as_str(), &operand),
+            };
+        }
+        fields.finish()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Part {
+    pub desc: &'static Desc,
+    pub form: Option<Form>,
+    /// Where its operands start.
+    pub start: usize,
+}
+
+/// Any instruction, or two that share a word. The instruction structs are typed views of this.
+#[derive(Clone, PartialEq)]
+pub struct Inst {
+    pub(crate) first: Part,
+    pub(crate) second: Option<Part>,
+    pub(crate) operands: TinyVec<[Operand; INLINE_OPERANDS]>,
+}
+
+impl Inst {
+    /// The instruction `desc`, with each operand at its default.
+    pub fn new(desc: &'static Desc) -> Self {
+        let mut inst = Self { first: Part { desc, form: None, start: 0 }, second: None, operands: TinyVec::new() };
+        inst.reset(desc);
+        inst
+    }
+
+    /// Becomes the instruction `desc`, with each operand at its default.
+    #[inline]
+    pub fn reset(&mut self, desc: &'static Desc) {
+        let operands = self.restart(desc, None);
+        operands.iter_mut().zip(desc.operands).for_each(|(operand, declared)| *operand = declared.kind.default);
+    }
+
+    /// Becomes the instruction `desc`, and returns its operands, which the caller must fill.
+    #[inline]
+    pub(crate) fn restart(&mut self, desc: &'static Desc, form: Option<Form>) -> &mut [Operand] {
+        self.first = Part { desc, form, start: 0 };
+        self.second = None;
+        match &mut self.operands {
+            TinyVec::Inline(operands) => operands.set_len(desc.operands.len()),
+            TinyVec::Heap(operands) => operands.resize(desc.operands.len(), Operand::ABSENT),
+        }
+        &mut self.operands
+    }
+
+    /// Adds a second instruction to the word, with each operand at its default.
+    pub(crate) fn add_second(&mut self, desc: &'static Desc, form: Option<Form>) {
+        let start = self.view().operands.len();
+        self.operands.truncate(start);
+        self.second = Some(Part { desc, form, start });
+        self.operands.extend(desc.operands.iter().map(|declared| declared.kind.default));
+    }
+
+    /// This instruction and `second`, issued together.
+    pub fn paired_with(mut self, second: impl Into<Inst>) -> Self {
+        let second = second.into();
+        self.add_second(second.desc(), second.form());
+        self.operands.truncate(self.last().start);
+        self.operands.extend_from_slice(second.view().operands);
+        self
+    }
+
+    /// Which instruction it is; for a pair, the first.
+    #[inline]
+    pub fn desc(&self) -> &'static Desc {
+        self.first.desc
+    }
+
+    /// The form that it was decoded from or assembled into. Without one, encoding takes the first that fits.
+    #[inline]
+    pub fn form(&self) -> Option<Form> {
+        self.first.form
+    }
+
+    /// Sets the form, or leaves its choice to encoding again.
+    pub fn set_form(&mut self, form: Option<Form>) {
+        self.first.form = form;
+    }
+
+    /// The operands, in the order of the struct's fields. List elements follow, and then a second instruction's.
+    #[inline]
+    pub fn operands(&self) -> &[Operand] {
+        &self.operands
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn operands_mut(&mut self) -> &mut [Operand] {
+        &mut self.operands
+    }
+
+    /// Keeps `elements`, and returns the operand that stands for them.
+    pub fn list(&mut self, elements: impl IntoIterator<Item = Operand>) -> Operand {
+        let end = self.operands.len();
+        self.operands.extend(elements);
+        Operand::new(Value::List { start: end - self.last().start, len: self.operands.len() - end })
+    }
+
+    /// The instruction; for a pair, the first.
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        let end = self.second.map_or(self.operands.len(), |second| second.start);
+        View { desc: self.first.desc, form: self.first.form, operands: &self.operands[..end] }
+    }
+
+    /// The second instruction of a pair.
+    #[inline]
+    pub fn second(&self) -> Option<View<'_>> {
+        self.second.map(|part| self.view_from(part))
+    }
+
+    /// The instruction, or both of a pair.
+    #[inline]
+    pub fn parts(&self) -> impl Iterator<Item = View<'_>> {
+        [self.view()].into_iter().chain(self.second())
+    }
+
+    /// The registers that it uses and defines implicitly on `target`.
+    pub fn effects(&self, target: &Target) -> Effects {
+        let each = self.parts().map(|part| part.effects(target));
+        each.fold(Effects::default(), |all, one| Effects { defs: all.defs | one.defs, uses: all.uses | one.uses })
+    }
+
+    /// The part that was added last.
+    #[inline]
+    pub(crate) fn last(&self) -> Part {
+        self.second.unwrap_or(self.first)
+    }
+
+    #[inline]
+    pub(crate) fn view_from(&self, part: Part) -> View<'_> {
+        View { desc: part.desc, form: part.form, operands: &self.operands[part.start..] }
+    }
+
+    /// Gives each tied operand of the last part the registers of its def.
+    #[inline]
+    pub(crate) fn tie(&mut self) {
+        let Part { desc, start, .. } = self.last();
+        for (index, declared) in desc.operands.iter().enumerate() {
+            if let Role::Tied(def) = declared.role {
+                self.operands[start + index] = self.operands[start + usize::from(def)];
+            }
+        }
+    }
+}
+
+impl Default for Inst {
+    /// A placeholder to decode or parse into. It exists on no target.
+    fn default() -> Self {
+        Self::new(&crate::isa::PLACEHOLDER)
+    }
+}
+
+impl From<View<'_>> for Inst {
+    fn from(view: View<'_>) -> Self {
+        let first = Part { desc: view.desc, form: view.form, start: 0 };
+        Self { first, second: None, operands: view.operands.into() }
+    }
+}
+
+impl fmt::Debug for Inst {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(f)?;
+        self.second().map_or(Ok(()), |second| write!(f, " :: {second:?}"))
+    }
+}

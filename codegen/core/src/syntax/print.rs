@@ -1,0 +1,110 @@
+//! Writes an instruction as assembly text.
+
+use super::text::Text;
+use crate::declare::desc::Role;
+use crate::declare::kind::{Kind, Related, Style};
+use crate::inst::{Inst, View};
+use crate::operand::{Operand, Value};
+use crate::target::Target;
+
+/// An operand in its instruction, as a kind's printer sees it.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// The instruction.
+    pub view: &'a View<'a>,
+    /// Which of its operands.
+    pub index: usize,
+    /// The target.
+    pub target: &'a Target,
+}
+
+impl Site<'_> {
+    /// The operand.
+    #[inline]
+    pub fn operand(self) -> Operand {
+        self.view.operands[self.index]
+    }
+
+    /// Its kind.
+    #[inline]
+    pub fn kind(self) -> &'static Kind {
+        self.view.desc.operands[self.index].kind
+    }
+
+    /// The operands that its kind depends on.
+    #[inline]
+    pub fn related(self) -> Related {
+        self.view.related(self.index)
+    }
+
+    /// The first keyword of a modifier.
+    #[inline]
+    pub fn keyword(self) -> &'static str {
+        self.kind().style.keywords().first().copied().unwrap_or_default()
+    }
+}
+
+impl View<'_> {
+    /// Appends the assembly text. `symbols` has the name of each [`Symbol`](crate::Symbol), by its number.
+    #[inline]
+    pub fn print(&self, target: &Target, symbols: &[String], text: &mut Text) {
+        text.str(self.desc.mnemonic(target));
+        if let Some(form) = self.form.filter(|form| form.binding.shows_suffix) {
+            text.str(form.layout().suffix);
+        }
+        let mut comma = false;
+        for (index, (declared, operand)) in self.declared().enumerate() {
+            let kind = declared.kind;
+            match kind.style {
+                _ if matches!(declared.role, Role::Tied(_)) => continue,
+                Style::Omittable if operand.is_absent() => continue,
+                Style::Modifier(_) if operand == kind.default => continue,
+                Style::Positional | Style::Omittable if comma => text.str(", "),
+                _ => text.str(" "),
+            }
+            comma = !matches!(kind.style, Style::Leading);
+            let start = text.len();
+            match operand.value() {
+                Value::Symbol(symbol) => print_symbol(text, symbols, symbol),
+                _ => (kind.print)(text, Site { view: self, index, target }),
+            }
+            if text.len() == start {
+                text.truncate(start - 1);
+            }
+        }
+    }
+}
+
+#[cold]
+fn print_symbol(text: &mut Text, names: &[String], symbol: crate::Symbol) {
+    match names.get(symbol.id as usize) {
+        Some(name) => text.str(name),
+        None => {
+            text.str(".L");
+            text.decimal(symbol.id.into());
+        }
+    }
+    if symbol.addend != 0 {
+        text.str(if symbol.addend > 0 { "+" } else { "" });
+        text.decimal(symbol.addend);
+    }
+}
+
+impl Inst {
+    /// Appends the assembly text. `symbols` has the name of each [`Symbol`](crate::Symbol), by its number.
+    #[inline]
+    pub fn print(&self, target: &Target, symbols: &[String], text: &mut Text) {
+        self.view().print(target, symbols, text);
+        if let Some(second) = self.second() {
+            text.str(" :: ");
+            second.print(target, symbols, text);
+        }
+    }
+
+    /// The assembly text.
+    pub fn to_text(&self, target: &Target) -> String {
+        let mut text = Text::new();
+        self.print(target, &[], &mut text);
+        text.to_string()
+    }
+}

@@ -1,0 +1,236 @@
+//! Features, processors, and the run-time target that they make up.
+
+use std::fmt;
+
+use crate::compile_time::each;
+use crate::name::suggestion;
+use crate::predicate::Predicate;
+
+/// A set of the features of one [`Family`], by their places in its table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FeatureSet(#[doc(hidden)] pub [u64; 3]);
+
+impl FeatureSet {
+    /// Whether the sets share a feature.
+    #[inline]
+    pub const fn intersects(self, other: Self) -> bool {
+        (self.0[0] & other.0[0]) | (self.0[1] & other.0[1]) | (self.0[2] & other.0[2]) != 0
+    }
+
+    const fn equals(self, other: Self) -> bool {
+        self.0[0] == other.0[0] && self.0[1] == other.0[1] && self.0[2] == other.0[2]
+    }
+
+    fn contains(self, index: usize) -> bool {
+        self.0[index / 64] >> (index % 64) & 1 == 1
+    }
+
+    fn set(&mut self, index: usize, on: bool) {
+        let word = &mut self.0[index / 64];
+        *word = *word & !(1 << (index % 64)) | u64::from(on) << (index % 64);
+    }
+}
+
+/// A set of stock configurations: the distinct feature sets that a family's processors have without adjustment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProcessorSet(#[doc(hidden)] pub u128);
+
+/// One row of a family's feature table.
+#[derive(Debug)]
+pub struct FeatureInfo {
+    /// The external name, such as `dot7-insts`.
+    pub name: &'static str,
+    /// Whether the feature is part of the list that other toolchains print.
+    pub listed: bool,
+    /// Whether this is a generation, which no adjustment can change.
+    pub generation: bool,
+}
+
+/// One of several features of which a target has exactly one, such as a wave size.
+#[derive(Debug)]
+pub struct Alternative {
+    /// The feature's place in the table.
+    pub feature: usize,
+    /// Where it may be chosen.
+    pub allowed: &'static Predicate,
+    /// The same, as it was declared.
+    pub requirement: &'static str,
+}
+
+/// A named processor.
+#[derive(Debug)]
+pub struct Processor {
+    /// The canonical name.
+    pub name: &'static str,
+    /// Older names.
+    pub aliases: &'static [&'static str],
+    /// The number that identifies it in object files.
+    pub id: u32,
+    /// Its features by default.
+    pub features: FeatureSet,
+}
+
+/// All features and processors of an instruction set. [`processors!`](crate::processors) declares one.
+#[derive(Debug)]
+pub struct Family {
+    /// The features and generations.
+    pub features: &'static [FeatureInfo],
+    /// Groups of features that exclude each other.
+    pub choices: &'static [&'static [Alternative]],
+    /// The processors.
+    pub processors: &'static [Processor],
+    #[doc(hidden)]
+    pub configurations: &'static [FeatureSet],
+}
+
+impl Family {
+    /// The default target of the processor with this name.
+    pub fn target(&'static self, name: &str) -> Result<Target, TargetError> {
+        let named = |processor: &Processor| names(processor).any(|known| known.eq_ignore_ascii_case(name));
+        match self.processors.iter().position(named) {
+            Some(index) => Ok(Target::new(self, index, self.processors[index].features)),
+            None => {
+                let hint = suggestion(name, self.processors.iter().flat_map(names));
+                Err(TargetError(format!("unknown processor `{name}`{hint}")))
+            }
+        }
+    }
+
+    /// The default target of every processor.
+    pub fn targets(&'static self) -> impl Iterator<Item = Target> {
+        self.processors.iter().enumerate().map(move |(index, processor)| Target::new(self, index, processor.features))
+    }
+
+    /// The name of the first processor in `set`.
+    pub(crate) const fn example(&'static self, set: ProcessorSet) -> &'static str {
+        each!(index, processor in self.processors => {
+            if Target::new(self, index, processor.features).stock.0 & set.0 != 0 {
+                return processor.name;
+            }
+        });
+        "one processor"
+    }
+}
+
+fn names(processor: &Processor) -> impl Iterator<Item = &'static str> + use<> {
+    [processor.name].into_iter().chain(processor.aliases.iter().copied())
+}
+
+/// What code is read or written for: a processor, and a set of features that may differ from its default.
+#[derive(Clone, Copy)]
+pub struct Target {
+    family: &'static Family,
+    processor: usize,
+    features: FeatureSet,
+    /// The stock configuration with just these features, or none. It answers a predicate in one step.
+    pub(crate) stock: ProcessorSet,
+}
+
+impl Target {
+    #[doc(hidden)]
+    pub const fn new(family: &'static Family, processor: usize, features: FeatureSet) -> Self {
+        let mut stock = 0;
+        each!(index, configuration in family.configurations => {
+            if configuration.equals(features) {
+                stock = 1 << index;
+            }
+        });
+        Self { family, processor, features, stock: ProcessorSet(stock) }
+    }
+
+    /// The table that this target comes from.
+    pub const fn family(&self) -> &'static Family {
+        self.family
+    }
+
+    /// The processor.
+    pub const fn processor(&self) -> &'static Processor {
+        &self.family.processors[self.processor]
+    }
+
+    /// The features that are on.
+    pub const fn features(&self) -> FeatureSet {
+        self.features
+    }
+
+    /// Whether a feature, a generation or a combination of them holds: `target.has::<features::vinterp>()`.
+    #[inline]
+    pub fn has<C: crate::Condition>(&self) -> bool {
+        C::PREDICATE.holds(self)
+    }
+
+    /// The external names of the listed features that are on, in alphabetical order.
+    pub fn listed_features(&self) -> Vec<&'static str> {
+        let on = self.family.features.iter().enumerate().filter(|(index, _)| self.features.contains(*index));
+        let mut names: Vec<_> = on.filter(|(_, feature)| feature.listed).map(|(_, feature)| feature.name).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// Applies a list of changes such as `+wavefrontsize64,-dot7-insts`.
+    pub fn adjusted(self, changes: &str) -> Result<Self, TargetError> {
+        let mut features = self.features;
+        let mut chosen = Vec::new();
+        for change in changes.split(',').map(str::trim).filter(|change| !change.is_empty()) {
+            let on = !change.starts_with('-');
+            let index = self.feature_named(change.strip_prefix(['+', '-']).unwrap_or(change))?;
+            features.set(index, on);
+            chosen.extend(on.then_some(index));
+        }
+        for choice in self.family.choices {
+            if choice.iter().any(|alternative| chosen.contains(&alternative.feature)) {
+                let others = choice.iter().filter(|alternative| !chosen.contains(&alternative.feature));
+                others.for_each(|other| features.set(other.feature, false));
+            }
+        }
+        let target = Self::new(self.family, self.processor, features);
+        self.family.choices.iter().try_for_each(|choice| target.check(choice))?;
+        Ok(target)
+    }
+
+    fn feature_named(&self, name: &str) -> Result<usize, TargetError> {
+        let adjustable = || self.family.features.iter().enumerate().filter(|(_, feature)| !feature.generation);
+        adjustable().find(|(_, feature)| feature.name == name).map(|(index, _)| index).ok_or_else(|| {
+            let hint = suggestion(name, adjustable().map(|(_, feature)| feature.name));
+            TargetError(format!("unknown feature `{name}`{hint}"))
+        })
+    }
+
+    fn check(&self, choice: &[Alternative]) -> Result<(), TargetError> {
+        let name = |alternative: &Alternative| self.family.features[alternative.feature].name;
+        let on: Vec<_> = choice.iter().filter(|alternative| self.features.contains(alternative.feature)).collect();
+        match on[..] {
+            [only] if only.allowed.holds(self) => Ok(()),
+            [only] => {
+                Err(TargetError(format!("{self} cannot have `{}`, which needs `{}`", name(only), only.requirement)))
+            }
+            _ => {
+                let names: Vec<_> = choice.iter().map(name).collect();
+                Err(TargetError(format!("a target has exactly one of `{}`", names.join("`, `"))))
+            }
+        }
+    }
+}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.family, other.family) && (self.processor, self.features) == (other.processor, other.features)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor().name)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple(self.processor().name).field(&self.listed_features()).finish()
+    }
+}
+
+/// An unknown processor or feature, or a combination that cannot exist.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TargetError(pub String);

@@ -1,0 +1,73 @@
+//! The keys that instructions and encodings share.
+
+use darling::FromMeta;
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::Ident;
+
+use crate::list::{Entry, List, Quotable};
+use crate::predicate::Predicate;
+
+/// Each key may be repeated, as it is when groups add theirs, and then all of them hold.
+#[derive(FromMeta)]
+pub struct Facts {
+    #[darling(multiple)]
+    predicate: Vec<Quotable<Predicate>>,
+    #[darling(multiple)]
+    uses: Vec<List<Entry<Ident, Predicate>>>,
+    #[darling(multiple)]
+    defs: Vec<List<Entry<Ident, Predicate>>>,
+    #[darling(multiple)]
+    classes: Vec<List<Ident>>,
+    #[darling(multiple)]
+    rules: Vec<List<Ident>>,
+}
+
+impl Facts {
+    pub fn predicate(&self) -> Predicate {
+        Predicate::All(self.predicate.iter().map(|predicate| predicate.0.clone()).collect())
+    }
+
+    /// A call that fails under the predicate if no processor passes it.
+    pub fn check_satisfiable(&self) -> Option<TokenStream> {
+        let predicate = self.predicate();
+        let (value, written) = (predicate.value(), predicate.to_string());
+        Some(quote_spanned!(predicate.span()?=> __opsmith::expansion::satisfiable(#value, #written);))
+    }
+
+    /// The keys as a `Facts`.
+    pub fn value(&self) -> TokenStream {
+        let (uses, defs) = (implicit(&self.uses), implicit(&self.defs));
+        let classes = set(&quote!(Classes), "classes", flatten(&self.classes));
+        let rules = flatten(&self.rules).map(|rule| item("rules", rule));
+        quote!(__opsmith::Facts { uses: #uses, defs: #defs, classes: #classes, rules: &[#(#rules),*] })
+    }
+}
+
+pub fn flatten<T>(lists: &[List<T>]) -> impl Iterator<Item = &T> {
+    lists.iter().flat_map(|list| &list.0)
+}
+
+/// `module::name`, all under the span of the name, so that rustc's suggestions land on it.
+pub fn item(module: &str, name: &Ident) -> TokenStream {
+    let module = Ident::new(module, name.span());
+    quote_spanned!(name.span()=> #module::#name)
+}
+
+fn set<'a>(set: &TokenStream, module: &str, names: impl Iterator<Item = &'a Ident>) -> TokenStream {
+    let members = names.map(|name| item(module, name));
+    quote!(__opsmith::#set::NONE #(.union(#members))*)
+}
+
+pub fn registers<'a>(names: impl Iterator<Item = &'a Ident>) -> TokenStream {
+    set(&quote!(Registers), "registers", names)
+}
+
+fn implicit(lists: &[List<Entry<Ident, Predicate>>]) -> TokenStream {
+    let always = registers(flatten(lists).filter(|entry| entry.1.is_none()).map(|entry| &entry.0));
+    let conditional = flatten(lists).filter_map(|Entry(name, when)| {
+        let (register, when) = (item("registers", name), when.as_ref()?.when());
+        Some(quote!((#register, #when)))
+    });
+    quote!(__opsmith::Implicit { always: #always, conditional: &[#(#conditional),*] })
+}

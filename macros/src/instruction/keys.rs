@@ -1,0 +1,114 @@
+//! The keys of `#[instruction]`.
+
+use darling::FromMeta;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Expr, Ident, LitStr, Meta};
+
+use crate::facts::{Facts, flatten};
+use crate::list::{Assignment, Entry, List, Quotable};
+use crate::predicate::Predicate;
+
+#[derive(FromMeta)]
+pub struct Keys {
+    /// A struct's own comes after its group's, and wins.
+    #[darling(multiple)]
+    encoding: Vec<Quotable<Ident>>,
+    opcode: Option<Opcodes>,
+    name: Option<String>,
+    #[darling(multiple)]
+    aliases: Vec<List<Entry<LitStr, Predicate>>>,
+    #[darling(multiple)]
+    called: Vec<List<Assignment<LitStr, Predicate>>>,
+    #[darling(multiple)]
+    formerly: Vec<List<Assignment<LitStr, Predicate>>>,
+    #[darling(multiple)]
+    pub ignores: Vec<List<Ident>>,
+    #[darling(multiple)]
+    pub fixed: Vec<List<Assignment<Ident, Expr>>>,
+    #[darling(flatten)]
+    pub facts: Facts,
+}
+
+/// Each opcode, with the generation or feature from which on it holds.
+struct Opcodes(Vec<(Option<Ident>, Expr)>);
+
+impl FromMeta for Opcodes {
+    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+        Ok(Self(match meta {
+            Meta::NameValue(pair) => vec![(None, pair.value.clone())],
+            _ => List::from_meta(meta)?.0.into_iter().map(|Assignment(key, value)| (Some(key), value)).collect(),
+        }))
+    }
+}
+
+/// An encoding and an opcode, and where they hold.
+pub struct Row {
+    pub predicate: Predicate,
+    pub encoding: Ident,
+    pub opcode: Expr,
+}
+
+impl Keys {
+    pub fn rows(&self, name: &Ident) -> syn::Result<Vec<Row>> {
+        let unnumbered = [(None, syn::parse_quote!(0))];
+        let opcodes = self.opcode.as_ref().map_or(&unnumbered[..], |opcodes| &opcodes.0);
+        let mut rows = Vec::new();
+        for (index, (key, value)) in opcodes.iter().enumerate() {
+            let (encoding, opcode) = match value {
+                Expr::Path(path) if path.path.is_ident("none") => continue,
+                Expr::Call(call) if call.args.len() == 1 => {
+                    let function = &call.func;
+                    (Some(syn::parse2(quote!(#function))?), call.args[0].clone())
+                }
+                _ => (self.encoding.last().map(|encoding| encoding.0.clone()), value.clone()),
+            };
+            let encoding =
+                encoding.ok_or_else(|| syn::Error::new(name.span(), "name its encoding: `encoding = \"..\"`"))?;
+            let later = opcodes[index + 1..].iter().filter_map(|(key, _)| Some(Predicate::Onward(key.clone()?).not()));
+            let terms = [self.facts.predicate()].into_iter().chain(key.clone().map(Predicate::Onward)).chain(later);
+            rows.push(Row { predicate: Predicate::All(terms.collect()), encoding, opcode });
+        }
+        if rows.is_empty() {
+            return Err(syn::Error::new(name.span(), "give it an opcode on at least one generation"));
+        }
+        Ok(rows)
+    }
+
+    pub fn has_opcode(&self) -> bool {
+        self.opcode.is_some()
+    }
+
+    pub fn mnemonic(&self, name: &Ident) -> String {
+        self.name.clone().unwrap_or_else(|| snake_case(&name.to_string()))
+    }
+
+    /// Each other name as an `Alias`.
+    pub fn aliases(&self) -> Vec<TokenStream> {
+        let everywhere = Predicate::All(Vec::new());
+        let aliases =
+            flatten(&self.aliases).map(|Entry(name, only)| (name, only.as_ref().unwrap_or(&everywhere), None));
+        let called = flatten(&self.called).map(|Assignment(name, only)| (name, only, Some(only)));
+        let formerly = flatten(&self.formerly).map(|Assignment(name, only)| (name, &everywhere, Some(only)));
+        let alias = |(name, accepted, printed): (&LitStr, &Predicate, Option<&Predicate>)| {
+            let (accepted, printed) = (accepted.value(), optional(printed.map(Predicate::value)));
+            quote!(__opsmith::Alias { name: __opsmith::Name::new(#name), accepted: #accepted, printed: #printed })
+        };
+        called.chain(formerly).chain(aliases).map(alias).collect()
+    }
+}
+
+pub fn optional(value: Option<TokenStream>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}
+
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.extend(letter.to_lowercase());
+    }
+    snake
+}

@@ -1,0 +1,169 @@
+//! Expands `#[instruction]`.
+
+mod keys;
+mod operands;
+mod typed;
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
+use syn::spanned::Spanned;
+
+use self::keys::{Keys, Row};
+use self::operands::Operand;
+use crate::facts::{self, flatten};
+use crate::list::Assignment;
+use crate::predicate::join;
+use crate::template::Declaration;
+
+/// The constants behind the instructions of one macro call.
+///
+/// Most instructions have the same fields and facts as their neighbours. Each distinct piece is emitted once, which
+/// spares rustc from evaluating it again and the program from holding it twice.
+#[derive(Default)]
+struct Pool {
+    names: HashMap<String, Ident>,
+    items: TokenStream,
+    descs: Vec<TokenStream>,
+}
+
+impl Pool {
+    /// The name of the item that `define` makes of `value`.
+    fn intern(&mut self, value: &TokenStream, define: impl FnOnce(&Ident) -> TokenStream) -> Ident {
+        let name = format_ident!("__{}", self.names.len());
+        let emit = || {
+            self.items.extend(define(&name));
+            name
+        };
+        self.names.entry(value.to_string()).or_insert_with(emit).clone()
+    }
+
+    fn constant(&mut self, ty: TokenStream, value: TokenStream) -> Ident {
+        self.intern(&value, |name| quote!(static #name: #ty = #value;))
+    }
+
+    fn alias(&mut self, ty: TokenStream) -> Ident {
+        self.intern(&ty, |name| quote!(type #name = #ty;))
+    }
+
+    /// An unused constant would never be evaluated, so each check stands in an anonymous one.
+    fn check(&mut self, calls: TokenStream) {
+        self.intern(&calls, |_| quote!(const _: () = { #calls };));
+    }
+
+    /// Adds the description of one instruction, and returns the type that says where it exists.
+    fn describe(&mut self, name: &Ident, keys: &Keys, operands: &[Operand]) -> syn::Result<Ident> {
+        let rows = keys.rows(name)?;
+        let (count, descs) = (operands.len(), operands.iter().map(Operand::desc));
+        let signature = quote!(__opsmith::OperandDesc::link([#(#descs),*]));
+        let signature = self.constant(quote!([__opsmith::OperandDesc; #count]), signature);
+        self.check_fields(name, keys, operands, &signature, &rows);
+
+        let (placements, requires): (Vec<_>, Vec<_>) = rows.iter().map(|row| self.place(keys, &signature, row)).unzip();
+        let facts = self.constant(quote!(__opsmith::Facts), keys.facts.value());
+        let (mnemonic, aliases) = (keys.mnemonic(name), keys.aliases());
+        let ignores = facts::registers(flatten(&keys.ignores));
+        let declared = quote_spanned!(name.span()=> __opsmith::expansion::here());
+        self.descs.push(quote! {
+            __opsmith::Desc {
+                name: __opsmith::Name::new(#mnemonic),
+                aliases: &[#(#aliases),*],
+                operands: &#signature,
+                placements: &[#(#placements),*],
+                facts: &#facts,
+                ignores: #ignores,
+                declared: #declared,
+            }
+        });
+        Ok(self.alias(join(&quote!(Any), &requires).unwrap_or_default()))
+    }
+
+    fn check_fields(&mut self, name: &Ident, keys: &Keys, operands: &[Operand], signature: &Ident, rows: &[Row]) {
+        let mut encodings: Vec<_> = rows.iter().map(|row| &row.encoding).collect();
+        encodings.dedup();
+        let members = encodings.into_iter().map(|encoding| member(encoding, quote!(MEMBERS)));
+        let members = quote!(&[#(#members),*]);
+        let members = self.constant(quote!(&[&[__opsmith::Member]]), members);
+        let fits = operands.iter().enumerate().map(|(index, operand)| {
+            quote_spanned!(operand.name.span()=> __opsmith::expansion::operand_fits(&#signature[#index], #members);)
+        });
+        let exists = flatten(&keys.fixed).map(|Assignment(field, _)| {
+            let text = field.to_string();
+            quote_spanned!(field.span()=> __opsmith::expansion::field_exists(#text, #members);)
+        });
+        let numbered = quote_spanned!(name.span()=> __opsmith::expansion::needs_no_opcode(#members););
+        self.check(fits.chain(exists).chain((!keys.has_opcode()).then_some(numbered)).collect());
+    }
+
+    /// The `Placement` for one row, and the type that says where the instruction exists through it.
+    fn place(&mut self, keys: &Keys, signature: &Ident, row: &Row) -> (TokenStream, TokenStream) {
+        let Row { predicate, encoding, opcode } = row;
+        let [members, name, layouts] =
+            [quote!(MEMBERS), quote!(NAME), quote!(Requires)].map(|item| member(encoding, item));
+        let own = self.alias(quote!(#predicate));
+        let both = self.alias(quote!(__opsmith::All<#own, #layouts>));
+        let (satisfiable, written) = (keys.facts.check_satisfiable(), predicate.to_string());
+        let exists = quote_spanned! {encoding.span()=>
+            __opsmith::expansion::encoding_exists(<#both as __opsmith::Condition>::PREDICATE, #name, #written);
+        };
+        self.check(quote!(#satisfiable #exists));
+
+        let fixed = flatten(&keys.fixed).map(|Assignment(field, value)| {
+            let field = field.to_string();
+            quote!((__opsmith::Name::new(#field), #value))
+        });
+        let bindings = self.constant(
+            quote!([__opsmith::Binding; __opsmith::Binding::count(&#signature, #members)]),
+            quote!(__opsmith::Binding::all(&#signature, #members, &[#(#fixed),*])),
+        );
+        let placement = quote_spanned! {opcode.span()=>
+            __opsmith::expansion::placement(<#own as __opsmith::Condition>::PREDICATE, #opcode, &#bindings)
+        };
+        (placement, quote!(#both))
+    }
+}
+
+fn member(encoding: &Ident, item: TokenStream) -> TokenStream {
+    let encoding = facts::item("encodings", encoding);
+    quote!(<#encoding as __opsmith::Encoding>::#item)
+}
+
+/// With `collect`, the instructions are also listed in a constant for `isa!`.
+pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
+    let mut pool = Pool::default();
+    let (mut output, mut implementations, mut names) = (TokenStream::new(), TokenStream::new(), Vec::new());
+    for mut declaration in declarations {
+        let operands = operands::take(&mut declaration.item.fields);
+        let name = &declaration.item.ident;
+        let described = crate::list::keys(declaration.all_keys()).and_then(|keys: Keys| {
+            let (operands, index) = (operands?, pool.descs.len());
+            let requires = pool.describe(name, &keys, &operands)?;
+            implementations.extend(typed::implementation(name, &operands, &quote!(#requires), &quote!(&DESCS[#index])));
+            names.push(name.clone());
+            Ok(keys.mnemonic(name))
+        });
+        // The struct stands even if its attribute is wrong, so that its uses add no errors of their own.
+        output.extend(typed::definition(&declaration.item, described.as_deref().ok()));
+        output.extend(described.err().map(darling::Error::write_errors));
+    }
+    let Pool { items, descs, .. } = pool;
+    let count = descs.len();
+    let list = collect.then(|| {
+        quote! {
+            #[allow(dead_code)]
+            pub(crate) const INSTRUCTIONS: __opsmith::expansion::Source = &[#(<#names as __opsmith::Instruction>::DESC),*];
+        }
+    });
+    quote! {
+        #output
+        #[allow(non_camel_case_types, clippy::identity_op, clippy::erasing_op)]
+        const _: () = {
+            #items
+            static DESCS: [__opsmith::Desc; #count] = [#(#descs),*];
+            #implementations
+        };
+        #list
+    }
+}

@@ -1,0 +1,69 @@
+//! The fields of an instruction struct.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Ident, Meta};
+
+use super::keys::optional;
+use crate::predicate::Predicate;
+
+pub struct Operand {
+    pub name: Ident,
+    pub ty: syn::Type,
+    role: TokenStream,
+    only: Option<Predicate>,
+    /// The constructor gives it its default value.
+    pub defaulted: bool,
+    pub tied_to: Option<Ident>,
+}
+
+impl Operand {
+    /// The operand as an `OperandDesc`.
+    pub fn desc(&self) -> TokenStream {
+        let Self { ty, role, .. } = self;
+        let (name, only) = (self.name.to_string(), optional(self.only.as_ref().map(Predicate::value)));
+        let kind = quote_spanned!(ty.span()=> <#ty as __opsmith::OperandType>::KIND);
+        quote!(__opsmith::OperandDesc::new(#name, #kind, __opsmith::Role::#role, #only))
+    }
+}
+
+/// Reads the fields, and takes the markers off them whether or not they are right.
+pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
+    let is_marker = |attribute: &mut syn::Attribute| {
+        ["def", "tied", "only", "modifiers"].iter().any(|marker| attribute.path().is_ident(marker))
+    };
+    let markers: Vec<Vec<_>> = fields.iter_mut().map(|field| field.attrs.extract_if(.., is_marker).collect()).collect();
+    let is_def = |markers: &[syn::Attribute]| markers.iter().any(|marker| marker.path().is_ident("def"));
+    let mut defaulted = false;
+    let mut operands = Vec::new();
+    for (field, own) in fields.iter().zip(&markers) {
+        let name = field.ident.clone().ok_or_else(|| syn::Error::new(field.span(), "an operand needs a name"))?;
+        let (mut role, mut only, mut tied_to) = (quote!(Use), None, None);
+        for marker in own {
+            match &marker.meta {
+                Meta::Path(path) if path.is_ident("def") => role = quote!(Def),
+                Meta::Path(path) if path.is_ident("modifiers") => defaulted = true,
+                Meta::List(list) if list.path.is_ident("only") => only = Some(list.parse_args()?),
+                Meta::List(list) if list.path.is_ident("def") && list.tokens.to_string() == "early_clobber" => {
+                    role = quote!(EarlyClobber);
+                }
+                Meta::List(list) if list.path.is_ident("tied") => {
+                    let def: Ident = list.parse_args()?;
+                    let index = fields.iter().position(|field| field.ident.as_ref() == Some(&def));
+                    let index = index.filter(|&index| is_def(&markers[index])).ok_or_else(|| {
+                        syn::Error::new(def.span(), "an operand is tied to a field that is marked `#[def]`")
+                    })? as u8;
+                    (role, tied_to) = (quote!(Tied(#index)), Some(def));
+                }
+                other => {
+                    let known =
+                        "`#[def]`, `#[def(early_clobber)]`, `#[tied(field)]`, `#[only(predicate)]` or `#[modifiers]`";
+                    return Err(syn::Error::new(other.span(), format!("write {known}")));
+                }
+            }
+        }
+        operands.push(Operand { name, ty: field.ty.clone(), role, only, defaulted, tied_to });
+    }
+    Ok(operands)
+}

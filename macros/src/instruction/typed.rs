@@ -1,0 +1,82 @@
+//! The code that makes a struct a typed view of an instruction. It is kept thin: there are thousands of structs.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::operands::Operand;
+
+/// The struct itself, and the traits that it does not derive on its own.
+pub fn definition(item: &syn::ItemStruct, mnemonic: Option<&str>) -> TokenStream {
+    let name = &item.ident;
+    let Some(mnemonic) = mnemonic else { return quote!(#item) };
+    let own_derives = item.attrs.iter().any(|attribute| attribute.path().is_ident("derive"));
+    let derives = (!own_derives).then(|| {
+        quote! {
+            impl ::core::marker::Copy for #name {}
+            impl ::core::clone::Clone for #name {
+                #[inline]
+                fn clone(&self) -> Self { *self }
+            }
+            impl ::core::cmp::PartialEq for #name {
+                #[inline]
+                fn eq(&self, other: &Self) -> bool { __opsmith::expansion::equal(self, other) }
+            }
+            impl ::core::fmt::Debug for #name {
+                #[inline]
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    __opsmith::expansion::debug(self, f)
+                }
+            }
+        }
+    });
+    quote!(#[doc(alias = #mnemonic)] #[allow(missing_docs)] #item #derives)
+}
+
+pub fn implementation(
+    name: &syn::Ident,
+    operands: &[Operand],
+    requires: &TokenStream,
+    desc: &TokenStream,
+) -> TokenStream {
+    let names: Vec<_> = operands.iter().map(|operand| &operand.name).collect();
+    let indices: Vec<_> = (0..operands.len()).collect();
+    let given = || operands.iter().filter(|operand| !operand.defaulted && operand.tied_to.is_none());
+    let (given_names, given_types): (Vec<_>, Vec<_>) = given().map(|operand| (&operand.name, &operand.ty)).unzip();
+    let values = operands.iter().map(|operand| match (&operand.tied_to, &operand.name) {
+        (Some(def), _) => quote!(__opsmith::expansion::tied(&#def)),
+        (None, _) if operand.defaulted => quote!(__opsmith::OperandType::unset()),
+        (None, name) => quote!(#name),
+    });
+    let tied_first = operands.iter().map(|operand| operand.tied_to.is_none());
+    let mut fields: Vec<_> =
+        tied_first.zip(names.iter().zip(values).map(|(name, value)| quote!(#name: #value))).collect();
+    // A tied operand copies its def, so it is set before the def is moved.
+    fields.sort_by_key(|(later, _)| *later);
+    let fields = fields.iter().map(|(_, field)| field);
+    quote! {
+        impl __opsmith::Instruction for #name {
+            type Requires = #requires;
+            const DESC: &'static __opsmith::Desc = #desc;
+
+            #[inline]
+            fn store(&self, _inst: &mut __opsmith::Inst) {
+                #(__opsmith::OperandType::store(&self.#names, _inst, #indices);)*
+            }
+
+            #[inline]
+            fn load(_view: __opsmith::View<'_>) -> Self {
+                Self { #(#names: __opsmith::OperandType::load(_view, #indices)),* }
+            }
+        }
+
+        #[allow(dead_code, clippy::new_without_default, clippy::too_many_arguments, clippy::redundant_field_names)]
+        impl #name {
+            /// The instruction with these operands, and its modifiers at their defaults.
+            #[inline]
+            pub fn new(#(#given_names: impl ::core::convert::Into<#given_types>),*) -> Self {
+                #(let #given_names = ::core::convert::Into::<#given_types>::into(#given_names);)*
+                Self { #(#fields),* }
+            }
+        }
+    }
+}
