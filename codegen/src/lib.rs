@@ -4,3 +4,4 @@ pub mod analysis;
 pub mod ir;
 pub mod llvm;
 pub mod passes;
+pub mod select;

@@ -60,8 +60,10 @@ impl Input {
                 const SIZES: __opsmith::expansion::Sizes = __opsmith::expansion::Sizes::of(SOURCES);
                 static TABLES: __opsmith::expansion::Tables<{ SIZES.descs }, { SIZES.names }, { SIZES.rows }> =
                     __opsmith::expansion::Tables::new(SOURCES);
+                static PATTERNS: __opsmith::expansion::Index<{ SIZES.patterns }> =
+                    __opsmith::expansion::Index::new(SOURCES);
                 #(#checks)*
-                TABLES.isa(&features::FAMILY, registers::NAMES)
+                TABLES.isa(&features::FAMILY, registers::NAMES, &PATTERNS)
             };
         }
     }

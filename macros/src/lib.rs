@@ -32,6 +32,8 @@ use template::{Declaration, Subject};
 /// | `aliases("a", "b" = gfx10)` | other names that the assembler takes |
 /// | `called("a" = ..gfx9)` | its name on some processors |
 /// | `formerly("a" = ..gfx11)` | the same, and an alias on all others |
+/// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
+/// | `commutes` | its first two sources can change places |
 ///
 /// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]` or `#[only(predicate)]`. `#[modifiers]`
 /// marks the first of the fields that the constructor `new` leaves at their defaults.

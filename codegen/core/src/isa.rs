@@ -8,6 +8,7 @@ use crate::declare::desc::{Desc, Form};
 use crate::declare::implicit::{Classes, Implicit, Registers};
 use crate::declare::layout::{Facts, Issue};
 use crate::name::{self, Name};
+use crate::pattern::{Index, Pattern, Root, Rows};
 use crate::target::{Family, ProcessorSet, Target};
 
 const NO_REGISTERS: Implicit = Implicit { always: Registers::NONE, conditional: &[] };
@@ -19,6 +20,8 @@ pub(crate) static PLACEHOLDER: Desc = Desc {
     placements: &[],
     facts: &Facts { uses: NO_REGISTERS, defs: NO_REGISTERS, classes: Classes::NONE, rules: &[] },
     ignores: Registers::NONE,
+    patterns: &[],
+    commutes: None,
     declared: ("", 0),
 };
 
@@ -48,6 +51,7 @@ pub struct Isa {
     names: &'static [u16],
     masks: &'static [u64],
     rows: &'static [Row],
+    patterns: Rows,
 }
 
 impl Isa {
@@ -58,6 +62,15 @@ impl Isa {
         let indices =
             (start..).map(|slot| self.names[slot & (self.names.len() - 1)]).take_while(|&index| index != EMPTY);
         indices.map(|index| self.instructions[usize::from(index)]).filter(move |desc| desc.has_name(name))
+    }
+
+    /// The patterns that may start with `root`, on any processor: the largest first, and then as they are declared.
+    #[inline]
+    pub fn patterns(&self, root: Root) -> impl Iterator<Item = (&'static Desc, &'static Pattern)> {
+        self.patterns.of(root).iter().map(|&(desc, pattern)| {
+            let desc = self.instructions[usize::from(desc)];
+            (desc, &desc.patterns[usize::from(pattern)])
+        })
     }
 
     /// The forms on `target` whose opcode and fixed bits are in `word`.
@@ -112,15 +125,17 @@ pub struct Sizes {
     pub descs: usize,
     pub names: usize,
     pub rows: usize,
+    pub patterns: usize,
 }
 
 impl Sizes {
     pub const fn of(sources: &[Source]) -> Self {
-        let (mut descs, mut names, mut rows) = (0, 0, 0);
+        let (mut descs, mut names, mut rows, mut patterns) = (0, 0, 0, 0);
         each!(source in sources => {
             descs += source.len();
             each!(desc in source => {
                 names += 1 + desc.aliases.len();
+                patterns += desc.patterns.len();
                 each!(placement in desc.placements => {
                     let processors = placement.predicate.processors().0;
                     each!(binding in placement.bindings => {
@@ -129,7 +144,7 @@ impl Sizes {
                 });
             });
         });
-        Self { descs, names: (2 * names + 1).next_power_of_two(), rows: (2 * rows + 1).next_power_of_two() }
+        Self { descs, names: (2 * names + 1).next_power_of_two(), rows: (2 * rows + 1).next_power_of_two(), patterns }
     }
 }
 
@@ -260,8 +275,21 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
         }
     }
 
-    pub const fn isa(&'static self, family: &'static Family, registers: &'static [&'static str]) -> Isa {
+    pub const fn isa<const PATTERNS: usize>(
+        &'static self,
+        family: &'static Family,
+        registers: &'static [&'static str],
+        patterns: &'static Index<PATTERNS>,
+    ) -> Isa {
         let masks = self.masks.split_at(self.mask_count).0;
-        Isa { family, registers, instructions: &self.descs, names: &self.names, masks, rows: &self.rows }
+        Isa {
+            family,
+            registers,
+            instructions: &self.descs,
+            names: &self.names,
+            masks,
+            rows: &self.rows,
+            patterns: patterns.rows(),
+        }
     }
 }

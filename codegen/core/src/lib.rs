@@ -13,6 +13,7 @@ pub mod ir;
 mod isa;
 mod name;
 mod operand;
+pub mod pattern;
 mod predicate;
 mod syntax;
 mod target;
@@ -51,4 +52,5 @@ pub mod expansion {
     pub use crate::declare::layout::join;
     pub use crate::instruction::{debug, equal, tied};
     pub use crate::isa::{Sizes, Source, Tables};
+    pub use crate::pattern::Index;
 }

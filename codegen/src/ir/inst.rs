@@ -1,11 +1,9 @@
 //! An instruction and what it carries beside its operands.
 
-use std::ops::{BitAnd, BitOr};
-
 use cranelift_entity::EntityList;
 use opsmith_core::Place;
 
-use super::{Block, Global, Intrinsic, Op, Type, Value};
+use super::{Block, Flags, Global, Intrinsic, Op, Type, Value};
 
 /// One instruction. Its [`Function`](super::Function) holds its operands and the blocks that it names.
 #[derive(Clone, Copy, Debug)]
@@ -121,86 +119,4 @@ pub enum Scope {
     Device,
     /// The host and other devices too.
     System,
-}
-
-/// What an instruction may assume: wrapping flags and fast-math flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flags(u16);
-
-macro_rules! flags {
-    ($($(#[$doc:meta])* $flag:ident = $bit:literal $name:literal,)+) => {
-        impl Flags {
-            $($(#[$doc])* pub const $flag: Self = Self(1 << $bit);)+
-
-            pub(super) const NAMES: &[(Self, &str)] = &[$((Self::$flag, $name),)+];
-
-            /// The flags that a word of LLVM IR stands for.
-            pub(crate) fn named(word: &str) -> Option<Self> {
-                match word {
-                    $($name => Some(Self::$flag),)+
-                    "fast" => Some(Self::FAST),
-                    // Nothing gains from these, and a promise may always be forgotten.
-                    "nusw" | "samesign" => Some(Self::NONE),
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-flags! {
-    /// Operands and result are not NaN.
-    NNAN = 0 "nnan",
-    /// Operands and result are not infinite.
-    NINF = 1 "ninf",
-    /// The sign of a zero does not matter.
-    NSZ = 2 "nsz",
-    /// A division may multiply by the reciprocal.
-    ARCP = 3 "arcp",
-    /// The operation may fuse with another.
-    CONTRACT = 4 "contract",
-    /// An approximation will do.
-    AFN = 5 "afn",
-    /// The operation may be regrouped.
-    REASSOC = 6 "reassoc",
-    /// No unsigned wrap.
-    NUW = 7 "nuw",
-    /// No signed wrap.
-    NSW = 8 "nsw",
-    /// No bits are shifted or divided away.
-    EXACT = 9 "exact",
-    /// The operands of `or` share no bit.
-    DISJOINT = 10 "disjoint",
-    /// The operand is not negative.
-    NNEG = 11 "nneg",
-    /// Both addresses lie in one object.
-    INBOUNDS = 12 "inbounds",
-}
-
-impl Flags {
-    /// No assumption.
-    pub const NONE: Self = Self(0);
-    /// All seven fast-math flags.
-    pub const FAST: Self = Self(0x7f);
-
-    /// Whether all of `flags` are set.
-    pub fn contains(self, flags: Self) -> bool {
-        self & flags == flags
-    }
-}
-
-impl BitOr for Flags {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Flags {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
 }

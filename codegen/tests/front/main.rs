@@ -4,6 +4,7 @@ mod control_flow;
 mod interpreter;
 mod passes;
 mod reader;
+mod select;
 
 use opsmith_codegen::ir::{Divergence, Function, Intrinsic, Module, Op, Scope, Target, Type, Value};
 use opsmith_codegen::{llvm, passes::prepare};

@@ -1,6 +1,7 @@
 //! The keys of `#[instruction]`.
 
 use darling::FromMeta;
+use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Expr, Ident, LitStr, Meta};
@@ -26,6 +27,9 @@ pub struct Keys {
     pub ignores: Vec<List<Ident>>,
     #[darling(multiple)]
     pub fixed: Vec<List<Assignment<Ident, Expr>>>,
+    #[darling(multiple)]
+    pub select: Vec<Quotable<Expr>>,
+    pub commutes: Flag,
     #[darling(flatten)]
     pub facts: Facts,
 }

@@ -2,6 +2,7 @@
 
 mod keys;
 mod operands;
+mod pattern;
 mod typed;
 
 use std::collections::HashMap;
@@ -65,6 +66,9 @@ impl Pool {
         let facts = self.constant(quote!(__opsmith::Facts), keys.facts.value());
         let (mnemonic, aliases) = (keys.mnemonic(name), keys.aliases());
         let ignores = facts::registers(flatten(&keys.ignores));
+        let patterns = keys.select.iter().map(|written| pattern::expand(&written.0, operands, &signature));
+        let patterns = patterns.collect::<syn::Result<Vec<_>>>()?;
+        let commutes = pattern::commuting(keys.commutes, operands)?;
         let declared = quote_spanned!(name.span()=> __opsmith::expansion::here());
         self.descs.push(quote! {
             __opsmith::Desc {
@@ -74,6 +78,8 @@ impl Pool {
                 placements: &[#(#placements),*],
                 facts: &#facts,
                 ignores: #ignores,
+                patterns: &[#(#patterns),*],
+                commutes: #commutes,
                 declared: #declared,
             }
         });

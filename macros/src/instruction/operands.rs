@@ -19,6 +19,10 @@ pub struct Operand {
 }
 
 impl Operand {
+    pub fn is_source(&self) -> bool {
+        self.role.to_string() == "Use"
+    }
+
     /// The operand as an `OperandDesc`.
     pub fn desc(&self) -> TokenStream {
         let Self { ty, role, .. } = self;

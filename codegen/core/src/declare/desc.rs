@@ -6,6 +6,7 @@ use super::kind::{Kind, MAX_RELATED};
 use super::layout::{Facts, Layout};
 use crate::compile_time::{each, fail};
 use crate::name::Name;
+use crate::pattern::Pattern;
 use crate::predicate::Predicate;
 use crate::target::Target;
 
@@ -157,6 +158,10 @@ pub struct Desc {
     pub facts: &'static Facts,
     /// Implicit registers of the encoding that this instruction does not touch.
     pub ignores: Registers,
+    /// The pieces of IR that it computes.
+    pub patterns: &'static [Pattern],
+    /// The indices of two sources that can change places.
+    pub commutes: Option<[u8; 2]>,
     /// The file and the line of the declaration.
     pub declared: (&'static str, u32),
 }

@@ -4,8 +4,10 @@ use tinyvec::ArrayVec;
 
 use super::run::Run;
 use crate::inst::{Inst, View};
+use crate::ir::Type;
 use crate::name::Name;
 use crate::operand::{Flags, Operand};
+use crate::pattern::Guard;
 use crate::syntax::{Cursor, ParseError, Reading, Site, Text};
 use crate::target::Target;
 
@@ -86,6 +88,10 @@ pub struct Kind {
     pub default: Operand,
     /// Other operands of the instruction that the width or the syntax depends on.
     pub related: &'static [Name],
+    /// The types of the IR that it stands for in a pattern. An address counts as the integer of its width.
+    pub types: &'static [Type],
+    /// For a switch: selection turns it on where this holds.
+    pub follows: Option<Guard>,
     /// Where it stands in text.
     pub style: Style,
     /// Writes it.
@@ -105,6 +111,8 @@ impl Kind {
         fold: None,
         default: Operand::integer(0),
         related: &[],
+        types: &[],
+        follows: None,
         style: Style::Positional,
         print: |text, site| text.decimal(site.operand().number()),
         parse: |cursor, _| cursor.integer().map(Operand::integer),
@@ -143,9 +151,15 @@ impl Kind {
         lists.iter().copied().flatten()
     }
 
+    /// Whether it holds nothing but numbers.
+    #[inline]
+    pub const fn is_immediate(&self) -> bool {
+        matches!(self.values, Values::Range(..) | Values::Field)
+    }
+
     /// Whether a kind of numbers allows this one, if its field does.
     #[inline]
-    pub(crate) fn allows_number(&self, number: i64, target: &Target) -> bool {
+    pub fn allows_number(&self, number: i64, target: &Target) -> bool {
         !matches!(self.values, Values::Range(low, high) if number < low || number > high)
             && self.accepts.is_none_or(|accepts| accepts(number, target))
     }

@@ -1,8 +1,10 @@
 //! The part of the compiler's IR that selection patterns name: types, operations and intrinsics.
 
+mod flags;
 mod op;
 mod types;
 
+pub use flags::Flags;
 pub use op::{Op, Signature, Spelling};
 pub use types::{Scalar, Type};
 
@@ -22,5 +24,9 @@ impl Intrinsic {
             at += 1;
         }
         Self(hash)
+    }
+
+    pub(crate) const fn hash(self) -> u64 {
+        self.0
     }
 }

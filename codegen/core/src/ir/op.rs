@@ -53,6 +53,9 @@ macro_rules! operations {
             /// Every operation, in the order of [`Op::index`].
             pub const ALL: &[Op] = &[$($($(Op::$op,)+)+)+];
 
+            /// The name of each variant, which is what patterns call it.
+            pub(crate) const VARIANTS: &[&str] = &[$($($(stringify!($op),)+)+)+];
+
             /// The name, without the words that [`Op::spelling`] puts before it.
             pub const fn name(self) -> &'static str {
                 match self { $($($(Op::$op => $name,)+)+)+ }
@@ -209,6 +212,13 @@ impl Op {
     /// Whether its values stand in no block and are available everywhere.
     pub const fn is_leaf(self) -> bool {
         matches!(self, Op::Const | Op::Param | Op::GlobalAddress)
+    }
+
+    /// Whether its first two operands can change places.
+    pub const fn commutes(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | UAddSat | SAddSat | IEq | INe)
+            || matches!(self, FAdd | FMul | Fma | FMulAdd | MinNum | MaxNum | Minimum | Maximum)
     }
 
     /// Whether it reads and writes memory in one step.

@@ -1,0 +1,228 @@
+//! Holds one value against the patterns that start with its operation.
+
+use opsmith_core::pattern::{Guard, Node, Pattern, Root, Term, Typing};
+use opsmith_core::{Desc, Flags, Isa, MAX_OPERANDS, Target};
+
+use super::{Input, Match};
+use crate::ir::{Block, Denormals, Function, Op, Scalar, SecondaryMap, Type, Value};
+
+type Inputs = [Input; MAX_OPERANDS];
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    block: Block,
+    /// How many operands read the value, once the matches so far have taken the place of their instructions.
+    reads: u32,
+    /// Whether the IR reads it at all.
+    used: bool,
+}
+
+pub(super) struct Matcher<'a> {
+    isa: &'a Isa,
+    target: &'a Target,
+    function: &'a Function,
+    usage: SecondaryMap<Value, Usage>,
+}
+
+/// A match in the making.
+#[derive(Clone, Copy)]
+struct Attempt {
+    desc: &'static Desc,
+    root: Value,
+    inputs: Inputs,
+    /// A bit for each field that takes its upper half.
+    high: u16,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(isa: &'a Isa, target: &'a Target, function: &'a Function) -> Self {
+        let mut usage = SecondaryMap::<Value, Usage>::with_capacity(function.value_count());
+        for (block, value) in function.instructions() {
+            usage[value].block = block;
+            for &arg in function.args(value) {
+                usage[arg].reads += 1;
+                usage[arg].used = true;
+            }
+        }
+        Self { isa, target, function, usage }
+    }
+
+    pub fn is_absorbed(&self, value: Value) -> bool {
+        self.usage[value].used && self.usage[value].reads == 0
+    }
+
+    /// Notes that the code for `value` reads `reads` instead of its operands.
+    pub fn replace_reads(&mut self, value: Value, reads: impl IntoIterator<Item = Value>) {
+        reads.into_iter().for_each(|read| self.usage[read].reads += 1);
+        self.function.args(value).iter().for_each(|&arg| self.usage[arg].reads -= 1);
+    }
+
+    pub fn find(
+        &self,
+        value: Value,
+        filter: &mut impl FnMut(Value, Match<'_>) -> bool,
+    ) -> Option<(&'static Desc, Inputs)> {
+        self.isa.patterns(self.root(value)).find_map(|(desc, pattern)| {
+            if !self.gives_result(desc, pattern, value) {
+                return None;
+            }
+            let mut attempt = Attempt { desc, root: value, inputs: Inputs::default(), high: 0 };
+            if !(self.matches(&pattern.node, value, &mut attempt) && desc.exists_on(self.target)) {
+                return None;
+            }
+            self.complete(pattern, &mut attempt);
+            filter(value, Match { desc, inputs: &attempt.inputs[..desc.operands.len()] })
+                .then_some((desc, attempt.inputs))
+        })
+    }
+
+    fn root(&self, value: Value) -> Root {
+        self.function[value].intrinsic().map_or(Root::Op(self.function[value].op), Root::Intrinsic)
+    }
+
+    fn gives_result(&self, desc: &Desc, pattern: &Pattern, value: Value) -> bool {
+        match pattern.result {
+            _ if !matches!(pattern.node.typing, Typing::Implied) => true,
+            Some(def) => desc.operands[usize::from(def)].kind.types.contains(&self.plain_type(value)),
+            None => !self.usage[value].used,
+        }
+    }
+
+    fn plain_type(&self, value: Value) -> Type {
+        let ty = self.function[value].ty;
+        if ty.is_pointer() { ty.lane_as_int().with_lanes(ty.lanes) } else { ty }
+    }
+
+    fn matches(&self, node: &Node, value: Value, attempt: &mut Attempt) -> bool {
+        let function = self.function;
+        let typed = match node.typing {
+            Typing::Implied => true,
+            Typing::Exactly(ty) => self.plain_type(value) == ty,
+            Typing::Pointer(space) => function[value].ty.space() == Some(space),
+        };
+        typed
+            && match node.term {
+                Term::Operation(root, nodes, guards) => {
+                    self.root(value) == root
+                        && (value == attempt.root || self.can_nest(value, attempt.root))
+                        && guards.iter().all(|guard| self.passes(guard, value))
+                        && self.match_operands(nodes, value, attempt)
+                }
+                Term::Field(index, flags) => self.bind(index.into(), flags, node.typing, value, attempt),
+                Term::Integer(number) => !function[value].ty.is_float() && self.numbers(value).any(|it| it == number),
+                Term::Float(number) => self.float(value).is_some_and(|it| it.to_bits() == number.to_bits()),
+                Term::High(fields) => function.constant_bits(value).is_some_and(|bits| {
+                    fields.iter().for_each(|field| attempt.high |= u16::from(bits != 0) << field);
+                    true
+                }),
+            }
+    }
+
+    fn can_nest(&self, value: Value, root: Value) -> bool {
+        let inst = &self.function[value];
+        // An offset costs nothing, so that it pays to repeat it in each user.
+        let is_free = inst.op == Op::PtrAdd || self.usage[value].reads == 1;
+        is_free
+            && self.usage[value].block == self.usage[root].block
+            && inst.access().is_none()
+            && inst.intrinsic().is_none()
+    }
+
+    fn match_operands(&self, nodes: &[Node], value: Value, attempt: &mut Attempt) -> bool {
+        let args = self.function.args(value);
+        let in_order = |swap: usize, attempt: &mut Attempt| {
+            let arg = |at: usize| args[if at < 2 { at ^ swap } else { at }];
+            nodes.len() == args.len() && nodes.iter().enumerate().all(|(at, node)| self.matches(node, arg(at), attempt))
+        };
+        if !self.function[value].op.commutes() {
+            return in_order(0, attempt);
+        }
+        let before = *attempt;
+        in_order(0, attempt) || {
+            *attempt = before;
+            in_order(1, attempt)
+        }
+    }
+
+    fn bind(&self, index: usize, flags: Flags, typing: Typing, value: Value, attempt: &mut Attempt) -> bool {
+        let kind = attempt.desc.operands[index].kind;
+        let input = if kind.is_immediate() {
+            let field = attempt.desc.forms(self.target).find_map(|form| form.binding.field(index));
+            let (low, high) = field.map_or((i64::MIN, i64::MAX), |field| field.range());
+            let fits = |number: &i64| (low..=high).contains(number) && kind.allows_number(*number, self.target);
+            self.numbers(value).find(fits).map(Input::Number)
+        } else {
+            let typed = !matches!(typing, Typing::Implied) || kind.types.contains(&self.plain_type(value));
+            typed.then_some(Input::Value(value, flags))
+        };
+        input.is_some_and(|input| [Input::Unset, input].contains(&std::mem::replace(&mut attempt.inputs[index], input)))
+    }
+
+    /// A constant with a sign, and then without.
+    fn numbers(&self, value: Value) -> impl Iterator<Item = i64> {
+        let bits = self.function.constant_bits(value);
+        let signed =
+            bits.filter(|_| self.function[value].ty != Type::I1).and_then(|_| self.function.constant_signed(value));
+        signed.into_iter().chain(bits.map(|bits| bits as i64))
+    }
+
+    fn float(&self, value: Value) -> Option<f64> {
+        let bits = self.function.constant_bits(value)?;
+        match self.function[value].ty.scalar {
+            Scalar::F16 => Some(half::f16::from_bits(bits as u16).into()),
+            Scalar::BF16 => Some(half::bf16::from_bits(bits as u16).into()),
+            Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
+            Scalar::F64 => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    fn passes(&self, guard: &Guard, value: Value) -> bool {
+        match *guard {
+            Guard::Flags(flags) => self.function[value].flags.contains(flags),
+            Guard::Ulps(ulps) => self.function[value].ulps() >= ulps,
+            Guard::FlushesF32 => self.function.f32_denormals == Denormals::Flush,
+            Guard::FlushesOthers => self.function.other_denormals == Denormals::Flush,
+            Guard::On(predicate) => predicate.holds(self.target),
+            Guard::Not(inner) => !self.passes(inner, value),
+        }
+    }
+
+    /// Adds what does not decide whether the pattern matches.
+    fn complete(&self, pattern: &Pattern, attempt: &mut Attempt) {
+        let Attempt { desc, root, ref mut inputs, high } = *attempt;
+        for (index, (input, declared)) in inputs.iter_mut().zip(desc.operands).enumerate() {
+            let kind = declared.kind;
+            match *input {
+                Input::Value(value, mut flags) => {
+                    flags.set(Flags::HIGH, high >> index & 1 == 1);
+                    // The sign of a word that holds two halves is the sign of the upper one only.
+                    let ty = self.function[value].ty;
+                    let same_sign = !ty.is_vector() && (kind.types.contains(&ty) || flags.contains(Flags::HIGH));
+                    *input = self.fold_signs(value, flags, if same_sign { kind.flags } else { Flags::empty() }, root);
+                }
+                Input::Unset if kind.follows.is_some_and(|guard| self.passes(&guard, root)) => {
+                    *input = Input::Number(1)
+                }
+                _ => {}
+            }
+        }
+        pattern.result.into_iter().for_each(|def| inputs[usize::from(def)] = Input::Result);
+        pattern.settings.iter().for_each(|&(index, number)| inputs[usize::from(index)] = Input::Number(number));
+    }
+
+    fn fold_signs(&self, mut value: Value, mut flags: Flags, allowed: Flags, root: Value) -> Input {
+        // The bound keeps a long chain with many users from taking quadratic time.
+        for _ in 0..4 {
+            match self.function[value].op {
+                _ if self.usage[value].block != self.usage[root].block => break,
+                Op::FNeg if flags.contains(Flags::ABS) => {}
+                Op::FNeg if allowed.contains(Flags::NEG) => flags ^= Flags::NEG,
+                Op::FAbs if allowed.contains(Flags::ABS) => flags |= Flags::ABS,
+                _ => break,
+            }
+            value = self.function.args(value)[0];
+        }
+        Input::Value(value, flags)
+    }
+}
