@@ -34,6 +34,12 @@ use template::{Declaration, Subject};
 /// | `formerly("a" = ..gfx11)` | the same, and an alias on all others |
 /// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
 /// | `commutes` | its first two sources can change places |
+/// | `form(types(f32, f64), with(ftz, nan = sm80..), ..)` | one family of a generic struct, with further keys of its own |
+/// | `name = "div.approx"`, `suffix = "add"` | in a text-only encoding, fixed words before and after the modifiers |
+///
+/// A `form` has one `types` for each type parameter, with items of the module `types`, and makes an instruction of each
+/// combination. A field that some `with` names exists only in the forms that name it. It is read by a method of its
+/// name and set by `with_name`, which does not compile for the other types.
 ///
 /// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]` or `#[only(predicate)]`. `#[modifiers]`
 /// marks the first of the fields that the constructor `new` leaves at their defaults.
@@ -42,7 +48,8 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
     lone(Subject::Instruction, keys, item)
 }
 
-/// Makes a struct an encoding: a layout of bits, or with `forms(...)` a choice among other encodings.
+/// Makes a struct an encoding: a layout of bits, or with `forms(...)` a choice among other encodings. One without any
+/// bits is text only, in the syntax of the core's module `dotted`.
 ///
 /// | key | meaning |
 /// |---|---|
@@ -81,7 +88,7 @@ pub fn declare(input: TokenStream) -> TokenStream {
 /// - `feature name;` declares a feature, and `pub` lists it for other toolchains. `feature name = predicate;` also
 ///   gives it to the processors that pass.
 /// - `generation gfx9: gfx8 + a - b { gfx900(0x2c, old_name), gfx906(0x2f): gfx900 + c }` declares a generation and
-///   its processors, each with its number in object files.
+///   its processors, each with its number in object files. A name in quotes keeps its underscores.
 /// - `choice { a = predicate, b = predicate }` says that a target has exactly one of these features.
 #[proc_macro]
 pub fn processors(input: TokenStream) -> TokenStream {

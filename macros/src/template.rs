@@ -201,7 +201,7 @@ fn joined_name(input: ParseStream<'_>) -> syn::Result<Ident> {
 }
 
 /// Splits at the commas that are outside all brackets, angle brackets included.
-fn split(tokens: TokenStream) -> Vec<TokenStream> {
+pub fn split(tokens: TokenStream) -> Vec<TokenStream> {
     let (mut pieces, mut piece) = (Vec::new(), Vec::new());
     let (mut depth, mut in_operator) = (0, false);
     let mut tokens = tokens.into_iter().peekable();
@@ -234,7 +234,7 @@ fn unbrace(value: TokenStream) -> TokenStream {
 }
 
 /// Replaces names by their values: `$name` and `{name}` in strings if `marked`, or else the bare name.
-fn substitute(tokens: TokenStream, bindings: &Bindings, marked: bool) -> TokenStream {
+pub fn substitute(tokens: TokenStream, bindings: &Bindings, marked: bool) -> TokenStream {
     let mut output = Vec::new();
     for token in tokens {
         let after_mark = matches!(output.last(), Some(TokenTree::Punct(mark)) if mark.as_char() == '$');

@@ -68,6 +68,15 @@ pub trait Instruction: Sized {
         Ok(inst.to_text(target))
     }
 
+    /// The assembly text for the processor `P`. It is a compile error if `P` lacks the instruction.
+    fn print_for<P: StaticTarget>(&self) -> Result<String, EncodeError>
+    where
+        Self::Requires: Holds<P>,
+        <Self::Requires as Holds<P>>::Answer: Exists<Self, P>,
+    {
+        self.print(&P::TARGET)
+    }
+
     /// Reads this instruction from assembly text.
     fn parse(text: &str, target: &Target) -> Result<Self, ParseError> {
         syntax::parse_as(Self::DESC, text, target).map(|inst| Self::load(inst.view()))

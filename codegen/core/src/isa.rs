@@ -15,6 +15,7 @@ const NO_REGISTERS: Implicit = Implicit { always: Registers::NONE, conditional: 
 
 pub(crate) static PLACEHOLDER: Desc = Desc {
     name: Name::new("(none)"),
+    words: None,
     aliases: &[],
     operands: &[],
     placements: &[],
@@ -64,12 +65,13 @@ impl Isa {
         indices.map(|index| self.instructions[usize::from(index)]).filter(move |desc| desc.has_name(name))
     }
 
-    /// The patterns that may start with `root`, on any processor: the largest first, and then as they are declared.
+    /// The patterns that start with `root`, on any processor: the largest first, and then as they are declared.
     #[inline]
     pub fn patterns(&self, root: Root) -> impl Iterator<Item = (&'static Desc, &'static Pattern)> {
-        self.patterns.of(root).iter().map(|&(desc, pattern)| {
+        self.patterns.of(root).iter().filter_map(move |&(desc, pattern)| {
             let desc = self.instructions[usize::from(desc)];
-            (desc, &desc.patterns[usize::from(pattern)])
+            let pattern = &desc.patterns[usize::from(pattern)];
+            (pattern.root == root).then_some((desc, pattern))
         })
     }
 

@@ -7,6 +7,7 @@ mod codec;
 mod compile_time;
 mod declare;
 mod diagnostic;
+pub mod dotted;
 mod inst;
 mod instruction;
 pub mod ir;

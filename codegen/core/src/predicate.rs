@@ -37,6 +37,11 @@ impl Predicate {
         ProcessorSet(self.processors & self.universe)
     }
 
+    /// Whether it is the negation of [`Always`], which no change of features can satisfy.
+    pub(crate) fn is_never(&self) -> bool {
+        matches!(self.test, Test::Not(Self { test: Test::Always, .. }))
+    }
+
     /// Whether `target` passes.
     #[inline]
     pub fn holds(&self, target: &Target) -> bool {

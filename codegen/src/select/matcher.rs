@@ -1,7 +1,7 @@
 //! Holds one value against the patterns that start with its operation.
 
 use opsmith_core::pattern::{Guard, Node, Pattern, Root, Term, Typing};
-use opsmith_core::{Desc, Flags, Isa, MAX_OPERANDS, Target};
+use opsmith_core::{Desc, Flags, Isa, MAX_OPERANDS, Operand, Target};
 
 use super::{Input, Match};
 use crate::ir::{Block, Denormals, Function, Op, Scalar, SecondaryMap, Type, Value};
@@ -67,7 +67,7 @@ impl<'a> Matcher<'a> {
                 return None;
             }
             let mut attempt = Attempt { desc, root: value, inputs: Inputs::default(), high: 0 };
-            if !(self.matches(&pattern.node, value, &mut attempt) && desc.exists_on(self.target)) {
+            if !(self.matches(&pattern.node, value, &mut attempt) && is_legal(desc, pattern, self.target)) {
                 return None;
             }
             self.complete(pattern, &mut attempt);
@@ -201,7 +201,10 @@ impl<'a> Matcher<'a> {
                     let same_sign = !ty.is_vector() && (kind.types.contains(&ty) || flags.contains(Flags::HIGH));
                     *input = self.fold_signs(value, flags, if same_sign { kind.flags } else { Flags::empty() }, root);
                 }
-                Input::Unset if kind.follows.is_some_and(|guard| self.passes(&guard, root)) => {
+                Input::Unset
+                    if kind.follows.is_some_and(|guard| self.passes(&guard, root))
+                        && declared.is_available(Operand::integer(1), self.target) =>
+                {
                     *input = Input::Number(1)
                 }
                 _ => {}
@@ -225,4 +228,11 @@ impl<'a> Matcher<'a> {
         }
         Input::Value(value, flags)
     }
+}
+
+/// Whether `target` has the instruction, and the modifiers that the pattern sets.
+pub(super) fn is_legal(desc: &'static Desc, pattern: &Pattern, target: &Target) -> bool {
+    let can_set =
+        |&(index, number): &(u8, i64)| desc.operands[usize::from(index)].is_available(Operand::integer(number), target);
+    desc.exists_on(target) && pattern.settings.iter().all(can_set)
 }

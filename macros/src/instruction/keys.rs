@@ -17,6 +17,7 @@ pub struct Keys {
     encoding: Vec<Quotable<Ident>>,
     opcode: Option<Opcodes>,
     name: Option<String>,
+    suffix: Option<String>,
     #[darling(multiple)]
     aliases: Vec<List<Entry<LitStr, Predicate>>>,
     #[darling(multiple)]
@@ -85,6 +86,17 @@ impl Keys {
 
     pub fn mnemonic(&self, name: &Ident) -> String {
         self.name.clone().unwrap_or_else(|| snake_case(&name.to_string()))
+    }
+
+    /// The mnemonic up to its first dot, and a `&Words` with the rest. `types` has a dot before each.
+    pub fn spelling(&self, name: &Ident, types: &str) -> (String, TokenStream) {
+        let mut mnemonic = self.mnemonic(name);
+        let lead = mnemonic.split_off(mnemonic.find('.').unwrap_or(mnemonic.len()));
+        let tail = self.suffix.as_ref().map_or(String::new(), |suffix| format!(".{suffix}"));
+        if lead.is_empty() && tail.is_empty() && types.is_empty() {
+            return (mnemonic, quote!(&__opsmith::dotted::Words::NONE));
+        }
+        (mnemonic, quote!(&__opsmith::dotted::Words { lead: #lead, tail: #tail, types: #types }))
     }
 
     /// Each other name as an `Alias`.

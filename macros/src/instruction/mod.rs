@@ -1,5 +1,6 @@
 //! Expands `#[instruction]`.
 
+mod forms;
 mod keys;
 mod operands;
 mod pattern;
@@ -12,6 +13,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 use syn::spanned::Spanned;
 
+use self::forms::Instance;
 use self::keys::{Keys, Row};
 use self::operands::Operand;
 use crate::facts::{self, flatten};
@@ -55,7 +57,8 @@ impl Pool {
     }
 
     /// Adds the description of one instruction, and returns the type that says where it exists.
-    fn describe(&mut self, name: &Ident, keys: &Keys, operands: &[Operand]) -> syn::Result<Ident> {
+    fn describe(&mut self, name: &Ident, instance: &Instance) -> syn::Result<Ident> {
+        let Instance { keys, operands, .. } = instance;
         let rows = keys.rows(name)?;
         let (count, descs) = (operands.len(), operands.iter().map(Operand::desc));
         let signature = quote!(__opsmith::OperandDesc::link([#(#descs),*]));
@@ -64,7 +67,10 @@ impl Pool {
 
         let (placements, requires): (Vec<_>, Vec<_>) = rows.iter().map(|row| self.place(keys, &signature, row)).unzip();
         let facts = self.constant(quote!(__opsmith::Facts), keys.facts.value());
-        let (mnemonic, aliases) = (keys.mnemonic(name), keys.aliases());
+        let ((mnemonic, words), aliases) = (keys.spelling(name, &instance.suffixes()), keys.aliases());
+        let members = member(&rows[0].encoding, quote!(MEMBERS));
+        let words = quote!(__opsmith::expansion::words(#words, #members));
+        let words = self.constant(quote!(Option<&__opsmith::dotted::Words>), words);
         let ignores = facts::registers(flatten(&keys.ignores));
         let patterns = keys.select.iter().map(|written| pattern::expand(&written.0, operands, &signature));
         let patterns = patterns.collect::<syn::Result<Vec<_>>>()?;
@@ -73,6 +79,7 @@ impl Pool {
         self.descs.push(quote! {
             __opsmith::Desc {
                 name: __opsmith::Name::new(#mnemonic),
+                words: #words,
                 aliases: &[#(#aliases),*],
                 operands: &#signature,
                 placements: &[#(#placements),*],
@@ -143,12 +150,23 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     for mut declaration in declarations {
         let operands = operands::take(&mut declaration.item.fields);
         let name = &declaration.item.ident;
-        let described = crate::list::keys(declaration.all_keys()).and_then(|keys: Keys| {
-            let (operands, index) = (operands?, pool.descs.len());
-            let requires = pool.describe(name, &keys, &operands)?;
-            implementations.extend(typed::implementation(name, &operands, &quote!(#requires), &quote!(&DESCS[#index])));
-            names.push(name.clone());
-            Ok(keys.mnemonic(name))
+        let described = operands.map_err(Into::into).and_then(|operands| {
+            let instances = forms::instances(&declaration, &operands)?;
+            for instance in &instances {
+                let (index, ty) = (pool.descs.len(), instance.rust_type(name));
+                let requires = pool.describe(name, instance)?;
+                implementations.extend(typed::implementation(
+                    &ty,
+                    &operands,
+                    &quote!(#requires),
+                    &quote!(&DESCS[#index]),
+                ));
+                names.push(ty);
+            }
+            let mnemonic = instances[0].keys.mnemonic(name);
+            let (bound, methods) = forms::gates(&declaration.item, &mnemonic, &operands, &instances);
+            implementations.extend([methods, typed::constructor(&declaration.item, &operands, &bound)]);
+            Ok::<_, darling::Error>(mnemonic)
         });
         // The struct stands even if its attribute is wrong, so that its uses add no errors of their own.
         output.extend(typed::definition(&declaration.item, described.as_deref().ok()));

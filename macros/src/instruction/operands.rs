@@ -8,11 +8,12 @@ use syn::{Ident, Meta};
 use super::keys::optional;
 use crate::predicate::Predicate;
 
+#[derive(Clone)]
 pub struct Operand {
     pub name: Ident,
     pub ty: syn::Type,
     role: TokenStream,
-    only: Option<Predicate>,
+    pub only: Option<Predicate>,
     /// The constructor gives it its default value.
     pub defaulted: bool,
     pub tied_to: Option<Ident>,

@@ -10,18 +10,20 @@ pub fn definition(item: &syn::ItemStruct, mnemonic: Option<&str>) -> TokenStream
     let name = &item.ident;
     let Some(mnemonic) = mnemonic else { return quote!(#item) };
     let own_derives = item.attrs.iter().any(|attribute| attribute.path().is_ident("derive"));
+    let (generics, arguments, _) = item.generics.split_for_impl();
+    let exists = (!item.generics.params.is_empty()).then(|| quote!(where Self: __opsmith::Instruction));
     let derives = (!own_derives).then(|| {
         quote! {
-            impl ::core::marker::Copy for #name {}
-            impl ::core::clone::Clone for #name {
+            impl #generics ::core::marker::Copy for #name #arguments {}
+            impl #generics ::core::clone::Clone for #name #arguments {
                 #[inline]
                 fn clone(&self) -> Self { *self }
             }
-            impl ::core::cmp::PartialEq for #name {
+            impl #generics ::core::cmp::PartialEq for #name #arguments #exists {
                 #[inline]
                 fn eq(&self, other: &Self) -> bool { __opsmith::expansion::equal(self, other) }
             }
-            impl ::core::fmt::Debug for #name {
+            impl #generics ::core::fmt::Debug for #name #arguments #exists {
                 #[inline]
                 fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     __opsmith::expansion::debug(self, f)
@@ -33,26 +35,13 @@ pub fn definition(item: &syn::ItemStruct, mnemonic: Option<&str>) -> TokenStream
 }
 
 pub fn implementation(
-    name: &syn::Ident,
+    name: &TokenStream,
     operands: &[Operand],
     requires: &TokenStream,
     desc: &TokenStream,
 ) -> TokenStream {
     let names: Vec<_> = operands.iter().map(|operand| &operand.name).collect();
     let indices: Vec<_> = (0..operands.len()).collect();
-    let given = || operands.iter().filter(|operand| !operand.defaulted && operand.tied_to.is_none());
-    let (given_names, given_types): (Vec<_>, Vec<_>) = given().map(|operand| (&operand.name, &operand.ty)).unzip();
-    let values = operands.iter().map(|operand| match (&operand.tied_to, &operand.name) {
-        (Some(def), _) => quote!(__opsmith::expansion::tied(&#def)),
-        (None, _) if operand.defaulted => quote!(__opsmith::OperandType::unset()),
-        (None, name) => quote!(#name),
-    });
-    let tied_first = operands.iter().map(|operand| operand.tied_to.is_none());
-    let mut fields: Vec<_> =
-        tied_first.zip(names.iter().zip(values).map(|(name, value)| quote!(#name: #value))).collect();
-    // A tied operand copies its def, so it is set before the def is moved.
-    fields.sort_by_key(|(later, _)| *later);
-    let fields = fields.iter().map(|(_, field)| field);
     quote! {
         impl __opsmith::Instruction for #name {
             type Requires = #requires;
@@ -68,12 +57,31 @@ pub fn implementation(
                 Self { #(#names: __opsmith::OperandType::load(_view, #indices)),* }
             }
         }
+    }
+}
 
+/// `bound` is a `where` clause for `new`.
+pub fn constructor(item: &syn::ItemStruct, operands: &[Operand], bound: &TokenStream) -> TokenStream {
+    let (name, (generics, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+    let names = operands.iter().map(|operand| &operand.name);
+    let given = || operands.iter().filter(|operand| !operand.defaulted && operand.tied_to.is_none());
+    let (given_names, given_types): (Vec<_>, Vec<_>) = given().map(|operand| (&operand.name, &operand.ty)).unzip();
+    let values = operands.iter().map(|operand| match (&operand.tied_to, &operand.name) {
+        (Some(def), _) => quote!(__opsmith::expansion::tied(&#def)),
+        (None, _) if operand.defaulted => quote!(__opsmith::OperandType::unset()),
+        (None, name) => quote!(#name),
+    });
+    let tied_first = operands.iter().map(|operand| operand.tied_to.is_none());
+    let mut fields: Vec<_> = tied_first.zip(names.zip(values).map(|(name, value)| quote!(#name: #value))).collect();
+    // A tied operand copies its def, so it is set before the def is moved.
+    fields.sort_by_key(|(later, _)| *later);
+    let fields = fields.iter().map(|(_, field)| field);
+    quote! {
         #[allow(dead_code, clippy::new_without_default, clippy::too_many_arguments, clippy::redundant_field_names)]
-        impl #name {
+        impl #generics #name #arguments {
             /// The instruction with these operands, and its modifiers at their defaults.
             #[inline]
-            pub fn new(#(#given_names: impl ::core::convert::Into<#given_types>),*) -> Self {
+            pub fn new(#(#given_names: impl ::core::convert::Into<#given_types>),*) -> Self #bound {
                 #(let #given_names = ::core::convert::Into::<#given_types>::into(#given_names);)*
                 Self { #(#fields),* }
             }

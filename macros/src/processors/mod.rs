@@ -82,6 +82,10 @@ fn external(name: &Ident) -> String {
     name.to_string().trim_start_matches('_').replace('_', "-")
 }
 
+fn processor_name(processor: &table::Processor) -> String {
+    if processor.verbatim { processor.name.to_string() } else { external(&processor.name) }
+}
+
 fn feature_set(features: Features) -> TokenStream {
     let words = features.data;
     quote!(__opsmith::FeatureSet([#(#words),*]))
@@ -100,7 +104,7 @@ fn family(table: &Table, resolved: &mut Resolved<'_>) -> TokenStream {
     let choices: Vec<Vec<_>> =
         table.choices.iter().map(|choice| choice.iter().map(&mut alternative).collect()).collect();
     let processors = resolved.processors.iter().map(|(processor, features)| {
-        let (name, id, features) = (external(&processor.name), &processor.id, feature_set(*features));
+        let (name, id, features) = (processor_name(processor), &processor.id, feature_set(*features));
         let aliases = processor.aliases.iter().map(external);
         quote!(__opsmith::Processor { name: #name, aliases: &[#(#aliases),*], id: #id, features: #features })
     });
@@ -145,7 +149,7 @@ fn static_target(index: usize, tests: &[Test], resolved: &Resolved<'_>) -> Token
         )
     });
     let (name, doc) =
-        (Ident::new(&name, processor.name.span()), format!("The processor `{}`.", external(&processor.name)));
+        (Ident::new(&name, processor.name.span()), format!("The processor `{}`.", processor_name(processor)));
     let answers = tests.iter().map(|Test { name, features: tested }| {
         let answer = if (features & *tested).any() { quote!(Yes) } else { quote!(No) };
         quote!(type #name = __opsmith::#answer;)

@@ -1,7 +1,7 @@
 //! The syntax of `processors!`.
 
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Ident, LitInt, Token, braced, parenthesized};
+use syn::{Attribute, Ident, LitInt, LitStr, Token, braced, parenthesized};
 
 use crate::list::{Assignment, Entry, List};
 use crate::predicate::Predicate;
@@ -35,6 +35,8 @@ pub struct Generation {
 
 pub struct Processor {
     pub name: Ident,
+    /// The name was written in quotes, and keeps its underscores.
+    pub verbatim: bool,
     pub id: LitInt,
     pub aliases: Vec<Ident>,
     pub terms: Terms,
@@ -60,12 +62,13 @@ impl Parse for Terms {
 
 impl Parse for Processor {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let name = input.parse()?;
+        let quoted = input.parse::<Option<LitStr>>()?;
+        let name = quoted.as_ref().map_or_else(|| input.parse(), LitStr::parse)?;
         let inside;
         parenthesized!(inside in input);
         let id = inside.parse()?;
         inside.parse::<Option<Token![,]>>()?;
-        Ok(Self { name, id, aliases: inside.parse::<List<_>>()?.0, terms: input.parse()? })
+        Ok(Self { name, verbatim: quoted.is_some(), id, aliases: inside.parse::<List<_>>()?.0, terms: input.parse()? })
     }
 }
 

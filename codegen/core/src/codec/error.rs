@@ -105,7 +105,8 @@ impl EncodeError {
     }
 
     fn write_missing(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` does not exist on {}", self.desc.mnemonic(&self.target), self.target)?;
+        let words = self.desc.words.unwrap_or(&crate::dotted::Words::NONE);
+        write!(f, "`{}{words}` does not exist on {}", self.desc.mnemonic(&self.target), self.target)?;
         let having = self.target.family().targets().filter(|other| self.desc.exists_on(other));
         let names: Vec<_> = having.map(|other| other.processor().name).collect();
         match names[..] {

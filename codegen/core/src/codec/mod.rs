@@ -1,7 +1,7 @@
 //! Instructions to bytes and back. One implementation reads the declarations of every instruction set.
 
 mod decoder;
-mod error;
+pub(crate) mod error;
 pub(crate) mod pack;
 mod unpack;
 
@@ -55,6 +55,10 @@ impl Inst {
     }
 
     fn pack(&mut self, target: &Target) -> Result<pack::Packed, EncodeError> {
+        if self.desc().words.is_some() {
+            let encoded = Encoded { bytes: [0; MAX_BYTES], len: 0 };
+            return crate::dotted::check(self, target).map(|()| pack::Packed { encoded, unresolved: None });
+        }
         let given = self.form();
         pack::pack(self, target, |form| given.is_none_or(|given| given == form))
     }

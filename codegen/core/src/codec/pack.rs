@@ -50,7 +50,7 @@ impl Packer<'_> {
     fn operand(&mut self, view: View<'_>, form: Form, index: usize, start: usize) -> Result<(), Misfit> {
         let declared = &view.desc.operands[index];
         let (kind, operand) = (declared.kind, view.operands[index]);
-        if declared.only.is_some_and(|only| !only.holds(self.target)) && operand != kind.default {
+        if !declared.is_available(operand, self.target) {
             return Err(Misfit::Unavailable);
         }
         let Some(field) = form.binding.field(index) else {

@@ -9,6 +9,7 @@ use super::kind::{Kind, Values};
 use super::layout::Member;
 use super::run::Meaning;
 use crate::compile_time::{Message, each, fail};
+use crate::dotted::Words;
 use crate::name::Name;
 use crate::predicate::Predicate;
 
@@ -57,6 +58,11 @@ pub const fn needs_no_opcode(encodings: &[&[Member]]) {
     }
 }
 
+/// An encoding without bits makes an instruction text only.
+pub const fn words(words: &'static Words, members: &[Member]) -> Option<&'static Words> {
+    if members[0].layout.size == 0 { Some(words) } else { None }
+}
+
 /// The file and the line of the caller's tokens.
 #[track_caller]
 pub const fn here() -> (&'static str, u32) {
@@ -73,6 +79,7 @@ pub const fn operand_fits(operand: &OperandDesc, encodings: &[&[Member]]) {
             match field_named(member.layout, &operand.name) {
                 Some(field) if holds(field, operand.kind) => return,
                 Some(field) => narrow = Some((member.layout.name, field)),
+                None if member.layout.size == 0 => return,
                 None => {}
             }
         });
@@ -127,6 +134,7 @@ const fn holds(field: &Field, kind: &Kind) -> bool {
     let (lowest, highest) = field.range();
     match kind.values {
         Values::Field => true,
+        Values::Tested(_) => false,
         Values::Range(low, high) => lowest <= low && high <= highest,
         Values::Coded(lists) => {
             each!(runs in lists => {

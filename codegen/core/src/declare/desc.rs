@@ -5,6 +5,7 @@ use super::implicit::{Effects, Registers};
 use super::kind::{Kind, MAX_RELATED};
 use super::layout::{Facts, Layout};
 use crate::compile_time::{each, fail};
+use crate::dotted::Words;
 use crate::name::Name;
 use crate::pattern::Pattern;
 use crate::predicate::Predicate;
@@ -53,6 +54,12 @@ impl OperandDesc {
     #[doc(hidden)]
     pub const fn new(name: &'static str, kind: &'static Kind, role: Role, only: Option<&'static Predicate>) -> Self {
         Self { name: Name::new(name), kind, role, only, related: [u8::MAX; MAX_RELATED] }
+    }
+
+    /// Whether it may hold `value` on `target`, as far as [`only`](Self::only) decides.
+    #[inline]
+    pub fn is_available(&self, value: crate::Operand, target: &Target) -> bool {
+        self.only.is_none_or(|only| value == self.kind.default || only.holds(target))
     }
 
     /// Finds each operand's related ones.
@@ -148,6 +155,8 @@ pub struct Alias {
 pub struct Desc {
     /// The mnemonic.
     pub name: Name,
+    /// What follows the mnemonic, if the instruction is text only.
+    pub words: Option<&'static Words>,
     /// Its other names.
     pub aliases: &'static [Alias],
     /// The struct's fields, in their order.

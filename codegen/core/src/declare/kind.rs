@@ -20,6 +20,8 @@ pub enum Values {
     Range(i64, i64),
     /// Any number that the encoding's field holds.
     Field,
+    /// Without an encoding: whatever passes the test, which gets the operand or the elements of a list.
+    Tested(fn(&[Operand]) -> bool),
 }
 
 /// The operands that a kind's [`related`](Kind::related) names stand for; absent where the instruction has none.

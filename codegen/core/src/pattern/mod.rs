@@ -156,7 +156,7 @@ pub struct Pattern {
     pub result: Option<u8>,
     /// Numbers for other fields, by their indices.
     pub settings: &'static [(u8, i64)],
-    root: Root,
+    pub(crate) root: Root,
     /// Of two patterns that match, the heavier wins.
     weight: usize,
 }

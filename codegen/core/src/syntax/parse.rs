@@ -22,7 +22,11 @@ pub struct Reading<'a> {
     pub target: &'a Target,
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    pub(crate) fn new(inst: &'a mut Inst, index: usize, target: &'a Target) -> Self {
+        Self { inst, offsets: [0; _], index, target }
+    }
+
     /// The instruction so far.
     #[inline]
     pub fn view(&self) -> View<'_> {
@@ -222,6 +226,9 @@ fn parse(names: &impl Names, line: &str, target: &Target, inst: &mut Inst) -> Re
 }
 
 pub(crate) fn parse_as(desc: &'static Desc, line: &str, target: &Target) -> Result<Inst, ParseError> {
+    if desc.words.is_some() {
+        return crate::dotted::parse_among(|name| Vec::from_iter(desc.has_name(name).then_some(desc)), line, target);
+    }
     let mut inst = Inst::default();
     parse(&desc, line, target, &mut inst).map(|_| inst)
 }

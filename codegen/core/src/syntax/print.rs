@@ -16,6 +16,8 @@ pub struct Site<'a> {
     pub index: usize,
     /// The target.
     pub target: &'a Target,
+    /// The name of each [`Symbol`](crate::Symbol), by its number.
+    pub symbols: &'a [String],
 }
 
 impl Site<'_> {
@@ -48,6 +50,9 @@ impl View<'_> {
     /// Appends the assembly text. `symbols` has the name of each [`Symbol`](crate::Symbol), by its number.
     #[inline]
     pub fn print(&self, target: &Target, symbols: &[String], text: &mut Text) {
+        if let Some(words) = self.desc.words {
+            return crate::dotted::print(self, words, target, symbols, text);
+        }
         text.str(self.desc.mnemonic(target));
         if let Some(form) = self.form.filter(|form| form.binding.shows_suffix) {
             text.str(form.layout().suffix);
@@ -66,7 +71,7 @@ impl View<'_> {
             let start = text.len();
             match operand.value() {
                 Value::Symbol(symbol) => print_symbol(text, symbols, symbol),
-                _ => (kind.print)(text, Site { view: self, index, target }),
+                _ => (kind.print)(text, Site { view: self, index, target, symbols }),
             }
             if text.len() == start {
                 text.truncate(start - 1);
