@@ -1,1 +1,3 @@
 //! The AMDGPU target of opsmith: code objects, listings and the back end.
+
+pub use opsmith_amdgpu_defs::*;

@@ -188,13 +188,6 @@ impl Operand {
         self.flags = flags;
         self
     }
-
-    /// The operand `steps` further on in a run of registers or numbers.
-    #[inline]
-    pub(crate) const fn advanced(mut self, steps: i64) -> Self {
-        self.number = self.number.wrapping_add(steps);
-        self
-    }
 }
 
 impl From<Value> for Operand {

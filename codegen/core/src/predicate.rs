@@ -45,7 +45,10 @@ impl Predicate {
     /// Whether `target` passes.
     #[inline]
     pub fn holds(&self, target: &Target) -> bool {
-        if target.stock.0 != 0 { self.processors & target.stock.0 != 0 } else { self.evaluate(target.features()) }
+        match target.stock {
+            Some(stock) => self.processors >> (stock % 128) & 1 == 1,
+            None => self.evaluate(target.features()),
+        }
     }
 
     fn evaluate(&self, features: FeatureSet) -> bool {

@@ -104,7 +104,7 @@ impl Family {
     /// The name of the first processor in `set`.
     pub(crate) const fn example(&'static self, set: ProcessorSet) -> &'static str {
         each!(index, processor in self.processors => {
-            if Target::new(self, index, processor.features).stock.0 & set.0 != 0 {
+            if matches!(Target::new(self, index, processor.features).stock, Some(stock) if set.0 >> stock & 1 == 1) {
                 return processor.name;
             }
         });
@@ -120,22 +120,22 @@ fn names(processor: &Processor) -> impl Iterator<Item = &'static str> + use<> {
 #[derive(Clone, Copy)]
 pub struct Target {
     family: &'static Family,
-    processor: usize,
+    processor: u16,
     features: FeatureSet,
     /// The stock configuration with just these features, or none. It answers a predicate in one step.
-    pub(crate) stock: ProcessorSet,
+    pub(crate) stock: Option<u8>,
 }
 
 impl Target {
     #[doc(hidden)]
     pub const fn new(family: &'static Family, processor: usize, features: FeatureSet) -> Self {
-        let mut stock = 0;
+        let mut stock = None;
         each!(index, configuration in family.configurations => {
             if configuration.equals(features) {
-                stock = 1 << index;
+                stock = Some(index as u8);
             }
         });
-        Self { family, processor, features, stock: ProcessorSet(stock) }
+        Self { family, processor: processor as u16, features, stock }
     }
 
     /// The table that this target comes from.
@@ -145,7 +145,7 @@ impl Target {
 
     /// The processor.
     pub const fn processor(&self) -> &'static Processor {
-        &self.family.processors[self.processor]
+        &self.family.processors[self.processor as usize]
     }
 
     /// The features that are on.
@@ -183,7 +183,7 @@ impl Target {
                 others.for_each(|other| features.set(other.feature, false));
             }
         }
-        let target = Self::new(self.family, self.processor, features);
+        let target = Self::new(self.family, self.processor.into(), features);
         self.family.choices.iter().try_for_each(|choice| target.check(choice))?;
         Ok(target)
     }

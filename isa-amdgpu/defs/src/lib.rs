@@ -1,1 +1,22 @@
-//! AMDGPU processors, encodings and instructions, declared for opsmith.
+//! AMDGPU's processors, encodings and instructions, declared for opsmith.
+
+pub mod classes;
+pub mod codes;
+pub mod encodings;
+pub mod instructions;
+pub mod operands;
+pub mod registers;
+pub mod rules;
+mod table;
+
+pub use instructions::AMDGPU;
+pub use table::{features, processors};
+
+/// What a file that declares or builds AMDGPU instructions needs in scope.
+pub mod prelude {
+    pub use half::{bf16, f16};
+    pub use opsmith_core::prelude::*;
+
+    pub use crate::operands::*;
+    pub use crate::{classes, encodings, features, registers, rules};
+}

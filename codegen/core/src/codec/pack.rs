@@ -149,10 +149,7 @@ impl Packer<'_> {
 
     #[inline]
     fn code(&mut self, place: &Place, operand: Operand, width: u8) -> Result<i64, Misfit> {
-        let find = |run: &'static _| Some((run, crate::Run::code(run, operand, width)?));
-        let (run, code) = (place.kind.runs().filter_map(find))
-            .find(|(run, _)| run.predicate.holds(self.target))
-            .ok_or(Misfit::Kind { width })?;
+        let (run, code) = place.kind.code(operand, width, self.target).ok_or(Misfit::Kind { width })?;
         if let Meaning::Literal(literal) = run.meaning {
             let stored = match operand.value() {
                 Value::Integer(number) => Operand::integer(literal.stored(number).unwrap_or_default() as i64),

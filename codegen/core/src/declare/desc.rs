@@ -62,6 +62,12 @@ impl OperandDesc {
         self.only.is_none_or(|only| value == self.kind.default || only.holds(target))
     }
 
+    /// The index of the operand that the kind's `place`th related name stands for, if the instruction has it.
+    #[inline]
+    pub const fn related(&self, place: usize) -> Option<usize> {
+        if self.related[place] == u8::MAX { None } else { Some(self.related[place] as usize) }
+    }
+
     /// Finds each operand's related ones.
     #[doc(hidden)]
     #[track_caller]

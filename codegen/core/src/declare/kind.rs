@@ -2,7 +2,7 @@
 
 use tinyvec::ArrayVec;
 
-use super::run::Run;
+use super::run::{Meaning, Run};
 use crate::inst::{Inst, View};
 use crate::ir::Type;
 use crate::name::Name;
@@ -157,6 +157,25 @@ impl Kind {
     #[inline]
     pub const fn is_immediate(&self) -> bool {
         matches!(self.values, Values::Range(..) | Values::Field)
+    }
+
+    /// How many registers it covers; 0 if that varies.
+    #[inline]
+    pub const fn fixed_width(&self) -> u8 {
+        if let Width::Fixed(width) = self.width { width } else { 0 }
+    }
+
+    /// The run that holds `operand` on `target`, and its code there.
+    #[inline]
+    pub(crate) fn code(&self, operand: Operand, width: u8, target: &Target) -> Option<(&'static Run, i64)> {
+        self.runs()
+            .find_map(|run| run.code(operand, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code)))
+    }
+
+    /// Whether `operand` is a constant that must follow the instruction.
+    #[inline]
+    pub fn needs_literal(&self, operand: Operand, target: &Target) -> bool {
+        self.code(operand, 0, target).is_some_and(|(run, _)| matches!(run.meaning, Meaning::Literal(_)))
     }
 
     /// Whether a kind of numbers allows this one, if its field does.

@@ -170,6 +170,30 @@ impl<'a> Cursor<'a> {
         Ok(place)
     }
 
+    /// Reads `[a, b, c]`, each element with `element`.
+    pub fn list(&mut self, mut element: impl FnMut(&mut Self) -> Result<(), ParseError>) -> Result<(), ParseError> {
+        self.expect("[")?;
+        element(self)?;
+        while self.eat(",") {
+            element(self)?;
+        }
+        self.expect("]")
+    }
+
+    /// Reads a word of up to six decimal digits, if one is next.
+    #[inline]
+    pub fn small_decimal(&mut self) -> Option<u32> {
+        let (mut number, mut len) = (0, 0);
+        for &byte in self.rest() {
+            match byte {
+                b'0'..=b'9' if len < 6 => (number, len) = (number * 10 + u32::from(byte - b'0'), len + 1),
+                _ if IN_WORD[usize::from(byte)] => return None,
+                _ => break,
+            }
+        }
+        (len > 0).then(|| self.advance(len)).map(|()| number)
+    }
+
     /// Reads an integer expression, whose value must be from `low` to `high`.
     #[inline]
     pub fn integer_in(&mut self, what: &str, low: i64, high: i64) -> Result<i64, ParseError> {

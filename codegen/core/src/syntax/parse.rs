@@ -16,6 +16,8 @@ pub struct Reading<'a> {
     inst: &'a mut Inst,
     /// Where each operand starts in the line, for both halves of a pair.
     offsets: [usize; 2 * MAX_OPERANDS],
+    /// The operands of the last part that the text has given, as a set of indices.
+    seen: u32,
     /// Which operand is being read.
     pub index: usize,
     /// The target.
@@ -24,7 +26,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub(crate) fn new(inst: &'a mut Inst, index: usize, target: &'a Target) -> Self {
-        Self { inst, offsets: [0; _], index, target }
+        Self { inst, offsets: [0; _], seen: 0, index, target }
     }
 
     /// The instruction so far.
@@ -46,10 +48,12 @@ impl<'a> Reading<'a> {
         &mut self.inst.operands[start + index]
     }
 
-    /// The operand that the kind's `place`th related name stands for, if the instruction has it.
-    pub fn related_mut(&mut self, place: usize) -> Option<&mut Operand> {
-        let index = usize::from(self.declared().related[place]);
-        (index < self.view().desc.operands.len()).then(|| self.operand_mut(index))
+    /// Sets the operand that the kind's `place`th related name stands for, which was written at `offset`.
+    pub fn set_related(&mut self, place: usize, operand: Operand, offset: usize) {
+        if let Some(index) = self.declared().related(place) {
+            self.note(index, offset);
+            *self.operand_mut(index) = operand;
+        }
     }
 
     /// Where operand `index` starts in the line.
@@ -62,11 +66,18 @@ impl<'a> Reading<'a> {
         self.inst.list(elements)
     }
 
+    /// Records that the text gives operand `index`, and where.
+    #[inline]
+    fn note(&mut self, index: usize, offset: usize) {
+        self.seen |= 1 << index;
+        if let Some(noted) = self.offsets.get_mut(self.inst.last().start + index) {
+            *noted = offset;
+        }
+    }
+
     #[inline]
     fn operand(&mut self, cursor: &mut Cursor<'_>, index: usize, declared: &OperandDesc) -> Result<(), ParseError> {
-        if let Some(offset) = self.offsets.get_mut(self.inst.last().start + index) {
-            *offset = cursor.offset();
-        }
+        self.note(index, cursor.offset());
         self.index = index;
         *self.operand_mut(index) = (declared.kind.parse)(cursor, self)?;
         cursor.eat(",");
@@ -77,6 +88,7 @@ impl<'a> Reading<'a> {
     #[inline]
     fn operands(&mut self, cursor: &mut Cursor<'_>, omit: bool) -> Result<(), ParseError> {
         let desc = self.inst.last().desc;
+        self.seen = 0;
         for (index, declared) in desc.operands.iter().enumerate() {
             match declared.kind.style {
                 Style::Omittable if omit => {}
@@ -89,7 +101,6 @@ impl<'a> Reading<'a> {
                 _ => {}
             }
         }
-        let mut seen = 0u32;
         while !cursor.at_end() && !cursor.rest().starts_with(b"::") {
             let word = cursor.peek_word();
             let mut modifiers = desc.operands.iter().enumerate();
@@ -97,10 +108,9 @@ impl<'a> Reading<'a> {
             else {
                 return Err(unknown_modifier(cursor, desc, self.target));
             };
-            if seen >> index & 1 == 1 {
+            if self.seen >> index & 1 == 1 {
                 return Err(cursor.error(format_args!("`{word}` repeats or contradicts an earlier modifier")));
             }
-            seen |= 1 << index;
             self.operand(cursor, index, declared)?;
         }
         self.inst.tie();
@@ -199,7 +209,7 @@ fn parse(names: &impl Names, line: &str, target: &Target, inst: &mut Inst) -> Re
     let mut attempt = |omit: bool| {
         let mut cursor = cursor;
         inst.reset(desc);
-        let mut reading = Reading { inst, offsets: [start; _], index: 0, target };
+        let mut reading = Reading { inst, offsets: [start; _], seen: 0, index: 0, target };
         reading.operands(&mut cursor, omit)?;
         if cursor.eat("::") {
             let (second, _) = mnemonic(names, &mut cursor, target)?;

@@ -1,0 +1,134 @@
+//! The one space of 512 codes that every register and source field selects from, and the fields' windows on it.
+
+use opsmith_core::{Bank, Meaning, Run, Window, field_type};
+
+use crate::registers;
+
+/// The register files, and the special registers, each of which counts as a file of its own.
+pub mod banks {
+    use opsmith_core::Bank;
+
+    macro_rules! banks {
+        ($($(#[$doc:meta])* $NAME:ident = $text:literal),* $(,)?) => {
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            enum Number { $($NAME),* }
+            $($(#[$doc])* pub const $NAME: Bank = Bank(Number::$NAME as u8);)*
+            /// What each bank is called in assembly.
+            pub(crate) const NAMES: &[&str] = &[$($text),*];
+        };
+    }
+
+    banks! {
+        /// The vector registers.
+        VGPR = "v",
+        /// The scalar registers.
+        SGPR = "s",
+        /// The scalar registers of the trap handler.
+        TTMP = "ttmp",
+        /// The two words of the condition mask.
+        VCC = "vcc",
+        /// The two words of the mask of active lanes.
+        EXEC = "exec",
+        /// M0.
+        M0 = "m0",
+        /// Reads as zero, and discards what is written.
+        NULL = "null",
+        /// The condition bit, as a number.
+        SCC = "src_scc",
+        /// The first flat address that goes to LDS.
+        SHARED_BASE = "src_shared_base",
+        /// The last such address.
+        SHARED_LIMIT = "src_shared_limit",
+        /// The first flat address that goes to scratch memory.
+        PRIVATE_BASE = "src_private_base",
+        /// The last such address.
+        PRIVATE_LIMIT = "src_private_limit",
+    }
+
+    /// Whether the registers of a bank are written with a number.
+    pub(crate) const fn is_numbered(bank: Bank) -> bool {
+        bank.0 <= TTMP.0
+    }
+
+    /// Whether a bank is a pair of words called `_lo` and `_hi`.
+    pub(crate) const fn is_pair(bank: Bank) -> bool {
+        bank.0 > TTMP.0 && bank.0 < M0.0
+    }
+}
+
+const FIRST_VGPR: u32 = 256;
+const VCC_CODE: u32 = 106;
+pub(crate) const NULL_CODE: u32 = 124;
+pub(crate) const EXEC_CODE: u32 = 126;
+pub(crate) const LITERAL_CODE: u32 = 255;
+
+const fn scalars(first: u32, count: u32, bank: Bank) -> Run {
+    Run::new(first, count, Meaning::Registers { bank, max_alignment: 4 })
+}
+
+const fn named(code: u32, bank: Bank) -> Run {
+    Run::new(code, 1, Meaning::Named(bank))
+}
+
+/// A list of runs.
+pub type Runs = &'static [Run];
+
+/// The vector registers.
+pub const VGPRS: Runs = &[Run::new(FIRST_VGPR, 256, Meaning::Registers { bank: banks::VGPR, max_alignment: 1 })];
+/// The scalar registers that hold any value, and so can form tuples.
+pub const SGPRS: Runs =
+    &[scalars(0, 106, banks::SGPR), scalars(VCC_CODE, 2, banks::VCC), scalars(108, 16, banks::TTMP)];
+/// `null`.
+pub const NULL: Runs = &[named(NULL_CODE, banks::NULL)];
+/// `m0`.
+pub const M0: Runs = &[scalars(125, 1, banks::M0)];
+/// `exec` and its words.
+pub const EXEC: Runs = &[scalars(EXEC_CODE, 2, banks::EXEC)];
+/// The state that can be read like a register, but not written.
+pub const READ_ONLY: Runs = &[
+    named(235, banks::SHARED_BASE),
+    named(236, banks::SHARED_LIMIT),
+    named(237, banks::PRIVATE_BASE),
+    named(238, banks::PRIVATE_LIMIT),
+    named(253, banks::SCC),
+];
+/// The integers from -16 to 64.
+pub const SMALL_INTEGERS: Runs = &[Run::new(128, 65, Meaning::Integers { first: 0, step: 1 }), negative_integers(-1)];
+/// `off` in a field for a scalar address.
+pub const NO_SCALAR: Runs = &[Run::new(NULL_CODE, 1, Meaning::Absent)];
+/// `off` in a field for a vector register whose top bit switches it on.
+pub const NO_VECTOR: Runs = &[Run::new(0, FIRST_VGPR, Meaning::Absent)];
+
+/// The codes of -1 to -16, for a type in which -1 has the value `minus_one`.
+pub(crate) const fn negative_integers(minus_one: i64) -> Run {
+    Run::new(193, 16, Meaning::Integers { first: minus_one, step: -1 })
+}
+
+/// The code of the first inline float.
+pub(crate) const FIRST_FLOAT: u32 = 240;
+
+/// From the first VGPR on, this bit of a code selects the upper half.
+const UPPER_HALVES: Option<(i64, i64)> = Some((FIRST_VGPR as i64, 128));
+
+field_type! {
+    /// Any code, as far as the field's bits reach.
+    pub struct AnyCode = Window::codes(0);
+    /// Any code. A 16-bit operand gives up the upper 128 VGPRs for the upper halves of the others.
+    pub struct AnyCodeOrHalf = Window { halves: UPPER_HALVES, ..Window::codes(0) };
+    /// A VGPR's number.
+    pub struct VgprNumber = Window::codes(FIRST_VGPR as i64);
+    /// A VGPR's number, or for a 16-bit operand one half of the first 128.
+    pub struct VgprOrHalf = Window { halves: UPPER_HALVES, ..Window::codes(FIRST_VGPR as i64) };
+    /// A VGPR's whole code.
+    pub struct VgprCode = Window { lowest: FIRST_VGPR as i64, ..Window::codes(0) };
+    /// The numbers of several VGPRs.
+    pub struct VgprList = Window { element: 8, ..Window::codes(FIRST_VGPR as i64) };
+    /// The code of a scalar pair, halved.
+    pub struct ScalarPair = Window { scale: 1, ..Window::codes(0) };
+    /// The code of four or more scalars, quartered.
+    pub struct ScalarQuad = Window { scale: 2, ..Window::codes(0) };
+    /// No bits: the operand is `vcc`.
+    pub struct ImpliedVcc = Window { implies: registers::VCC, ..Window::codes(VCC_CODE as i64) };
+    /// No bits: the operand is the literal.
+    pub struct ImpliedLiteral = Window::codes(LITERAL_CODE as i64);
+}

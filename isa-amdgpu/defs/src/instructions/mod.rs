@@ -1,0 +1,26 @@
+//! Every instruction, in files by topic.
+
+use crate::prelude::*;
+
+isa! {
+    /// The AMDGPU instruction set.
+    pub static AMDGPU;
+
+    mod scalar_arithmetic;
+    mod scalar_bits;
+    mod scalar_memory;
+    mod control;
+
+    mod float;
+    mod integer;
+    mod convert;
+    mod compare;
+    mod moves;
+    mod packed;
+    mod dual;
+
+    mod data_share;
+    mod vector_memory;
+    mod image;
+    mod graphics;
+}

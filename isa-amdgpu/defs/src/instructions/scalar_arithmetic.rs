@@ -1,0 +1,131 @@
+//! Scalar moves, integer arithmetic and comparisons.
+
+use crate::prelude::*;
+
+declare! {
+    shape Unary<D, S = D> { #[def] pub sdst: Sgpr<D>, pub src0: ScalarSrc<S> }
+    shape Binary<T> { ..Unary<T>, pub src1: ScalarSrc<T> }
+    shape Update<T> { #[def] pub sdst: Sgpr<T>, #[tied(sdst)] pub old: Sgpr<T> }
+
+    group(encoding = "SOP1") {
+        for (B, T, wide) in [(B32, u32, 0), (B64, u64, 1)] {
+            /// Copies a value.
+            #[instruction(opcode = $wide)]
+            pub struct SMov $B { ..Unary<$T> }
+            /// Copies a value if SCC is set.
+            #[instruction(opcode = 2 + $wide, uses(SCC))]
+            pub struct SCmov $B { ..Update<$T>, pub src0: ScalarSrc<$T> }
+            /// Copies the SGPR that is M0 places after `src0`.
+            #[instruction(opcode = 64 + $wide, uses(M0))]
+            pub struct SMovrels $B { ..Unary<$T>, pub src0: Sgpr<$T> }
+            /// Copies a value to the SGPR that is M0 places after `sdst`.
+            #[instruction(opcode = 66 + $wide, uses(M0))]
+            pub struct SMovreld $B { ..Unary<$T> }
+        }
+        /// Copies between SGPRs that are offset by two fields of M0: its lower half for the source, its upper for the result.
+        #[instruction(opcode = 68, name = "s_movrelsd_2_b32", uses(M0))]
+        pub struct SMovrelsd2B32 { ..Unary<u32> }
+
+        /// Sign-extends the lowest byte.
+        #[instruction(opcode = 14)]
+        pub struct SSextI32I8 { ..Unary<i32> }
+        /// Sign-extends the lower half.
+        #[instruction(opcode = 15)]
+        pub struct SSextI32I16 { ..Unary<i32> }
+        /// The absolute value. SCC tells whether it is nonzero.
+        #[instruction(opcode = 21, defs(SCC))]
+        pub struct SAbsI32 { ..Unary<i32> }
+    }
+
+    group(encoding = "SOP2") {
+        group(defs(SCC)) {
+            /// Adds, with the carry in SCC.
+            #[instruction(opcode = 0)]
+            pub struct SAddU32 { ..Binary<u32> }
+            /// Subtracts, with the borrow in SCC.
+            #[instruction(opcode = 1)]
+            pub struct SSubU32 { ..Binary<u32> }
+            /// Adds. SCC tells whether the signed sum overflowed.
+            #[instruction(opcode = 2)]
+            pub struct SAddI32 { ..Binary<i32> }
+            /// Subtracts. SCC tells whether the signed difference overflowed.
+            #[instruction(opcode = 3)]
+            pub struct SSubI32 { ..Binary<i32> }
+            /// Adds two values and the carry in SCC, which it renews.
+            #[instruction(opcode = 4, uses(SCC))]
+            pub struct SAddcU32 { ..Binary<u32> }
+            /// Subtracts a value and the borrow in SCC, which it renews.
+            #[instruction(opcode = 5, uses(SCC))]
+            pub struct SSubbU32 { ..Binary<u32> }
+            /// The absolute difference. SCC tells whether it is nonzero.
+            #[instruction(opcode = 6)]
+            pub struct SAbsdiffI32 { ..Binary<i32> }
+
+            for (N) in [(1), (2), (3), (4)] {
+                /// Shifts `src0` left by {N} and adds `src1`, with the carry in SCC.
+                #[instruction(opcode = 13 + $N)]
+                pub struct SLshl $N AddU32 { ..Binary<u32> }
+            }
+
+            for (I, T, unsigned) in [(I32, i32, 0), (U32, u32, 1)] {
+                /// The lesser value. SCC tells whether that is `src0`.
+                #[instruction(opcode = 18 + $unsigned)]
+                pub struct SMin $I { ..Binary<$T> }
+                /// The greater value. SCC tells whether that is `src0`.
+                #[instruction(opcode = 20 + $unsigned)]
+                pub struct SMax $I { ..Binary<$T> }
+            }
+        }
+
+        /// The lower word of the product.
+        #[instruction(opcode = 44)]
+        pub struct SMulI32 { ..Binary<i32> }
+        /// The upper word of the unsigned product.
+        #[instruction(opcode = 45)]
+        pub struct SMulHiU32 { ..Binary<u32> }
+        /// The upper word of the signed product.
+        #[instruction(opcode = 46)]
+        pub struct SMulHiI32 { ..Binary<i32> }
+
+        for (B, T, wide) in [(B32, u32, 0), (B64, u64, 1)] {
+            /// `src0` if SCC is set, and otherwise `src1`.
+            #[instruction(opcode = 48 + $wide, uses(SCC))]
+            pub struct SCselect $B { ..Binary<$T> }
+        }
+    }
+
+    group(encoding = "SOPK") {
+        /// Copies the sign-extended immediate.
+        #[instruction(opcode = 0)]
+        pub struct SMovkI32 { #[def] pub sdst: Sgpr<i32>, pub imm: Bits16 }
+        /// Copies the sign-extended immediate if SCC is set.
+        #[instruction(opcode = 2, uses(SCC))]
+        pub struct SCmovkI32 { ..Update<i32>, pub imm: Bits16 }
+        /// Adds the sign-extended immediate. SCC tells whether the sum overflowed.
+        #[instruction(opcode = 15, defs(SCC))]
+        pub struct SAddkI32 { ..Update<i32>, pub imm: Bits16 }
+        /// Multiplies by the sign-extended immediate.
+        #[instruction(opcode = 16)]
+        pub struct SMulkI32 { ..Update<i32>, pub imm: Bits16 }
+    }
+
+    for (Cond, relation, place) in [
+        (Eq, "equals", 0), (Lg, "differs from", 1), (Gt, "is greater than", 2), (Ge, "is at least", 3),
+        (Lt, "is less than", 4), (Le, "is at most", 5),
+    ] {
+        for (I, T, Imm, first) in [(I32, i32, Bits16, 0), (U32, u32, Unsigned16, 6)] {
+            /// Sets SCC to whether `src0` {relation} `src1`.
+            #[instruction(encoding = "SOPC", opcode = $first + $place)]
+            pub struct SCmp $Cond $I { pub src0: ScalarSrc<$T>, pub src1: ScalarSrc<$T> }
+            /// Sets SCC to whether a register {relation} the immediate.
+            #[instruction(encoding = "SOPK", opcode = 3 + $first + $place, defs(SCC))]
+            pub struct SCmpk $Cond $I { pub src0: Sgpr<$T>, pub imm: $Imm }
+        }
+    }
+
+    for (Cond, relation, opcode) in [(Eq, "equals", 16), (Lg, "differs from", 17)] {
+        /// Sets SCC to whether `src0` {relation} `src1`.
+        #[instruction(encoding = "SOPC", opcode = $opcode)]
+        pub struct SCmp $Cond U64 { pub src0: ScalarSrc<u64>, pub src1: ScalarSrc<u64> }
+    }
+}

@@ -1,0 +1,222 @@
+//! The types of the values in registers, and how a constant of each is held.
+
+use half::{bf16, f16};
+use opsmith_core::{Flags, Literal, Meaning, Number, Operand, Run, Value};
+
+use crate::codes::{FIRST_FLOAT, LITERAL_CODE, SMALL_INTEGERS, negative_integers};
+
+/// What a register operand holds: the `T` of `Vgpr<T>` and `Src<T>`.
+pub trait Data: 'static {
+    /// How many 32-bit registers it takes.
+    const WIDTH: u8;
+    /// Whether it lies in one half of a VGPR.
+    const HALF: bool = false;
+    /// How its constants are held.
+    const FORMAT: Format;
+}
+
+/// An f32, or an f16 in either half, as the instruction's `op_sel_hi` says.
+pub struct Mixed;
+
+macro_rules! data {
+    ($($Type:ty: $width:literal, $half:literal, $Format:ident;)*) => {$(
+        impl Data for $Type {
+            const WIDTH: u8 = $width;
+            const HALF: bool = $half;
+            const FORMAT: Format = Format::$Format;
+        }
+    )*};
+}
+
+data! {
+    u16: 1, true, Integer16;
+    i16: 1, true, Integer16;
+    f16: 1, true, Half;
+    bf16: 1, true, Brain;
+    u32: 1, false, Word;
+    i32: 1, false, Word;
+    f32: 1, false, Word;
+    u64: 2, false, Integer64;
+    i64: 2, false, Integer64;
+    f64: 2, false, Double;
+    [u16; 2]: 1, false, Word;
+    [i16; 2]: 1, false, Word;
+    [f16; 2]: 1, false, PackedHalf;
+    [bf16; 2]: 1, false, PackedBrain;
+    Mixed: 1, false, Half;
+}
+
+impl<const N: usize> Data for [u32; N] {
+    const WIDTH: u8 = N as u8;
+    const FORMAT: Format = Format::Word;
+}
+
+/// How the constants of a type are held.
+///
+/// An operand holds a constant as its bits: sign-extended if there are 32 of them, and zero-extended for a 16-bit float.
+/// The integers from -16 to 64 stand for themselves in every format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A 16-bit integer. The inline floats have their 32-bit patterns.
+    Integer16,
+    /// An f16.
+    Half,
+    /// A bf16.
+    Brain,
+    /// Any 32 bits.
+    Word,
+    /// Two f16. A float constant fills the lower one.
+    PackedHalf,
+    /// Two bf16. A float constant fills the lower one.
+    PackedBrain,
+    /// A 64-bit integer. A literal has 32 bits, which the instruction extends.
+    Integer64,
+    /// An f64. A literal has its upper 32 bits.
+    Double,
+}
+
+/// The floats that have a code, as they are written, in the order of the codes. The last is 1/2π.
+const FLOAT_NAMES: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+const WIDE_INVERSE_TAU: &str = "0.15915494309189532";
+
+impl Format {
+    const fn is_16_bit(self) -> bool {
+        matches!(self, Self::Integer16 | Self::Half | Self::Brain)
+    }
+
+    /// The bits of 0.5, what doubles a float, the sign, and the bits of 1/2π.
+    const fn float_layout(self) -> (i64, i64, i64, i64) {
+        match self {
+            Self::Half | Self::PackedHalf => (0x3800, 1 << 10, 0x8000, 0x3118),
+            Self::Brain | Self::PackedBrain => (0x3f00, 1 << 7, 0x8000, 0x3e22),
+            Self::Integer16 | Self::Word => (0x3f00_0000, 1 << 23, -1 << 31, 0x3e22_f983),
+            Self::Integer64 | Self::Double => (0x3fe0 << 48, 1 << 52, -1 << 63, 0x3fc4_5f30_6dc9_c882),
+        }
+    }
+
+    const fn inline_float(self, index: usize) -> i64 {
+        let (half, double, sign, inverse_tau) = self.float_layout();
+        if index == 8 { inverse_tau } else { (half + index as i64 / 2 * double) | (index as i64 % 2 * sign) }
+    }
+
+    /// The codes of the inline floats. A 16-bit float also takes the bits of -1 to -16 for those integers.
+    pub(crate) const fn inline_floats(self) -> [Run; 10] {
+        let mut runs = [negative_integers(if matches!(self, Self::Half | Self::Brain) { 0xffff } else { -1 }); 10];
+        let mut index = 0;
+        while index < FLOAT_NAMES.len() {
+            let meaning = Meaning::Integers { first: self.inline_float(index), step: 1 };
+            runs[index] = Run::new(FIRST_FLOAT + index as u32, 1, meaning);
+            index += 1;
+        }
+        runs
+    }
+
+    const fn literal_extension(self) -> Literal {
+        match self {
+            Self::Integer64 => Literal::Unsigned,
+            Self::Double => Literal::Upper,
+            _ => Literal::Signed,
+        }
+    }
+
+    pub(crate) const fn literal(self) -> [Run; 1] {
+        [Run::new(LITERAL_CODE, 1, Meaning::Literal(self.literal_extension()))]
+    }
+
+    /// How an inline float is written, if `value` is one.
+    #[inline]
+    pub(crate) fn float_name(self, value: i64) -> Option<&'static str> {
+        match (0..FLOAT_NAMES.len()).find(|&index| self.inline_float(index) == value)? {
+            8 if matches!(self, Self::Integer64 | Self::Double) => Some(WIDE_INVERSE_TAU),
+            index => Some(FLOAT_NAMES[index]),
+        }
+    }
+
+    /// Whether a constant has a code of its own.
+    #[inline]
+    pub(crate) fn is_inline(self, value: i64) -> bool {
+        let negative = matches!(self, Self::Half | Self::Brain) && (0xfff0..=0xffff).contains(&value);
+        is_small(value) || negative || self.float_name(value).is_some()
+    }
+
+    /// The bits of a literal that count, which are what is printed.
+    #[inline]
+    pub(crate) fn literal_bits(self, value: i64) -> u64 {
+        let stored = self.literal_extension().stored(value).unwrap_or(value as u64);
+        if self.is_16_bit() { stored & 0xffff } else { stored }
+    }
+
+    /// The constant that a number in text stands for. With `forced`, an integer is the bits of a literal.
+    pub(crate) fn constant(self, number: Number, forced: bool) -> Result<i64, &'static str> {
+        match number {
+            Number::Integer(value) => self.integer(value, forced),
+            Number::Float(value) => self.float(value),
+        }
+    }
+
+    #[inline]
+    fn integer(self, value: i64, forced: bool) -> Result<i64, &'static str> {
+        let wide = matches!(self, Self::Integer64 | Self::Double);
+        match self {
+            _ if !forced && (is_small(value) || wide && self.is_inline(value)) => Ok(value),
+            _ if self.is_16_bit() && !(-0x8000..=0xffff).contains(&value) => Err("this does not fit in 16 bits"),
+            _ if !(-0x8000_0000..=0xffff_ffff).contains(&value) => Err("this does not fit in a literal's 32 bits"),
+            Self::Half | Self::Brain => Ok(value & 0xffff),
+            _ => Ok(self.literal_extension().value(value as u64)),
+        }
+    }
+
+    pub(crate) fn float(self, value: f64) -> Result<i64, &'static str> {
+        let (bits, rounded, is_normal) = match self {
+            Self::Half | Self::PackedHalf => {
+                let half = f16::from_f64(value);
+                (half.to_bits().into(), half.to_f64(), half.is_normal())
+            }
+            // The hardware's 1/2π is cut off, not rounded.
+            Self::Brain | Self::PackedBrain if value == 0.159_154_94 => return Ok(self.inline_float(8)),
+            Self::Brain | Self::PackedBrain => {
+                let brain = bf16::from_f64(value);
+                (brain.to_bits().into(), brain.to_f64(), brain.is_normal())
+            }
+            Self::Integer16 | Self::Word => {
+                let single = value as f32;
+                ((single.to_bits() as i32).into(), single.into(), single.is_normal())
+            }
+            Self::Integer64 | Self::Double => (value.to_bits() as i64, value, true),
+        };
+        match self {
+            _ if !is_normal && rounded != value => Err("this float is too large or too small for the operand's type"),
+            _ if self.is_inline(bits) => Ok(bits),
+            Self::Integer16 | Self::Integer64 => {
+                Err("this integer operand takes only the floats that have an inline code")
+            }
+            Self::Double if bits as u32 != 0 => {
+                Err("a literal holds only the upper 32 bits of an f64, and this one needs more; put it in registers")
+            }
+            _ => Ok(bits),
+        }
+    }
+
+    /// Applies `neg` and `abs` to a constant's sign bit.
+    pub(crate) fn fold(self, operand: Operand) -> Option<Operand> {
+        let Value::Integer(mut bits) = operand.value() else { return None };
+        let (_, _, sign, _) = self.float_layout();
+        if self.is_16_bit() {
+            bits &= 0xffff;
+        }
+        if operand.flags.contains(Flags::ABS) {
+            bits &= !sign;
+        }
+        if operand.flags.contains(Flags::NEG) {
+            bits ^= sign;
+        }
+        let fits = self.is_inline(bits) || self.literal_extension().stored(bits).is_some();
+        fits.then(|| Operand::integer(bits).with_flags(operand.flags - Flags::NEG - Flags::ABS))
+    }
+}
+
+/// Whether an integer has a code of its own.
+#[inline]
+pub(crate) fn is_small(value: i64) -> bool {
+    (-i64::from(SMALL_INTEGERS[1].count)..SMALL_INTEGERS[0].count.into()).contains(&value)
+}

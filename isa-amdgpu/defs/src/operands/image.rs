@@ -1,0 +1,214 @@
+//! The addresses, data and modifiers of image instructions.
+
+use opsmith_core::{
+    Cursor, Inst, Kind, Name, Operand, OperandType, ParseError, Reading, Related, Site, Text, Values, View, Width,
+    Widths, operand_type,
+};
+use tinyvec::ArrayVec;
+
+use super::build::V;
+use super::memory::varying_vgprs;
+use super::register::registers;
+use super::syntax::{parse_plain, print_register, register};
+use crate::codes::VGPRS;
+
+/// What an image address is made of: a sum of these is the parameter of [`ImageAddress`].
+pub mod address {
+    /// The coordinates that `dim` asks for.
+    pub const XYZ: u16 = 1;
+    /// A mip level, a level of detail, or a clamp on it.
+    pub const LEVEL: u16 = 1 << 1;
+    /// An offset in texels.
+    pub const OFFSET: u16 = 1 << 2;
+    /// A bias on the level of detail.
+    pub const BIAS: u16 = 1 << 3;
+    /// A depth to compare with.
+    pub const DEPTH: u16 = 1 << 4;
+    /// The derivatives of the coordinates, as f32.
+    pub const SLOPES: u16 = 1 << 5;
+    /// The same as f16.
+    pub const SLOPES16: u16 = 1 << 6;
+    /// A ray, and a 32-bit pointer to the node that it is tested against.
+    pub const RAY: u16 = 1 << 7;
+    /// A ray, and a 64-bit pointer.
+    pub const RAY64: u16 = 1 << 8;
+}
+
+/// Each kind of image: its name, its coordinates, and how many of those have derivatives.
+const DIMENSIONS: [(&str, u8, u8); 8] = [
+    ("1D", 1, 1),
+    ("2D", 2, 2),
+    ("3D", 3, 3),
+    ("CUBE", 3, 2),
+    ("1D_ARRAY", 2, 1),
+    ("2D_ARRAY", 3, 2),
+    ("2D_MSAA", 3, 2),
+    ("2D_MSAA_ARRAY", 4, 2),
+];
+const DIMENSION_PREFIX: &str = "SQ_RSRC_IMG_";
+
+const DATA_MODIFIERS: &[Name] = &[Name::new("dmask"), Name::new("d16"), Name::new("tfe")];
+const ADDRESS_MODIFIERS: &[Name] = &[Name::new("dim"), Name::new("a16")];
+
+fn data_width(channels: u32, [_, packed, status, _]: &Related) -> u8 {
+    channels.div_ceil(if packed.number() != 0 { 2 } else { 1 }) as u8 + u8::from(status.number() != 0)
+}
+
+const fn channels(expected: &'static str, accepts: fn(i64, &opsmith_core::Target) -> bool) -> Kind {
+    Kind { expected, accepts: Some(accepts), ..*Channels::KIND }
+}
+
+operand_type! {
+    /// One register for each channel of `dmask`, or for two with `d16`, and one more with `tfe`.
+    pub struct ImageData =
+        varying_vgprs(DATA_MODIFIERS, |related, _| data_width(related[0].number().count_ones().max(1), related));
+    /// One channel of four texels, in registers as for [`ImageData`].
+    pub struct GatheredData = varying_vgprs(DATA_MODIFIERS, |related, _| data_width(4, related));
+
+    /// Which of the red, green, blue and alpha channels are moved.
+    pub struct Channels(u8) = Kind {
+        print: |text, site| {
+            text.str("dmask:");
+            text.hex(site.operand().number() as u64);
+        },
+        ..Kind::setting(&["dmask"])
+    };
+    /// The one channel that is gathered.
+    pub struct OneChannel(u8) = channels("one channel: 0x1, 0x2, 0x4 or 0x8", |mask, _| mask.count_ones() == 1);
+    /// The size of an atomic's operand, as a mask of words.
+    pub struct AtomicWords(u8) = channels("0x1 or 0x3, for 32 or 64 bits", |mask, _| matches!(mask, 1 | 3));
+    /// The size of both operands of a compare-and-swap, as a mask of words.
+    pub struct SwapWords(u8) = channels("0x3 or 0xf, for two values of 32 or 64 bits", |mask, _| matches!(mask, 3 | 15));
+
+    /// The kind of image, from 0 for 1D to 7 for an array of multisampled ones. It has no default.
+    pub struct Dim(i16) = Kind {
+        expected: "given, such as `dim:SQ_RSRC_IMG_2D`",
+        accepts: Some(|dim, _| dim >= 0),
+        default: Operand::integer(-1),
+        print: |text, site| {
+            text.str("dim:");
+            text.str(DIMENSION_PREFIX);
+            text.str(dimension(site.operand()).0);
+        },
+        parse: parse_dim,
+        ..Kind::setting(&["dim"])
+    };
+    /// The kind of a multisampled image.
+    pub struct MultisampledDim(i16) = Kind {
+        expected: "`SQ_RSRC_IMG_2D_MSAA` or `SQ_RSRC_IMG_2D_MSAA_ARRAY`",
+        accepts: Some(|dim, _| dimension(Operand::integer(dim)).0.contains("MSAA")),
+        ..*Dim::KIND
+    };
+    /// The coordinates count texels instead of running from 0 to 1.
+    pub struct Unorm(bool) = Kind::switch(&["unorm", "nounorm"]);
+    /// The descriptor has 128 bits instead of 256.
+    pub struct R128(bool) = Kind::switch(&["r128", "nor128"]);
+    /// The coordinates have 16 bits.
+    pub struct A16(bool) = Kind::switch(&["a16", "noa16"]);
+    /// The channels have 16 bits.
+    pub struct D16(bool) = Kind::switch(&["d16", "nod16"]);
+    /// The status also tells whether the level of detail was clamped.
+    pub struct Lwe(bool) = Kind::switch(&["lwe", "nolwe"]);
+}
+
+fn dimension(dim: Operand) -> (&'static str, u8, u8) {
+    DIMENSIONS.get(dim.number() as usize).copied().unwrap_or(DIMENSIONS[0])
+}
+
+fn parse_dim(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    cursor.setting()?;
+    cursor.eat(DIMENSION_PREFIX);
+    let dim = cursor.one_of("a kind of image, such as `SQ_RSRC_IMG_2D`", &DIMENSIONS.map(|(name, ..)| name))?;
+    Ok(Operand::integer(dim as i64))
+}
+
+const MAX_REGISTERS: usize = 13;
+type Registers = ArrayVec<[Operand; MAX_REGISTERS]>;
+
+/// The parts of an image address, in one tuple of VGPRs or in separate ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ImageAddress<const PARTS: u16>(Registers);
+
+impl<const PARTS: u16> OperandType for ImageAddress<PARTS> {
+    const KIND: &'static Kind = &Kind {
+        related: ADDRESS_MODIFIERS,
+        print: print_address,
+        parse: parse_address,
+        values: Values::Coded(&[VGPRS]),
+        ..registers("VGPRs", Width::Scattered(|related, _, capacity| widths(PARTS, related, capacity)), &[])
+    };
+
+    fn from_operand(operand: Operand) -> Self {
+        Self([operand].into_iter().collect())
+    }
+
+    fn to_operand(&self) -> Operand {
+        self.0.first().copied().unwrap_or_default()
+    }
+
+    fn store(&self, inst: &mut Inst, index: usize) {
+        inst.operands_mut()[index] = if self.0.len() > 1 { inst.list(self.0) } else { self.to_operand() };
+    }
+
+    fn load(view: View<'_>, index: usize) -> Self {
+        Self(view.list(index).iter().copied().take(MAX_REGISTERS).collect())
+    }
+}
+
+impl<const PARTS: u16> From<V> for ImageAddress<PARTS> {
+    fn from(tuple: V) -> Self {
+        Self::from_operand(tuple.into())
+    }
+}
+
+impl<const PARTS: u16, const N: usize> From<[V; N]> for ImageAddress<PARTS> {
+    fn from(registers: [V; N]) -> Self {
+        const { assert!(N <= MAX_REGISTERS, "an image address has at most 13 registers") };
+        Self(registers.into_iter().map(Operand::from).collect())
+    }
+}
+
+/// The width of each register of an address, in an encoding with room for `capacity`. The last takes what is left.
+fn widths(parts: u16, [dim, short, ..]: &Related, capacity: usize) -> Widths {
+    let has = |part: u16| u8::from(parts & part != 0);
+    let short = short.number() != 0;
+    let mut widths = Widths::new();
+    if has(address::RAY | address::RAY64) == 1 {
+        // The node, the ray's extent, its origin, its direction and the inverse of that; the last two pack into one.
+        widths.extend([1 + has(address::RAY64), 1, 3, 3].into_iter().chain((!short).then_some(3)));
+    } else {
+        let (_, coordinates, sloped) = dimension(*dim);
+        let leading = has(address::OFFSET) + has(address::BIAS) + has(address::DEPTH);
+        let slopes = 2 * (has(address::SLOPES) * sloped + has(address::SLOPES16) * sloped.div_ceil(2));
+        let place = has(address::XYZ) * coordinates + has(address::LEVEL);
+        widths.extend((0..leading + slopes + if short { place.div_ceil(2) } else { place }).map(|_| 1));
+    }
+    if widths.len() > capacity {
+        let rest = widths.drain(capacity - 1..).sum();
+        widths.push(rest);
+    }
+    widths
+}
+
+fn print_address(text: &mut Text, site: Site<'_>) {
+    match site.view.list(site.index) {
+        [tuple] => print_register(text, *tuple),
+        registers => {
+            text.str("[");
+            text.separated(", ", registers, |text, register| print_register(text, *register));
+            text.str("]");
+        }
+    }
+}
+
+fn parse_address(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    if cursor.peek() != b'[' {
+        return parse_plain(cursor, reading);
+    }
+    let mut registers = Registers::new();
+    cursor.list(|cursor| {
+        let next = register(cursor)?.ok_or_else(|| cursor.expected("a VGPR"))?;
+        registers.try_push(next).map_or(Ok(()), |_| Err(cursor.error("no image address has this many registers")))
+    })?;
+    Ok(if let [only] = registers[..] { only } else { reading.list(registers) })
+}

@@ -1,0 +1,155 @@
+//! The addresses, offsets and modifiers of memory instructions.
+
+use opsmith_core::{
+    Cursor, Kind, Name, Operand, ParseError, Reading, Related, Site, Style, Text, Values, Width, operand_type,
+};
+
+use super::build::S;
+use super::data::Data;
+use super::register::{Sgpr, registers};
+use super::syntax::{print_register, register};
+use crate::codes::{EXEC, M0, NO_SCALAR, NO_VECTOR, SGPRS, VGPRS, banks};
+
+/// VGPRs whose number depends on the `related` operands.
+pub(super) const fn varying_vgprs(related: &'static [Name], width: fn(&Related, &opsmith_core::Target) -> u8) -> Kind {
+    Kind { related, ..registers("a VGPR", Width::Computed(width), &[VGPRS]) }
+}
+
+const CACHE: &[Name] = &[Name::new("cache")];
+const SADDR: &[Name] = &[Name::new("saddr")];
+const TFE: &[Name] = &[Name::new("tfe")];
+const INDEX_AND_OFFSET: &[Name] = &[Name::new("idxen"), Name::new("offen")];
+const OFFSET: &[Name] = &[Name::new("offset")];
+const SOFFSET: &[Name] = &[Name::new("soffset")];
+
+operand_type! {
+    /// A number of bytes that is added to the address. The encoding sets its range.
+    pub struct Offset(i32) = Kind::setting(&["offset"]);
+    /// The offset of the first of two accesses, in elements.
+    pub struct Offset0(u8) = Kind::setting(&["offset0"]);
+    /// The offset of the second of two accesses, in elements.
+    pub struct Offset1(u8) = Kind::setting(&["offset1"]);
+    /// Goes to the global data share instead of the workgroup's.
+    pub struct Gds(bool) = Kind::switch(&["gds", "nogds"]);
+    /// `gds` on an instruction that works nowhere else.
+    pub struct AlwaysGds(bool) = Kind {
+        expected: "given: the instruction works only on the global data share",
+        accepts: Some(|on, _| on == 1),
+        ..*Gds::KIND
+    };
+
+    /// How a vector access uses the caches: a sum of [`GLC`](Self::GLC), [`SLC`](Self::SLC) and [`DLC`](Self::DLC).
+    pub struct Cache(u8) = switches(&["glc", "slc", "dlc"]);
+    /// How a scalar load uses the caches: 1 is `glc`, and 2 is `dlc`.
+    pub struct ScalarCache(u8) = switches(&["glc", "dlc"]);
+    /// Where an atomic puts the old value. It is there exactly if [`Cache::GLC`] is set.
+    pub struct Returned[T: Data] = Kind {
+        expected: "a VGPR, since `glc` makes the atomic return the old value",
+        style: Style::Omittable,
+        ..varying_vgprs(CACHE, |[cache, ..], _| if cache.number() & Cache::GLC.0 as i64 != 0 { T::WIDTH } else { 0 })
+    };
+
+    /// A global address: all 64 bits, or 32 that are added to the scalar base if there is one.
+    pub struct GlobalAddress = varying_vgprs(SADDR, |[base, ..], _| if base.is_absent() { 2 } else { 1 });
+    /// The scalar base of a global address, or `off`.
+    pub struct GlobalBase = registers("a pair of SGPRs or `off`", Width::Fixed(2), &[SGPRS, NO_SCALAR]);
+    /// The scalar base of an address to which each lane adds its own number.
+    pub struct GlobalBaseOrExec = Kind { values: Values::Coded(&[SGPRS, NO_SCALAR, EXEC]), ..*GlobalBase::KIND };
+    /// The scalar part of a scratch address, or `off`.
+    pub struct ScratchBase = registers("a scalar register or `off`", Width::Fixed(1), &[SGPRS, NO_SCALAR, M0, EXEC]);
+    /// One VGPR, or `off`.
+    pub struct VgprOrOff = registers("a VGPR or `off`", Width::Fixed(1), &[VGPRS, NO_VECTOR]);
+
+    /// The index and the offset into a buffer, as far as `idxen` and `offen` ask for them; `off` with neither.
+    pub struct BufferAddress =
+        varying_vgprs(INDEX_AND_OFFSET, |[index, offset, ..], _| (index.number() + offset.number()) as u8);
+    /// What a buffer load writes: a `T`, and with `tfe` a status word after it.
+    pub struct BufferData[T: Data] = varying_vgprs(TFE, |[status, ..], _| T::WIDTH + u8::from(status.number() != 0));
+    /// The address has an index.
+    pub struct Idxen(bool) = Kind::switch(&["idxen", "noidxen"]);
+    /// The address has an offset.
+    pub struct Offen(bool) = Kind::switch(&["offen", "nooffen"]);
+    /// One more register receives whether the memory was resident.
+    pub struct Tfe(bool) = Kind::switch(&["tfe", "notfe"]);
+
+    /// The register that a scalar load adds to its address. For `null`, the text has the constant offset in its place.
+    pub struct ScalarOffset = Kind {
+        expected: "a scalar register or an offset",
+        default: Operand::register(banks::NULL, 0, 0),
+        related: OFFSET,
+        style: Style::Omittable,
+        print: print_scalar_offset,
+        parse: parse_scalar_offset,
+        ..*Sgpr::<u32>::KIND
+    };
+    /// The constant that a scalar load adds to its address.
+    pub struct ScalarImmediate(i32) = Kind {
+        related: SOFFSET,
+        print: |text, site| {
+            if site.related()[0].bank() != Some(banks::NULL) {
+                text.str("offset:");
+                text.signed_hex(site.operand().number());
+            }
+        },
+        ..*Offset::KIND
+    };
+    /// The constant that a scalar load adds to its offset into a buffer.
+    pub struct ScalarBufferImmediate(u32) = Kind { values: Values::Range(0, 0xf_ffff), ..*ScalarImmediate::KIND };
+}
+
+impl Cache {
+    /// Coherent across the device. On an atomic: return the old value.
+    pub const GLC: Self = Self(1);
+    /// Streaming: the second-level cache need not keep the line.
+    pub const SLC: Self = Self(2);
+    /// The last-level cache need not keep the line.
+    pub const DLC: Self = Self(4);
+}
+
+impl std::ops::BitOr for Cache {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// A modifier with one bit for each keyword. They may come in any order.
+const fn switches(keywords: &'static [&'static str]) -> Kind {
+    Kind {
+        style: Style::Modifier(keywords),
+        print: |text, site| {
+            let keywords = site.kind().style.keywords().iter().enumerate();
+            let set = keywords.filter(|(bit, _)| site.operand().number() >> bit & 1 == 1);
+            text.separated(" ", set, |text, (_, keyword)| text.str(keyword));
+        },
+        parse: |cursor, reading| {
+            let (keywords, mut bits) = (reading.declared().kind.style.keywords(), 0);
+            while let Some(bit) =
+                (0..keywords.len()).find(|&bit| bits >> bit & 1 == 0 && cursor.eat_word(keywords[bit]))
+            {
+                bits |= 1 << bit;
+                cursor.eat(",");
+            }
+            Ok(Operand::integer(bits))
+        },
+        ..Kind::NUMBER
+    }
+}
+
+fn print_scalar_offset(text: &mut Text, site: Site<'_>) {
+    match site.related()[0].number() {
+        offset if offset != 0 && site.operand().bank() == Some(banks::NULL) => text.signed_hex(offset),
+        _ => print_register(text, site.operand()),
+    }
+}
+
+fn parse_scalar_offset(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    if let Some(register) = register(cursor)? {
+        return Ok(register);
+    }
+    let start = cursor.offset();
+    let offset = Operand::integer(cursor.integer()?);
+    reading.set_related(0, offset, start);
+    Ok(S::NULL.into())
+}

@@ -1,0 +1,30 @@
+//! The types of instructions' fields. Each states its constraints, its codes and its syntax.
+
+mod buffer_format;
+mod build;
+mod control;
+mod data;
+mod dpp;
+mod graphics;
+mod image;
+mod memory;
+mod modifiers;
+mod register;
+mod source;
+mod swizzle;
+mod syntax;
+mod waits;
+
+pub use buffer_format::*;
+pub use build::*;
+pub use control::*;
+pub use data::*;
+pub use dpp::*;
+pub use graphics::*;
+pub use image::*;
+pub use memory::*;
+pub use modifiers::*;
+pub use register::*;
+pub use source::*;
+pub use swizzle::*;
+pub use waits::*;

@@ -1,0 +1,61 @@
+//! Operands that are registers.
+
+use opsmith_core::{Flags, Kind, Operand, Related, Style, Target, Values, Width, operand_type};
+
+use super::data::Data;
+use super::syntax::{parse_plain, parse_source, print_plain, print_source};
+use crate::codes::{EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, VGPRS};
+use crate::features;
+
+/// A kind of whole registers.
+pub(super) const fn registers(expected: &'static str, width: Width, codes: &'static [Runs]) -> Kind {
+    Kind {
+        expected,
+        values: Values::Coded(codes),
+        width,
+        default: Operand::ABSENT,
+        print: print_plain,
+        parse: parse_plain,
+        ..Kind::NUMBER
+    }
+}
+
+/// A kind of registers or constants that hold a `T`.
+pub(super) const fn holding<T: Data>(expected: &'static str, codes: &'static [Runs]) -> Kind {
+    Kind {
+        flags: if T::HALF { Flags::HIGH } else { Flags::empty() },
+        print: print_source::<T>,
+        parse: parse_source::<T>,
+        ..registers(expected, Width::Fixed(T::WIDTH), codes)
+    }
+}
+
+/// How many scalar registers hold one bit for each lane.
+#[inline]
+pub fn mask_width(target: &Target) -> u8 {
+    if target.has::<features::wavefrontsize64>() { 2 } else { 1 }
+}
+
+const fn lane_mask(codes: &'static [Runs]) -> Kind {
+    let width = Width::Computed(|_: &Related, target| mask_width(target));
+    Kind { style: Style::Omittable, ..registers("a scalar register with a bit for each lane", width, codes) }
+}
+
+operand_type! {
+    /// Vector registers that hold a `T`.
+    pub struct Vgpr[T: Data] = holding::<T>("a VGPR", &[VGPRS]);
+    /// Scalar registers that hold a `T`: SGPRs, or a special register that can be written.
+    pub struct Sgpr[T: Data] = holding::<T>("a scalar register", &[SGPRS, EXEC, NULL, M0]);
+    /// Scalar registers that a load can write.
+    pub struct LoadedSgpr[T: Data] = holding::<T>("a scalar register other than `m0` and `exec`", &[SGPRS, NULL]);
+    /// A scalar register that receives one lane's value.
+    pub struct LaneSgpr = holding::<u32>("a scalar register other than `m0`", &[SGPRS, EXEC, NULL]);
+    /// The SGPRs that describe a buffer, an image or a sampler.
+    pub struct Descriptor[T: Data] = holding::<T>("a tuple of SGPRs", &[SGPRS]);
+    /// A lane mask that is written. The short encodings imply `vcc`, and there the text may leave it out.
+    pub struct MaskOut = lane_mask(&[SGPRS, EXEC, NULL, M0]);
+    /// A lane mask that is read. The short encodings imply `vcc`, and there the text may leave it out.
+    pub struct MaskIn = lane_mask(&[SGPRS, EXEC, NULL, M0, READ_ONLY]);
+    /// The register `null`, in a field that once took any.
+    pub struct Null = Kind { expected: "`null`", values: Values::Coded(&[NULL]), ..*Sgpr::<u32>::KIND };
+}

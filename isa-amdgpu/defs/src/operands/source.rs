@@ -1,0 +1,81 @@
+//! Operands that are registers or constants, and the modifiers that wrap them.
+
+use opsmith_core::{Flags, Kind, Operand, OperandType, Run, Width, operand_type};
+
+use super::data::{Data, Format};
+use super::register::{Vgpr, holding, mask_width};
+use super::syntax::{print_constant, print_whole};
+use crate::codes::{EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, SMALL_INTEGERS, VGPRS};
+
+/// The codes that depend on the type.
+trait Constants: Data {
+    const FLOAT_RUNS: [Run; 10] = Self::FORMAT.inline_floats();
+    const LITERAL_RUN: [Run; 1] = Self::FORMAT.literal();
+    const FLOATS: Runs = &Self::FLOAT_RUNS;
+    const LITERAL: Runs = &Self::LITERAL_RUN;
+
+    const ANY: &[Runs] = &[VGPRS, SGPRS, SMALL_INTEGERS, EXEC, NULL, M0, Self::FLOATS, READ_ONLY, Self::LITERAL];
+    const SCALAR: &[Runs] = Self::ANY.split_at(1).1;
+    const SCALAR_OR_INLINE: &[Runs] = Self::SCALAR.split_at(Self::SCALAR.len() - 1).0;
+    const VGPR_OR_INLINE: &[Runs] = &[VGPRS, SMALL_INTEGERS, NULL, Self::FLOATS, READ_ONLY];
+    const ONLY_LITERAL: &[Runs] = &[Self::LITERAL];
+}
+
+impl<T: Data> Constants for T {}
+
+/// 256 sums, spread over the lanes.
+const TILE: Width = Width::Computed(|_, target| 8 / mask_width(target));
+
+const fn with_flags(inner: &Kind, flags: Flags) -> Kind {
+    Kind { flags: inner.flags.union(flags), ..*inner }
+}
+
+operand_type! {
+    /// A vector instruction's source: any register or constant.
+    pub struct Src[T: Data] =
+        Kind { fold: Some(|operand| T::FORMAT.fold(operand)), ..holding::<T>("a register or a constant", T::ANY) };
+    /// A scalar register or any constant.
+    pub struct ScalarSrc[T: Data] = holding::<T>("a scalar register or a constant", T::SCALAR);
+    /// A scalar register, or a constant that has a code of its own.
+    pub struct ScalarOrInline[T: Data] = holding::<T>("a scalar register or an inline constant", T::SCALAR_OR_INLINE);
+    /// The VGPRs in which a wave holds a 16 by 16 matrix of sums.
+    pub struct Tile = Kind { width: TILE, ..*Vgpr::<u32>::KIND };
+    /// The same, or an inline constant for every element.
+    pub struct TileOrInline[T: Data] = Kind {
+        width: TILE,
+        flags: Flags::empty(),
+        print: |text, site| print_whole(text, site.operand(), T::FORMAT),
+        ..holding::<T>("VGPRs or an inline constant", T::VGPR_OR_INLINE)
+    };
+    /// A constant that always follows the instruction.
+    pub struct Literal[T: Data] = Kind {
+        flags: Flags::empty(),
+        print: |text, site| text.hex(T::FORMAT.literal_bits(site.operand().number())),
+        ..holding::<T>("a constant", T::ONLY_LITERAL)
+    };
+    /// 32 bits that always follow the instruction, and are written like any other constant.
+    pub struct LiteralBits = Kind {
+        print: |text, site| print_constant(text, site.operand().number(), Format::Word, false),
+        ..*Literal::<u32>::KIND
+    };
+
+    /// An operand that may be negated.
+    pub struct Neg[Inner: OperandType] = with_flags(Inner::KIND, Flags::NEG);
+    /// An operand whose absolute value may be taken, and that may be negated after that.
+    pub struct NegAbs[Inner: OperandType] = with_flags(Inner::KIND, Flags::NEG.union(Flags::ABS));
+    /// An operand that may be sign-extended.
+    pub struct Sext[Inner: OperandType] = with_flags(Inner::KIND, Flags::SEXT);
+}
+
+/// A float source with its usual modifiers.
+pub type FloatSrc<T> = NegAbs<Src<T>>;
+
+/// The operand for the bits of a constant of type `T`.
+pub fn constant_bits<T: Data>(bits: u64) -> Operand {
+    Operand::integer(match T::FORMAT {
+        Format::Integer16 => (bits as i16).into(),
+        Format::Half | Format::Brain => (bits as u16).into(),
+        Format::Word | Format::PackedHalf | Format::PackedBrain => (bits as i32).into(),
+        Format::Integer64 | Format::Double => bits as i64,
+    })
+}

@@ -1,0 +1,207 @@
+//! The immediates that say what to wait for.
+
+use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Text, operand_type};
+
+use super::control::{BITS16, bits16};
+
+/// A count within a 16-bit immediate. At its highest value it waits for nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counter {
+    name: &'static str,
+    shift: u8,
+    width: u8,
+}
+
+impl Counter {
+    const fn new(name: &'static str, shift: u8, width: u8) -> Self {
+        Self { name, shift, width }
+    }
+
+    /// The highest count.
+    pub const fn limit(self) -> u16 {
+        (1 << self.width) - 1
+    }
+
+    const fn get(self, bits: u16) -> u16 {
+        bits >> self.shift & self.limit()
+    }
+
+    const fn set(self, bits: u16, count: u16) -> u16 {
+        let count = if count < self.limit() { count } else { self.limit() };
+        bits & !(self.limit() << self.shift) | count << self.shift
+    }
+}
+
+macro_rules! counters {
+    ($(#[$type_doc:meta])* $Type:ident, $print:expr; $($(#[$doc:meta])* $NAME:ident = $counter:expr;)*) => {
+        operand_type! {
+            $(#[$type_doc])*
+            pub struct $Type(u16) = Kind {
+                print: |text, site| print_counters(text, site, Self::COUNTERS, $print),
+                parse: |cursor, _| parse_counters(cursor, Self::COUNTERS),
+                ..BITS16
+            };
+        }
+
+        impl $Type {
+            $($(#[$doc])* pub const $NAME: Counter = $counter;)*
+            const COUNTERS: &[Counter] = &[$(Self::$NAME),*];
+            /// Waits for nothing.
+            pub const NOTHING: Self = Self(no_wait(Self::COUNTERS));
+
+            /// Also waits until `counter` is at most `count`.
+            pub const fn until(self, counter: Counter, count: u16) -> Self {
+                Self(counter.set(self.0, count))
+            }
+
+            /// The count that it waits for on `counter`.
+            pub const fn count(self, counter: Counter) -> u16 {
+                counter.get(self.0)
+            }
+        }
+    };
+}
+
+/// What to do with set bits that belong to no counter.
+#[derive(PartialEq)]
+enum Stray {
+    Ignore,
+    PrintAsNumber,
+}
+
+counters! {
+    /// How many memory operations of each kind may still be outstanding.
+    Waits, Stray::Ignore;
+    /// Vector loads, and atomics that return.
+    VM = Counter::new("vmcnt", 10, 6);
+    /// Exports and parameter loads.
+    EXP = Counter::new("expcnt", 0, 3);
+    /// LDS, GDS, scalar loads and messages.
+    LGKM = Counter::new("lgkmcnt", 4, 6);
+}
+
+counters! {
+    /// How many register reads and writes of each kind may still be outstanding.
+    Dependencies, Stray::PrintAsNumber;
+    /// Instructions that the sequencer holds.
+    HOLD = Counter::new("depctr_hold_cnt", 7, 1);
+    /// SGPR writes of the scalar ALU.
+    SA_SDST = Counter::new("depctr_sa_sdst", 0, 1);
+    /// VGPR writes of the vector ALU.
+    VA_VDST = Counter::new("depctr_va_vdst", 12, 4);
+    /// SGPR writes of the vector ALU.
+    VA_SDST = Counter::new("depctr_va_sdst", 9, 3);
+    /// SGPR reads of the vector ALU.
+    VA_SSRC = Counter::new("depctr_va_ssrc", 8, 1);
+    /// VCC writes of the vector ALU.
+    VA_VCC = Counter::new("depctr_va_vcc", 1, 1);
+    /// VGPR reads of memory instructions.
+    VM_VSRC = Counter::new("depctr_vm_vsrc", 2, 3);
+}
+
+const fn no_wait(counters: &[Counter]) -> u16 {
+    match counters {
+        [first, rest @ ..] => first.set(no_wait(rest), u16::MAX),
+        [] => 0,
+    }
+}
+
+#[inline]
+fn print_counters(text: &mut Text, site: Site<'_>, counters: &[Counter], stray: Stray) {
+    let (bits, idle) = (site.operand().number() as u16, no_wait(counters));
+    if stray == Stray::PrintAsNumber && bits & !idle != 0 {
+        return text.hex(bits.into());
+    }
+    let shown = counters.iter().filter(|counter| counter.get(bits) != counter.limit() || bits & idle == idle);
+    text.separated(" ", shown, |text, counter| {
+        text.str(counter.name);
+        text.str("(");
+        text.decimal(counter.get(bits).into());
+        text.str(")");
+    });
+}
+
+/// Takes a number, or counts such as `vmcnt(0)`. With `_sat` after its name, a count may be too high.
+fn parse_counters(cursor: &mut Cursor<'_>, counters: &[Counter]) -> Result<Operand, ParseError> {
+    if !cursor.peek().is_ascii_alphabetic() {
+        return bits16(cursor);
+    }
+    let mut bits = no_wait(counters);
+    loop {
+        let word = cursor.peek_word();
+        let name = word.strip_suffix("_sat").unwrap_or(word);
+        let Some(counter) = counters.iter().find(|counter| counter.name == name) else {
+            return Err(cursor.expected(format_args!("a counter, such as `{}(0)`", counters[0].name)));
+        };
+        cursor.advance(word.len());
+        cursor.expect("(")?;
+        let count = cursor.integer_in(name, 0, if name == word { counter.limit().into() } else { i64::MAX })?;
+        bits = counter.set(bits, count.try_into().unwrap_or(u16::MAX));
+        cursor.expect(")")?;
+        if !(cursor.eat("&") || cursor.eat(",")) && cursor.at_end() {
+            return Ok(Operand::integer(bits.into()));
+        }
+    }
+}
+
+const DELAYS: &[&str] = &[
+    "NO_DEP",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "FMA_ACCUM_CYCLE_1",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+const SKIPS: &[&str] = &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
+
+/// Each part of a delay, and the names of its values.
+const DELAY_PARTS: [(Counter, &[&str]); 3] = [
+    (Counter::new("instid0", 0, 4), DELAYS),
+    (Counter::new("instskip", 4, 3), SKIPS),
+    (Counter::new("instid1", 7, 4), DELAYS),
+];
+
+operand_type! {
+    /// Which earlier results the next instruction, and one a little later, depend on.
+    pub struct Delay(u16) = Kind { print: print_delay, parse: parse_delay, ..BITS16 };
+}
+
+fn print_delay(text: &mut Text, site: Site<'_>) {
+    let bits = site.operand().number() as u16;
+    let names = DELAY_PARTS.map(|(part, names)| names.get(usize::from(part.get(bits))));
+    if bits == 0 {
+        return text.str("0");
+    }
+    if bits >> 11 != 0 || names.contains(&None) {
+        return text.hex(bits.into());
+    }
+    let given = DELAY_PARTS.iter().zip(names.into_iter().flatten()).filter(|((part, _), _)| part.get(bits) != 0);
+    text.separated(" | ", given, |text, ((part, _), name)| {
+        text.str(part.name);
+        text.str("(");
+        text.str(name);
+        text.str(")");
+    });
+}
+
+fn parse_delay(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    if !cursor.peek().is_ascii_alphabetic() {
+        return bits16(cursor);
+    }
+    let mut bits = 0;
+    loop {
+        let part = DELAY_PARTS.iter().find(|(part, _)| cursor.eat_call(part.name));
+        let (part, names) = part.ok_or_else(|| cursor.expected("`instid0(..)`, `instskip(..)` or `instid1(..)`"))?;
+        bits = part.set(bits, cursor.one_of("a name such as `VALU_DEP_1` or `NEXT`", names)? as u16);
+        cursor.expect(")")?;
+        if !cursor.eat("|") {
+            return Ok(Operand::integer(bits.into()));
+        }
+    }
+}

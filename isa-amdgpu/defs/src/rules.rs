@@ -1,0 +1,83 @@
+//! The rules that tie operands together. The assembler, the typed API and the compiler all reach them by encoding.
+
+use opsmith_core::{Flags, Inst, Operand, Role, Target, Value, Values, View, Violation};
+use tinyvec::ArrayVec;
+
+use crate::codes::banks;
+use crate::registers;
+
+/// The operands that an instruction reads as registers or constants, each with its index.
+fn sources(view: View<'_>) -> impl Iterator<Item = (usize, Operand)> {
+    let read = view
+        .declared()
+        .enumerate()
+        .filter(|(_, (declared, _))| !declared.role.is_def() && matches!(declared.kind.values, Values::Coded(_)));
+    read.map(|(index, (_, operand))| (index, operand))
+}
+
+/// What operand `index` sends over the bus from the scalar unit, if anything. Equal results share one transfer.
+fn bus_transfer(view: View<'_>, index: usize, target: &Target) -> Option<Operand> {
+    let (operand, kind) = (view.operands[index], view.desc.operands[index].kind);
+    // An implied register counts among the implicit ones.
+    let implied = || view.form.and_then(|form| form.binding.field(index)).is_some_and(|field| field.pieces.is_empty());
+    match operand.bank() {
+        Some(banks::VGPR | banks::NULL) => None,
+        Some(_) => (!implied()).then(|| operand.with_flags(Flags::empty())),
+        // There is one literal, but it is sent once for each size that it is read at.
+        None => kind.needs_literal(operand, target).then(|| Operand::integer(kind.fixed_width().into())),
+    }
+}
+
+fn check_bus(inst: &Inst, target: &Target, limit: usize, rule: &'static str) -> Result<(), Violation> {
+    let mut transfers = ArrayVec::<[Operand; 8]>::new();
+    let (mut start, mut last) = (0, 0);
+    for view in inst.parts() {
+        for (index, _) in sources(view) {
+            if let Some(transfer) = bus_transfer(view, index, target).filter(|new| !transfers.contains(new)) {
+                transfers.try_push(transfer);
+                last = start + index;
+            }
+        }
+        start += view.operands.len();
+    }
+    // No instruction reads more than one scalar register implicitly.
+    let implicit = || inst.effects(target).uses.intersects(registers::VCC | registers::M0);
+    let broken = transfers.len() > limit || (transfers.len() == limit && implicit());
+    if broken { Err(Violation { operand: last, rule }) } else { Ok(()) }
+}
+
+/// A vector instruction reads at most two different scalar values.
+pub fn constant_bus(inst: &Inst, target: &Target) -> Result<(), Violation> {
+    let rule = "the constant bus carries at most two scalar values, counting a literal and an implicit `vcc` or `m0`";
+    check_bus(inst, target, 2, rule)
+}
+
+/// A 64-bit shift reads at most one.
+pub fn narrow_constant_bus(inst: &Inst, target: &Target) -> Result<(), Violation> {
+    check_bus(inst, target, 1, "the constant bus carries only one scalar value for a 64-bit shift, counting a literal")
+}
+
+/// The halves of a pair read and write their VGPRs in the same cycle, so they must use different banks.
+pub fn dual_banks(inst: &Inst, _: &Target) -> Result<(), Violation> {
+    const SOURCES: [(u32, &str); 3] = [
+        (4, "the first sources of a pair must lie in different VGPR banks: their numbers must differ modulo 4"),
+        (4, "the second sources of a pair must lie in different VGPR banks: their numbers must differ modulo 4"),
+        (2, "of the third sources of a pair, one must be an even VGPR and the other an odd one"),
+    ];
+    const RESULTS: (u32, &str) = (2, "of the results of a pair, one must be an even VGPR and the other an odd one");
+
+    let (first, Some(second)) = (inst.view(), inst.second()) else { return Ok(()) };
+    let result = |view: View<'_>| view.declared().position(|(declared, _)| declared.role == Role::Def);
+    let results = result(first).zip(result(second)).map(|indices| (indices, RESULTS));
+    let sources = sources(first).zip(sources(second)).map(|(x, y)| (x.0, y.0)).zip(SOURCES);
+    for ((x, y), (count, rule)) in results.into_iter().chain(sources) {
+        if let (Value::Register(x_register), Value::Register(y_register)) =
+            (first.operands[x].value(), second.operands[y].value())
+            && [x_register.bank, y_register.bank] == [banks::VGPR; 2]
+            && x_register.index % count == y_register.index % count
+        {
+            return Err(Violation { operand: first.operands.len() + y, rule });
+        }
+    }
+    Ok(())
+}
