@@ -3,5 +3,6 @@
 pub mod analysis;
 pub mod ir;
 pub mod llvm;
+pub mod machine;
 pub mod passes;
 pub mod select;
