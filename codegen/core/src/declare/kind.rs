@@ -272,6 +272,14 @@ macro_rules! operand_type {
             }
         }
 
+        /// For a compiler, which knows its operands only at run time. Encoding checks them.
+        impl<$($($T),*)?> From<$crate::Operand> for $Name<$($($T),*)?> {
+            #[inline]
+            fn from(operand: $crate::Operand) -> Self {
+                Self(operand, ::core::marker::PhantomData)
+            }
+        }
+
         // Derives would ask the same of the type parameters, which are only markers.
         impl<$($($T),*)?> Clone for $Name<$($($T),*)?> {
             fn clone(&self) -> Self {
