@@ -34,7 +34,7 @@ use template::{Declaration, Subject};
 /// | `formerly("a" = ..gfx11)` | the same, and an alias on all others |
 /// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
 /// | `commutes` | its first two sources can change places |
-/// | `form(types(f32, f64), with(ftz, nan = sm80..), ..)` | one family of a generic struct, with further keys of its own |
+/// | `form(types(f32, f64), with(ftz, nan = sm80..), ..)` | one family of a generic struct, with keys of its own |
 /// | `name = "div.approx"`, `suffix = "add"` | in a text-only encoding, fixed words before and after the modifiers |
 ///
 /// A `form` has one `types` for each type parameter, with items of the module `types`, and makes an instruction of each

@@ -21,7 +21,8 @@ impl FeatureSet {
         self.0[0] == other.0[0] && self.0[1] == other.0[1] && self.0[2] == other.0[2]
     }
 
-    fn contains(self, index: usize) -> bool {
+    /// Whether it has the feature at this place in the table.
+    pub fn contains(self, index: usize) -> bool {
         self.0[index / 64] >> (index % 64) & 1 == 1
     }
 

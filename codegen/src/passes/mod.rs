@@ -2,13 +2,17 @@
 
 mod atomics;
 mod dead_code;
+mod expand;
 mod order;
+mod rewrite;
 mod vectors;
 
 pub use atomics::expand_atomics;
 pub use dead_code::remove_dead_code;
+pub use expand::{expand, split_misaligned};
 use opsmith_core::Diagnostic;
 pub use order::order_blocks;
+pub use rewrite::rewrite;
 pub use vectors::split_vectors;
 
 use crate::analysis::Loops;

@@ -83,21 +83,16 @@ impl<'a> Matcher<'a> {
     fn gives_result(&self, desc: &Desc, pattern: &Pattern, value: Value) -> bool {
         match pattern.result {
             _ if !matches!(pattern.node.typing, Typing::Implied) => true,
-            Some(def) => desc.operands[usize::from(def)].kind.types.contains(&self.plain_type(value)),
+            Some(def) => desc.operands[usize::from(def)].kind.types.contains(&plain(self.function[value].ty)),
             None => !self.usage[value].used,
         }
-    }
-
-    fn plain_type(&self, value: Value) -> Type {
-        let ty = self.function[value].ty;
-        if ty.is_pointer() { ty.lane_as_int().with_lanes(ty.lanes) } else { ty }
     }
 
     fn matches(&self, node: &Node, value: Value, attempt: &mut Attempt) -> bool {
         let function = self.function;
         let typed = match node.typing {
             Typing::Implied => true,
-            Typing::Exactly(ty) => self.plain_type(value) == ty,
+            Typing::Exactly(ty) => plain(self.function[value].ty) == ty,
             Typing::Pointer(space) => function[value].ty.space() == Some(space),
         };
         typed
@@ -152,7 +147,7 @@ impl<'a> Matcher<'a> {
             let fits = |number: &i64| (low..=high).contains(number) && kind.allows_number(*number, self.target);
             self.numbers(value).find(fits).map(Input::Number)
         } else {
-            let typed = !matches!(typing, Typing::Implied) || kind.types.contains(&self.plain_type(value));
+            let typed = !matches!(typing, Typing::Implied) || kind.types.contains(&plain(self.function[value].ty));
             typed.then_some(Input::Value(value, flags))
         };
         input.is_some_and(|input| [Input::Unset, input].contains(&std::mem::replace(&mut attempt.inputs[index], input)))
@@ -235,4 +230,9 @@ pub(super) fn is_legal(desc: &'static Desc, pattern: &Pattern, target: &Target) 
     let can_set =
         |&(index, number): &(u8, i64)| desc.operands[usize::from(index)].is_available(Operand::integer(number), target);
     desc.exists_on(target) && pattern.settings.iter().all(can_set)
+}
+
+/// The type as patterns see it.
+pub(super) fn plain(ty: Type) -> Type {
+    if ty.is_pointer() { ty.lane_as_int().with_lanes(ty.lanes) } else { ty }
 }

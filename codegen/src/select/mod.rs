@@ -15,10 +15,11 @@
 
 mod matcher;
 
+use opsmith_core::pattern::{Node, Root, Term, Typing};
 use opsmith_core::{Classes, Desc, Flags, Isa, Target, View};
 
-use self::matcher::Matcher;
-use crate::ir::{Function, SecondaryMap, Value};
+use self::matcher::{Matcher, is_legal, plain};
+use crate::ir::{Function, Op, SecondaryMap, Type, Value};
 
 /// What selection gives one field of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,4 +120,18 @@ impl Selection {
             Slot::Unmatched => Choice::Unmatched,
         }
     }
+}
+
+/// Whether a pattern of `target` takes `op` with these types, whatever its operands and flags are. A back end asks
+/// this to learn what it must split or expand, instead of keeping a list.
+pub fn covers(isa: &Isa, target: &Target, op: Op, result: Type, operands: &[Type]) -> bool {
+    isa.patterns(Root::Op(op)).any(|(desc, pattern)| {
+        let holds = |node: &Node, index: u8, ty: Type| {
+            matches!(node.typing, Typing::Implied) && desc.operands[usize::from(index)].kind.types.contains(&plain(ty))
+        };
+        let takes = |(node, &ty): (&Node, &Type)| matches!(node.term, Term::Field(index, _) if holds(node, index, ty));
+        pattern.result.map_or(result == Type::VOID, |def| holds(&pattern.node, def, result))
+            && matches!(pattern.node.term, Term::Operation(_, nodes, []) if nodes.iter().zip(operands).all(takes))
+            && is_legal(desc, pattern, target)
+    })
 }

@@ -59,6 +59,8 @@ impl Thread {
         let (op, ty) = (function[value].op, function[value].ty);
         let lanes = 0..usize::from(ty.lanes);
         let arg = |index: usize, lane: usize| args[index][lane % args[index].len()];
+        let bits = function.args(value).first().map_or(64, |&first| function[first].ty.lane_bits());
+        let signed = |index: usize, lane: usize| (arg(index, lane) << (64 - bits)) as i64 >> (64 - bits);
         let lane_result = |at: usize| match op {
             Op::Intrinsic => self.id,
             Op::Load | Op::CmpXchg => self.memory,
@@ -81,6 +83,15 @@ impl Thread {
             Op::Shl => arg(0, at) << arg(1, at),
             Op::LShr => arg(0, at) >> arg(1, at),
             Op::UMin => arg(0, at).min(arg(1, at)),
+            Op::UMax => arg(0, at).max(arg(1, at)),
+            Op::SExt => signed(0, at) as u64,
+            Op::AShr => (signed(0, at) >> arg(1, at)) as u64,
+            Op::Ctlz => (arg(0, at).leading_zeros() + bits - 64).into(),
+            Op::BitReverse => arg(0, at).reverse_bits() >> (64 - bits),
+            Op::Bswap => arg(0, at).swap_bytes() >> (64 - bits),
+            Op::ISlt => (signed(0, at) < signed(1, at)).into(),
+            Op::ISgt => (signed(0, at) > signed(1, at)).into(),
+            Op::INe => (arg(0, at) != arg(1, at)).into(),
             Op::IEq => (arg(0, at) == arg(1, at)).into(),
             Op::IUlt => (arg(0, at) < arg(1, at)).into(),
             Op::IUge => (arg(0, at) >= arg(1, at)).into(),

@@ -1,6 +1,7 @@
 //! Splitting vectors, expanding atomics and removing dead code.
 
-use opsmith_codegen::ir::{Function, Op};
+use opsmith_codegen::ir::{Function, Op, verify};
+use opsmith_codegen::passes::{expand, rewrite};
 
 use crate::interpreter::Thread;
 use crate::{Random, compile, read};
@@ -100,4 +101,34 @@ fn only_effects_and_what_they_use_survive() {
     );
     let names: Vec<_> = function.instructions().map(|(_, value)| function.op_name(value)).collect();
     assert_eq!(names, ["load", "atomicrmw add", "llvm.toy.other", "jump", "br", "jump", "ret"]);
+}
+
+#[test]
+fn expansions_on_wider_integers_keep_the_result() {
+    type Reference = fn(u16, u16, u32) -> u16;
+    let cases: [(&str, usize, Reference); 10] = [
+        ("uadd.sat", 2, |a, b, _| a.saturating_add(b)),
+        ("usub.sat", 2, |a, b, _| a.saturating_sub(b)),
+        ("sadd.sat", 2, |a, b, _| (a as i16).saturating_add(b as i16) as u16),
+        ("ssub.sat", 2, |a, b, _| (a as i16).saturating_sub(b as i16) as u16),
+        ("fshl", 3, |a, b, c| ((u32::from(a) << 16 | u32::from(b)) << (c % 16) >> 16) as u16),
+        ("fshr", 3, |a, b, c| ((u32::from(a) << 16 | u32::from(b)) >> (c % 16)) as u16),
+        ("ctlz", 1, |a, _, _| a.leading_zeros() as u16),
+        ("cttz", 1, |a, _, _| a.trailing_zeros() as u16),
+        ("bswap", 1, |a, _, _| a.swap_bytes()),
+        ("bitreverse", 1, |a, _, _| a.reverse_bits()),
+    ];
+    let edges = [0, 1, 16, 0x1234, 0x7fff, 0x8000, 0xffff];
+    for (name, count, reference) in cases {
+        let args = ["i16 %a", "i16 %b", "i16 %c"][..count].join(", ");
+        let mut function = prepared(&format!(
+            "define i16 @f(i16 %a, i16 %b, i16 %c) {{\n%r = call i16 @llvm.{name}.i16({args})\nret i16 %r\n}}"
+        ));
+        rewrite(&mut function, expand);
+        assert_eq!(verify(&function), Ok(()));
+        for (a, b, c) in edges.iter().flat_map(|&a| edges.iter().flat_map(move |&b| edges.map(|c| (a, b, c)))) {
+            let result = Thread::new(&function, 0, &[a, b, c].map(u64::from)).finish(&function);
+            assert_eq!(result, [u64::from(reference(a, b, c.into()))], "{name} of {a}, {b}, {c}");
+        }
+    }
 }

@@ -52,7 +52,10 @@ impl Reader<'_> {
             _ => self.leaf(written)?,
         };
         Ok(quote! {
-            __opsmith::pattern::Node { term: __opsmith::pattern::Term::#term, typing: __opsmith::pattern::Typing::#typing }
+            __opsmith::pattern::Node {
+                term: __opsmith::pattern::Term::#term,
+                typing: __opsmith::pattern::Typing::#typing,
+            }
         })
     }
 

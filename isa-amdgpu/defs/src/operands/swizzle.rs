@@ -72,7 +72,9 @@ fn parse(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseE
         }
         "BITMASK_PERM" => parse_bitwise(cursor)?,
         _ => {
-            return Err(start.expected("`QUAD_PERM`, `BITMASK_PERM`, `BROADCAST`, `SWAP`, `REVERSE`, `ROTATE` or `FFT`"));
+            return Err(
+                start.expected("`QUAD_PERM`, `BITMASK_PERM`, `BROADCAST`, `SWAP`, `REVERSE`, `ROTATE` or `FFT`")
+            );
         }
     };
     cursor.expect(")").map(|()| Operand::integer(value))

@@ -1,0 +1,206 @@
+//! Scalar operations in terms of simpler ones, as rules for [`rewrite`](super::rewrite).
+
+use smallvec::SmallVec;
+
+use crate::ir::{Access, Builder, Detail, Flags, Inst, Op, Ordering, Signature, Type, Value};
+
+type Values = SmallVec<[Value; 3]>;
+
+/// Builds `value`, which the target lacks, from other operations or wider types. Gives `None` if it knows no way.
+///
+/// Arithmetic on 16-bit floats goes through `float`, and so is subject to its treatment of denormals.
+pub fn expand(builder: &mut Builder, value: Value) -> Option<Value> {
+    let (inst, args) = (builder.function[value], Values::from_slice(builder.function.args(value)));
+    let (op, ty, last) = (inst.op, inst.ty, *args.last()?);
+    let source = builder.function[last].ty;
+    let is_half = |ty: Type| ty.is_float() && ty.bits() == 16;
+    let again =
+        |builder: &mut Builder, op, ty, args: &[Value]| builder.detailed(op, ty, args, Flags::NONE, inst.detail);
+    Some(match (op, op.signature()) {
+        _ if ty.is_vector() || source.is_vector() => return None,
+        (Op::Load, _) if ty == Type::I1 => {
+            let byte = again(builder, op, Type::I8, &args);
+            builder.op(Op::Trunc, ty, &[byte])
+        }
+        (Op::Store, _) if source == Type::I1 => {
+            let byte = extend(builder, Op::ZExt, last, Type::I8);
+            again(builder, op, ty, &[args[0], byte])
+        }
+        (Op::AtomicSub, _) => {
+            let negated = negate(builder, last);
+            again(builder, Op::AtomicAdd, ty, &[args[0], negated])
+        }
+        (Op::PtrToInt, _) if ty.bits() != source.bits() => {
+            let word = builder.op(op, source.lane_as_int(), &args);
+            builder.resize(Op::ZExt, word, ty)
+        }
+        (Op::IntToPtr, _) if ty.bits() != source.bits() => {
+            let word = builder.resize(Op::ZExt, last, ty.lane_as_int());
+            builder.op(op, ty, &[word])
+        }
+        (Op::Trunc, _) if ty == Type::I1 => {
+            let (bit, zero) = (builder.with_constant(Op::And, last, 1), builder.function.constant(source, 0));
+            builder.compare(Op::INe, bit, zero)
+        }
+        (Op::ZExt | Op::SExt, _) if ty == Type::I8 => through(builder, op, Type::I32, Op::Trunc, ty, last),
+        (Op::FpToUi | Op::FpToSi, _) if ty.bits() < 32 => through(builder, op, Type::I32, Op::Trunc, ty, last),
+        (Op::UiToFp, _) if source.bits() < 32 => through(builder, Op::ZExt, Type::I32, op, ty, last),
+        (Op::SiToFp, _) if source.bits() < 32 => through(builder, Op::SExt, Type::I32, op, ty, last),
+        (Op::FpToUi | Op::FpToSi | Op::FpExt, _) if is_half(source) && ty != Type::F32 => {
+            through(builder, Op::FpExt, Type::F32, op, ty, last)
+        }
+        (Op::FNeg | Op::FAbs | Op::CopySign, _) => sign_operation(builder, inst, &args),
+        (Op::Fshl | Op::Fshr, _) if ty == Type::I1 => builder.op(Op::Freeze, ty, &[args[usize::from(op == Op::Fshr)]]),
+        (Op::Fshl | Op::Fshr, _) => funnel_shift(builder, op, &args),
+        (Op::UAddSat | Op::USubSat | Op::SAddSat | Op::SSubSat, _) => saturate(builder, op, args[0], last),
+        (Op::Cttz, _) if ty.bits() >= 32 => through(builder, Op::BitReverse, ty, Op::Ctlz, ty, last),
+        (Op::Bswap, _) if ty == Type::I64 => {
+            let shifted = builder.with_constant(Op::LShr, last, 32);
+            let [high, low] = [last, shifted].map(|half| {
+                let swapped = through(builder, Op::Trunc, Type::I32, op, Type::I32, half);
+                builder.op(Op::ZExt, ty, &[swapped])
+            });
+            let high = builder.with_constant(Op::Shl, high, 32);
+            builder.binary(Op::Or, high, low)
+        }
+        (Op::Select, _) | (_, Signature::Int(_) | Signature::IntCompare) if source.is_int() && source.bits() < 32 => {
+            widen_integers(builder, inst, &args)
+        }
+        // Rounding twice is harmless for one operation, as `float` has over twice the digits, but not for a fused one.
+        (_, Signature::Float(_) | Signature::FloatCompare) if is_half(source) && op != Op::Fma => {
+            let args: Values = args.iter().map(|&arg| builder.op(Op::FpExt, Type::F32, &[arg])).collect();
+            let result = if ty.is_float() { Type::F32 } else { ty };
+            let wide = builder.detailed(op, result, &args, inst.flags, Detail::None);
+            if ty.is_float() { builder.op(Op::FpTrunc, ty, &[wide]) } else { wide }
+        }
+        _ => return None,
+    })
+}
+
+/// Splits a scalar load or store that is wider than its alignment into two halves.
+pub fn split_misaligned(builder: &mut Builder, value: Value) -> Option<Value> {
+    let inst = builder.function[value];
+    let access = inst.access().filter(|access| access.ordering == Ordering::Plain)?;
+    let (address, stored) = (builder.function.args(value)[0], builder.function.args(value).get(1).copied());
+    let ty = stored.map_or(inst.ty, |stored| builder.function[stored].ty);
+    if ty.is_vector() || access.align >= ty.bytes() {
+        return None;
+    }
+    let (word, half) = (ty.lane_as_int(), Type::int(ty.bits() as u8 / 2));
+    let detail = Detail::Access(Access { align: access.align.min(half.bytes()), ..access });
+    let upper = builder.offset(address, half.bytes().into(), Flags::NONE);
+    let [to_word, from_word] = if ty.is_pointer() { [Op::PtrToInt, Op::IntToPtr] } else { [Op::Bitcast; 2] };
+    if let Some(stored) = stored {
+        let low = builder.op(to_word, word, &[stored]);
+        let high = builder.with_constant(Op::LShr, low, half.bits().into());
+        let [_, last] = [(address, low), (upper, high)].map(|(address, bits)| {
+            let piece = builder.op(Op::Trunc, half, &[bits]);
+            builder.detailed(Op::Store, Type::VOID, &[address, piece], Flags::NONE, detail)
+        });
+        return Some(last);
+    }
+    let [low, high] = [address, upper].map(|address| {
+        let piece = builder.detailed(Op::Load, half, &[address], Flags::NONE, detail);
+        builder.op(Op::ZExt, word, &[piece])
+    });
+    let high = builder.with_constant(Op::Shl, high, half.bits().into());
+    let both = builder.binary(Op::Or, low, high);
+    Some(builder.op(from_word, ty, &[both]))
+}
+
+/// Two operations of one operand in a row.
+fn through(builder: &mut Builder, first: Op, middle: Type, second: Op, result: Type, value: Value) -> Value {
+    let between = builder.op(first, middle, &[value]);
+    builder.op(second, result, &[between])
+}
+
+fn extend(builder: &mut Builder, op: Op, value: Value, ty: Type) -> Value {
+    match builder.function.constant_bits(value) {
+        Some(bits) if op == Op::ZExt => builder.function.constant(ty, bits),
+        Some(_) => builder.function.constant(ty, builder.function.constant_signed(value).unwrap_or(0) as u64),
+        None => builder.op(op, ty, &[value]),
+    }
+}
+
+fn negate(builder: &mut Builder, value: Value) -> Value {
+    let zero = builder.function.constant(builder.function[value].ty, 0);
+    builder.binary(Op::Sub, zero, value)
+}
+
+fn sign_operation(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
+    let (word, sign) = (inst.ty.lane_as_int(), 1 << (inst.ty.bits() - 1));
+    let bits = builder.bitcast(args[0], word);
+    let mut result = match inst.op {
+        Op::FNeg => builder.with_constant(Op::Xor, bits, sign),
+        _ => builder.with_constant(Op::And, bits, !sign),
+    };
+    if let Some(&donor) = args.get(1) {
+        let donor = builder.bitcast(donor, word);
+        let given = builder.with_constant(Op::And, donor, sign);
+        result = builder.binary(Op::Or, result, given);
+    }
+    builder.bitcast(result, inst.ty)
+}
+
+fn funnel_shift(builder: &mut Builder, op: Op, args: &[Value]) -> Value {
+    let mask = u64::from(builder.function[args[0]].ty.bits()) - 1;
+    let (main, main_shift, other, other_shift) =
+        if op == Op::Fshl { (args[0], Op::Shl, args[1], Op::LShr) } else { (args[1], Op::LShr, args[0], Op::Shl) };
+    let (main, other) = match builder.function.constant_bits(args[2]).map(|amount| amount & mask) {
+        Some(amount @ 1..) => (
+            builder.with_constant(main_shift, main, amount),
+            builder.with_constant(other_shift, other, mask + 1 - amount),
+        ),
+        _ => {
+            // In two steps, because the whole width is no valid amount.
+            let amount = builder.with_constant(Op::And, args[2], mask);
+            let (rest, other) =
+                (builder.with_constant(Op::Xor, amount, mask), builder.with_constant(other_shift, other, 1));
+            (builder.binary(main_shift, main, amount), builder.binary(other_shift, other, rest))
+        }
+    };
+    builder.binary(Op::Or, main, other)
+}
+
+fn saturate(builder: &mut Builder, op: Op, left: Value, right: Value) -> Value {
+    let ty = builder.function[left].ty;
+    if op == Op::USubSat {
+        let larger = builder.binary(Op::UMax, left, right);
+        return builder.binary(Op::Sub, larger, right);
+    } else if op == Op::UAddSat {
+        let room = builder.with_constant(Op::Xor, right, u64::MAX);
+        let fitting = builder.binary(Op::UMin, left, room);
+        return builder.binary(Op::Add, fitting, right);
+    }
+    // The result has wrapped if it lies on the wrong side of `left`, and then it has the wrong sign.
+    let (plain, downward) = if op == Op::SAddSat { (Op::Add, Op::ISlt) } else { (Op::Sub, Op::ISgt) };
+    let (result, zero) = (builder.binary(plain, left, right), builder.function.constant(ty, 0));
+    let (fell, should_fall) = (builder.compare(Op::ISlt, result, left), builder.compare(downward, right, zero));
+    let wrapped = builder.binary(Op::Xor, fell, should_fall);
+    let signs = builder.with_constant(Op::AShr, result, (ty.bits() - 1).into());
+    let limit = builder.with_constant(Op::Xor, signs, 1 << (ty.bits() - 1));
+    builder.select(wrapped, limit, result)
+}
+
+/// The operation on 32 bits.
+fn widen_integers(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
+    use Op::*;
+    let is_signed = matches!(inst.op, SDiv | SRem | AShr | SMin | SMax | Abs | ISgt | ISge | ISlt | ISle);
+    let (kept, widened) = args.split_at(usize::from(inst.op == Select));
+    let widened = widened.iter().map(|&arg| extend(builder, if is_signed { SExt } else { ZExt }, arg, Type::I32));
+    let mut args: Values = kept.iter().copied().chain(widened).collect();
+    if inst.op.signature() == Signature::IntCompare {
+        return builder.compare(inst.op, args[0], args[1]);
+    }
+    let spare = u64::from(32 - inst.ty.bits());
+    if inst.op == Cttz {
+        args[0] = builder.with_constant(Or, args[0], 1 << inst.ty.bits());
+    }
+    let wide = builder.op(inst.op, Type::I32, &args);
+    let wide = match inst.op {
+        Ctlz => builder.with_constant(Sub, wide, spare),
+        Bswap | BitReverse => builder.with_constant(LShr, wide, spare),
+        _ => wide,
+    };
+    builder.op(Trunc, inst.ty, &[wide])
+}

@@ -1,0 +1,115 @@
+//! The targets and the versions of PTX.
+
+use std::fmt;
+
+use opsmith_core::prelude::*;
+use opsmith_core::{Target, TargetError};
+
+/// Gives the table one feature for each version. A target has those up to its own.
+macro_rules! with_versions {
+    ($($version:ident)*; $($table:tt)*) => {
+        processors! {
+            $(#[doc = "This version of PTX, or a later one."] feature $version = all();)*
+            $($table)*
+        }
+    };
+}
+
+with_versions! {
+    ptx40 ptx41 ptx42 ptx43 ptx50 ptx60 ptx61 ptx62 ptx63 ptx64 ptx65
+    ptx70 ptx71 ptx72 ptx73 ptx74 ptx75 ptx76 ptx77 ptx78
+    ptx80 ptx81 ptx82 ptx83 ptx84 ptx85 ptx86 ptx87 ptx88
+    ptx90 ptx91 ptx92 ptx93 ptx94 ptx95;
+
+    /// No version was asked for: any may be used, and the compiler states the lowest that serves.
+    feature any_version = all();
+    /// The suffix `f`: what later targets keep only within the family.
+    pub feature family_specific = arch_specific;
+    /// The suffix `a`: what no other target need keep.
+    pub feature arch_specific;
+
+    // PTX has no object files, so that a target's number is free to be the first version that knows it.
+    /// Maxwell.
+    generation sm50 { "sm_50"(40), "sm_52"(41) }
+    /// Maxwell with half-precision arithmetic.
+    generation sm53 { "sm_53"(42) }
+    /// Pascal.
+    generation sm60 { "sm_60"(50), "sm_61"(50), "sm_62"(50) }
+    /// Volta.
+    generation sm70 { "sm_70"(60), "sm_72"(61) }
+    /// Turing.
+    generation sm75 { "sm_75"(63) }
+    /// The first Ampere.
+    generation sm80 { "sm_80"(70) }
+    /// The later Ampere.
+    generation sm86 { "sm_86"(71), "sm_87"(74), "sm_88"(90) }
+    /// Ada.
+    generation sm89 { "sm_89"(78) }
+    /// Hopper.
+    generation sm90 { "sm_90"(78), "sm_90a"(80): arch_specific }
+    /// Blackwell for data centres, and its successors in that family.
+    generation sm100 {
+        "sm_100"(86), "sm_100a"(86): arch_specific, "sm_100f"(88): family_specific,
+        "sm_101"(86), "sm_101a"(86): arch_specific, "sm_101f"(88): family_specific,
+        "sm_103"(88), "sm_103a"(88): arch_specific, "sm_103f"(88): family_specific,
+        "sm_107"(94), "sm_107a"(94): arch_specific, "sm_107f"(94): family_specific,
+    }
+    /// Blackwell for embedded systems.
+    generation sm110 { "sm_110"(90), "sm_110a"(90): arch_specific, "sm_110f"(90): family_specific }
+    /// Blackwell for workstations.
+    generation sm120 {
+        "sm_120"(87), "sm_120a"(87): arch_specific, "sm_120f"(88): family_specific,
+        "sm_121"(88), "sm_121a"(88): arch_specific, "sm_121f"(88): family_specific,
+    }
+}
+
+/// A version of PTX. It displays as `8.0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(u32);
+
+impl Version {
+    /// Every version, the oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        features::FAMILY.features.iter().filter_map(|feature| feature.name.strip_prefix("ptx")?.parse().ok().map(Self))
+    }
+
+    /// The first version that knows the processor of `target`.
+    pub fn first_for(target: &Target) -> Self {
+        Self(target.processor().id)
+    }
+
+    /// The newest version that `target` allows.
+    pub fn of(target: &Target) -> Self {
+        // The versions come first in the table.
+        let allowed = Self::all().enumerate().take_while(|(index, _)| target.features().contains(*index));
+        allowed.last().map_or(Self(0), |(_, version)| version)
+    }
+
+    /// `target`, held to this version.
+    pub fn restrict(self, target: &Target) -> Result<Target, TargetError> {
+        let first = Self::first_for(target);
+        if self < first {
+            return Err(TargetError(format!("{target} needs PTX {first} or later, not {self}")));
+        }
+        let later: String =
+            Self::all().filter(|other| *other > self).map(|other| format!(",-ptx{}", other.0)).collect();
+        target.adjusted(&format!("-{}{later}", <features::any_version as opsmith_core::Feature>::NAME))
+    }
+}
+
+impl std::str::FromStr for Version {
+    type Err = TargetError;
+
+    fn from_str(text: &str) -> Result<Self, TargetError> {
+        Self::all().find(|version| version.to_string() == text).ok_or_else(|| {
+            let known: Vec<_> = Self::all().map(|version| version.to_string()).collect();
+            TargetError(format!("unknown PTX version `{text}`; use one of {}", known.join(", ")))
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0 / 10, self.0 % 10)
+    }
+}

@@ -1,0 +1,126 @@
+//! Where each value is, and the copies and loads that bring it there.
+
+use opsmith_codegen::ir::{Block, Detail, Type, Value};
+use opsmith_core::{self as core, Inst, Kind, Operand, Values};
+use opsmith_nvptx_defs::types::{B8, B16, B32, B64, Pred};
+use opsmith_nvptx_defs::{And, Class, Ld, Mov, Named, Offset, SetpNe, Space};
+use smallvec::SmallVec;
+
+use super::{Body, Result};
+use crate::lower::is_packed;
+
+pub type Operands = SmallVec<[Operand; 4]>;
+
+impl Body<'_> {
+    pub fn fresh(&mut self, ty: Type) -> Operand {
+        let class = Class::holding(ty);
+        self.counts[class as usize] += 1;
+        class.register(self.counts[class as usize] - 1)
+    }
+
+    pub fn list(&mut self, lanes: &[Operand]) -> Operand {
+        self.lanes.extend(lanes);
+        core::Value::List { start: self.lanes.len() - lanes.len(), len: lanes.len() }.into()
+    }
+
+    pub fn lanes_of(&self, home: Operand) -> Option<Operands> {
+        let core::Value::List { start, len } = home.value() else { return None };
+        Some(Operands::from_slice(&self.lanes[start..start + len]))
+    }
+
+    /// Gives a value registers of its own.
+    pub fn define(&mut self, value: Value) -> Operand {
+        let ty = self.function[value].ty;
+        self.homes[value] = if ty.is_vector() && !is_packed(ty) {
+            let lanes: Operands = (0..ty.lanes).map(|_| self.fresh(ty.lane())).collect();
+            self.list(&lanes)
+        } else {
+            self.fresh(ty)
+        };
+        self.homes[value]
+    }
+
+    pub fn home(&self, value: Value) -> Operand {
+        match self.function[value].detail {
+            Detail::Bits(_) => Operand::integer(self.function.constant_signed(value).unwrap_or_default()),
+            Detail::Global(global) => Named::Variable.symbol(global.as_u32()),
+            _ => self.homes[value],
+        }
+    }
+
+    fn copy(&mut self, to: Operand, from: Operand, ty: Type) -> Result {
+        match Class::holding(ty) {
+            Class::Predicate => self.emit(Mov::<Pred>::new(to, from)),
+            Class::Bits16 => self.emit(Mov::<B16>::new(to, from)),
+            Class::Bits32 => self.emit(Mov::<B32>::new(to, from)),
+            Class::Bits64 => self.emit(Mov::<B64>::new(to, from)),
+        }
+    }
+
+    fn fresh_copy(&mut self, from: Operand, ty: Type) -> Result<Operand> {
+        let register = self.fresh(ty);
+        self.copy(register, from, ty).map(|()| register)
+    }
+
+    fn in_register(&mut self, operand: Operand, ty: Type) -> Result<Operand> {
+        if operand.bank().is_some() { Ok(operand) } else { self.fresh_copy(operand, ty) }
+    }
+
+    pub fn register_of(&mut self, value: Value) -> Result<Operand> {
+        self.in_register(self.home(value), self.function[value].ty)
+    }
+
+    /// `operand` as a field of this kind can hold it.
+    pub fn fit(&mut self, operand: Operand, ty: Type, kind: &Kind, inst: &mut Inst) -> Result<Operand> {
+        if let Some(lanes) = self.lanes_of(operand) {
+            let lanes = lanes.into_iter().map(|lane| self.in_register(lane, ty.lane()));
+            return Ok(inst.list(lanes.collect::<Result<Operands>>()?));
+        }
+        if matches!(kind.values, Values::Tested(test) if test(&[operand])) {
+            Ok(operand)
+        } else {
+            self.in_register(operand, ty)
+        }
+    }
+
+    /// The phis of a block take their values all at once, so that one that feeds another is saved first.
+    pub fn fill_phis(&mut self, from: Block, to: Block) -> Result {
+        let function = self.function;
+        let mut copies = Vec::with_capacity(function.phis(to).len());
+        let mut place = 0;
+        for &phi in function.phis(to) {
+            // The phis of a block mostly list their predecessors in one order.
+            if function.targets(phi).get(place) != Some(&from) {
+                place = function.targets(phi).iter().position(|&block| block == from).unwrap_or_default();
+            }
+            let (source, ty) = (self.home(function.args(phi)[place]), function[phi].ty);
+            let is_phi =
+                matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_counts[usize::from(it.bank.0)]);
+            if source != self.homes[phi] {
+                copies.push((phi, if is_phi && to <= from { self.fresh_copy(source, ty)? } else { source }));
+            }
+        }
+        copies.into_iter().try_for_each(|(phi, source)| self.copy(self.homes[phi], source, function[phi].ty))
+    }
+
+    pub fn parameter(&mut self, index: u32, value: Value) -> Result {
+        let (ty, home, address) = (self.function[value].ty, self.define(value), Named::Parameter.symbol(index));
+        if ty == Type::I1 {
+            let [byte, bit] = [Type::I16; 2].map(|ty| self.fresh(ty));
+            self.emit(Ld { space: Space::Param, ..Ld::<B8>::new(byte, address) })?;
+            self.emit(And::<B16>::new(bit, byte, Operand::integer(1)))?;
+            return self.emit(SetpNe::<B16>::new(home, bit, Operand::integer(0)));
+        }
+        let registers = self.lanes_of(home).unwrap_or_else(|| Operands::from_slice(&[home]));
+        let bytes = ty.bytes() as usize / registers.len();
+        (0..).step_by(bytes).zip(registers).try_for_each(|(offset, register)| {
+            let (offset, space) = (Offset(offset), Space::Param);
+            match bytes {
+                1 => self.emit(Ld { offset, space, ..Ld::<B8>::new(register, address) }),
+                2 => self.emit(Ld { offset, space, ..Ld::<B16>::new(register, address) }),
+                4 => self.emit(Ld { offset, space, ..Ld::<B32>::new(register, address) }),
+                _ => self.emit(Ld { offset, space, ..Ld::<B64>::new(register, address) }),
+            }
+        })
+    }
+}

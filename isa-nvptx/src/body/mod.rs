@@ -1,0 +1,157 @@
+//! The instructions of a kernel. PTX has as many registers as one likes, so that each is written as it is selected.
+
+mod homes;
+
+use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
+use opsmith_codegen::select::{Choice, Input, Match, Selection};
+use opsmith_core::{Diagnostic, Flags, Inst, Operand, Text};
+use opsmith_nvptx_defs::{Bra, MovPack, MovUnpack, NVPTX, Named, Ret, Version, features};
+
+use self::homes::Operands;
+use crate::lower::is_packed;
+use crate::output::Output;
+
+/// The caller knows the place of an error.
+pub type Result<T = ()> = std::result::Result<T, String>;
+
+pub struct Body<'a> {
+    pub function: &'a Function,
+    pub output: &'a mut Output,
+    text: Text,
+    /// Where each value is. A vector that is not packed is a list in `lanes`.
+    homes: SecondaryMap<Value, Operand>,
+    lanes: Vec<Operand>,
+    /// How many registers of each class there are.
+    counts: [u32; 4],
+    /// How many of those belong to phis, which come first.
+    phi_counts: [u32; 4],
+}
+
+impl<'a> Body<'a> {
+    /// The text of the instructions, and how many registers of each class it uses.
+    pub fn write(function: &'a Function, output: &'a mut Output) -> std::result::Result<(Text, [u32; 4]), Diagnostic> {
+        let selection = Selection::new(&NVPTX, &output.target, function, |_, _| true);
+        let (homes, text) = (SecondaryMap::with_capacity(function.value_count()), Text::new());
+        let mut body = Self { function, output, text, homes, lanes: Vec::new(), counts: [0; 4], phi_counts: [0; 4] };
+        function.blocks().flat_map(|block| function.phis(block)).for_each(|&phi| _ = body.define(phi));
+        body.phi_counts = body.counts;
+
+        let at = |value: Value| move |message| Diagnostic::new(function[value].place, message);
+        for (index, param) in (0..).zip(&function.params) {
+            body.parameter(index, param.value).map_err(at(param.value))?;
+        }
+        let mut inst = Inst::default();
+        for block in function.blocks() {
+            if block != Block::ENTRY {
+                Named::Block.print(&mut body.text, block.as_u32());
+                body.text.str(":\n");
+            }
+            for &value in function.body(block) {
+                match selection.get(value) {
+                    Choice::Matched(found) => body.matched(value, found, &mut inst).map_err(at(value))?,
+                    Choice::Unmatched => body.unmatched(block, value).map_err(at(value))?,
+                    Choice::Absorbed => {}
+                }
+            }
+        }
+        Ok((body.text, body.counts))
+    }
+
+    pub fn write_inst(&mut self, inst: &Inst) -> Result {
+        self.output.write(inst, &mut self.text)
+    }
+
+    pub fn emit(&mut self, instruction: impl Into<Inst>) -> Result {
+        self.write_inst(&instruction.into())
+    }
+
+    fn matched(&mut self, value: Value, found: Match<'_>, inst: &mut Inst) -> Result {
+        inst.reset(found.desc);
+        for (index, (input, declared)) in found.inputs.iter().zip(found.desc.operands).enumerate() {
+            let (operand, ty) = match *input {
+                Input::Unset => continue,
+                Input::Result => (self.define(value), self.function[value].ty),
+                Input::Value(source, _) => (self.home(source), self.function[source].ty),
+                Input::Number(number) if declared.kind.is_immediate() => {
+                    inst.operands_mut()[index] = Operand::integer(number);
+                    continue;
+                }
+                Input::Number(number) => (Operand::integer(number), declared.kind.types[0]),
+            };
+            inst.operands_mut()[index] = self.fit(operand, ty, declared.kind, inst)?;
+        }
+        match self.function[value].access() {
+            Some(access) => self.access(value, access, inst),
+            None => self.write_inst(inst),
+        }
+    }
+
+    fn unmatched(&mut self, block: Block, value: Value) -> Result {
+        let function = self.function;
+        let ty = function[value].ty;
+        match (function[value].op, function.args(value), function.targets(value)) {
+            (Op::Phi, ..) => {}
+            (Op::Bitcast | Op::Freeze | Op::PtrToInt | Op::IntToPtr, &[source], _) => {
+                self.homes[value] = self.home(source)
+            }
+            (Op::AddrSpaceCast, &[source], _) => self.cast_address(value, source)?,
+            (Op::BuildVector, &[low, high], _) if is_packed(ty) => {
+                let (halves, packed) = ([self.register_of(low)?, self.register_of(high)?], self.define(value));
+                self.emit(MovPack::new(packed, halves))?;
+            }
+            (Op::BuildVector, lanes, _) => {
+                self.homes[value] = self.list(&lanes.iter().map(|&lane| self.home(lane)).collect::<Operands>());
+            }
+            (Op::ExtractElement, &[vector, index], _) => {
+                let lanes = self.lanes_of(self.home(vector)).map_or_else(|| self.unpack(vector), Ok)?;
+                self.homes[value] = lanes[self.home(index).number() as usize];
+            }
+            (Op::Fence, ..) if let Some(access) = function[value].access() => self.fence(access)?,
+            (Op::Jump, _, &[to]) => {
+                self.fill_phis(block, to)?;
+                self.jump(block, to, Operand::ABSENT)?;
+            }
+            (Op::Branch, &[condition], &[if_true, if_false]) => {
+                let condition = self.register_of(condition)?;
+                if follows(block, if_true) {
+                    self.jump(block, if_false, condition.with_flags(Flags::NEG))?;
+                } else {
+                    self.jump(block, if_true, condition)?;
+                    self.jump(block, if_false, Operand::ABSENT)?;
+                }
+            }
+            (Op::Return, ..) => self.emit(Ret::new())?,
+            _ => return Err(self.refusal(value)),
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, value: Value) -> String {
+        let (function, target) = (self.function, &self.output.target);
+        let ty = function[value].ty;
+        let types = match function.args(value).last().map(|&last| function[last].ty) {
+            _ if function[value].op == Op::Intrinsic => String::new(),
+            Some(source) if source != ty => format!(" from `{source}` to `{ty}`"),
+            _ => format!(" on `{ty}`"),
+        };
+        let is_open = target.has::<features::any_version>();
+        let version = if is_open { String::new() } else { format!(" with PTX {}", Version::of(target)) };
+        format!("`{}`{types} is not supported for {target}{version}", function.op_name(value))
+    }
+
+    fn unpack(&mut self, packed: Value) -> Result<Operands> {
+        let halves = [self.fresh(Type::I16), self.fresh(Type::I16)];
+        self.emit(MovUnpack::new(halves, self.home(packed))).map(|()| Operands::from_slice(&halves))
+    }
+
+    fn jump(&mut self, from: Block, to: Block, guard: Operand) -> Result {
+        if follows(from, to) {
+            return Ok(());
+        }
+        self.emit(Bra { guard: guard.into(), ..Bra::new(Named::Block.symbol(to.as_u32())) })
+    }
+}
+
+fn follows(block: Block, next: Block) -> bool {
+    next.as_u32() == block.as_u32() + 1
+}

@@ -1,0 +1,34 @@
+//! The PTX back end: LLVM IR text in, PTX text out.
+//!
+//! ```
+//! let source = "define ptx_kernel void @set(ptr addrspace(1) %p) {\n store i32 7, ptr addrspace(1) %p\n ret void\n}";
+//! let ptx = opsmith_nvptx::compile(source.as_bytes(), &opsmith_nvptx::target("sm_80", None).unwrap()).unwrap();
+//! assert!(ptx.contains("st.global.b32 [%rd0], 7;"));
+//! ```
+
+mod body;
+mod kernel;
+mod lower;
+mod memory;
+mod module;
+mod output;
+
+pub use module::compile;
+use opsmith_core::{Diagnostic, Inst, ParseError, Place, Target, TargetError};
+pub use opsmith_nvptx_defs::*;
+
+/// The target with a name such as `sm_80`. Without a version such as `8.0`, [`compile`] states the lowest that serves.
+pub fn target(name: &str, version: Option<&str>) -> Result<Target, TargetError> {
+    let target = features::FAMILY.target(name)?;
+    version.map_or(Ok(target), |version| version.parse::<Version>()?.restrict(&target))
+}
+
+/// The instruction on `line`, if `target` has it. Its registers and symbols must be named as [`compile`] names them.
+pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
+    let line = line.trim_end();
+    opsmith_core::dotted::parse(&NVPTX, line.strip_suffix(';').unwrap_or(line), target)
+}
+
+fn unsupported(place: Place, what: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new(place, format!("{what} is not supported yet"))
+}

@@ -1,0 +1,94 @@
+//! Address spaces, and the modifiers and fences that give an access its ordering.
+
+use opsmith_codegen::ir::{self, Access, Op, Ordering, Value};
+use opsmith_core::{Inst, OperandType};
+use opsmith_nvptx_defs::rules::field;
+use opsmith_nvptx_defs::{Cvta, CvtaTo, FenceAcqRel, FenceSc, Level, Membar, MemoryModel, Order, Scope, Scopes, Space};
+
+use crate::body::{Body, Result};
+
+/// The space that LLVM gives this number.
+pub fn space(number: u8) -> Option<Space> {
+    match number {
+        0 => Some(Space::Generic),
+        1 => Some(Space::Global),
+        3 => Some(Space::Shared),
+        4 => Some(Space::Const),
+        5 => Some(Space::Local),
+        _ => None,
+    }
+}
+
+fn scope(scope: ir::Scope) -> Scope {
+    match scope {
+        ir::Scope::Thread | ir::Scope::Subgroup | ir::Scope::Workgroup => Scope::Block,
+        ir::Scope::Cluster => Scope::Cluster,
+        ir::Scope::Device => Scope::Device,
+        ir::Scope::System => Scope::System,
+    }
+}
+
+impl Body<'_> {
+    fn space_of(&self, address: Value) -> Space {
+        self.function[address].ty.space().and_then(space).unwrap_or(Space::Generic)
+    }
+
+    /// Writes `inst`, which was selected for the access `value`.
+    pub fn access(&mut self, value: Value, access: Access, inst: &mut Inst) -> Result {
+        let (op, args) = (self.function[value].op, self.function.args(value));
+        let (space, has_model) = (self.space_of(args[0]), self.output.target.has::<MemoryModel>());
+        // No other thread can write to these, so that there is nothing to order.
+        let is_private = matches!(space, Space::Const | Space::Local);
+        let ordering = if is_private { Ordering::Plain } else { access.ordering };
+        let data = self.function[args.get(1).copied().unwrap_or(value)].ty;
+        if ordering != Ordering::Plain && data.is_vector() {
+            return Err(format!("an atomic access to `{data}` is not supported yet"));
+        }
+        let (acquires, releases) = (ordering.acquires() && op != Op::Store, ordering.releases() && op != Op::Load);
+        let order = match (acquires, releases) {
+            _ if is_private || ordering == Ordering::Plain && !access.volatile => Order::Unstated,
+            _ if op.is_atomic_update() && !has_model => Order::Unstated,
+            _ if ordering == Ordering::Plain || !has_model => Order::Volatile,
+            (false, false) => Order::Relaxed,
+            (true, false) => Order::Acquire,
+            (false, true) => Order::Release,
+            (true, true) => Order::AcqRel,
+        };
+        let is_scoped = match order {
+            Order::Unstated | Order::Volatile => op.is_atomic_update() && self.output.target.has::<Scopes>(),
+            _ => true,
+        };
+        let scope = if is_scoped { scope(access.scope) } else { Scope::Unstated };
+        for (name, operand) in
+            [("order", order.to_operand()), ("scope", scope.to_operand()), ("space", space.to_operand())]
+        {
+            let index = field(inst, name).ok_or_else(|| format!("the instruction for `{op}` has no field `{name}`"))?;
+            inst.operands_mut()[index] = operand;
+        }
+
+        if ordering == Ordering::SeqCst || releases && !has_model {
+            self.fence(access)?;
+        }
+        self.write_inst(inst)?;
+        if acquires && !has_model { self.fence(access) } else { Ok(()) }
+    }
+
+    pub fn fence(&mut self, access: Access) -> Result {
+        match scope(access.scope) {
+            Scope::Block if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Block)),
+            Scope::System if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::System)),
+            _ if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Device)),
+            scope if access.ordering == Ordering::SeqCst => self.emit(FenceSc::new(scope)),
+            scope => self.emit(FenceAcqRel::new(scope)),
+        }
+    }
+
+    pub fn cast_address(&mut self, value: Value, source: Value) -> Result {
+        let (from, to) = (self.register_of(source)?, self.define(value));
+        match (self.space_of(source), self.space_of(value)) {
+            (space, Space::Generic) => self.emit(Cvta::new(to, from, space)),
+            (Space::Generic, space) => self.emit(CvtaTo::new(to, from, space)),
+            _ => Err("`addrspacecast` must be to or from the generic space".to_owned()),
+        }
+    }
+}

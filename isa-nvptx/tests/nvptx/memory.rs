@@ -1,0 +1,69 @@
+//! Accesses, atomics and control flow.
+
+use crate::{FLUSHING, compile, instructions, kernel, mnemonics};
+
+fn accesses(target: &str, attributes: &str, body: &str) -> Vec<String> {
+    mnemonics(
+        target,
+        &kernel("ptr addrspace(1) %g, ptr addrspace(3) %s, ptr addrspace(4) %c, i32 %v", attributes, body),
+    )
+}
+
+#[test]
+fn conditional_subtraction_is_a_compare_and_swap_loop() {
+    for op in ["usub_cond", "usub_sat"] {
+        let words = accesses("sm_80", "", &format!("%r = atomicrmw {op} ptr addrspace(3) %s, i32 %v monotonic"));
+        let (load, swap) = ("ld.relaxed.sys.shared.b32", "atom.relaxed.sys.shared.cas.b32");
+        let step = ["sub.s32", "setp.ge.u32", "selp.b32", swap, "setp.eq.b32", "bra"];
+        assert_eq!(words, [&[load, "mov.b32"][..], &step, &["mov.b32", "bra"]].concat());
+    }
+}
+
+#[test]
+fn orderings_follow_the_memory_model_or_use_barriers() {
+    let update = r#"%r = atomicrmw add ptr addrspace(1) %g, i32 %v syncscope("device") seq_cst"#;
+    assert_eq!(accesses("sm_80", "", update), ["fence.sc.gpu", "atom.acq_rel.gpu.global.add.u32"]);
+    assert_eq!(accesses("sm_60", "", update), ["membar.gl", "atom.gpu.global.add.u32", "membar.gl"]);
+    let pass_on = "%r = load atomic i32, ptr addrspace(1) %g acquire, align 4; \
+                   store atomic i32 %r, ptr addrspace(3) %s syncscope(\"block\") release, align 4";
+    assert_eq!(accesses("sm_80", "", pass_on), ["ld.acquire.sys.global.b32", "st.release.cta.shared.b32"]);
+    let fenced = ["ld.volatile.global.b32", "membar.sys", "membar.cta", "st.volatile.shared.b32"];
+    assert_eq!(accesses("sm_50", "", pass_on), fenced);
+}
+
+#[test]
+fn a_float_is_added_in_one_step_only_if_denormals_fare_right() {
+    let add = |attributes, address| {
+        accesses("sm_80", attributes, &format!("%r = atomicrmw fadd {address}, float 1.0 monotonic"))
+    };
+    assert_eq!(add(FLUSHING, "ptr addrspace(1) %g"), ["atom.relaxed.sys.global.add.f32"]);
+    assert_eq!(add("", "ptr addrspace(3) %s"), ["atom.relaxed.sys.shared.add.f32"]);
+    assert!(add("", "ptr addrspace(1) %g").iter().any(|word| word.contains(".cas.")));
+}
+
+#[test]
+fn an_access_is_no_wider_than_its_alignment() {
+    let load = |ty, align| {
+        let body = format!("%r = load {ty}, ptr addrspace(4) %c, align {align}; store {ty} %r, ptr addrspace(1) %g");
+        accesses("sm_80", "", &body).into_iter().filter(|word| word.starts_with("ld")).collect::<Vec<_>>()
+    };
+    assert_eq!(load("<4 x float>", 16), ["ld.const.v4.b32"]);
+    assert_eq!(load("<4 x float>", 8), ["ld.const.v2.b32"; 2]);
+    assert_eq!(load("float", 1), ["ld.const.b8"; 4]);
+}
+
+#[test]
+fn constant_memory_cannot_be_written() {
+    let error = compile("sm_80", &kernel("ptr addrspace(4) %c", "", "store i32 1, ptr addrspace(4) %c")).unwrap_err();
+    assert_eq!(error, "2:1: error: constant memory and a kernel's parameters cannot be written");
+}
+
+#[test]
+fn phis_that_feed_each_other_change_at_once() {
+    let body = "entry:; br label %loop; loop:; %a = phi i32 [1, %entry], [%b, %loop]; \
+                %b = phi i32 [2, %entry], [%a, %loop]; %go = load volatile i32, ptr %p; \
+                %again = icmp ne i32 %go, %a; br i1 %again, label %loop, label %end; end:";
+    let ptx = compile("sm_80", &kernel("ptr %p", "", body)).unwrap();
+    let copies: Vec<_> = instructions(&ptx).filter_map(|line| line.strip_prefix("mov.b32 ")).collect();
+    assert_eq!(copies, ["%r0, 1", "%r1, 2", "%r3, %r1", "%r4, %r0", "%r0, %r3", "%r1, %r4"]);
+}
