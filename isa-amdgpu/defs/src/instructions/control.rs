@@ -101,7 +101,7 @@ declare! {
         #[instruction(opcode = 53)]
         pub struct SSetprio { pub imm: Count }
         /// Waits until every wave of the workgroup has come here.
-        #[instruction(opcode = 61)]
+        #[instruction(opcode = 61, select = amdgcn::s_barrier())]
         pub struct SBarrier;
     }
 

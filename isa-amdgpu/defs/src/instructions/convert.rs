@@ -16,25 +16,28 @@ declare! {
 
     group(encoding = "VOP1") {
         group(uses(MODE)) {
-            for (F, I, Float, Integer, Modifiers, to_float, to_integer) in [
-                (F16, I16, f16, i16, Half, 81, 83), (F16, U16, f16, u16, Half, 80, 82),
-                (F32, I32, f32, i32, Single, 5, 8), (F32, U32, f32, u32, Single, 6, 7),
-                (F64, I32, f64, i32, Double, 4, 3), (F64, U32, f64, u32, Double, 22, 21),
+            for (F, I, Float, Integer, Modifiers, to_float, to_integer, from, to) in [
+                (F16, I16, f16, i16, Half, 81, 83, si_to_fp, fp_to_si),
+                (F16, U16, f16, u16, Half, 80, 82, ui_to_fp, fp_to_ui),
+                (F32, I32, f32, i32, Single, 5, 8, si_to_fp, fp_to_si),
+                (F32, U32, f32, u32, Single, 6, 7, ui_to_fp, fp_to_ui),
+                (F64, I32, f64, i32, Double, 4, 3, si_to_fp, fp_to_si),
+                (F64, U32, f64, u32, Double, 22, 21, ui_to_fp, fp_to_ui),
             ] {
                 /// Converts `{Integer}` to `{Float}`.
-                #[instruction(opcode = $to_float)]
+                #[instruction(opcode = $to_float, select = $from(src0))]
                 pub struct VCvt $F $I { ..FromInteger<$Float, $Integer>, ..$Modifiers }
                 /// Converts `{Float}` to `{Integer}`, rounding toward zero and saturating. A NaN gives zero.
-                #[instruction(opcode = $to_integer)]
+                #[instruction(opcode = $to_integer, select = $to(src0))]
                 pub struct VCvt $I $F { ..FromFloat<$Integer, $Float>, ..$Modifiers }
             }
 
-            for (Types, D, S, Modifiers, opcode) in [
-                (F16F32, f16, f32, Half, 10), (F32F16, f32, f16, Half, 11),
-                (F32F64, f32, f64, Double, 15), (F64F32, f64, f32, Double, 16),
+            for (Types, D, S, Modifiers, opcode, op) in [
+                (F16F32, f16, f32, Half, 10, fp_trunc), (F32F16, f32, f16, Half, 11, fp_ext),
+                (F32F64, f32, f64, Double, 15, fp_trunc), (F64F32, f64, f32, Double, 16, fp_ext),
             ] {
                 /// Converts `{S}` to `{D}`.
-                #[instruction(opcode = $opcode)]
+                #[instruction(opcode = $opcode, select = $op(src0))]
                 pub struct VCvt $Types { ..FromFloat<$D, $S>, ..$Modifiers }
             }
 

@@ -12,14 +12,15 @@ declare! {
     shape Store2<T> { ..Store<T>, pub data1: Vgpr<T> }
 
     group(encoding = "DS") {
-        for (Type, what, T, old, opcode) in [
-            (I8, "a byte and sign-extends it", i32, "i8", 57), (U8, "a byte and zero-extends it", u32, "u8", 58),
-            (I16, "16 bits and sign-extends them", i32, "i16", 59), (U16, "16 bits and zero-extends them", u32, "u16", 60),
-            (B32, "a word", u32, "b32", 54), (B64, "two words", u64, "b64", 118),
-            (B96, "three words", [u32; 3], "b96", 254), (B128, "four words", [u32; 4], "b128", 255),
+        for (Type, what, T, old, opcode, ir) in [
+            (U8, "a byte and zero-extends it", u32, "u8", 58, i8), (I8, "a byte and sign-extends it", i32, "i8", 57, i8),
+            (U16, "16 bits and zero-extends them", u32, "u16", 60, i16),
+            (I16, "16 bits and sign-extends them", i32, "i16", 59, i16),
+            (B32, "a word", u32, "b32", 54, i32), (B64, "two words", u64, "b64", 118, i64),
+            (B96, "three words", [u32; 3], "b96", 254, [i32; 3]), (B128, "four words", [u32; 4], "b128", 255, [i32; 4]),
         ] {
             /// Loads {what}.
-            #[instruction(opcode = $opcode, aliases("ds_read_{old}"))]
+            #[instruction(opcode = $opcode, aliases("ds_read_{old}"), select = load(addr as ptr<3>) as $ir)]
             pub struct DsLoad $Type { ..Load<$T>, ..Offset }
         }
 
@@ -31,14 +32,15 @@ declare! {
             }
         }
 
-        for (Type, what, T, old, opcode) in [
-            (B8, "a byte", u32, "b8", 30), (B16, "16 bits", u32, "b16", 31),
-            (B8D16Hi, "a byte from the upper half", u32, "b8_d16_hi", 160), (B16D16Hi, "the upper half", u32, "b16_d16_hi", 161),
-            (B32, "a word", u32, "b32", 13), (B64, "two words", u64, "b64", 77),
-            (B96, "three words", [u32; 3], "b96", 222), (B128, "four words", [u32; 4], "b128", 223),
+        for (Type, what, T, old, opcode, stored) in [
+            (B8, "a byte", u32, "b8", 30, data0 as i8), (B16, "16 bits", u32, "b16", 31, data0 as i16),
+            (B8D16Hi, "a byte from the upper half", u32, "b8_d16_hi", 160, trunc(lshr(data0, 16)) as i8),
+            (B16D16Hi, "the upper half", u32, "b16_d16_hi", 161, trunc(lshr(data0, 16)) as i16),
+            (B32, "a word", u32, "b32", 13, data0), (B64, "two words", u64, "b64", 77, data0),
+            (B96, "three words", [u32; 3], "b96", 222, data0), (B128, "four words", [u32; 4], "b128", 223, data0),
         ] {
             /// Stores {what}.
-            #[instruction(opcode = $opcode, aliases("ds_write_{old}"))]
+            #[instruction(opcode = $opcode, aliases("ds_write_{old}"), select = store(addr as ptr<3>, $stored))]
             pub struct DsStore $Type { ..Store<$T>, ..Offset }
         }
 
@@ -58,33 +60,33 @@ declare! {
             }
 
             /// Exchanges a value with memory.
-            #[instruction(opcode = 45 + $wide, aliases("ds_wrxchg_rtn_b{bits}"))]
+            #[instruction(opcode = 45 + $wide, aliases("ds_wrxchg_rtn_b{bits}"), select = atomic_xchg(addr as ptr<3>, data0))]
             pub struct DsStorexchgRtnB $bits { ..Load<$U>, ..Store<$U>, ..Offset }
 
-            for (Op, Type, formula, Data, T, opcode) in [
-                (Add, U, "old + data0", Store, $U, 0),
-                (Sub, U, "old - data0", Store, $U, 1),
-                (Rsub, U, "data0 - old", Store, $U, 2),
-                (Inc, U, "if old >= data0 { 0 } else { old + 1 }", Store, $U, 3),
-                (Dec, U, "if old == 0 || old > data0 { data0 } else { old - 1 }", Store, $U, 4),
-                (Min, I, "min(old, data0)", Store, $I, 5),
-                (Max, I, "max(old, data0)", Store, $I, 6),
-                (Min, U, "min(old, data0)", Store, $U, 7),
-                (Max, U, "max(old, data0)", Store, $U, 8),
-                (And, B, "old & data0", Store, $U, 9),
-                (Or, B, "old | data0", Store, $U, 10),
-                (Xor, B, "old ^ data0", Store, $U, 11),
-                (Mskor, B, "old & !data0 | data1", Store2, $U, 12),
-                (Cmpstore, B, "if old == data1 { data0 } else { old }", Store2, $U, 16),
-                (Cmpstore, F, "if old == data1 { data0 } else { old }", Store2, $F, 17),
-                (Min, F, "min(old, data0)", Store, $F, 18),
-                (Max, F, "max(old, data0)", Store, $F, 19),
+            for (Op, Type, formula, Data, T, opcode, select) in [
+                (Add, U, "old + data0", Store, $U, 0, select = atomic_add(addr as ptr<3>, data0)),
+                (Sub, U, "old - data0", Store, $U, 1, select = atomic_sub(addr as ptr<3>, data0)),
+                (Rsub, U, "data0 - old", Store, $U, 2, {}),
+                (Inc, U, "if old >= data0 { 0 } else { old + 1 }", Store, $U, 3, select = atomic_uinc_wrap(addr as ptr<3>, data0)),
+                (Dec, U, "if old == 0 || old > data0 { data0 } else { old - 1 }", Store, $U, 4, select = atomic_udec_wrap(addr as ptr<3>, data0)),
+                (Min, I, "min(old, data0)", Store, $I, 5, select = atomic_smin(addr as ptr<3>, data0)),
+                (Max, I, "max(old, data0)", Store, $I, 6, select = atomic_smax(addr as ptr<3>, data0)),
+                (Min, U, "min(old, data0)", Store, $U, 7, select = atomic_umin(addr as ptr<3>, data0)),
+                (Max, U, "max(old, data0)", Store, $U, 8, select = atomic_umax(addr as ptr<3>, data0)),
+                (And, B, "old & data0", Store, $U, 9, select = atomic_and(addr as ptr<3>, data0)),
+                (Or, B, "old | data0", Store, $U, 10, select = atomic_or(addr as ptr<3>, data0)),
+                (Xor, B, "old ^ data0", Store, $U, 11, select = atomic_xor(addr as ptr<3>, data0)),
+                (Mskor, B, "old & !data0 | data1", Store2, $U, 12, {}),
+                (Cmpstore, B, "if old == data1 { data0 } else { old }", Store2, $U, 16, select = cmp_xchg(addr as ptr<3>, data1, data0)),
+                (Cmpstore, F, "if old == data1 { data0 } else { old }", Store2, $F, 17, {}),
+                (Min, F, "min(old, data0)", Store, $F, 18, {}),
+                (Max, F, "max(old, data0)", Store, $F, 19, {}),
             ] {
                 /// Atomically sets memory to `{formula}`.
-                #[instruction(opcode = $opcode + $wide)]
+                #[instruction(opcode = $opcode + $wide, $select)]
                 pub struct Ds $Op $Type $bits { ..$Data<$T>, ..Offset }
                 /// Atomically sets memory to `{formula}`, and returns `old`.
-                #[instruction(opcode = $opcode + $wide + 32)]
+                #[instruction(opcode = $opcode + $wide + 32, $select)]
                 pub struct Ds $Op Rtn $Type $bits { ..Load<$T>, ..$Data<$T>, ..Offset }
             }
         }

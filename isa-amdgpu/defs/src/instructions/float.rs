@@ -13,20 +13,20 @@ declare! {
     shape Half { #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
 
     group(uses(MODE)) {
-        for (Op, what, f16, f32, f64, unit) in [
+        for (Op, what, f16, f32, f64, keys) in [
             (Fract, "The part above the next lower whole number", 95, 32, 62, {}),
-            (Trunc, "Rounds toward zero", 93, 33, 23, {}),
-            (Ceil, "Rounds up", 92, 34, 24, {}),
-            (Rndne, "Rounds to the nearest whole number, and a tie to the even one", 94, 35, 25, {}),
-            (Floor, "Rounds down", 91, 36, 26, {}),
+            (Trunc, "Rounds toward zero", 93, 33, 23, select = ftrunc(src0)),
+            (Ceil, "Rounds up", 92, 34, 24, select = ceil(src0)),
+            (Rndne, "Rounds to the nearest whole number, and a tie to the even one", 94, 35, 25, select = rint(src0)),
+            (Floor, "Rounds down", 91, 36, 26, select = floor(src0)),
             (FrexpMant, "The significand, from 0.5 up to 1, with the source's sign", 89, 64, 61, {}),
-            (Rcp, "Approximates the reciprocal", 84, 42, 47, TRANS),
-            (Rsq, "Approximates the reciprocal of the square root", 86, 46, 49, TRANS),
-            (Sqrt, "Approximates the square root", 85, 51, 52, TRANS),
+            (Rcp, "Approximates the reciprocal", 84, 42, 47, classes(TRANS)),
+            (Rsq, "Approximates the reciprocal of the square root", 86, 46, 49, classes(TRANS)),
+            (Sqrt, "Approximates the square root", 85, 51, 52, classes(TRANS)),
         ] {
             for (F, T, Modifiers, opcode) in [(F16, f16, Half, $f16), (F32, f32, Single, $f32), (F64, f64, Plain, $f64)] {
                 /// {what}.
-                #[instruction(encoding = "VOP1", opcode = $opcode, classes($unit))]
+                #[instruction(encoding = "VOP1", opcode = $opcode, $keys)]
                 pub struct V $Op $F { ..Sources1<$T>, ..$Modifiers }
             }
         }
@@ -48,38 +48,40 @@ declare! {
         #[instruction(encoding = "VOP1", opcode = 43, classes(TRANS))]
         pub struct VRcpIflagF32 { ..Sources1<f32>, ..Single }
 
-        for (Op, what, f16, f32) in [
-            (Add, "Adds", 50, 3),
-            (Sub, "Subtracts `src1` from `src0`", 51, 4),
-            (Subrev, "Subtracts `src0` from `src1`", 52, 5),
-            (Mul, "Multiplies", 53, 8),
-            (Min, "The lesser value, or the one that is not a quiet NaN", 58, 15),
-            (Max, "The greater value, or the one that is not a quiet NaN", 57, 16),
+        for (Op, what, f16, f32, keys) in [
+            (Add, "Adds", 50, 3, {commutes, select = fadd(src0, src1)}),
+            (Sub, "Subtracts `src1` from `src0`", 51, 4, select = fsub(src0, src1)),
+            (Subrev, "Subtracts `src0` from `src1`", 52, 5, {}),
+            (Mul, "Multiplies", 53, 8, {commutes, select = fmul(src0, src1)}),
+            (Min, "The lesser value, or the one that is not a quiet NaN", 58, 15,
+                {commutes, select = min_num(src0, src1), select = minimum(src0, src1).when(nnan)}),
+            (Max, "The greater value, or the one that is not a quiet NaN", 57, 16,
+                {commutes, select = max_num(src0, src1), select = maximum(src0, src1).when(nnan)}),
         ] {
             for (F, T, Modifiers, opcode) in [(F16, f16, Half, $f16), (F32, f32, Single, $f32)] {
                 /// {what}.
-                #[instruction(encoding = "VOP2", opcode = $opcode)]
+                #[instruction(encoding = "VOP2", opcode = $opcode, $keys)]
                 pub struct V $Op $F { ..Sources2<$T>, ..$Modifiers }
             }
         }
 
         group(encoding = "VOP3") {
             /// Adds.
-            #[instruction(opcode = 807)]
+            #[instruction(opcode = 807, select = fadd(src0, src1))]
             pub struct VAddF64 { ..Sources2<f64>, ..Plain }
             /// Multiplies.
-            #[instruction(opcode = 808)]
+            #[instruction(opcode = 808, select = fmul(src0, src1))]
             pub struct VMulF64 { ..Sources2<f64>, ..Plain }
             /// The lesser value, or the one that is not a quiet NaN.
-            #[instruction(opcode = 809)]
+            #[instruction(opcode = 809, select = min_num(src0, src1))]
             pub struct VMinF64 { ..Sources2<f64>, ..Plain }
             /// The greater value, or the one that is not a quiet NaN.
-            #[instruction(opcode = 810)]
+            #[instruction(opcode = 810, select = max_num(src0, src1))]
             pub struct VMaxF64 { ..Sources2<f64>, ..Plain }
 
             for (F, T, Modifiers, opcode) in [(F16, f16, Half, 584), (F32, f32, Single, 531), (F64, f64, Plain, 532)] {
                 /// `src0 * src1 + src2`, rounded once.
-                #[instruction(opcode = $opcode)]
+                #[instruction(opcode = $opcode, select = fma(src0, src1, src2), select = fmul_add(src0, src1, src2))]
                 pub struct VFma $F { ..Sources3<$T>, ..$Modifiers }
             }
 

@@ -14,9 +14,14 @@ declare! {
     shape SaturatingHalf { #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub dpp: Dpp }
 
     // Sums and differences.
-    for (Op, formula, old, step) in [(Add, "src0 + src1", "add", 0), (Sub, "src0 - src1", "sub", 1), (Subrev, "src1 - src0", "subrev", 2)] {
+    for (Op, formula, old, step, keys) in [
+        (Add, "src0 + src1", "add", 0,
+            {commutes, select = add(src0, src1), select = ptr_add(src0, src1), select = uadd_sat(src0, src1).with(clamp = 1)}),
+        (Sub, "src0 - src1", "sub", 1, {select = sub(src0, src1), select = usub_sat(src0, src1).with(clamp = 1)}),
+        (Subrev, "src1 - src0", "subrev", 2, {}),
+    ] {
         /// `{formula}`, without a carry.
-        #[instruction(encoding = "VOP2", opcode = 37 + $step, aliases("v_{old}_u32"))]
+        #[instruction(encoding = "VOP2", opcode = 37 + $step, aliases("v_{old}_u32"), $keys)]
         pub struct V $Op NcU32 { ..Sources2<u32>, ..Saturating }
         /// `{formula}`, with each lane's carry or borrow in `sdst`.
         #[instruction(encoding = "VOP3SD", opcode = 768 + $step)]
@@ -27,9 +32,11 @@ declare! {
     }
 
     group(encoding = "VOP3") {
-        for (Op, formula, old, i32, i16, u16) in [(Add, "src0 + src1", "add", 806, 781, 771), (Sub, "src0 - src1", "sub", 805, 782, 772)] {
+        for (Op, formula, old, i32, i16, u16, saturated) in [
+            (Add, "src0 + src1", "add", 806, 781, 771, sadd_sat), (Sub, "src0 - src1", "sub", 805, 782, 772, ssub_sat),
+        ] {
             /// `{formula}`, which `clamp` saturates as a signed value.
-            #[instruction(opcode = $i32, aliases("v_{old}_i32"))]
+            #[instruction(opcode = $i32, aliases("v_{old}_i32"), select = $saturated(src0, src1).with(clamp = 1))]
             pub struct V $Op NcI32 { ..Sources2<i32>, ..Saturating }
             /// `{formula}`, which `clamp` saturates as a signed value.
             #[instruction(opcode = $i16)]
@@ -39,25 +46,27 @@ declare! {
             pub struct V $Op NcU16 { ..Sources2<u16>, ..SaturatingHalf }
         }
 
-        for (Op, formula, opcode) in [
-            (Add3U32, "src0 + src1 + src2", 597),
-            (XadU32, "(src0 ^ src1) + src2", 581),
-            (LshlAddU32, "(src0 << src1) + src2", 582),
-            (AddLshlU32, "(src0 + src1) << src2", 583),
-            (LshlOrB32, "src0 << src1 | src2", 598),
-            (AndOrB32, "src0 & src1 | src2", 599),
-            (Or3B32, "src0 | src1 | src2", 600),
-            (Xor3B32, "src0 ^ src1 ^ src2", 576),
-            (BfiB32, "src0 & src1 | !src0 & src2", 530),
+        for (Op, formula, opcode, pattern) in [
+            (Add3U32, "src0 + src1 + src2", 597, add(add(src0, src1), src2)),
+            (XadU32, "(src0 ^ src1) + src2", 581, add(xor(src0, src1), src2)),
+            (LshlAddU32, "(src0 << src1) + src2", 582, add(shl(src0, src1), src2)),
+            (AddLshlU32, "(src0 + src1) << src2", 583, shl(add(src0, src1), src2)),
+            (LshlOrB32, "src0 << src1 | src2", 598, or(shl(src0, src1), src2)),
+            (AndOrB32, "src0 & src1 | src2", 599, or(and(src0, src1), src2)),
+            (Or3B32, "src0 | src1 | src2", 600, or(or(src0, src1), src2)),
+            (Xor3B32, "src0 ^ src1 ^ src2", 576, xor(xor(src0, src1), src2)),
+            (BfiB32, "src0 & src1 | !src0 & src2", 530, xor(and(xor(src1, src2), src0), src2)),
         ] {
             /// `{formula}`.
-            #[instruction(opcode = $opcode)]
+            #[instruction(opcode = $opcode, select = $pattern)]
             pub struct V $Op { ..Sources3<u32>, ..Word }
         }
     }
 
     // Products, minima and maxima, for signed and unsigned values.
-    for (I16, I24, I32, I64, Short, T, Long, unsigned) in [(I16, I24, I32, I64, i16, i32, i64, 0), (U16, U24, U32, U64, u16, u32, u64, 1)] {
+    for (I16, I24, I32, I64, Short, T, Long, unsigned, min, max) in [
+        (I16, I24, I32, I64, i16, i32, i64, 0, smin, smax), (U16, U24, U32, U64, u16, u32, u64, 1, umin, umax),
+    ] {
         group(encoding = "VOP2") {
             /// The lower word of the product of the lowest 24 bits of each source.
             #[instruction(opcode = 9 + 2 * $unsigned)]
@@ -66,10 +75,10 @@ declare! {
             #[instruction(opcode = 10 + 2 * $unsigned)]
             pub struct VMulHi $I32 $I24 { ..Sources2<$T>, ..Word }
             /// The lesser value.
-            #[instruction(opcode = 17 + 2 * $unsigned)]
+            #[instruction(opcode = 17 + 2 * $unsigned, commutes, select = $min(src0, src1))]
             pub struct VMin $I32 { ..Sources2<$T>, ..Word }
             /// The greater value.
-            #[instruction(opcode = 18 + 2 * $unsigned)]
+            #[instruction(opcode = 18 + 2 * $unsigned, commutes, select = $max(src0, src1))]
             pub struct VMax $I32 { ..Sources2<$T>, ..Word }
         }
 
@@ -122,16 +131,16 @@ declare! {
     }
 
     /// The lower word of the product.
-    #[instruction(encoding = "VOP3", opcode = 812)]
+    #[instruction(encoding = "VOP3", opcode = 812, select = mul(src0, src1))]
     pub struct VMulLoU32 { ..Sources2<u32> }
     /// The lower half of the product.
     #[instruction(encoding = "VOP3", opcode = 773)]
     pub struct VMulLoU16 { ..Sources2<u16>, ..Half }
 
     // Logic and shifts.
-    for (Op, formula, step) in [(And, "src0 & src1", 0), (Or, "src0 | src1", 1), (Xor, "src0 ^ src1", 2)] {
+    for (Op, formula, step, op) in [(And, "src0 & src1", 0, and), (Or, "src0 | src1", 1, or), (Xor, "src0 ^ src1", 2, xor)] {
         /// `{formula}`.
-        #[instruction(encoding = "VOP2", opcode = 27 + $step)]
+        #[instruction(encoding = "VOP2", opcode = 27 + $step, commutes, select = $op(src0, src1))]
         pub struct V $Op B32 { ..Sources2<u32>, ..Word }
         /// `{formula}`.
         #[instruction(encoding = "VOP3", opcode = 866 + $step)]
@@ -141,19 +150,19 @@ declare! {
     #[instruction(encoding = "VOP2", predicate = dl_insts, opcode = 30)]
     pub struct VXnorB32 { ..Sources2<u32>, ..Word }
 
-    for (Op, how, Short, T, Long, step) in [
-        (LshlrevB, "left", u16, u32, u64, 0),
-        (LshrrevB, "right, filling with zeros,", u16, u32, u64, 1),
-        (AshrrevI, "right, filling with the sign,", i16, i32, i64, 2),
+    for (Op, how, Short, T, Long, step, op) in [
+        (LshlrevB, "left", u16, u32, u64, 0, shl),
+        (LshrrevB, "right, filling with zeros,", u16, u32, u64, 1, lshr),
+        (AshrrevI, "right, filling with the sign,", i16, i32, i64, 2, ashr),
     ] {
         /// Shifts `src1` {how} by `src0`.
         #[instruction(encoding = "VOP3", opcode = 824 + $step)]
         pub struct V $Op 16 { ..Sources2<$Short>, ..Half }
         /// Shifts `src1` {how} by `src0`.
-        #[instruction(encoding = "VOP2", opcode = 24 + $step)]
+        #[instruction(encoding = "VOP2", opcode = 24 + $step, select = $op(src1, src0))]
         pub struct V $Op 32 { ..Sources2<$T>, ..Word }
         /// Shifts `src1` {how} by `src0`.
-        #[instruction(encoding = "VOP3", opcode = 828 + $step, rules(narrow_constant_bus))]
+        #[instruction(encoding = "VOP3", opcode = 828 + $step, rules(narrow_constant_bus), select = $op(src1, src0 as i64))]
         pub struct V $Op 64 { ..Sources2<$Long>, pub src0: Src<u32> }
     }
 
@@ -165,7 +174,7 @@ declare! {
         #[instruction(opcode = 105)]
         pub struct VNotB16 { ..Sources1<u16>, ..Half }
         /// Reverses the order of the bits.
-        #[instruction(opcode = 56)]
+        #[instruction(opcode = 56, select = bit_reverse(src0))]
         pub struct VBfrevB32 { ..Sources1<u32>, ..Word }
         /// Counts the zeros above the highest one; -1 if there is no one.
         #[instruction(opcode = 57, aliases("v_ffbh_u32"))]
@@ -183,7 +192,7 @@ declare! {
         #[instruction(opcode = 797)]
         pub struct VBfmB32 { ..Sources2<u32>, ..Word }
         /// Counts the ones in `src0`, and adds `src1`.
-        #[instruction(opcode = 798)]
+        #[instruction(opcode = 798, select = ctpop(src0).with(src1 = 0))]
         pub struct VBcntU32B32 { ..Sources2<u32>, ..Word }
 
         for (Lanes, which, opcode) in [(Lo, "first", 799), (Hi, "second", 800)] {
@@ -191,13 +200,13 @@ declare! {
             #[instruction(opcode = $opcode)]
             pub struct VMbcnt $Lanes U32B32 { ..Sources2<u32>, ..Word }
         }
-        for (unit, opcode) in [(bit, 534), (byte, 535)] {
+        for (unit, opcode, select) in [(bit, 534, select = fshr(src0, src1, src2 as i32)), (byte, 535, {})] {
             /// The lower word of `src0:src1`, shifted right by `src2` {unit}s.
-            #[instruction(opcode = $opcode)]
+            #[instruction(opcode = $opcode, $select)]
             pub struct VAlign $unit B32 { ..Sources3<u32>, pub src2: Src<u16>, ..SaturatingHalf }
         }
         /// Builds a word from the bytes of `src0:src1` that the bytes of `src2` select.
-        #[instruction(opcode = 580)]
+        #[instruction(opcode = 580, select = bswap(src1).with(src0 = 0, src2 = 0x0001_0203))]
         pub struct VPermB32 { ..Sources3<u32>, ..Word }
 
         // Pixels as packed bytes.

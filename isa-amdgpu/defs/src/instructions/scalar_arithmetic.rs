@@ -46,10 +46,10 @@ declare! {
             #[instruction(opcode = 1)]
             pub struct SSubU32 { ..Binary<u32> }
             /// Adds. SCC tells whether the signed sum overflowed.
-            #[instruction(opcode = 2)]
+            #[instruction(opcode = 2, select = add(src0, src1), select = ptr_add(src0, src1))]
             pub struct SAddI32 { ..Binary<i32> }
             /// Subtracts. SCC tells whether the signed difference overflowed.
-            #[instruction(opcode = 3)]
+            #[instruction(opcode = 3, select = sub(src0, src1))]
             pub struct SSubI32 { ..Binary<i32> }
             /// Adds two values and the carry in SCC, which it renews.
             #[instruction(opcode = 4, uses(SCC))]
@@ -67,18 +67,18 @@ declare! {
                 pub struct SLshl $N AddU32 { ..Binary<u32> }
             }
 
-            for (I, T, unsigned) in [(I32, i32, 0), (U32, u32, 1)] {
+            for (I, T, unsigned, min, max) in [(I32, i32, 0, smin, smax), (U32, u32, 1, umin, umax)] {
                 /// The lesser value. SCC tells whether that is `src0`.
-                #[instruction(opcode = 18 + $unsigned)]
+                #[instruction(opcode = 18 + $unsigned, select = $min(src0, src1))]
                 pub struct SMin $I { ..Binary<$T> }
                 /// The greater value. SCC tells whether that is `src0`.
-                #[instruction(opcode = 20 + $unsigned)]
+                #[instruction(opcode = 20 + $unsigned, select = $max(src0, src1))]
                 pub struct SMax $I { ..Binary<$T> }
             }
         }
 
         /// The lower word of the product.
-        #[instruction(opcode = 44)]
+        #[instruction(opcode = 44, select = mul(src0, src1))]
         pub struct SMulI32 { ..Binary<i32> }
         /// The upper word of the unsigned product.
         #[instruction(opcode = 45)]
@@ -109,13 +109,13 @@ declare! {
         pub struct SMulkI32 { ..Update<i32>, pub imm: Bits16 }
     }
 
-    for (Cond, relation, place) in [
-        (Eq, "equals", 0), (Lg, "differs from", 1), (Gt, "is greater than", 2), (Ge, "is at least", 3),
-        (Lt, "is less than", 4), (Le, "is at most", 5),
+    for (Cond, relation, place, signed, unsigned) in [
+        (Eq, "equals", 0, ieq, ieq), (Lg, "differs from", 1, ine, ine), (Gt, "is greater than", 2, isgt, iugt),
+        (Ge, "is at least", 3, isge, iuge), (Lt, "is less than", 4, islt, iult), (Le, "is at most", 5, isle, iule),
     ] {
-        for (I, T, Imm, first) in [(I32, i32, Bits16, 0), (U32, u32, Unsigned16, 6)] {
+        for (I, T, Imm, first, op) in [(I32, i32, Bits16, 0, $signed), (U32, u32, Unsigned16, 6, $unsigned)] {
             /// Sets SCC to whether `src0` {relation} `src1`.
-            #[instruction(encoding = "SOPC", opcode = $first + $place)]
+            #[instruction(encoding = "SOPC", opcode = $first + $place, select = $op(src0, src1) as i1)]
             pub struct SCmp $Cond $I { pub src0: ScalarSrc<$T>, pub src1: ScalarSrc<$T> }
             /// Sets SCC to whether a register {relation} the immediate.
             #[instruction(encoding = "SOPK", opcode = 3 + $first + $place, defs(SCC))]
@@ -123,9 +123,9 @@ declare! {
         }
     }
 
-    for (Cond, relation, opcode) in [(Eq, "equals", 16), (Lg, "differs from", 17)] {
+    for (Cond, relation, opcode, op) in [(Eq, "equals", 16, ieq), (Lg, "differs from", 17, ine)] {
         /// Sets SCC to whether `src0` {relation} `src1`.
-        #[instruction(encoding = "SOPC", opcode = $opcode)]
+        #[instruction(encoding = "SOPC", opcode = $opcode, select = $op(src0, src1) as i1)]
         pub struct SCmp $Cond U64 { pub src0: ScalarSrc<u64>, pub src1: ScalarSrc<u64> }
     }
 }

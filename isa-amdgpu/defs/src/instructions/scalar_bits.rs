@@ -9,24 +9,25 @@ declare! {
     for (B, U, I, b, T, Signed, wide) in [(B32, U32, I32, "b32", u32, i32, 0), (B64, U64, I64, "b64", u64, i64, 1)] {
         // Each of these sets SCC to whether its result is nonzero.
         group(encoding = "SOP2", defs(SCC)) {
-            for (Op, formula, opcode, names) in [
-                (And, "src0 & src1", 22, {}), (Or, "src0 | src1", 24, {}), (Xor, "src0 ^ src1", 26, {}),
+            for (Op, formula, opcode, keys) in [
+                (And, "src0 & src1", 22, select = and(src0, src1)), (Or, "src0 | src1", 24, select = or(src0, src1)),
+                (Xor, "src0 ^ src1", 26, select = xor(src0, src1)),
                 (Nand, "!(src0 & src1)", 28, {}), (Nor, "!(src0 | src1)", 30, {}), (Xnor, "!(src0 ^ src1)", 32, {}),
                 (AndNot1, "src0 & !src1", 34, aliases("s_andn2_{b}")), (OrNot1, "src0 | !src1", 36, aliases("s_orn2_{b}")),
             ] {
                 /// `{formula}`. SCC tells whether the result is nonzero.
-                #[instruction(opcode = $opcode + $wide, $names)]
+                #[instruction(opcode = $opcode + $wide, $keys)]
                 pub struct S $Op $B { ..Binary<$T> }
             }
 
             /// Shifts left.
-            #[instruction(opcode = 8 + $wide)]
+            #[instruction(opcode = 8 + $wide, select = shl(src0, src1 as $Signed))]
             pub struct SLshl $B { ..Binary<$T, $T, u32> }
             /// Shifts right, filling with zeros.
-            #[instruction(opcode = 10 + $wide)]
+            #[instruction(opcode = 10 + $wide, select = lshr(src0, src1 as $Signed))]
             pub struct SLshr $B { ..Binary<$T, $T, u32> }
             /// Shifts right, filling with the sign.
-            #[instruction(opcode = 12 + $wide)]
+            #[instruction(opcode = 12 + $wide, select = ashr(src0, src1 as $Signed))]
             pub struct SAshr $I { ..Binary<$Signed, $Signed, u32> }
             /// Extracts a bit field. `src1` has its first bit in the lower half, and its width in the upper.
             #[instruction(opcode = 38 + 2 * $wide)]
@@ -42,7 +43,7 @@ declare! {
 
         group(encoding = "SOP1") {
             /// Reverses the order of the bits.
-            #[instruction(opcode = 4 + $wide)]
+            #[instruction(opcode = 4 + $wide, select = bit_reverse(src0))]
             pub struct SBrev $B { ..Unary<$T> }
             /// Counts the zeros below the lowest one; -1 if there is no one.
             #[instruction(opcode = 8 + $wide, aliases("s_ff1_i32_{b}"))]
@@ -61,12 +62,12 @@ declare! {
             pub struct SNot $B { ..Unary<$T> }
         }
 
-        for (N) in [(0), (1)] {
+        for (N, select) in [(0, {}), (1, select = ctpop(src0))] {
             /// Sets the bit with the number `src0` to {N}.
             #[instruction(encoding = "SOP1", opcode = 16 + 2 * $N + $wide)]
             pub struct SBitset $N $B { ..Unary<$T, u32>, #[tied(sdst)] pub old: Sgpr<$T> }
             /// Counts the bits that are {N}.
-            #[instruction(encoding = "SOP1", opcode = 22 + 2 * $N + $wide, defs(SCC))]
+            #[instruction(encoding = "SOP1", opcode = 22 + 2 * $N + $wide, defs(SCC), $select)]
             pub struct SBcnt $N I32 $B { ..Unary<i32, $T> }
             /// Sets SCC to whether the bit with the number `src1` is {N}.
             #[instruction(encoding = "SOPC", opcode = 12 + $N + 2 * $wide)]

@@ -12,7 +12,7 @@ declare! {
             (B256, [u32; 8], 3, "dwordx8"), (B512, [u32; 16], 4, "dwordx16"),
         ] {
             /// Loads from an address that is the same for the whole wave.
-            #[instruction(opcode = $size, aliases("s_load_{old}"))]
+            #[instruction(opcode = $size, aliases("s_load_{old}"), select = load(sbase as ptr<4>))]
             pub struct SLoad $B { #[def] pub sdst: LoadedSgpr<$T>, ..Address, pub cache: ScalarCache }
             /// Loads from a buffer, at an offset that is the same for the whole wave.
             #[instruction(opcode = 8 + $size, aliases("s_buffer_load_{old}"))]

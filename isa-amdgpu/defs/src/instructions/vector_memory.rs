@@ -27,25 +27,27 @@ declare! {
     shape BufferStore<T> { pub vdata: Vgpr<T>, ..InBuffer }
     shape BufferAtomic<T, Data> { ..BufferStore<Data> }
 
-    for (Space, space, ENCODING, Load, Store, kept) in [
-        (Flat, "flat", FLAT, FlatLoad, FlatStore, {#[tied(vdst)] pub old: Vgpr<u32>}),
-        (Global, "global", GLOBAL, GlobalLoad, GlobalStore, {#[tied(vdst)] pub old: Vgpr<u32>}),
-        (Scratch, "scratch", SCRATCH, ScratchLoad, ScratchStore, {#[tied(vdst)] pub old: Vgpr<u32>}),
-        (Buffer, "buffer", MUBUF, BufferLoad, BufferStore, {#[tied(vdata)] pub old: BufferData<u32>}),
+    for (Space, space, ENCODING, Load, Store, kept, load, store) in [
+        (Flat, "flat", FLAT, FlatLoad, FlatStore, {#[tied(vdst)] pub old: Vgpr<u32>}, {}, {}),
+        (Global, "global", GLOBAL, GlobalLoad, GlobalStore, {#[tied(vdst)] pub old: Vgpr<u32>},
+            {select = load(vaddr as ptr<1>) as $ir, select = load(vaddr as ptr<4>) as $ir},
+            {select = store(vaddr as ptr<1>, $stored)}),
+        (Scratch, "scratch", SCRATCH, ScratchLoad, ScratchStore, {#[tied(vdst)] pub old: Vgpr<u32>}, {}, {}),
+        (Buffer, "buffer", MUBUF, BufferLoad, BufferStore, {#[tied(vdata)] pub old: BufferData<u32>}, {}, {}),
     ] {
         group(encoding = $ENCODING) {
-            for (Type, what, T, old, opcode) in [
-                (U8, "a byte and zero-extends it", u32, "ubyte", 16),
-                (I8, "a byte and sign-extends it", i32, "sbyte", 17),
-                (U16, "16 bits and zero-extends them", u32, "ushort", 18),
-                (I16, "16 bits and sign-extends them", i32, "sshort", 19),
-                (B32, "a word", u32, "dword", 20),
-                (B64, "two words", u64, "dwordx2", 21),
-                (B96, "three words", [u32; 3], "dwordx3", 22),
-                (B128, "four words", [u32; 4], "dwordx4", 23),
+            for (Type, what, T, old, opcode, ir) in [
+                (U8, "a byte and zero-extends it", u32, "ubyte", 16, i8),
+                (I8, "a byte and sign-extends it", i32, "sbyte", 17, i8),
+                (U16, "16 bits and zero-extends them", u32, "ushort", 18, i16),
+                (I16, "16 bits and sign-extends them", i32, "sshort", 19, i16),
+                (B32, "a word", u32, "dword", 20, i32),
+                (B64, "two words", u64, "dwordx2", 21, i64),
+                (B96, "three words", [u32; 3], "dwordx3", 22, [i32; 3]),
+                (B128, "four words", [u32; 4], "dwordx4", 23, [i32; 4]),
             ] {
                 /// Loads {what}.
-                #[instruction(opcode = $opcode, aliases("{space}_load_{old}"))]
+                #[instruction(opcode = $opcode, aliases("{space}_load_{old}"), $load)]
                 pub struct $Space Load $Type { ..$Load<$T> }
             }
 
@@ -57,45 +59,47 @@ declare! {
                 }
             }
 
-            for (Type, what, T, old, opcode) in [
-                (B8, "a byte", u32, "byte", 24),
-                (B16, "16 bits", u32, "short", 25),
-                (B32, "a word", u32, "dword", 26),
-                (B64, "two words", u64, "dwordx2", 27),
-                (B96, "three words", [u32; 3], "dwordx3", 28),
-                (B128, "four words", [u32; 4], "dwordx4", 29),
-                (D16HiB8, "a byte from the upper half", u32, "byte_d16_hi", 36),
-                (D16HiB16, "the upper half", u32, "short_d16_hi", 37),
+            for (Type, what, T, old, opcode, stored) in [
+                (B8, "a byte", u32, "byte", 24, vdata as i8),
+                (B16, "16 bits", u32, "short", 25, vdata as i16),
+                (B32, "a word", u32, "dword", 26, vdata),
+                (B64, "two words", u64, "dwordx2", 27, vdata),
+                (B96, "three words", [u32; 3], "dwordx3", 28, vdata),
+                (B128, "four words", [u32; 4], "dwordx4", 29, vdata),
+                (D16HiB8, "a byte from the upper half", u32, "byte_d16_hi", 36, trunc(lshr(vdata, 16)) as i8),
+                (D16HiB16, "the upper half", u32, "short_d16_hi", 37, trunc(lshr(vdata, 16)) as i16),
             ] {
                 /// Stores {what}.
-                #[instruction(opcode = $opcode, aliases("{space}_store_{old}"))]
+                #[instruction(opcode = $opcode, aliases("{space}_store_{old}"), $store)]
                 pub struct $Space Store $Type { ..$Store<$T> }
             }
         }
     }
 
     // With `glc` an atomic returns the old value: in `vdst`, or for a buffer in the first registers of `vdata`.
-    for (Space, space, ENCODING, Atomic) in [
-        (Flat, "flat", FLAT, FlatAtomic), (Global, "global", GLOBAL, GlobalAtomic), (Buffer, "buffer", MUBUF, BufferAtomic),
+    for (Space, space, ENCODING, Atomic, select) in [
+        (Flat, "flat", FLAT, FlatAtomic, {}),
+        (Global, "global", GLOBAL, GlobalAtomic, {select = $op(vaddr as ptr<1>, vdata).with(cache = Cache::GLC.0)}),
+        (Buffer, "buffer", MUBUF, BufferAtomic, {}),
     ] {
         group(encoding = $ENCODING) {
-            for (Op, formula, old, narrow, wide, T32, T64) in [
-                (SwapB, "vdata", "swap", 51, 65, u32, u64),
-                (AddU, "old + vdata", "add", 53, 67, u32, u64),
-                (SubU, "old - vdata", "sub", 54, 68, u32, u64),
-                (MinI, "min(old, vdata)", "smin", 56, 69, i32, i64),
-                (MinU, "min(old, vdata)", "umin", 57, 70, u32, u64),
-                (MaxI, "max(old, vdata)", "smax", 58, 71, i32, i64),
-                (MaxU, "max(old, vdata)", "umax", 59, 72, u32, u64),
-                (AndB, "old & vdata", "and", 60, 73, u32, u64),
-                (OrB, "old | vdata", "or", 61, 74, u32, u64),
-                (XorB, "old ^ vdata", "xor", 62, 75, u32, u64),
-                (IncU, "if old >= vdata { 0 } else { old + 1 }", "inc", 63, 76, u32, u64),
-                (DecU, "if old == 0 || old > vdata { vdata } else { old - 1 }", "dec", 64, 77, u32, u64),
+            for (Op, formula, old, narrow, wide, T32, T64, op) in [
+                (SwapB, "vdata", "swap", 51, 65, u32, u64, atomic_xchg),
+                (AddU, "old + vdata", "add", 53, 67, u32, u64, atomic_add),
+                (SubU, "old - vdata", "sub", 54, 68, u32, u64, atomic_sub),
+                (MinI, "min(old, vdata)", "smin", 56, 69, i32, i64, atomic_smin),
+                (MinU, "min(old, vdata)", "umin", 57, 70, u32, u64, atomic_umin),
+                (MaxI, "max(old, vdata)", "smax", 58, 71, i32, i64, atomic_smax),
+                (MaxU, "max(old, vdata)", "umax", 59, 72, u32, u64, atomic_umax),
+                (AndB, "old & vdata", "and", 60, 73, u32, u64, atomic_and),
+                (OrB, "old | vdata", "or", 61, 74, u32, u64, atomic_or),
+                (XorB, "old ^ vdata", "xor", 62, 75, u32, u64, atomic_xor),
+                (IncU, "if old >= vdata { 0 } else { old + 1 }", "inc", 63, 76, u32, u64, atomic_uinc_wrap),
+                (DecU, "if old == 0 || old > vdata { vdata } else { old - 1 }", "dec", 64, 77, u32, u64, atomic_udec_wrap),
             ] {
                 for (bits, T, x2, opcode) in [(32, $T32, "", $narrow), (64, $T64, "_x2", $wide)] {
                     /// Atomically sets memory to `{formula}`.
-                    #[instruction(opcode = $opcode, aliases("{space}_atomic_{old}{x2}"))]
+                    #[instruction(opcode = $opcode, aliases("{space}_atomic_{old}{x2}"), $select)]
                     pub struct $Space Atomic $Op $bits { ..$Atomic<$T, $T> }
                 }
             }

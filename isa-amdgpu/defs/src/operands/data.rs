@@ -1,6 +1,7 @@
 //! The types of the values in registers, and how a constant of each is held.
 
 use half::{bf16, f16};
+use opsmith_core::ir::Type;
 use opsmith_core::{Flags, Literal, Meaning, Number, Operand, Run, Value};
 
 use crate::codes::{FIRST_FLOAT, LITERAL_CODE, SMALL_INTEGERS, negative_integers};
@@ -13,42 +14,46 @@ pub trait Data: 'static {
     const HALF: bool = false;
     /// How its constants are held.
     const FORMAT: Format;
+    /// The types of the IR that it stands for in a pattern.
+    const TYPES: &[Type];
 }
 
 /// An f32, or an f16 in either half, as the instruction's `op_sel_hi` says.
 pub struct Mixed;
 
 macro_rules! data {
-    ($($Type:ty: $width:literal, $half:literal, $Format:ident;)*) => {$(
+    ($($Type:ty: $width:literal, $half:literal, $Format:ident, $ir:expr;)*) => {$(
         impl Data for $Type {
             const WIDTH: u8 = $width;
             const HALF: bool = $half;
             const FORMAT: Format = Format::$Format;
+            const TYPES: &[Type] = &[$ir];
         }
     )*};
 }
 
 data! {
-    u16: 1, true, Integer16;
-    i16: 1, true, Integer16;
-    f16: 1, true, Half;
-    bf16: 1, true, Brain;
-    u32: 1, false, Word;
-    i32: 1, false, Word;
-    f32: 1, false, Word;
-    u64: 2, false, Integer64;
-    i64: 2, false, Integer64;
-    f64: 2, false, Double;
-    [u16; 2]: 1, false, Word;
-    [i16; 2]: 1, false, Word;
-    [f16; 2]: 1, false, PackedHalf;
-    [bf16; 2]: 1, false, PackedBrain;
-    Mixed: 1, false, Half;
+    u16: 1, true, Integer16, Type::I16;
+    i16: 1, true, Integer16, Type::I16;
+    f16: 1, true, Half, Type::F16;
+    bf16: 1, true, Brain, Type::BF16;
+    u32: 1, false, Word, Type::I32;
+    i32: 1, false, Word, Type::I32;
+    f32: 1, false, Word, Type::F32;
+    u64: 2, false, Integer64, Type::I64;
+    i64: 2, false, Integer64, Type::I64;
+    f64: 2, false, Double, Type::F64;
+    [u16; 2]: 1, false, Word, Type::I16.with_lanes(2);
+    [i16; 2]: 1, false, Word, Type::I16.with_lanes(2);
+    [f16; 2]: 1, false, PackedHalf, Type::F16.with_lanes(2);
+    [bf16; 2]: 1, false, PackedBrain, Type::BF16.with_lanes(2);
+    Mixed: 1, false, Half, Type::F32;
 }
 
 impl<const N: usize> Data for [u32; N] {
     const WIDTH: u8 = N as u8;
     const FORMAT: Format = Format::Word;
+    const TYPES: &[Type] = &[Type::I32.with_lanes(N as u8)];
 }
 
 /// How the constants of a type are held.

@@ -46,6 +46,7 @@ operand_type! {
     pub struct Returned[T: Data] = Kind {
         expected: "a VGPR, since `glc` makes the atomic return the old value",
         style: Style::Omittable,
+        types: T::TYPES,
         ..varying_vgprs(CACHE, |[cache, ..], _| if cache.number() & Cache::GLC.0 as i64 != 0 { T::WIDTH } else { 0 })
     };
 

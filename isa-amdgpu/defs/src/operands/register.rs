@@ -1,5 +1,6 @@
 //! Operands that are registers.
 
+use opsmith_core::ir::Type;
 use opsmith_core::{Flags, Kind, Operand, Related, Style, Target, Values, Width, operand_type};
 
 use super::data::Data;
@@ -24,6 +25,7 @@ pub(super) const fn registers(expected: &'static str, width: Width, codes: &'sta
 pub(super) const fn holding<T: Data>(expected: &'static str, codes: &'static [Runs]) -> Kind {
     Kind {
         flags: if T::HALF { Flags::HIGH } else { Flags::empty() },
+        types: T::TYPES,
         print: print_source::<T>,
         parse: parse_source::<T>,
         ..registers(expected, Width::Fixed(T::WIDTH), codes)
@@ -38,7 +40,8 @@ pub fn mask_width(target: &Target) -> u8 {
 
 const fn lane_mask(codes: &'static [Runs]) -> Kind {
     let width = Width::Computed(|_: &Related, target| mask_width(target));
-    Kind { style: Style::Omittable, ..registers("a scalar register with a bit for each lane", width, codes) }
+    let plain = registers("a scalar register with a bit for each lane", width, codes);
+    Kind { style: Style::Omittable, types: &[Type::I1], ..plain }
 }
 
 operand_type! {
