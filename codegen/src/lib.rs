@@ -1,6 +1,7 @@
 //! The target-neutral assembler driver and compiler of opsmith.
 
 pub mod analysis;
+pub mod asm;
 pub mod ir;
 pub mod llvm;
 pub mod machine;

@@ -119,8 +119,7 @@ impl Inst {
     /// Becomes the instruction `desc`, with each operand at its default.
     #[inline]
     pub fn reset(&mut self, desc: &'static Desc) {
-        let operands = self.restart(desc, None);
-        operands.iter_mut().zip(desc.operands).for_each(|(operand, declared)| *operand = declared.kind.default);
+        set_defaults(self.restart(desc, None), desc);
     }
 
     /// Becomes the instruction `desc`, and returns its operands, which the caller must fill.
@@ -128,19 +127,29 @@ impl Inst {
     pub(crate) fn restart(&mut self, desc: &'static Desc, form: Option<Form>) -> &mut [Operand] {
         self.first = Part { desc, form, start: 0 };
         self.second = None;
+        self.resize(desc.operands.len())
+    }
+
+    /// Adds a second instruction to the word, and returns its operands, which the caller must fill.
+    #[inline]
+    pub(crate) fn restart_second(&mut self, desc: &'static Desc, form: Option<Form>) -> &mut [Operand] {
+        let start = self.view().operands.len();
+        self.second = Some(Part { desc, form, start });
+        &mut self.resize(start + desc.operands.len())[start..]
+    }
+
+    #[inline]
+    fn resize(&mut self, len: usize) -> &mut [Operand] {
         match &mut self.operands {
-            TinyVec::Inline(operands) => operands.set_len(desc.operands.len()),
-            TinyVec::Heap(operands) => operands.resize(desc.operands.len(), Operand::ABSENT),
+            TinyVec::Inline(operands) if len <= INLINE_OPERANDS => operands.set_len(len),
+            operands => operands.resize(len, Operand::ABSENT),
         }
         &mut self.operands
     }
 
     /// Adds a second instruction to the word, with each operand at its default.
     pub(crate) fn add_second(&mut self, desc: &'static Desc, form: Option<Form>) {
-        let start = self.view().operands.len();
-        self.operands.truncate(start);
-        self.second = Some(Part { desc, form, start });
-        self.operands.extend(desc.operands.iter().map(|declared| declared.kind.default));
+        set_defaults(self.restart_second(desc, form), desc);
     }
 
     /// This instruction and `second`, issued together.
@@ -234,6 +243,11 @@ impl Inst {
             }
         }
     }
+}
+
+#[inline]
+fn set_defaults(operands: &mut [Operand], desc: &Desc) {
+    operands.iter_mut().zip(desc.operands).for_each(|(operand, declared)| *operand = declared.kind.default);
 }
 
 impl Default for Inst {

@@ -75,6 +75,16 @@ impl Isa {
         })
     }
 
+    /// The bits that help to identify every instruction.
+    pub(crate) fn common_bits(&self) -> u64 {
+        self.masks.iter().fold(u64::MAX, |common, mask| common & mask)
+    }
+
+    /// Fewer bytes than this identify no instruction.
+    pub(crate) fn shortest(&self) -> usize {
+        self.masks.iter().map(|mask| mask.ilog2() as usize / 8 + 1).min().unwrap_or(0)
+    }
+
     /// The forms on `target` whose opcode and fixed bits are in `word`.
     pub(crate) fn identify(&self, word: u64, target: &Target) -> impl Iterator<Item = (&'static Desc, Form)> {
         self.masks.iter().flat_map(move |&mask| {

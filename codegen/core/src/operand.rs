@@ -188,6 +188,19 @@ impl Operand {
         self.flags = flags;
         self
     }
+
+    /// Hides a key in the bits that a decoded operand does not use.
+    #[inline]
+    pub(crate) const fn with_key(mut self, key: u32) -> Self {
+        self.id = key;
+        self
+    }
+
+    /// Takes that key out again.
+    #[inline]
+    pub(crate) const fn split_key(self) -> (Self, u32) {
+        (self.with_key(0), self.id)
+    }
 }
 
 impl From<Value> for Operand {

@@ -42,6 +42,8 @@ processors! {
     feature lds_needs_m0 = ..gfx9;
     /// Arithmetic on floats in the scalar unit.
     feature salu_float = gfx12..;
+    /// opsmith declares all of the processor's instructions.
+    feature declared = all(gfx11, not(salu_float));
     /// The face and the coordinates of a cube map.
     pub feature cube_insts = gfx6..;
     /// Packing two floats as normalised integers.

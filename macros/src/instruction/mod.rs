@@ -182,7 +182,7 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     });
     quote! {
         #output
-        #[allow(non_camel_case_types, clippy::identity_op, clippy::erasing_op)]
+        #[allow(non_camel_case_types, clippy::identity_op, clippy::erasing_op, clippy::eq_op)]
         const _: () = {
             #items
             static DESCS: [__opsmith::Desc; #count] = [#(#descs),*];

@@ -1,50 +1,131 @@
 //! Finds out which instruction some bytes are.
+//!
+//! [`Unpacker`] is the definition of decoding, and it is slow, since it searches the declarations for everything. The
+//! decoder remembers its answers: a [`Plan`] for each opcode, and the operand for each value of each field. Both
+//! memories have a fixed size, and what they hold never changes a result.
 
 use super::DecodeError;
+use super::plan::{Memo, Plan};
 use super::unpack::Unpacker;
+use crate::declare::desc::{Desc, Form};
 use crate::declare::layout::Issue;
 use crate::inst::Inst;
 use crate::isa::Isa;
 use crate::target::Target;
 
-/// Decodes the instructions of one target.
+const WINDOW_BITS: u32 = 9;
+const SLOT_BITS: u32 = 12;
+const MAX_PLANS: usize = 2048;
+
+/// The sets of identifying bits that words with the same first bits have had, and zeros after them.
+type Masks = [u64; 4];
+
+/// Decodes the instructions of one target. It allocates when it is made, and never again.
 pub struct Decoder {
-    isa: &'static Isa,
     target: Target,
     inst: Inst,
+    memory: Memory,
+}
+
+struct Memory {
+    isa: &'static Isa,
+    /// Where the bits are that choose among `masks`.
+    window: u32,
+    /// For first and for second instructions of a word.
+    masks: Box<[[Masks; 2]; 1 << WINDOW_BITS]>,
+    /// The plan for a word's identifying bits, by their hash.
+    slots: Box<[u16; 1 << SLOT_BITS]>,
+    plans: Vec<Plan>,
+    operands: Memo,
 }
 
 impl Decoder {
     /// A decoder for the instructions of `isa` that `target` has.
     pub fn new(isa: &'static Isa, target: &Target) -> Self {
-        Self { isa, target: *target, inst: Inst::default() }
+        let memory = Memory {
+            isa,
+            window: isa.common_bits().checked_ilog2().unwrap_or(0).saturating_sub(WINDOW_BITS - 1),
+            masks: Box::new([[[0; _]; _]; _]),
+            slots: Box::new([u16::MAX; _]),
+            plans: Vec::with_capacity(MAX_PLANS),
+            operands: Memo::new(),
+        };
+        Self { target: *target, inst: Inst::default(), memory }
     }
 
     /// The instruction at the start of `bytes`, and its size.
+    #[inline]
     pub fn decode(&mut self, bytes: &[u8]) -> Result<(&Inst, usize), DecodeError> {
-        let size = self.search(&mut Unpacker::new(bytes, &self.target.clone()), false)?;
-        Ok((&self.inst, size))
+        let mut unpacker = Unpacker::new(bytes, &self.target);
+        let mut form = self.memory.part::<false>(&mut unpacker, &mut self.inst)?;
+        if form.layout().issue == Issue::First {
+            form = self.memory.part::<true>(&mut unpacker, &mut self.inst)?;
+        }
+        Ok((&self.inst, unpacker.size(form)))
+    }
+}
+
+impl Memory {
+    #[inline]
+    fn masks(&mut self, word: u64, second: bool) -> &mut Masks {
+        &mut self.masks[(word >> self.window) as usize % (1 << WINDOW_BITS)][usize::from(second)]
     }
 
-    fn search(&mut self, unpacker: &mut Unpacker<'_>, second: bool) -> Result<usize, DecodeError> {
-        let mut error = DecodeError::Unknown;
-        for (desc, form) in self.isa.identify(unpacker.bits.0[0], unpacker.target) {
-            let issue = form.layout().issue;
-            if second != (issue == Issue::Second) {
-                continue;
+    #[inline]
+    fn slot(&mut self, identity: u64, second: bool) -> &mut u16 {
+        let hash = (identity + u64::from(second)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        &mut self.slots[(hash >> (64 - SLOT_BITS)) as usize]
+    }
+
+    /// Decodes the first or the second instruction of a word into `inst`.
+    #[inline]
+    fn part<const SECOND: bool>(&mut self, unpacker: &mut Unpacker<'_>, inst: &mut Inst) -> Result<Form, DecodeError> {
+        let word = unpacker.bits.0[0];
+        for place in 0..size_of::<Masks>() / size_of::<u64>() {
+            let mask = self.masks(word, SECOND)[place];
+            let index = usize::from(*self.slot(word & mask, SECOND));
+            if let Some(plan) = self.plans.get(index)
+                && plan.serves(word, SECOND)
+                && plan.run::<SECOND>(unpacker, &mut self.operands, inst).is_some()
+            {
+                return Ok(plan.form);
             }
-            if second {
-                self.inst.add_second(desc, Some(form));
-            } else {
-                self.inst.restart(desc, Some(form));
-                unpacker.literal_size = 0;
-            }
-            match unpacker.unpack(form, &mut self.inst) {
-                Ok(_) if issue == Issue::First => return self.search(unpacker, true),
-                Ok(size) => return Ok(size),
+        }
+        self.search(unpacker, inst, SECOND)
+    }
+
+    #[cold]
+    fn search(&mut self, unpacker: &mut Unpacker<'_>, inst: &mut Inst, second: bool) -> Result<Form, DecodeError> {
+        let mut error =
+            if unpacker.bytes.len() < self.isa.shortest() { DecodeError::Truncated } else { DecodeError::Unknown };
+        let (isa, target, word) = (self.isa, unpacker.target, unpacker.bits.0[0]);
+        for (desc, form) in
+            isa.identify(word, target).filter(|(_, form)| second == (form.layout().issue == Issue::Second))
+        {
+            unpacker.begin(inst, desc, form, second);
+            match unpacker.unpack(form, inst) {
+                Ok(()) => {
+                    self.remember(word, desc, form, second);
+                    return Ok(form);
+                }
                 Err(failure) => error = failure,
             }
         }
         Err(error)
+    }
+
+    fn remember(&mut self, word: u64, desc: &'static Desc, form: Form, second: bool) {
+        if self.plans.len() == MAX_PLANS || self.operands.is_full() {
+            self.plans.clear();
+            self.operands.clear();
+        }
+        let mask = form.binding.identity_mask;
+        let masks = self.masks(word, second);
+        let place = masks.iter().position(|known| [mask, 0].contains(known)).unwrap_or(masks.len() - 1);
+        masks[place] = mask;
+        // A narrower mask belongs to the plainer form, which is the commoner.
+        masks.sort_unstable_by_key(|known| known.count_ones().wrapping_sub(1));
+        *self.slot(word & mask, second) = self.plans.len() as u16;
+        self.plans.push(Plan::new(desc, form, &mut self.operands));
     }
 }

@@ -3,6 +3,7 @@
 mod decoder;
 pub(crate) mod error;
 pub(crate) mod pack;
+mod plan;
 mod unpack;
 
 pub use decoder::Decoder;
@@ -76,7 +77,7 @@ pub(crate) fn decode_as(desc: &'static Desc, bytes: &[u8], target: &Target) -> R
         if unpacker.is(form) {
             inst.restart(desc, Some(form));
             match unpacker.unpack(form, &mut inst) {
-                Ok(size) => return Ok((inst, size)),
+                Ok(()) => return Ok((inst, unpacker.size(form))),
                 Err(failure) => error = failure,
             }
         }

@@ -2,7 +2,7 @@
 
 use super::DecodeError;
 use crate::declare::bits::{Bits, Field};
-use crate::declare::desc::{Form, Role};
+use crate::declare::desc::{Desc, Form};
 use crate::declare::kind::{Kind, Values, Width};
 use crate::declare::run::{Literal, Meaning};
 use crate::inst::{Inst, Part};
@@ -11,7 +11,7 @@ use crate::target::Target;
 
 /// What a code stands for.
 #[derive(Clone, Copy)]
-pub(super) enum Decoded {
+enum Decoded {
     Operand(Operand),
     Literal(Literal),
 }
@@ -22,13 +22,15 @@ pub(super) struct Unpacker<'a> {
     pub bits: Bits,
     pub target: &'a Target,
     /// The size of the literal, once an operand has asked for one.
-    pub literal_size: usize,
+    literal_size: usize,
+    /// How often that has happened.
+    pub literals: usize,
 }
 
 impl<'a> Unpacker<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8], target: &'a Target) -> Self {
-        Self { bytes, bits: Bits::load(bytes), target, literal_size: 0 }
+        Self { bytes, bits: Bits::load(bytes), target, literal_size: 0, literals: 0 }
     }
 
     /// Whether the opcode and the fixed bits are those of `form`.
@@ -37,30 +39,70 @@ impl<'a> Unpacker<'a> {
         self.bits.0[0] & form.binding.identity_mask == form.identity()
     }
 
-    /// Fills the operands of the last part of `inst`, and returns the instruction's size.
-    pub fn unpack(&mut self, form: Form, inst: &mut Inst) -> Result<usize, DecodeError> {
-        let Part { desc, start, .. } = inst.last();
-        let size = usize::from(form.layout().size);
-        if self.bytes.len() < size {
+    /// The size of the instruction, once its operands are read.
+    #[inline]
+    pub fn size(&self, form: Form) -> usize {
+        usize::from(form.layout().size) + self.literal_size
+    }
+
+    /// Makes `desc` the first or the second instruction of `inst`, and returns its operands.
+    #[inline]
+    pub fn begin<'i>(
+        &mut self,
+        inst: &'i mut Inst,
+        desc: &'static Desc,
+        form: Form,
+        second: bool,
+    ) -> &'i mut [Operand] {
+        if second {
+            return inst.restart_second(desc, Some(form));
+        }
+        self.literal_size = 0;
+        inst.restart(desc, Some(form))
+    }
+
+    /// Checks what does not belong to an operand.
+    #[inline]
+    pub fn check(&self, desc: &Desc, form: Form) -> Result<(), DecodeError> {
+        if self.bytes.len() < usize::from(form.layout().size) {
             return Err(DecodeError::Truncated);
         }
         if self.bits.intersects(form.binding.forbidden) {
             return Err(DecodeError::Modifier { mnemonic: desc.mnemonic(self.target) });
         }
-        // A width may depend on other operands, which are all read in the first round.
-        for computed in [false, true] {
-            for (index, declared) in desc.operands.iter().enumerate() {
-                if matches!(declared.kind.width, Width::Fixed(_)) != computed && !matches!(declared.role, Role::Tied(_))
-                {
-                    inst.operands[start + index] = self.operand(form, inst, index)?;
-                }
+        Ok(())
+    }
+
+    /// Fills the operands of the last part of `inst`.
+    pub fn unpack(&mut self, form: Form, inst: &mut Inst) -> Result<(), DecodeError> {
+        let Part { desc, start, .. } = inst.last();
+        self.check(desc, form)?;
+        for late in [false, true] {
+            for (index, _) in
+                desc.operands.iter().enumerate().filter(|(_, declared)| declared.is_sized_by_others() == late)
+            {
+                inst.operands[start + index] = self.operand(form, inst, index)?;
+            }
+        }
+        self.finish(form, inst);
+        Ok(())
+    }
+
+    /// Gives the operands of the last part their flags, and the tied ones their registers.
+    #[inline]
+    pub fn finish(&self, form: Form, inst: &mut Inst) {
+        let Part { desc, start, .. } = inst.last();
+        if self.bits.intersects(form.binding.claimed) {
+            for (index, (declared, operand)) in desc.operands.iter().zip(&mut inst.operands[start..]).enumerate() {
+                let flags = form.binding.field(index).map_or(&[][..], |field| field.flags);
+                let set = flags.iter().filter(|(_, bit)| self.bits.get(*bit));
+                operand.flags |= set.fold(Flags::empty(), |flags, (flag, _)| flags | *flag) & declared.kind.flags;
             }
         }
         inst.tie();
-        Ok(size + self.literal_size)
     }
 
-    /// Operand `index` of the last part of `inst`.
+    /// Operand `index` of the last part of `inst`, without the flags that have bits of their own.
     pub fn operand(&mut self, form: Form, inst: &mut Inst, index: usize) -> Result<Operand, DecodeError> {
         let view = inst.view_from(inst.last());
         let (desc, target) = (view.desc, self.target);
@@ -81,32 +123,23 @@ impl<'a> Unpacker<'a> {
                 ref widths => return unpack_list(kind, field, stored, widths, target, inst).ok_or_else(invalid),
             },
         };
-        let mut operand = match decode(kind, field, stored as u64, width, target).ok_or_else(invalid)? {
+        let operand = match decode(kind, field, stored as u64, width, target).ok_or_else(invalid)? {
             Decoded::Operand(operand) => operand,
             Decoded::Literal(literal) if form.layout().literal => self.literal(form, kind, literal)?,
             Decoded::Literal(_) => return Err(invalid()),
         };
-        operand.flags |= self.flags(kind, field);
-        if declared.only.is_some_and(|only| !only.holds(target)) && operand != kind.default {
-            return Err(invalid());
-        }
-        Ok(operand)
+        if declared.is_available(operand, target) { Ok(operand) } else { Err(invalid()) }
     }
 
     #[inline]
-    pub fn flags(&self, kind: &Kind, field: &Field) -> Flags {
-        let set = field.flags.iter().filter(|(_, bit)| self.bits.get(*bit));
-        set.fold(Flags::empty(), |flags, (flag, _)| flags | *flag) & kind.flags
-    }
-
-    #[inline]
-    pub fn literal(&mut self, form: Form, kind: &Kind, literal: Literal) -> Result<Operand, DecodeError> {
+    fn literal(&mut self, form: Form, kind: &Kind, literal: Literal) -> Result<Operand, DecodeError> {
         let rest = &self.bytes[usize::from(form.layout().size)..];
         let stored = match literal {
             Literal::Wide => rest.first_chunk().map(|bytes| u64::from_le_bytes(*bytes)),
             _ => rest.first_chunk().map(|bytes| u32::from_le_bytes(*bytes).into()),
         };
         let operand = Operand::integer(literal.value(stored.ok_or(DecodeError::Truncated)?));
+        self.literals += 1;
         self.literal_size = self.literal_size.max(literal.size());
         let mut shorter = kind.runs().take_while(|run| !matches!(run.meaning, Meaning::Literal(own) if own == literal));
         let forced = shorter.any(|run| run.code(operand, 0).is_some() && run.predicate.holds(self.target));
@@ -115,7 +148,7 @@ impl<'a> Unpacker<'a> {
 }
 
 /// What the low bits of `stored` stand for in `field`.
-pub(super) fn decode(kind: &Kind, field: &Field, stored: u64, width: u8, target: &Target) -> Option<Decoded> {
+fn decode(kind: &Kind, field: &Field, stored: u64, width: u8, target: &Target) -> Option<Decoded> {
     let mut code = field.code(stored);
     let mut flags = Flags::empty();
     if code < field.window.lowest {

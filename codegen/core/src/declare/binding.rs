@@ -59,7 +59,7 @@ impl Binding {
         });
         while count > 0 {
             count -= 1;
-            bindings[count].shows_suffix = shows_suffix(bindings[count].layout, &bindings);
+            bindings[count].shows_suffix = !operands.is_empty() && shows_suffix(bindings[count].layout, &bindings);
         }
         bindings
     }

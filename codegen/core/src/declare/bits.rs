@@ -70,7 +70,7 @@ impl Piece {
 }
 
 /// Which codes a field holds: `code = base + (bits << scale)`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
     /// The code of a field that is all zeros.
     pub base: i64,

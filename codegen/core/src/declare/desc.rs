@@ -2,7 +2,7 @@
 
 use super::binding::Binding;
 use super::implicit::{Effects, Registers};
-use super::kind::{Kind, MAX_RELATED};
+use super::kind::{Kind, MAX_RELATED, Width};
 use super::layout::{Facts, Layout};
 use crate::compile_time::{each, fail};
 use crate::dotted::Words;
@@ -66,6 +66,12 @@ impl OperandDesc {
     #[inline]
     pub const fn related(&self, place: usize) -> Option<usize> {
         if self.related[place] == u8::MAX { None } else { Some(self.related[place] as usize) }
+    }
+
+    /// Whether its width is only known once the other operands are.
+    #[inline]
+    pub(crate) const fn is_sized_by_others(&self) -> bool {
+        !matches!(self.kind.width, Width::Fixed(_)) && !self.kind.related.is_empty()
     }
 
     /// Finds each operand's related ones.

@@ -94,6 +94,8 @@ pub struct Kind {
     pub types: &'static [Type],
     /// For a switch: selection turns it on where this holds.
     pub follows: Option<Guard>,
+    /// It is a place in the code, counted from the instruction.
+    pub relative: bool,
     /// Where it stands in text.
     pub style: Style,
     /// Writes it.
@@ -115,6 +117,7 @@ impl Kind {
         related: &[],
         types: &[],
         follows: None,
+        relative: false,
         style: Style::Positional,
         print: |text, site| text.decimal(site.operand().number()),
         parse: |cursor, _| cursor.integer().map(Operand::integer),

@@ -18,6 +18,8 @@ pub struct Reading<'a> {
     offsets: [usize; 2 * MAX_OPERANDS],
     /// The operands of the last part that the text has given, as a set of indices.
     seen: u32,
+    /// The modifiers that the text gives although they have their default, which asks for a form with their fields.
+    spelt_out: u32,
     /// Which operand is being read.
     pub index: usize,
     /// The target.
@@ -26,7 +28,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub(crate) fn new(inst: &'a mut Inst, index: usize, target: &'a Target) -> Self {
-        Self { inst, offsets: [0; _], seen: 0, index, target }
+        Self { inst, offsets: [0; _], seen: 0, spelt_out: 0, index, target }
     }
 
     /// The instruction so far.
@@ -112,6 +114,7 @@ impl<'a> Reading<'a> {
                 return Err(cursor.error(format_args!("`{word}` repeats or contradicts an earlier modifier")));
             }
             self.operand(cursor, index, declared)?;
+            self.spelt_out |= u32::from(*self.operand_mut(index) == declared.kind.default) << index;
         }
         self.inst.tie();
         Ok(())
@@ -209,7 +212,7 @@ fn parse(names: &impl Names, line: &str, target: &Target, inst: &mut Inst) -> Re
     let mut attempt = |omit: bool| {
         let mut cursor = cursor;
         inst.reset(desc);
-        let mut reading = Reading { inst, offsets: [start; _], seen: 0, index: 0, target };
+        let mut reading = Reading { inst, offsets: [start; _], seen: 0, spelt_out: 0, index: 0, target };
         reading.operands(&mut cursor, omit)?;
         if cursor.eat("::") {
             let (second, _) = mnemonic(names, &mut cursor, target)?;
@@ -219,7 +222,14 @@ fn parse(names: &impl Names, line: &str, target: &Target, inst: &mut Inst) -> Re
         if !cursor.at_end() {
             return Err(cursor.expected("the end of the line"));
         }
-        let wanted = |form: crate::Form| suffix.is_empty() || form.layout().suffix.eq_ignore_ascii_case(suffix);
+        let spelt_out = reading.spelt_out;
+        let has_fields = |form: crate::Form| {
+            spelt_out == 0
+                || (0..MAX_OPERANDS).all(|index| spelt_out >> index & 1 == 0 || form.binding.field(index).is_some())
+        };
+        let wanted = |form: crate::Form| {
+            (suffix.is_empty() || form.layout().suffix.eq_ignore_ascii_case(suffix)) && has_fields(form)
+        };
         pack(reading.inst, target, wanted).map(|packed| packed.encoded).map_err(|error| {
             let offset = error.operand_index().and_then(|index| reading.offsets.get(index));
             ParseError::new(*offset.unwrap_or(&start), error)

@@ -177,10 +177,10 @@ declare! {
     }
 
     /// Does nothing on the vector ALU.
-    #[instruction(encoding = "VOP1_SHORT", opcode = 0)]
+    #[instruction(encoding = "VOP1", opcode = 0)]
     pub struct VNop;
     /// Drains the vector ALU's pipeline.
-    #[instruction(encoding = "VOP1_SHORT", opcode = 27)]
+    #[instruction(encoding = "VOP1", opcode = 27)]
     pub struct VPipeflush;
     /// Raises the exception for an illegal instruction. It is the word that is all zeros.
     #[instruction(encoding = "VOP2_SHORT", opcode = 0)]

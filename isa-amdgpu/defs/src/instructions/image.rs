@@ -75,50 +75,50 @@ declare! {
     group(encoding = "MIMG_SAMPLED") {
         // Each way to choose the level of detail exists plain, with a depth comparison, with an offset, and with both.
         for (Lod, G16, how, parts, plain, compared, offset, both) in [
-            ({}, {}, "from the neighbouring lanes", 0, 27, 32, 37, 42),
-            (D, {}, "from given derivatives", SLOPES, 28, 33, 38, 43),
-            (L, {}, "as given", LEVEL, 29, 34, 39, 44),
-            (B, {}, "from the neighbouring lanes and a bias", BIAS, 30, 35, 40, 45),
-            (Lz, {}, "at zero", 0, 31, 36, 41, 46),
-            (D, G16, "from given 16-bit derivatives", SLOPES16, 57, 58, 59, 60),
-            (Cl, {}, "from the neighbouring lanes, with a clamp", LEVEL, 64, 67, 70, 73),
-            (DCl, {}, "from given derivatives, with a clamp", {SLOPES | LEVEL}, 65, 68, 71, 74),
-            (BCl, {}, "from the neighbouring lanes and a bias, with a clamp", {BIAS | LEVEL}, 66, 69, 72, 75),
-            (DCl, G16, "from given 16-bit derivatives, with a clamp", {SLOPES16 | LEVEL}, 95, 84, 85, 86),
+            ({}, {}, "from the neighbouring lanes", {}, 27, 32, 37, 42),
+            (D, {}, "from given derivatives", {| SLOPES}, 28, 33, 38, 43),
+            (L, {}, "as given", {| LEVEL}, 29, 34, 39, 44),
+            (B, {}, "from the neighbouring lanes and a bias", {| BIAS}, 30, 35, 40, 45),
+            (Lz, {}, "at zero", {}, 31, 36, 41, 46),
+            (D, G16, "from given 16-bit derivatives", {| SLOPES16}, 57, 58, 59, 60),
+            (Cl, {}, "from the neighbouring lanes, with a clamp", {| LEVEL}, 64, 67, 70, 73),
+            (DCl, {}, "from given derivatives, with a clamp", {| SLOPES | LEVEL}, 65, 68, 71, 74),
+            (BCl, {}, "from the neighbouring lanes and a bias, with a clamp", {| BIAS | LEVEL}, 66, 69, 72, 75),
+            (DCl, G16, "from given 16-bit derivatives, with a clamp", {| SLOPES16 | LEVEL}, 95, 84, 85, 86),
         ] {
             for (C, O, what, extra, opcode) in [
-                ({}, {}, "Samples an image", 0, $plain),
-                (C, {}, "Samples how an image compares with a depth", DEPTH, $compared),
-                ({}, O, "Samples an image at an offset", OFFSET, $offset),
-                (C, O, "Samples how an image compares with a depth, at an offset", {DEPTH | OFFSET}, $both),
+                ({}, {}, "Samples an image", {}, $plain),
+                (C, {}, "Samples how an image compares with a depth", {| DEPTH}, $compared),
+                ({}, O, "Samples an image at an offset", {| OFFSET}, $offset),
+                (C, O, "Samples how an image compares with a depth, at an offset", {| DEPTH | OFFSET}, $both),
             ] {
                 /// {what}, taking the level of detail {how}.
                 #[instruction(opcode = $opcode)]
-                pub struct ImageSample $C $Lod $O $G16 { ..Sample<ImageAddress<{ XYZ | $parts | $extra }>>, pub d16: D16 }
+                pub struct ImageSample $C $Lod $O $G16 { ..Sample<ImageAddress<{ XYZ $parts $extra }>>, pub d16: D16 }
             }
         }
 
         for (Variant, how, parts, opcode) in [
-            ({}, "", 0, 47),
-            (L, ", at a given level of detail", LEVEL, 48),
-            (B, ", with a bias on the level of detail", BIAS, 49),
-            (Lz, ", at level zero", 0, 50),
-            (Cl, ", with a clamp on the level of detail", LEVEL, 96),
-            (BCl, ", with a bias and a clamp on the level of detail", {BIAS | LEVEL}, 97),
-            (O, ", at an offset", OFFSET, 53),
-            (LzO, ", at an offset at level zero", OFFSET, 54),
-            (C, ", compared with a depth", DEPTH, 51),
-            (CL, ", compared with a depth at a given level of detail", {DEPTH | LEVEL}, 99),
-            (CB, ", compared with a depth, with a bias on the level of detail", {DEPTH | BIAS}, 100),
-            (CLz, ", compared with a depth at level zero", DEPTH, 52),
-            (CCl, ", compared with a depth, with a clamp on the level of detail", {DEPTH | LEVEL}, 98),
-            (CBCl, ", compared with a depth, with a bias and a clamp on the level of detail", {DEPTH | BIAS | LEVEL}, 101),
-            (CLzO, ", compared with a depth at an offset at level zero", {DEPTH | OFFSET}, 55),
-            (h, ", in a row instead of a square", 0, 144),
+            ({}, "", {}, 47),
+            (L, ", at a given level of detail", {| LEVEL}, 48),
+            (B, ", with a bias on the level of detail", {| BIAS}, 49),
+            (Lz, ", at level zero", {}, 50),
+            (Cl, ", with a clamp on the level of detail", {| LEVEL}, 96),
+            (BCl, ", with a bias and a clamp on the level of detail", {| BIAS | LEVEL}, 97),
+            (O, ", at an offset", {| OFFSET}, 53),
+            (LzO, ", at an offset at level zero", {| OFFSET}, 54),
+            (C, ", compared with a depth", {| DEPTH}, 51),
+            (CL, ", compared with a depth at a given level of detail", {| DEPTH | LEVEL}, 99),
+            (CB, ", compared with a depth, with a bias on the level of detail", {| DEPTH | BIAS}, 100),
+            (CLz, ", compared with a depth at level zero", {| DEPTH}, 52),
+            (CCl, ", compared with a depth, with a clamp on the level of detail", {| DEPTH | LEVEL}, 98),
+            (CBCl, ", compared with a depth, with a bias and a clamp on the level of detail", {| DEPTH | BIAS | LEVEL}, 101),
+            (CLzO, ", compared with a depth at an offset at level zero", {| DEPTH | OFFSET}, 55),
+            (h, ", in a row instead of a square", {}, 144),
         ] {
             /// Reads one channel of the four texels that sampling would blend{how}.
             #[instruction(opcode = $opcode)]
-            pub struct ImageGather4 $Variant { ..Sample<ImageAddress<{ XYZ | $parts }>>, ..Gather }
+            pub struct ImageGather4 $Variant { ..Sample<ImageAddress<{ XYZ $parts }>>, ..Gather }
         }
 
         /// The level of detail that sampling would use, clamped and not.

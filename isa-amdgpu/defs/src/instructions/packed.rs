@@ -43,7 +43,7 @@ declare! {
             pub struct VPkFmaF16 { ..Sources3<[f16; 2]>, ..Halves }
             /// Adds `src0 * src1` to the result's register, rounding once, in each half.
             #[instruction(encoding = "VOP2_SHORT", opcode = 60)]
-            pub struct VPkFmacF16 { ..Accumulating<[f16; 2], Src<[f16; 2]>> }
+            pub struct VPkFmacF16 { ..Accumulating<[f16; 2], Src<Splat>> }
 
             for (Mix, result, kept, opcode) in [
                 (MixF32, "an f32", {}, 32),

@@ -115,6 +115,7 @@ operand_type! {
     /// Where a branch goes: a symbol, or a number of words from the next instruction.
     pub struct Label = Kind {
         expected: "a label or a number of words",
+        relative: true,
         print: |text, site| text.decimal(site.operand().number() & 0xffff),
         parse: |cursor, _| bits16(cursor).map(|bits| Operand::integer((bits.number() as i16).into())),
         ..Kind::NUMBER

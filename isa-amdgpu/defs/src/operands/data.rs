@@ -21,6 +21,9 @@ pub trait Data: 'static {
 /// An f32, or an f16 in either half, as the instruction's `op_sel_hi` says.
 pub struct Mixed;
 
+/// Two f16, for an instruction that repeats an inline float in both halves.
+pub struct Splat;
+
 macro_rules! data {
     ($($Type:ty: $width:literal, $half:literal, $Format:ident, $ir:expr;)*) => {$(
         impl Data for $Type {
@@ -48,6 +51,7 @@ data! {
     [f16; 2]: 1, false, PackedHalf, Type::F16.with_lanes(2);
     [bf16; 2]: 1, false, PackedBrain, Type::BF16.with_lanes(2);
     Mixed: 1, false, Half, Type::F32;
+    Splat: 1, false, SplatHalf, Type::F16.with_lanes(2);
 }
 
 impl<const N: usize> Data for [u32; N] {
@@ -72,6 +76,8 @@ pub enum Format {
     Word,
     /// Two f16. A float constant fills the lower one.
     PackedHalf,
+    /// The same, but an inline float fills both, and so is written as its bits.
+    SplatHalf,
     /// Two bf16. A float constant fills the lower one.
     PackedBrain,
     /// A 64-bit integer. A literal has 32 bits, which the instruction extends.
@@ -93,6 +99,7 @@ impl Format {
     const fn float_layout(self) -> (i64, i64, i64, i64) {
         match self {
             Self::Half | Self::PackedHalf => (0x3800, 1 << 10, 0x8000, 0x3118),
+            Self::SplatHalf => (0x3800_3800, 0x0400_0400, 0x8000_8000_u32 as i32 as i64, 0x3118_3118),
             Self::Brain | Self::PackedBrain => (0x3f00, 1 << 7, 0x8000, 0x3e22),
             Self::Integer16 | Self::Word => (0x3f00_0000, 1 << 23, -1 << 31, 0x3e22_f983),
             Self::Integer64 | Self::Double => (0x3fe0 << 48, 1 << 52, -1 << 63, 0x3fc4_5f30_6dc9_c882),
@@ -128,10 +135,16 @@ impl Format {
         [Run::new(LITERAL_CODE, 1, Meaning::Literal(self.literal_extension()))]
     }
 
+    #[inline]
+    fn float_index(self, value: i64) -> Option<usize> {
+        (0..FLOAT_NAMES.len()).find(|&index| self.inline_float(index) == value)
+    }
+
     /// How an inline float is written, if `value` is one.
     #[inline]
     pub(crate) fn float_name(self, value: i64) -> Option<&'static str> {
-        match (0..FLOAT_NAMES.len()).find(|&index| self.inline_float(index) == value)? {
+        match self.float_index(value)? {
+            _ if self == Self::SplatHalf => None,
             8 if matches!(self, Self::Integer64 | Self::Double) => Some(WIDE_INVERSE_TAU),
             index => Some(FLOAT_NAMES[index]),
         }
@@ -141,7 +154,7 @@ impl Format {
     #[inline]
     pub(crate) fn is_inline(self, value: i64) -> bool {
         let negative = matches!(self, Self::Half | Self::Brain) && (0xfff0..=0xffff).contains(&value);
-        is_small(value) || negative || self.float_name(value).is_some()
+        is_small(value) || negative || self.float_index(value).is_some()
     }
 
     /// The bits of a literal that count, which are what is printed.
@@ -173,7 +186,7 @@ impl Format {
 
     pub(crate) fn float(self, value: f64) -> Result<i64, &'static str> {
         let (bits, rounded, is_normal) = match self {
-            Self::Half | Self::PackedHalf => {
+            Self::Half | Self::PackedHalf | Self::SplatHalf => {
                 let half = f16::from_f64(value);
                 (half.to_bits().into(), half.to_f64(), half.is_normal())
             }

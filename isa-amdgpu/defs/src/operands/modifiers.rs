@@ -129,7 +129,10 @@ fn print_op_sel(text: &mut Text, site: Site<'_>) {
         let upper = site.related().map(|operand| i64::from(operand.flags.contains(Flags::HIGH)));
         let value = upper.iter().enumerate().fold(site.operand().number(), |value, (bit, set)| value | set << bit);
         if value != 0 {
-            print_bits(text, site, sources_and_result(*site.view, site.index), value);
+            // LLVM's listings leave out the idle bit of a comparison's result if it has DPP.
+            let has_dpp = site.view.named(&const { Name::new("dpp") }).is_some_and(|dpp| dpp.number() != 0);
+            let shown = |&bit: &usize| !has_dpp || site.view.desc.operands[site.index].related(bit).is_some();
+            print_bits(text, site, sources_and_result(*site.view, site.index).filter(shown), value);
         }
     }
 }

@@ -75,7 +75,7 @@ pub fn constant_bits<T: Data>(bits: u64) -> Operand {
     Operand::integer(match T::FORMAT {
         Format::Integer16 => (bits as i16).into(),
         Format::Half | Format::Brain => (bits as u16).into(),
-        Format::Word | Format::PackedHalf | Format::PackedBrain => (bits as i32).into(),
+        Format::Word | Format::PackedHalf | Format::SplatHalf | Format::PackedBrain => (bits as i32).into(),
         Format::Integer64 | Format::Double => bits as i64,
     })
 }

@@ -25,7 +25,7 @@ fn print(text: &mut Text, site: Site<'_>) {
     text.str("offset:");
     let (mode, arguments): (_, &[i64]) = match value {
         FFT.. if value & !LANE == FFT => ("FFT", &[and]),
-        ROTATE.. if value & !bitwise(0, LANE, 1) == ROTATE => ("ROTATE", &[xor, or]),
+        ROTATE.. if value & !bitwise(0, LANE, 1) == ROTATE => ("ROTATE", &[xor & 1, or]),
         QUAD_PERM.. if value & !0xff == QUAD_PERM => ("QUAD_PERM", &[0, 2, 4, 6].map(|shift| value >> shift & 3)),
         QUAD_PERM.. => return text.decimal(value),
         _ if (and, or) == (LANE, 0) && xor.count_ones() == 1 => ("SWAP", &[xor]),

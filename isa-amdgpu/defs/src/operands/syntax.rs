@@ -111,7 +111,7 @@ pub(super) fn print_constant(text: &mut Text, value: i64, format: Format, forced
     let bits = format.literal_bits(value);
     let reread = || format.constant(Number::Integer(bits as i64), false).unwrap_or(value);
     // Without `lit`, the assembler would choose the inline code.
-    if forced || (bits as i64 != value && format.is_inline(reread())) {
+    if forced || (bits as i64 != value && reread() != value && format.is_inline(reread())) {
         text.str("lit(");
         text.hex(bits);
         text.str(")");
