@@ -138,13 +138,23 @@ impl Inst {
         &mut self.resize(start + desc.operands.len())[start..]
     }
 
-    #[inline]
+    #[inline(always)]
     fn resize(&mut self, len: usize) -> &mut [Operand] {
-        match &mut self.operands {
-            TinyVec::Inline(operands) if len <= INLINE_OPERANDS => operands.set_len(len),
-            operands => operands.resize(len, Operand::ABSENT),
+        if !matches!(self.operands, TinyVec::Inline(_)) || len > INLINE_OPERANDS {
+            self.resize_on_heap(len);
         }
-        &mut self.operands
+        match &mut self.operands {
+            TinyVec::Inline(operands) => {
+                operands.set_len(len);
+                operands
+            }
+            TinyVec::Heap(operands) => operands,
+        }
+    }
+
+    #[cold]
+    fn resize_on_heap(&mut self, len: usize) {
+        self.operands.resize(len, Operand::ABSENT);
     }
 
     /// Adds a second instruction to the word, with each operand at its default.

@@ -189,17 +189,10 @@ impl Operand {
         self
     }
 
-    /// Hides a key in the bits that a decoded operand does not use.
+    /// Adds to the number that this holds.
     #[inline]
-    pub(crate) const fn with_key(mut self, key: u32) -> Self {
-        self.id = key;
-        self
-    }
-
-    /// Takes that key out again.
-    #[inline]
-    pub(crate) const fn split_key(self) -> (Self, u32) {
-        (self.with_key(0), self.id)
+    pub(crate) const fn advance(&mut self, by: i64) {
+        self.number = self.number.wrapping_add(by);
     }
 }
 

@@ -29,6 +29,12 @@ fn bus_transfer(view: View<'_>, index: usize, target: &Target) -> Option<Operand
 }
 
 fn check_bus(inst: &Inst, target: &Target, limit: usize, rule: &'static str) -> Result<(), Violation> {
+    // Most instructions have too few operands outside the VGPRs to be worth a closer look.
+    let scalar =
+        |operand: &&Operand| operand.bank().map_or(**operand != Operand::integer(0), |bank| bank != banks::VGPR);
+    if inst.operands().iter().filter(scalar).count() < limit && inst.second().is_none() {
+        return Ok(());
+    }
     let mut transfers = ArrayVec::<[Operand; 8]>::new();
     let (mut start, mut last) = (0, 0);
     for view in inst.parts() {

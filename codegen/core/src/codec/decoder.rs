@@ -5,7 +5,8 @@
 //! memories have a fixed size, and what they hold never changes a result.
 
 use super::DecodeError;
-use super::plan::{Memo, Plan};
+use super::memo::Memo;
+use super::plan::Plan;
 use super::unpack::Unpacker;
 use crate::declare::desc::{Desc, Form};
 use crate::declare::layout::Issue;
@@ -57,11 +58,11 @@ impl Decoder {
     #[inline]
     pub fn decode(&mut self, bytes: &[u8]) -> Result<(&Inst, usize), DecodeError> {
         let mut unpacker = Unpacker::new(bytes, &self.target);
-        let mut form = self.memory.part::<false>(&mut unpacker, &mut self.inst)?;
-        if form.layout().issue == Issue::First {
-            form = self.memory.part::<true>(&mut unpacker, &mut self.inst)?;
+        let (issue, size) = self.memory.part::<false>(&mut unpacker, &mut self.inst)?;
+        if issue == Issue::First {
+            self.memory.part::<true>(&mut unpacker, &mut self.inst)?;
         }
-        Ok((&self.inst, unpacker.size(form)))
+        Ok((&self.inst, usize::from(size) + unpacker.literal_size))
     }
 }
 
@@ -77,9 +78,13 @@ impl Memory {
         &mut self.slots[(hash >> (64 - SLOT_BITS)) as usize]
     }
 
-    /// Decodes the first or the second instruction of a word into `inst`.
+    /// Decodes the first or the second instruction of a word into `inst`. Returns its layout's issue and size.
     #[inline]
-    fn part<const SECOND: bool>(&mut self, unpacker: &mut Unpacker<'_>, inst: &mut Inst) -> Result<Form, DecodeError> {
+    fn part<const SECOND: bool>(
+        &mut self,
+        unpacker: &mut Unpacker<'_>,
+        inst: &mut Inst,
+    ) -> Result<(Issue, u8), DecodeError> {
         let word = unpacker.bits.0[0];
         for place in 0..size_of::<Masks>() / size_of::<u64>() {
             let mask = self.masks(word, SECOND)[place];
@@ -88,14 +93,19 @@ impl Memory {
                 && plan.serves(word, SECOND)
                 && plan.run::<SECOND>(unpacker, &mut self.operands, inst).is_some()
             {
-                return Ok(plan.form);
+                return Ok((plan.issue, plan.size));
             }
         }
         self.search(unpacker, inst, SECOND)
     }
 
     #[cold]
-    fn search(&mut self, unpacker: &mut Unpacker<'_>, inst: &mut Inst, second: bool) -> Result<Form, DecodeError> {
+    fn search(
+        &mut self,
+        unpacker: &mut Unpacker<'_>,
+        inst: &mut Inst,
+        second: bool,
+    ) -> Result<(Issue, u8), DecodeError> {
         let mut error =
             if unpacker.bytes.len() < self.isa.shortest() { DecodeError::Truncated } else { DecodeError::Unknown };
         let (isa, target, word) = (self.isa, unpacker.target, unpacker.bits.0[0]);
@@ -106,7 +116,7 @@ impl Memory {
             match unpacker.unpack(form, inst) {
                 Ok(()) => {
                     self.remember(word, desc, form, second);
-                    return Ok(form);
+                    return Ok((form.layout().issue, form.layout().size));
                 }
                 Err(failure) => error = failure,
             }

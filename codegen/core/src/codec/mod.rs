@@ -2,6 +2,7 @@
 
 mod decoder;
 pub(crate) mod error;
+mod memo;
 pub(crate) mod pack;
 mod plan;
 mod unpack;
@@ -77,7 +78,7 @@ pub(crate) fn decode_as(desc: &'static Desc, bytes: &[u8], target: &Target) -> R
         if unpacker.is(form) {
             inst.restart(desc, Some(form));
             match unpacker.unpack(form, &mut inst) {
-                Ok(()) => return Ok((inst, unpacker.size(form))),
+                Ok(()) => return Ok((inst, usize::from(form.layout().size) + unpacker.literal_size)),
                 Err(failure) => error = failure,
             }
         }

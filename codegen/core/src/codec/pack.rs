@@ -35,18 +35,18 @@ impl Packer<'_> {
     #[inline]
     fn part(&mut self, view: View<'_>, form: Form, start: usize) -> Result<(), Failure> {
         self.bits.0[0] |= form.identity();
-        self.bits.0.iter_mut().zip(form.binding.preset.0).for_each(|(word, preset)| *word |= preset);
+        self.bits = self.bits.with(form.binding.preset);
         // Modifiers come last and rule out most forms, so they are tried first.
-        (0..view.desc.operands.len()).rev().enumerate().try_for_each(|(progress, index)| {
-            self.operand(view, form, index, start).map_err(|misfit| Failure {
-                progress,
-                operand: start + index,
-                misfit,
-            })
-        })
+        let count = view.desc.operands.len();
+        for index in (0..count).rev() {
+            if let Err(misfit) = self.operand(view, form, index, start) {
+                return Err(Failure { progress: count - index, operand: start + index, misfit });
+            }
+        }
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, view: View<'_>, form: Form, index: usize, start: usize) -> Result<(), Misfit> {
         let declared = &view.desc.operands[index];
         let (kind, operand) = (declared.kind, view.operands[index]);
@@ -97,7 +97,7 @@ impl Packer<'_> {
     }
 
     /// Writes an operand's flags and literal, and returns what its field must hold.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, place: &Place, mut operand: Operand, width: u8) -> Result<u64, Misfit> {
         let Place { kind, field, .. } = *place;
         let mut unstored = operand.flags - Flags::LITERAL;
@@ -147,7 +147,7 @@ impl Packer<'_> {
         Ok(folded.map_or((operand, unstored), |folded| (folded, folded.flags - Flags::LITERAL)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn code(&mut self, place: &Place, operand: Operand, width: u8) -> Result<i64, Misfit> {
         let (run, code) = place.kind.code(operand, width, self.target).ok_or(Misfit::Kind { width })?;
         if let Meaning::Literal(literal) = run.meaning {
@@ -230,13 +230,15 @@ fn pack_as(inst: &mut Inst, form: Form, target: &Target) -> Result<Packed, Failu
         let unpaired = Failure { progress: 0, operand: second.start, misfit: Misfit::NotSecond };
         packer.part(inst.view_from(second), second.form.ok_or(unpaired)?, second.start)?;
     }
-    let own_rules = inst.parts().flat_map(|part| part.desc.facts.rules);
-    for rule in form.layout().facts.rules.iter().chain(own_rules) {
-        rule(inst, target).map_err(|broken| Failure {
-            progress: usize::MAX,
-            operand: broken.operand,
-            misfit: Misfit::Rule(broken.rule),
-        })?;
+    let second_rules = inst.second.map_or(&[][..], |second| second.desc.facts.rules);
+    for rules in [form.layout().facts.rules, inst.desc().facts.rules, second_rules] {
+        for rule in rules {
+            rule(inst, target).map_err(|broken| Failure {
+                progress: usize::MAX,
+                operand: broken.operand,
+                misfit: Misfit::Rule(broken.rule),
+            })?;
+        }
     }
     Ok(Packed { encoded: packer.finish(form), unresolved: packer.unresolved })
 }

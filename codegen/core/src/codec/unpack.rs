@@ -11,7 +11,7 @@ use crate::target::Target;
 
 /// What a code stands for.
 #[derive(Clone, Copy)]
-enum Decoded {
+pub(super) enum Decoded {
     Operand(Operand),
     Literal(Literal),
 }
@@ -22,27 +22,19 @@ pub(super) struct Unpacker<'a> {
     pub bits: Bits,
     pub target: &'a Target,
     /// The size of the literal, once an operand has asked for one.
-    literal_size: usize,
-    /// How often that has happened.
-    pub literals: usize,
+    pub literal_size: usize,
 }
 
 impl<'a> Unpacker<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8], target: &'a Target) -> Self {
-        Self { bytes, bits: Bits::load(bytes), target, literal_size: 0, literals: 0 }
+        Self { bytes, bits: Bits::load(bytes), target, literal_size: 0 }
     }
 
     /// Whether the opcode and the fixed bits are those of `form`.
     #[inline]
     pub fn is(&self, form: Form) -> bool {
         self.bits.0[0] & form.binding.identity_mask == form.identity()
-    }
-
-    /// The size of the instruction, once its operands are read.
-    #[inline]
-    pub fn size(&self, form: Form) -> usize {
-        usize::from(form.layout().size) + self.literal_size
     }
 
     /// Makes `desc` the first or the second instruction of `inst`, and returns its operands.
@@ -81,7 +73,8 @@ impl<'a> Unpacker<'a> {
             for (index, _) in
                 desc.operands.iter().enumerate().filter(|(_, declared)| declared.is_sized_by_others() == late)
             {
-                inst.operands[start + index] = self.operand(form, inst, index)?;
+                let decoded = self.decode(form, inst, index)?;
+                inst.operands[start + index] = self.resolve(decoded, form, desc, index)?;
             }
         }
         self.finish(form, inst);
@@ -102,48 +95,55 @@ impl<'a> Unpacker<'a> {
         inst.tie();
     }
 
-    /// Operand `index` of the last part of `inst`, without the flags that have bits of their own.
-    pub fn operand(&mut self, form: Form, inst: &mut Inst, index: usize) -> Result<Operand, DecodeError> {
+    /// What the field of operand `index` of the last part of `inst` stands for, without the flags beside it.
+    pub fn decode(&self, form: Form, inst: &mut Inst, index: usize) -> Result<Decoded, DecodeError> {
         let view = inst.view_from(inst.last());
         let (desc, target) = (view.desc, self.target);
         let declared = &desc.operands[index];
         let kind = declared.kind;
-        let Some(field) = form.binding.field(index) else { return Ok(kind.default) };
-        let invalid = || DecodeError::Operand { mnemonic: desc.mnemonic(target), operand: declared.name.as_str() };
+        let Some(field) = form.binding.field(index) else { return Ok(Decoded::Operand(kind.default)) };
         let stored = field.read(&self.bits.without(form.binding.claimed));
-        let width = match kind.width {
-            Width::Fixed(width) => width,
+        let single = |width| decode(kind, field, stored as u64, width, target);
+        let decoded = match kind.width {
+            Width::Fixed(width) => single(width),
             Width::Computed(width) => match width(&view.related(index), target) {
-                0 => return Ok(Operand::ABSENT),
-                width => width,
+                0 => Some(Decoded::Operand(Operand::ABSENT)),
+                width => single(width),
             },
             Width::Scattered(widths) => match widths(&view.related(index), target, field.capacity())[..] {
-                [width] if field.capacity() == 1 => width,
-                [] | [_] => return Err(invalid()),
-                ref widths => return unpack_list(kind, field, stored, widths, target, inst).ok_or_else(invalid),
+                [width] if field.capacity() == 1 => single(width),
+                [] | [_] => None,
+                ref widths => unpack_list(kind, field, stored, widths, target, inst).map(Decoded::Operand),
             },
         };
-        let operand = match decode(kind, field, stored as u64, width, target).ok_or_else(invalid)? {
-            Decoded::Operand(operand) => operand,
-            Decoded::Literal(literal) if form.layout().literal => self.literal(form, kind, literal)?,
-            Decoded::Literal(_) => return Err(invalid()),
-        };
-        if declared.is_available(operand, target) { Ok(operand) } else { Err(invalid()) }
+        let available =
+            |decoded: &Decoded| !matches!(decoded, Decoded::Operand(one) if !declared.is_available(*one, target));
+        decoded.filter(available).ok_or_else(|| self.invalid(desc, index))
     }
 
+    /// Reads the literal, if that is what operand `index` is.
     #[inline]
-    fn literal(&mut self, form: Form, kind: &Kind, literal: Literal) -> Result<Operand, DecodeError> {
+    pub fn resolve(&mut self, decoded: Decoded, form: Form, desc: &Desc, index: usize) -> Result<Operand, DecodeError> {
+        let literal = match decoded {
+            Decoded::Operand(operand) => return Ok(operand),
+            Decoded::Literal(literal) if form.layout().literal => literal,
+            Decoded::Literal(_) => return Err(self.invalid(desc, index)),
+        };
         let rest = &self.bytes[usize::from(form.layout().size)..];
         let stored = match literal {
             Literal::Wide => rest.first_chunk().map(|bytes| u64::from_le_bytes(*bytes)),
             _ => rest.first_chunk().map(|bytes| u32::from_le_bytes(*bytes).into()),
         };
-        let operand = Operand::integer(literal.value(stored.ok_or(DecodeError::Truncated)?));
-        self.literals += 1;
+        let value = literal.value(stored.ok_or(DecodeError::Truncated)?);
         self.literal_size = self.literal_size.max(literal.size());
-        let mut shorter = kind.runs().take_while(|run| !matches!(run.meaning, Meaning::Literal(own) if own == literal));
-        let forced = shorter.any(|run| run.code(operand, 0).is_some() && run.predicate.holds(self.target));
-        Ok(if forced { operand.with_flags(Flags::LITERAL) } else { operand })
+        let shorter = desc.operands[index].kind.integer_code(value, self.target).map(|(run, _)| run.meaning);
+        let forced = !matches!(shorter, Some(Meaning::Literal(first)) if first == literal);
+        Ok(Operand::integer(value).with_flags(if forced { Flags::LITERAL } else { Flags::empty() }))
+    }
+
+    #[cold]
+    fn invalid(&self, desc: &Desc, index: usize) -> DecodeError {
+        DecodeError::Operand { mnemonic: desc.mnemonic(self.target), operand: desc.operands[index].name.as_str() }
     }
 }
 
@@ -162,8 +162,7 @@ fn decode(kind: &Kind, field: &Field, stored: u64, width: u8, target: &Target) -
         code &= !bit;
     }
     if let Values::Coded(_) = kind.values {
-        let mut runs = kind.runs();
-        return runs.find_map(|run| {
+        return kind.find_run(|run| {
             let operand = run.operand(code, width).filter(|_| run.predicate.holds(target))?;
             Some(match run.meaning {
                 Meaning::Literal(literal) => Decoded::Literal(literal),

@@ -193,8 +193,11 @@ impl Desc {
     pub fn forms(&'static self, target: &Target) -> impl Iterator<Item = Form> {
         let placement = self.placements.iter().find(|placement| placement.predicate.holds(target));
         let bindings = placement.map_or(&[][..], |placement| placement.bindings);
-        let present = bindings.iter().filter(|binding| binding.layout.predicate.holds(target));
-        present.filter_map(move |binding| Some(placement?.form(binding)))
+        let (opcode, mut bindings) = (placement.map_or(0, |placement| placement.opcode), bindings.iter());
+        std::iter::from_fn(move || {
+            let binding = bindings.find(|binding| binding.layout.predicate.holds(target))?;
+            Some(Form { binding, opcode: opcode + binding.opcode_offset })
+        })
     }
 
     /// Whether `target` has this instruction.

@@ -6,7 +6,7 @@ use super::run::{Meaning, Run};
 use crate::inst::{Inst, View};
 use crate::ir::Type;
 use crate::name::Name;
-use crate::operand::{Flags, Operand};
+use crate::operand::{Flags, Operand, Value};
 use crate::pattern::Guard;
 use crate::syntax::{Cursor, ParseError, Reading, Site, Text};
 use crate::target::Target;
@@ -168,11 +168,33 @@ impl Kind {
         if let Width::Fixed(width) = self.width { width } else { 0 }
     }
 
+    /// The first answer that `test` has for one of the runs. Plain loops are much faster here than a flattened iterator.
+    #[inline(always)]
+    pub(crate) fn find_run<T>(&self, mut test: impl FnMut(&'static Run) -> Option<T>) -> Option<T> {
+        for runs in if let Values::Coded(lists) = self.values { lists } else { &[] } {
+            for run in *runs {
+                if let Some(answer) = test(run) {
+                    return Some(answer);
+                }
+            }
+        }
+        None
+    }
+
     /// The run that holds `operand` on `target`, and its code there.
     #[inline]
     pub(crate) fn code(&self, operand: Operand, width: u8, target: &Target) -> Option<(&'static Run, i64)> {
-        self.runs()
-            .find_map(|run| run.code(operand, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code)))
+        match operand.value() {
+            Value::Integer(number) if !operand.flags.contains(Flags::LITERAL) => self.integer_code(number, target),
+            _ => self.find_run(|run| {
+                run.code(operand, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code))
+            }),
+        }
+    }
+
+    /// The same for a number.
+    pub(crate) fn integer_code(&self, number: i64, target: &Target) -> Option<(&'static Run, i64)> {
+        self.find_run(|run| run.integer_code(number).filter(|_| run.predicate.holds(target)).map(|code| (run, code)))
     }
 
     /// Whether `operand` is a constant that must follow the instruction.

@@ -99,8 +99,8 @@ impl Run {
     #[inline]
     pub const fn alignment(&self, width: u8) -> u32 {
         match self.meaning {
-            Meaning::Registers { max_alignment, .. } if width > max_alignment => max_alignment as u32,
-            Meaning::Registers { .. } => (width as u32).next_power_of_two(),
+            Meaning::Registers { max_alignment, .. } if width >= max_alignment => max_alignment as u32,
+            Meaning::Registers { .. } if width > 1 => (width as u32).next_power_of_two(),
             _ => 1,
         }
     }
@@ -124,8 +124,19 @@ impl Run {
         }
     }
 
+    /// The code that stands for a number.
+    #[inline(always)]
+    pub(crate) fn integer_code(&self, number: i64) -> Option<i64> {
+        let index = match self.meaning {
+            Meaning::Integers { first, step } => number.wrapping_sub(first).wrapping_mul(step.into()),
+            Meaning::Literal(literal) => literal.stored(number).map(|_| 0)?,
+            _ => return None,
+        };
+        ((index as u64) < u64::from(self.count)).then(|| i64::from(self.first) + index)
+    }
+
     /// The code that stands for `operand`. A virtual register counts as the first of its bank.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn code(&self, operand: Operand, width: u8) -> Option<i64> {
         let index = match (self.meaning, operand.value()) {
             (Meaning::Registers { bank, .. }, Value::Register(register)) => {
@@ -136,11 +147,8 @@ impl Run {
                 (own == bank && own_width == width).then_some(0)?
             }
             (Meaning::Named(bank), Value::Register(Register { bank: own, .. })) => (own == bank).then_some(0)?,
-            (Meaning::Integers { first, step }, Value::Integer(number)) if !operand.flags.contains(Flags::LITERAL) => {
-                let index = number.checked_sub(first)?.checked_mul(step.into())?;
-                (0..self.count.into()).contains(&index).then_some(index)?
-            }
-            (Meaning::Literal(literal), Value::Integer(number)) => literal.stored(number).map(|_| 0)?,
+            (Meaning::Integers { .. }, _) if operand.flags.contains(Flags::LITERAL) => return None,
+            (_, Value::Integer(number)) => return self.integer_code(number),
             (Meaning::Absent, Value::Absent) | (Meaning::Literal(_), Value::Symbol(_)) => 0,
             _ => return None,
         };
