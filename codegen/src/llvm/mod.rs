@@ -45,8 +45,8 @@ pub fn read(source: &[u8], target: &dyn Target) -> Result<Module> {
         return Err(Diagnostic::new(START, format!("the source is larger than {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
     // Comments may be in any encoding.
-    let text = str::from_utf8(source).map_or_else(|_| String::from_utf8_lossy(source), Into::into);
-    let tokens = Tokens::new(text.strip_prefix('\u{feff}').unwrap_or(&text));
+    let text = crate::asm::decode_text(source);
+    let tokens = Tokens::new(&text);
     let outline = Outline::new(tokens, target)?;
     let mut reader = Reader {
         tokens,
