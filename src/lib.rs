@@ -1,9 +1,20 @@
 //! An assembler, a disassembler and a compiler for AMDGPU and PTX, all derived from instruction structs.
 //!
-//! The names at the top are those of every instruction set; each target has a module, behind a Cargo feature of its
-//! name.
+//! | to | use |
+//! |---|---|
+//! | compile LLVM IR text | `amdgpu::compile`, `nvptx::compile` |
+//! | assemble or disassemble a text | [`asm`] |
+//! | list an ELF object | `amdgpu::Listing` |
+//! | decode or parse one instruction at a time | [`Decoder`], [`Parser`], [`Inst`] |
+//! | build an instruction in Rust | [`Instruction`], and the structs of `amdgpu::instructions` and `nvptx` |
+//! | declare instructions | [`instruction`], [`encoding`], [`processors!`], [`declare!`], [`isa!`] |
+//!
+//! The names at the top serve every instruction set. Each target has a module, behind a Cargo feature of its name; the
+//! feature `cli` adds the command. The compiler's IR and passes are no part of this interface.
 
 #[cfg(feature = "amdgpu")]
 pub use opsmith_amdgpu as amdgpu;
 pub use opsmith_codegen::asm;
 pub use opsmith_core::*;
+#[cfg(feature = "nvptx")]
+pub use opsmith_nvptx as nvptx;

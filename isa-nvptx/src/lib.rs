@@ -23,6 +23,11 @@ pub fn target(name: &str, version: Option<&str>) -> Result<Target, TargetError> 
     version.map_or(Ok(target), |version| version.parse::<Version>()?.restrict(&target))
 }
 
+/// The features of `target` as clang lists them: a version, and the processor itself.
+pub fn listed_features(target: &Target) -> [String; 2] {
+    [Version::initial(target).feature(), target.to_string()]
+}
+
 /// The instruction on `line`, if `target` has it. Its registers and symbols must be named as [`compile`] names them.
 pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
     let line = line.trim_end();

@@ -1,7 +1,7 @@
 //! Checks each instruction against the target before it is written, and learns which version the module needs.
 
 use opsmith_core::{Inst, Target, Text, dotted};
-use opsmith_nvptx_defs::{Version, features};
+use opsmith_nvptx_defs::Version;
 
 /// What all kernels of a module are written for.
 pub struct Output {
@@ -17,8 +17,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(target: &Target) -> Result<Self, String> {
-        let is_open = target.has::<features::any_version>();
-        let version = if is_open { Version::first_for(target).min(Version::of(target)) } else { Version::of(target) };
+        let version = Version::initial(target);
         let needed = version.restrict(target).map_err(|error| error.0)?;
         Ok(Self { target: *target, version, needed, symbols: Vec::new() })
     }

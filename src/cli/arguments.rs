@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
-use opsmith::Target;
 use opsmith::amdgpu::{self, features};
+use opsmith::{Target, nvptx};
 
+use crate::compile::OutputKind;
 use crate::failure::Failure;
 
 /// An assembler, a disassembler and a compiler for AMDGPU and PTX.
@@ -46,6 +47,21 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Compiles LLVM IR text to a code object, an object, assembly or PTX
+    #[command(after_help = "Example: opsmith compile --cpu gfx1100 kernel.ll -o kernel.hsaco")]
+    Compile {
+        #[command(flatten)]
+        target: TargetOptions,
+        /// What to write, if the output's extension does not say it
+        #[arg(long, value_name = "KIND")]
+        emit: Option<OutputKind>,
+        /// Modules of LLVM IR text; `-` is standard input
+        #[arg(required = true, value_name = "FILE")]
+        inputs: Vec<PathBuf>,
+        /// A .hsaco, .co, .o, .s or .ptx file; without one, text goes to standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
     /// Prints a processor's features, as clang spells them
     Features {
         /// The processor
@@ -59,7 +75,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct TargetOptions {
-    /// The processor, such as gfx1100; `opsmith cpus` lists them
+    /// The processor, such as gfx1100 or sm_80; `opsmith cpus` lists them
     #[arg(long, alias = "mcpu")]
     pub cpu: Option<String>,
     #[command(flatten)]
@@ -74,6 +90,9 @@ pub struct Adjustments {
     /// Switch features on or off, as in +a,-b
     #[arg(long, alias = "mattr", allow_hyphen_values = true, value_name = "CHANGES")]
     features: Vec<String>,
+    /// The version of PTX, such as 8.0; by default the lowest that serves
+    #[arg(long, value_name = "VERSION")]
+    ptx: Option<String>,
 }
 
 pub fn parse() -> Command {
@@ -89,17 +108,48 @@ impl TargetOptions {
     /// The target that the options name, or else `fallback`, with their adjustments.
     pub fn resolve(&self, fallback: Option<Target>) -> Result<Target, Failure> {
         let stock = match &self.cpu {
+            Some(name) if name.to_lowercase().starts_with("sm") => return self.adjustments.ptx_target(name),
             Some(name) => features::FAMILY.target(name).map_err(Failure::usage)?,
             None => fallback.ok_or_else(|| Failure::usage("name the processor with `--cpu`, as in `--cpu gfx1100`"))?,
         };
+        if self.adjustments.ptx.is_some() {
+            return Err(Failure::usage(format_args!("`--ptx` is for targets such as sm_80, not for {stock}")));
+        }
         let wave = self.adjustments.wave64.then_some(<features::wavefrontsize64 as opsmith::Feature>::NAME);
         let changes: Vec<_> = self.adjustments.features.iter().map(String::as_str).chain(wave).collect();
         stock.adjusted(&changes.join(",")).map_err(Failure::usage)
     }
 
-    /// The same, for a command that needs all of the target's instructions.
+    /// The same, for a command that needs all of an AMDGPU target's instructions.
     pub fn with_declarations(&self, fallback: Option<Target>) -> Result<Target, Failure> {
         let target = self.resolve(fallback)?;
+        if is_ptx(&target) {
+            return Err(Failure::usage(format_args!("{target} has no machine code here; name an AMDGPU processor")));
+        }
         amdgpu::require_declared(&target).map(|()| target).map_err(Failure::usage)
     }
+}
+
+impl Adjustments {
+    fn ptx_target(&self, name: &str) -> Result<Target, Failure> {
+        if self.wave64 {
+            return Err(Failure::usage(format_args!("`--wave64` is for AMDGPU processors, not for {name}")));
+        }
+        // LLVM asks for a version as a feature, and clang lists the processor among them.
+        let (mut version, mut changes) = (None, Vec::new());
+        for change in self.features.iter().flat_map(|list| list.split(',')).map(str::trim) {
+            let wanted = change.strip_prefix('+').unwrap_or(change);
+            match nvptx::Version::from_feature(wanted) {
+                Some(asked) => version = Some(asked.to_string()),
+                None if wanted.eq_ignore_ascii_case(name) => {}
+                None => changes.push(change),
+            }
+        }
+        let target = nvptx::target(name, self.ptx.as_deref().or(version.as_deref()));
+        target.and_then(|target| target.adjusted(&changes.join(","))).map_err(Failure::usage)
+    }
+}
+
+pub fn is_ptx(target: &Target) -> bool {
+    std::ptr::eq(target.family(), &nvptx::features::FAMILY)
 }

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use opsmith::Diagnostic;
+
 use crate::failure::Failure;
 
 pub struct Input {
@@ -11,7 +13,7 @@ pub struct Input {
     pub bytes: Vec<u8>,
 }
 
-fn is_standard_stream(path: &Path) -> bool {
+pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
@@ -26,6 +28,20 @@ impl Input {
         read.map_err(|error| Failure::in_file(&name, error))?;
         Ok(Self { name, bytes })
     }
+}
+
+/// Turns each file into an output, and writes these in a row. Nothing is written unless all are sound.
+pub fn convert<T>(
+    paths: &[PathBuf],
+    output: Option<PathBuf>,
+    each: impl Fn(&[u8]) -> Result<T, Vec<Diagnostic>>,
+    bytes: fn(&T) -> &[u8],
+) -> Result<(), Failure> {
+    let converted = Failure::gather(paths.iter().map(|path| {
+        let input = Input::read(path)?;
+        each(&input.bytes).map_err(|faults| Failure::in_text(input, faults))
+    }))?;
+    write_output(output, |out| converted.iter().try_for_each(|one| out.write_all(bytes(one))))
 }
 
 /// Lets `write` fill the file at `path`, or else standard output.

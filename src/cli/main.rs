@@ -1,6 +1,7 @@
 //! The `opsmith` command. Each subcommand is a thin layer over a library call.
 
 mod arguments;
+mod compile;
 mod failure;
 mod files;
 
@@ -8,11 +9,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use opsmith::amdgpu::{self, AMDGPU, Listing};
-use opsmith::{Diagnostic, Text, asm};
+use opsmith::{Diagnostic, Text, asm, nvptx};
 
-use self::arguments::{Command, TargetOptions};
+use self::arguments::{Command, TargetOptions, is_ptx};
 use self::failure::Failure;
-use self::files::{Input, write_output};
+use self::files::{Input, convert, write_output};
 
 fn main() -> ExitCode {
     run(arguments::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -22,37 +23,35 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Asm { target, hex: _, inputs, output } => {
             let target = target.with_declarations(None)?;
-            convert(&inputs, output, |source| asm::assemble_to_hex(&AMDGPU, &target, source))
+            convert_texts(&inputs, output, |source| asm::assemble_to_hex(&AMDGPU, &target, source))
         }
         Command::Disasm { target, hex: true, effects, inputs, output } => {
             let target = target.with_declarations(None)?;
-            convert(&inputs, output, |source| asm::disassemble_hex(&AMDGPU, &target, source, effects))
+            convert_texts(&inputs, output, |source| asm::disassemble_hex(&AMDGPU, &target, source, effects))
         }
         Command::Disasm { target, inputs, output, .. } => list_objects(&target, &inputs, output),
+        Command::Compile { target, emit, inputs, output } => compile::run(&target, emit, &inputs, output),
         Command::Features { cpu, adjustments } => {
-            let features = TargetOptions { cpu: Some(cpu), adjustments }.resolve(None)?.listed_features();
-            write_output(None, |out| writeln!(out, "+{}", features.join(",+")))
+            let target = TargetOptions { cpu: Some(cpu), adjustments }.resolve(None)?;
+            let features = match is_ptx(&target) {
+                true => nvptx::listed_features(&target).join(",+"),
+                false => target.listed_features().join(",+"),
+            };
+            write_output(None, |out| writeln!(out, "+{features}"))
         }
         Command::Cpus => write_output(None, |out| {
-            amdgpu::features::FAMILY.processors.iter().try_for_each(|processor| {
-                writeln!(out, "{}", [&[processor.name], processor.aliases].concat().join(" "))
-            })
+            let mut processors = amdgpu::features::FAMILY.processors.iter().chain(nvptx::features::FAMILY.processors);
+            processors.try_for_each(|one| writeln!(out, "{}", [&[one.name], one.aliases].concat().join(" ")))
         }),
     }
 }
 
-/// Turns each text into another. Nothing is written unless all are sound.
-fn convert(
+fn convert_texts(
     paths: &[PathBuf],
     output: Option<PathBuf>,
-    convert: impl Fn(&str) -> Result<Text, Vec<Diagnostic>>,
+    each: impl Fn(&str) -> Result<Text, Vec<Diagnostic>>,
 ) -> Result<(), Failure> {
-    let texts = Failure::gather(paths.iter().map(|path| {
-        let input = Input::read(path)?;
-        let converted = convert(&asm::decode_text(&input.bytes));
-        converted.map_err(|faults| Failure::in_text(input, faults))
-    }))?;
-    write_output(output, |out| texts.iter().try_for_each(|text| out.write_all(text.as_bytes())))
+    convert(paths, output, |bytes| each(&asm::decode_text(bytes)), Text::as_bytes)
 }
 
 fn list_objects(options: &TargetOptions, paths: &[PathBuf], output: Option<PathBuf>) -> Result<(), Failure> {

@@ -70,7 +70,26 @@ pub struct Version(u32);
 impl Version {
     /// Every version, the oldest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        features::FAMILY.features.iter().filter_map(|feature| feature.name.strip_prefix("ptx")?.parse().ok().map(Self))
+        features::FAMILY.features.iter().filter_map(|feature| Self::from_feature(feature.name))
+    }
+
+    /// The version that a feature such as `ptx80` stands for.
+    pub fn from_feature(name: &str) -> Option<Self> {
+        name.strip_prefix("ptx")?.parse().ok().map(Self)
+    }
+
+    /// The name of its feature.
+    pub fn feature(self) -> String {
+        format!("ptx{}", self.0)
+    }
+
+    /// The version that `target` is held to, or else the first that knows its processor.
+    pub fn initial(target: &Target) -> Self {
+        if target.has::<features::any_version>() {
+            Self::first_for(target).min(Self::of(target))
+        } else {
+            Self::of(target)
+        }
     }
 
     /// The first version that knows the processor of `target`.
@@ -92,7 +111,7 @@ impl Version {
             return Err(TargetError(format!("{target} needs PTX {first} or later, not {self}")));
         }
         let later: String =
-            Self::all().filter(|other| *other > self).map(|other| format!(",-ptx{}", other.0)).collect();
+            Self::all().filter(|other| *other > self).map(|other| format!(",-{}", other.feature())).collect();
         target.adjusted(&format!("-{}{later}", <features::any_version as opsmith_core::Feature>::NAME))
     }
 }

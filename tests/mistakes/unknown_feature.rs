@@ -1,0 +1,10 @@
+use opsmith::amdgpu::prelude::*;
+
+#[instruction(encoding = "VINTERP", predicate = all(gfx11, vintrep), opcode = 9)]
+pub struct VStep {
+    #[def]
+    pub vdst: Vgpr<f32>,
+    pub src0: Vgpr<f32>,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use opsmith::amdgpu::prelude::*;
+
+#[instruction(encoding = "VINTERP", predicate = "gfx11", opcode = 128)]
+pub struct VStep {
+    #[def]
+    pub vdst: Vgpr<f32>,
+    pub src0: Vgpr<f32>,
+}
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Tests of opsmith through its public API.
