@@ -7,7 +7,9 @@ use opsmith_core::{Diagnostic, ParseError, Place};
 
 /// The text in a file. It is UTF-8 unless a byte-order mark says otherwise.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // Where lines end in CR alone, a comment would otherwise swallow the rest of the file.
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
 }
 
 /// Calls `statement` with each line that has something besides blanks and comments, and collects its faults.
