@@ -1,6 +1,10 @@
 //! The AMDGPU target of opsmith: code objects, listings and the back end.
 
+mod compile;
 mod listing;
+pub mod object;
+mod ordering;
 
+pub use compile::{Emit, compile};
 pub use listing::{Listing, ListingError};
 pub use opsmith_amdgpu_defs::*;

@@ -5,6 +5,8 @@ use opsmith_core::{Bank, Operand, Role, Value, Virtual};
 use super::liveness::{Span, mentions, widen_over_loops};
 use super::{Code, Item, check_allocation};
 
+const UNPLACED: u32 = u32::MAX;
+
 /// The registers of one bank that the allocator may hand out.
 #[derive(Clone, Copy, Debug)]
 pub struct RegisterFile {
@@ -49,7 +51,7 @@ pub fn allocate<const N: usize>(code: &mut Code, files: &[RegisterFile; N]) -> R
 
     let mut free_from = files.map(|file| vec![0; file.count as usize]);
     let mut used = [0; N];
-    let mut places = vec![u32::MAX; spans.len()];
+    let mut places = vec![UNPLACED; spans.len()];
     for id in order {
         let (shape, span) = (code.shapes[id], spans[id]);
         let file = file_of(shape.bank);
@@ -71,7 +73,8 @@ pub fn allocate<const N: usize>(code: &mut Code, files: &[RegisterFile; N]) -> R
         places[guest as usize] = places[host.id as usize] + u32::from(host.offset);
     }
     debug_assert_eq!(check_allocation(code, files, &places), Ok(()));
-    code.assign(&places);
+    let shapes = std::mem::take(&mut code.shapes);
+    code.assign(|id| (places[id as usize] != UNPLACED).then(|| (shapes[id as usize].bank, places[id as usize])));
     Ok(used)
 }
 

@@ -171,14 +171,14 @@ impl Code {
         self.entries.retain(|_| keep.next() == Some(&true));
     }
 
-    /// Gives each virtual register the physical ones from `places[id]` on.
-    pub(super) fn assign(&mut self, places: &[u32]) {
+    /// Replaces each virtual register for whose number `place` gives a bank and a first register.
+    pub(super) fn assign(&mut self, place: impl Fn(u32) -> Option<(Bank, u32)>) {
         for operand in &mut self.operands {
-            if let Value::Virtual(Virtual { bank, id, offset, width }) = operand.value() {
-                let index = places[id as usize] + u32::from(offset);
-                *operand = Operand::register(bank, index, width).with_flags(operand.flags);
+            if let Value::Virtual(Virtual { id, offset, width, .. }) = operand.value()
+                && let Some((bank, first)) = place(id)
+            {
+                *operand = Operand::register(bank, first + u32::from(offset), width).with_flags(operand.flags);
             }
         }
-        self.shapes.clear();
     }
 }

@@ -1,6 +1,6 @@
 //! Removal of instructions whose results nothing reads, such as the parts of an address that an access took in.
 
-use opsmith_core::{Registers, Target, Value, View};
+use opsmith_core::{Register, Registers, Target, Value, View};
 
 use super::{Code, Item};
 
@@ -15,7 +15,11 @@ pub fn remove_unused(code: &mut Code, target: &Target, has_effect: impl Fn(View<
     let mut keep = vec![true; code.items().len()];
     let mut needed = Registers::NONE;
     for (item, keep) in code.items().zip(&mut keep).rev() {
-        let is_unread = |value| matches!(value, Value::Virtual(register) if reads[register.id as usize] == 0);
+        let is_unread = |value| match value {
+            Value::Virtual(register) => reads[register.id as usize] == 0,
+            // A name without a width discards what is written.
+            _ => matches!(value, Value::Register(Register { width: 0, .. })),
+        };
         match item {
             Item::Label(_) => {}
             Item::Copy { to, .. } => *keep = !is_unread(to.value()),

@@ -1,0 +1,65 @@
+//! Addresses, waits and the memory model.
+
+use crate::{Listing, gfx1100, kernel, lanewise};
+
+const DRAIN: [&str; 2] = ["s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt_vscnt null, 0x0"];
+
+fn listing(body: &str) -> Listing {
+    Listing::new(&kernel("", body), &gfx1100())
+}
+
+#[test]
+fn typed_pointers_give_the_same_code() {
+    let source = |pointer: &str| {
+        format!(
+            "define amdgpu_kernel void @k({pointer} %out, float %a, float %b) {{\n%r = fdiv float %a, %b\n\
+             %at = getelementptr float, {pointer} %out, i64 2\nstore float %r, {pointer} %at\nret void\n}}"
+        )
+    };
+    let typed = Listing::new(&source("float addrspace(1)*"), &gfx1100());
+    typed.has(&["v_div_fixup_f32", "v_mov_b32", "global_store_b32 v1, v0, s[2:3] offset:8"]);
+    assert_eq!(typed.0, Listing::new(&source("ptr addrspace(1)"), &gfx1100()).0);
+}
+
+#[test]
+fn loads_in_order_get_the_loosest_wait() {
+    let listing = lanewise("", "i32", "i32", "%x = mul i32 %a, %a; %y = mul i32 %x, %b; %r = mul i32 %y, %c");
+    listing.has(&["global_load_b32 v3, v0, s[0:1] offset:8", "s_waitcnt vmcnt(2)", "v_mul_lo_u32"]);
+    listing.has(&["s_waitcnt vmcnt(1)", "v_mul_lo_u32", "s_waitcnt vmcnt(0)", "v_mul_lo_u32"]);
+}
+
+#[test]
+fn an_index_that_may_be_negative_takes_a_whole_address() {
+    let store = "%at = getelementptr i32, ptr addrspace(1) %p, i32 %i; store i32 1, ptr addrspace(1) %at";
+    let wide = listing(&format!("%i = sub i32 %id, 1; {store}"));
+    wide.has(&["v_add_co_u32", "v_add_co_ci_u32"]);
+    assert_eq!(wide.count(", off"), 1);
+    assert_eq!(listing(&format!("%i = add i32 %id, 1; {store}")).count("v_add_co"), 0);
+}
+
+#[test]
+fn an_acquire_empties_the_caches_that_its_scope_does_not_share() {
+    let load =
+        |scope| listing(&format!("%v = load atomic i32, ptr addrspace(1) %p syncscope({scope:?}) acquire, align 4"));
+    let (device, workgroup, wave) = (load("agent"), load("workgroup"), load("wavefront"));
+    device.has(&["global_load_b32 v0, v0, s[0:1] glc", DRAIN[0], DRAIN[1], "buffer_gl1_inv", "buffer_gl0_inv"]);
+    workgroup.has(&["global_load_b32 v0, v0, s[0:1] glc", DRAIN[0], DRAIN[1], "buffer_gl0_inv"]);
+    assert_eq!(wave.count("glc") + wave.count("_inv"), 0);
+}
+
+#[test]
+fn a_release_waits_for_all_earlier_accesses() {
+    let release = listing("%v = atomicrmw add ptr addrspace(1) %p, i32 %id release");
+    release.has(&DRAIN);
+    assert_eq!((release.count("global_atomic_add_u32"), release.count("_inv")), (1, 0));
+    let fence = r#"fence syncscope("workgroup")"#;
+    let barrier = listing(&format!("{fence} release; call void @llvm.amdgcn.s.barrier(); {fence} acquire"));
+    barrier.has(&[DRAIN[0], DRAIN[1], "s_barrier", DRAIN[0], DRAIN[1], "buffer_gl0_inv"]);
+}
+
+#[test]
+fn a_volatile_access_passes_the_caches_and_is_waited_for() {
+    let listing = listing("%v = load volatile i32, ptr addrspace(1) %p; store volatile i32 %v, ptr addrspace(1) %p");
+    listing.has(&["global_load_b32 v0, v0, s[0:1] glc dlc", DRAIN[0]]);
+    listing.has(&["global_store_b32 v1, v0, s[0:1] dlc", DRAIN[0], DRAIN[1]]);
+}
