@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use opsmith::amdgpu::AMDGPU;
-use opsmith::{Decoder, Parser, Target};
+use opsmith::{Decoder, Parser, Target, asm};
 
 use crate::declared_targets;
 use crate::samples::{flipped, nearest};
@@ -58,5 +58,17 @@ fn what_decodes_encodes_and_parses_back_unless_an_operand_breaks_a_rule() {
             }
         }
         assert!(round_trips > 200, "{target}: only {round_trips} inputs were instructions");
+    }
+}
+
+#[test]
+fn redundant_bits_print_as_text_that_assembles() {
+    let gfx1100 = crate::target("gfx1100");
+    for (hex, text) in [
+        ("00 3a d4 d8 15 00 00 05", "ds_swizzle_b32 v5, v21 offset:14848\n"),
+        ("03 20 36 d5 09 15 02 00", "v_fmac_f16_e64 v3.l, v9.l, v10.l\n"),
+    ] {
+        assert_eq!(asm::disassemble_hex(&AMDGPU, &gfx1100, hex, false).unwrap().to_string(), text);
+        assert_eq!(Parser::new(&AMDGPU, &gfx1100).parse(text.trim()).unwrap().0.to_text(&gfx1100), text.trim());
     }
 }

@@ -127,7 +127,12 @@ fn parse_bits(
 fn print_op_sel(text: &mut Text, site: Site<'_>) {
     if site.view.form.is_none_or(|form| form.binding.field(site.index).is_some()) {
         let upper = site.related().map(|operand| i64::from(operand.flags.contains(Flags::HIGH)));
-        let value = upper.iter().enumerate().fold(site.operand().number(), |value, (bit, set)| value | set << bit);
+        // A tied source takes the result's half, whatever its own bit says.
+        let operands = site.view.desc.operands;
+        let is_tied = |index: usize| matches!(operands[index].role, Role::Tied(_));
+        let idle = |bit| i64::from(operands[site.index].related(bit).is_some_and(is_tied)) << bit;
+        let value =
+            upper.iter().enumerate().fold(site.operand().number(), |value, (bit, set)| value & !idle(bit) | set << bit);
         if value != 0 {
             // LLVM's listings leave out the idle bit of a comparison's result if it has DPP.
             let has_dpp = site.view.named(&const { Name::new("dpp") }).is_some_and(|dpp| dpp.number() != 0);

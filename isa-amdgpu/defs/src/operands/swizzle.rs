@@ -31,6 +31,8 @@ fn print(text: &mut Text, site: Site<'_>) {
         _ if (and, or) == (LANE, 0) && xor.count_ones() == 1 => ("SWAP", &[xor]),
         _ if (and, or) == (LANE, 0) && xor != 0 && (xor + 1).count_ones() == 1 => ("REVERSE", &[xor + 1]),
         _ if xor == 0 && group > 1 && group.count_ones() == 1 && or < group => ("BROADCAST", &[group, or]),
+        // The letters of a mask would stand for other bits, which only pick the same lanes.
+        _ if or & and != 0 || xor & !and != 0 => return text.decimal(value),
         _ => return print_bitwise(text, and, or, xor),
     };
     text.str("swizzle(");
