@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use opsmith::amdgpu::{self, Emit};
 use opsmith::nvptx;
 
 use crate::arguments::{TargetOptions, is_ptx};
@@ -53,5 +54,14 @@ pub fn run(
         }
         return convert(inputs, output, |source| nvptx::compile(source, &target), String::as_bytes);
     }
-    Err(Failure::usage(format_args!("compiling for {target} is not supported yet")))
+    let emit = match kind {
+        OutputKind::Hsaco => Emit::CodeObject,
+        OutputKind::Obj => Emit::Object,
+        OutputKind::Asm => Emit::Assembly,
+        OutputKind::Ptx => {
+            return Err(Failure::usage(format_args!("{target} has no PTX; write a .hsaco, .co, .o or .s file")));
+        }
+    };
+    amdgpu::require_declared(&target).map_err(Failure::usage)?;
+    convert(inputs, output, |source| amdgpu::compile(source, &target, emit), Vec::as_slice)
 }

@@ -1,1 +1,9 @@
-//! Tests of opsmith through its public API.
+//! Runs the examples of the manual as doctests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/declaring.md")]
+struct Declaring;

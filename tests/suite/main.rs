@@ -1,6 +1,7 @@
 //! Tests of the built-in instruction sets.
 
 mod allocation;
+mod any_input;
 mod implicit;
 mod lone_struct;
 mod reference;
