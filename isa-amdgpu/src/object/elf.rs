@@ -1,6 +1,7 @@
 //! A code object as an ELF file.
 
-use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, Sym, Writer};
+use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
+use object::write::{Result, StringId};
 use object::{Endianness, elf};
 use opsmith_core::Target;
 
@@ -8,10 +9,11 @@ use super::{ENTRY_ALIGN, Kernel, LINE_BYTES, PREFETCH_BYTES, VERSION, descriptor
 
 const OS_ABI_HSA: elf::OsAbi = elf::OsAbi(64);
 const NOTE_METADATA: u32 = 32;
-const RELOCATION_REL64: elf::RelocationType = elf::RelocationType(5);
+const REL64: elf::RelocationType = elf::RelocationType(5);
 const PAGE: u64 = 0x1000;
-const SEGMENTS: u32 = 5;
+const SEGMENTS: usize = 5;
 const DYNAMIC_ENTRIES: usize = 6;
+const DYNAMIC_ENTRY_SIZE: usize = size_of::<elf::Dyn64<Endianness>>();
 
 /// Who reads an ELF file next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,74 +25,147 @@ pub enum Linkage {
 }
 
 /// The ELF file that holds `kernels`. It fails only if a table outgrows the format.
-pub fn write_elf(kernels: &[Kernel<Vec<u8>>], target: &Target, linkage: Linkage) -> object::write::Result<Vec<u8>> {
-    let loadable = linkage == Linkage::Loadable;
+pub fn write_elf(kernels: &[Kernel<Vec<u8>>], target: &Target, linkage: Linkage) -> Result<Vec<u8>> {
     let (text, entries) = text(kernels, target);
-    let note = note(kernels, target);
-    let descriptor_names: Vec<_> = kernels.iter().map(Kernel::descriptor_symbol).collect();
-    // Each kernel has two symbols: its code and then its descriptor.
-    let names = kernels.iter().zip(&descriptor_names).flat_map(|(kernel, descriptor)| [&kernel.name, descriptor]);
-    let names: Vec<_> = names.map(String::as_bytes).collect();
-    let symbol_count = names.len() as u32 + 1;
-
+    let names = kernels.iter().flat_map(|kernel| [kernel.name.clone(), kernel.descriptor_symbol()]).collect();
+    let contents = Contents { kernels, note: note(kernels, target), text, entries, names };
     let mut file = Vec::new();
     let mut writer = Writer::new(Endianness::Little, true, &mut file);
-    writer.reserve_file_header();
-    writer.reserve_program_headers(if loadable { SEGMENTS } else { 0 });
-    writer.reserve_null_section_index();
-    let [note_name, rodata_name, text_name] =
-        [".note", ".rodata", ".text"].map(|name| writer.add_section_name(name.as_bytes()));
-    let [_, rodata_index, text_index] = [(); 3].map(|()| writer.reserve_section_index());
-    let note_at = writer.reserve(note.len() as u64, 4);
-    let mut strings = Vec::with_capacity(names.len());
-    writer.reserve_null_symbol_index();
-    for (name, section) in names.iter().zip([text_index, rodata_index].into_iter().cycle()) {
-        writer.reserve_symbol_index(Some(section));
-        strings.push((writer.add_string(name), loadable.then(|| writer.add_dynamic_string(name))));
+    let layout = Layout::reserve(&contents, linkage, &mut writer)?;
+    layout.write_headers(target, &mut writer)?;
+    layout.write_loaded(&mut writer);
+    layout.write_links(&mut writer)?;
+    layout.write_symbols(&mut writer);
+    layout.write_section_headers(&mut writer);
+    Ok(file)
+}
+
+struct Contents<'a> {
+    kernels: &'a [Kernel<Vec<u8>>],
+    note: Vec<u8>,
+    text: Vec<u8>,
+    /// Where each kernel starts in the text.
+    entries: Vec<u64>,
+    /// Two symbols for each kernel: that of its code, and then that of its descriptor.
+    names: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Section {
+    name: StringId,
+    index: SectionIndex,
+    offset: u64,
+    size: u64,
+    align: u64,
+}
+
+impl Section {
+    fn reserve(writer: &mut Writer<'_>, name: &'static str, size: usize, align: usize) -> Self {
+        let (name, index) = (writer.add_section_name(name.as_bytes()), writer.reserve_section_index());
+        let (size, align) = (size as u64, align as u64);
+        Self { name, index, offset: writer.reserve(size, align), size, align }
     }
-    let mut tables = None;
-    if loadable {
+
+    /// A section whose entries the writer counts, so that `reserve` must tell it of them.
+    fn table(writer: &mut Writer<'_>, name: &'static str, reserve: impl FnOnce(&mut Writer<'_>) -> u64) -> Self {
+        let empty = Self::reserve(writer, name, 0, 8);
+        let offset = reserve(writer);
+        Self { offset, size: writer.reserved_len() - offset, ..empty }
+    }
+}
+
+/// Where the tables for a dynamic loader start.
+struct Tables {
+    symbols: u64,
+    hash: u64,
+    strings: u64,
+}
+
+/// Where each part of a file goes.
+struct Layout<'a> {
+    contents: &'a Contents<'a>,
+    note: Section,
+    /// Only a loadable file has them.
+    tables: Option<Tables>,
+    descriptors: Section,
+    text: Section,
+    /// The dynamic section, or else the relocations.
+    links: Section,
+    symtab: SectionIndex,
+    strings: Vec<StringId>,
+}
+
+impl<'a> Layout<'a> {
+    fn reserve(contents: &'a Contents<'a>, linkage: Linkage, writer: &mut Writer<'a>) -> Result<Self> {
+        let (is_loadable, count) = (linkage == Linkage::Loadable, contents.kernels.len());
+        writer.reserve_file_header();
+        writer.reserve_program_headers(if is_loadable { SEGMENTS as u32 } else { 0 });
+        writer.reserve_null_section_index();
+        let note = Section::reserve(writer, ".note", contents.note.len(), 4);
+        let tables = is_loadable.then(|| Self::reserve_tables(&contents.names, writer)).transpose()?;
+        let descriptors = Section::reserve(writer, ".rodata", count * descriptor::SIZE, descriptor::SIZE);
+        let text = Section::reserve(writer, ".text", contents.text.len(), ENTRY_ALIGN);
+        let links = match linkage {
+            Linkage::Loadable => Section::table(writer, ".dynamic", |writer| writer.reserve_dynamic(DYNAMIC_ENTRIES)),
+            Linkage::Relocatable => {
+                Section::table(writer, ".rela.rodata", |writer| writer.reserve_relocations(count, true))
+            }
+        };
+
+        let symtab = writer.reserve_symtab_section_index();
+        writer.reserve_strtab_section_index();
+        writer.reserve_shstrtab_section_index();
+        writer.reserve_null_symbol_index();
+        let mut strings = Vec::with_capacity(contents.names.len());
+        for (name, section) in contents.names.iter().zip([text.index, descriptors.index].into_iter().cycle()) {
+            writer.reserve_symbol_index(Some(section));
+            strings.push(writer.add_string(name.as_bytes()));
+        }
+        writer.reserve_symtab();
+        writer.require_strtab();
+        writer.reserve_strtab()?;
+        writer.reserve_shstrtab()?;
+        writer.reserve_section_headers();
+        Ok(Self { contents, note, tables, descriptors, text, links, symtab, strings })
+    }
+
+    fn reserve_tables(names: &'a [String], writer: &mut Writer<'a>) -> Result<Tables> {
         writer.reserve_dynsym_section_index();
         writer.reserve_hash_section_index();
         writer.reserve_dynstr_section_index();
-        writer.reserve_dynamic_section_index();
         writer.reserve_null_dynamic_symbol_index();
-        names.iter().for_each(|_| _ = writer.reserve_dynamic_symbol_index());
+        for name in names {
+            writer.reserve_dynamic_symbol_index();
+            writer.add_dynamic_string(name.as_bytes());
+        }
         writer.require_dynstr();
-        tables =
-            Some((writer.reserve_dynsym(), writer.reserve_hash(symbol_count, symbol_count), writer.reserve_dynstr()?));
+        let count = writer.dynamic_symbol_count();
+        let (symbols, hash) = (writer.reserve_dynsym(), writer.reserve_hash(count, count));
+        Ok(Tables { symbols, hash, strings: writer.reserve_dynstr()? })
     }
-    let rela_name = (!loadable).then(|| (writer.add_section_name(b".rela.rodata"), writer.reserve_section_index()).0);
-    let rodata_size = (kernels.len() * descriptor::SIZE) as u64;
-    let rodata_at = writer.reserve(rodata_size, descriptor::SIZE as u64);
-    let text_at = writer.reserve(text.len() as u64, ENTRY_ALIGN as u64);
-    let links_at = if loadable {
-        writer.reserve_dynamic(DYNAMIC_ENTRIES)
-    } else {
-        writer.reserve_relocations(kernels.len(), true)
-    };
-    let links_size = writer.reserved_len() - links_at;
-    let symtab_index = writer.reserve_symtab_section_index();
-    writer.reserve_strtab_section_index();
-    writer.reserve_shstrtab_section_index();
-    writer.reserve_symtab();
-    writer.require_strtab();
-    writer.reserve_strtab()?;
-    writer.reserve_shstrtab()?;
-    writer.reserve_section_headers();
 
-    // Each segment is shifted by a page more than the one before, so that none shares a page in memory.
-    let address = |offset: u64, segment: u64| if loadable { offset + segment * PAGE } else { 0 };
-    let (rodata_address, text_address) = (address(rodata_at, 0), address(text_at, 1));
-    let descriptor_address = |kernel: usize| rodata_address + (kernel * descriptor::SIZE) as u64;
-    let symbol = |index: usize, st_name| {
+    /// Each segment is shifted by a page more than the one before, so that no two share a page in memory.
+    fn address(&self, section: &Section) -> u64 {
+        let segment = section.index.0.saturating_sub(self.descriptors.index.0);
+        if self.tables.is_some() { section.offset + u64::from(segment) * PAGE } else { 0 }
+    }
+
+    fn descriptor_address(&self, kernel: usize) -> u64 {
+        self.address(&self.descriptors) + (kernel * descriptor::SIZE) as u64
+    }
+
+    fn entry_address(&self, kernel: usize) -> u64 {
+        self.address(&self.text) + self.contents.entries[kernel]
+    }
+
+    fn symbol(&self, index: usize, st_name: u32) -> Sym {
         let kernel = index / 2;
         let (section, kind, st_value, size) = match index % 2 {
-            0 => (text_index, elf::STT_FUNC, text_address + entries[kernel], kernels[kernel].code.len()),
-            _ => (rodata_index, elf::STT_OBJECT, descriptor_address(kernel), descriptor::SIZE),
+            0 => (&self.text, elf::STT_FUNC, self.entry_address(kernel), self.contents.kernels[kernel].code.len()),
+            _ => (&self.descriptors, elf::STT_OBJECT, self.descriptor_address(kernel), descriptor::SIZE),
         };
         Sym {
-            section: Some(section.0),
+            section: Some(section.index.0),
             st_name,
             st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, kind),
             st_other: elf::STV_PROTECTED.into(),
@@ -98,109 +173,130 @@ pub fn write_elf(kernels: &[Kernel<Vec<u8>>], target: &Target, linkage: Linkage)
             st_value,
             st_size: size as u64,
         }
-    };
+    }
 
-    writer.write_file_header(&FileHeader {
-        os_abi: OS_ABI_HSA,
-        abi_version: VERSION - 2,
-        e_type: if loadable { elf::ET_DYN } else { elf::ET_REL },
-        e_machine: elf::EM_AMDGPU,
-        e_entry: 0,
-        e_flags: elf::FileFlags(target.processor().id),
-    })?;
-    if loadable {
+    fn write_headers(&self, target: &Target, writer: &mut Writer<'_>) -> Result<()> {
+        writer.write_file_header(&FileHeader {
+            os_abi: OS_ABI_HSA,
+            abi_version: VERSION - 2,
+            e_type: if self.tables.is_some() { elf::ET_DYN } else { elf::ET_REL },
+            e_machine: elf::EM_AMDGPU,
+            e_entry: 0,
+            e_flags: elf::FileFlags(target.processor().id),
+        })?;
+        if self.tables.is_none() {
+            return Ok(());
+        }
+        let span = |section: &Section| (section.offset, self.address(section), section.size);
+        let segments: [_; SEGMENTS] = [
+            (elf::PT_LOAD, elf::PF_R, (0, 0, self.descriptors.offset + self.descriptors.size), PAGE),
+            (elf::PT_LOAD, elf::PF_R | elf::PF_X, span(&self.text), PAGE),
+            (elf::PT_LOAD, elf::PF_R | elf::PF_W, span(&self.links), PAGE),
+            (elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, span(&self.links), self.links.align),
+            (elf::PT_NOTE, elf::PF_R, span(&self.note), self.note.align),
+        ];
         writer.write_align_program_headers();
-        for (p_type, p_flags, p_offset, size, segment, p_align) in [
-            (elf::PT_LOAD, elf::PF_R, 0, rodata_at + rodata_size, 0, PAGE),
-            (elf::PT_LOAD, elf::PF_R | elf::PF_X, text_at, text.len() as u64, 1, PAGE),
-            (elf::PT_LOAD, elf::PF_R | elf::PF_W, links_at, links_size, 2, PAGE),
-            (elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, links_at, links_size, 2, 8),
-            (elf::PT_NOTE, elf::PF_R, note_at, note.len() as u64, 0, 4),
-        ] {
-            let (p_vaddr, p_filesz, p_memsz) = (address(p_offset, segment), size, size);
-            let header =
-                ProgramHeader { p_type, p_flags, p_offset, p_vaddr, p_paddr: p_vaddr, p_filesz, p_memsz, p_align };
+        for (p_type, p_flags, (p_offset, p_vaddr, p_filesz), p_align) in segments {
+            let (p_paddr, p_memsz) = (p_vaddr, p_filesz);
+            let header = ProgramHeader { p_type, p_flags, p_offset, p_vaddr, p_paddr, p_filesz, p_memsz, p_align };
             writer.write_program_header(&header);
         }
+        Ok(())
     }
-    writer.pad_until(note_at);
-    writer.write(&note);
-    if loadable {
-        writer.write_null_dynamic_symbol();
-        for (index, &(_, name)) in strings.iter().enumerate() {
-            writer.write_dynamic_symbol(&symbol(index, writer.dynamic_string_offset(name)));
+
+    fn write_loaded(&self, writer: &mut Writer<'a>) {
+        let Contents { kernels, note, text, names, .. } = self.contents;
+        writer.pad_until(self.note.offset);
+        writer.write(note);
+        if self.tables.is_some() {
+            writer.write_null_dynamic_symbol();
+            for (index, name) in names.iter().enumerate() {
+                let name = writer.dynamic_string_offset(Some(writer.get_dynamic_string(name.as_bytes())));
+                writer.write_dynamic_symbol(&self.symbol(index, name));
+            }
+            let count = writer.dynamic_symbol_count();
+            writer.write_hash(count, count, |index| Some(elf::hash(names[index.checked_sub(1)? as usize].as_bytes())));
+            writer.write_dynstr();
         }
-        writer.write_hash(symbol_count, symbol_count, |index| Some(elf::hash(names[index.checked_sub(1)? as usize])));
-        writer.write_dynstr();
+        writer.pad_until(self.descriptors.offset);
+        for (index, kernel) in kernels.iter().enumerate() {
+            let distance = self.tables.as_ref().map(|_| self.entry_address(index) - self.descriptor_address(index));
+            writer.write(&kernel.descriptor.bytes(distance.unwrap_or(0) as i64));
+        }
+        writer.pad_until(self.text.offset);
+        writer.write(text);
     }
-    writer.pad_until(rodata_at);
-    for (index, kernel) in kernels.iter().enumerate() {
-        let distance = if loadable { text_address + entries[index] - descriptor_address(index) } else { 0 };
-        writer.write(&kernel.descriptor.bytes(distance as i64));
-    }
-    writer.pad_until(text_at);
-    writer.write(&text);
-    writer.pad_until(links_at);
-    if let Some((dynsym_at, hash_at, dynstr_at)) = tables {
-        let entries: [_; DYNAMIC_ENTRIES] = [
-            (elf::DT_SYMTAB, dynsym_at),
-            (elf::DT_SYMENT, size_of::<elf::Sym64<Endianness>>() as u64),
-            (elf::DT_STRTAB, dynstr_at),
-            (elf::DT_STRSZ, writer.dynstr_len().into()),
-            (elf::DT_HASH, hash_at),
-            (elf::DT_NULL, 0),
-        ];
-        entries.into_iter().try_for_each(|(tag, value)| writer.write_dynamic(tag, value))?;
-    } else {
-        for index in 0..kernels.len() {
+
+    fn write_links(&self, writer: &mut Writer<'_>) -> Result<()> {
+        writer.pad_until(self.links.offset);
+        let Some(tables) = &self.tables else {
             // The distance counts from the start of the descriptor, and a relocation from its own place.
             let within = descriptor::ENTRY_OFFSET as u64;
-            let (r_offset, r_sym) = (descriptor_address(index) + within, 2 * index as u32 + 1);
-            writer.write_relocation(true, &Rel { r_offset, r_sym, r_type: RELOCATION_REL64, r_addend: within as i64 });
-        }
+            for kernel in 0..self.contents.kernels.len() {
+                let (r_offset, r_sym) = (self.descriptor_address(kernel) + within, 2 * kernel as u32 + 1);
+                writer.write_relocation(true, &Rel { r_offset, r_sym, r_type: REL64, r_addend: within as i64 });
+            }
+            return Ok(());
+        };
+        let entries: [_; DYNAMIC_ENTRIES] = [
+            (elf::DT_SYMTAB, tables.symbols),
+            (elf::DT_SYMENT, size_of::<elf::Sym64<Endianness>>() as u64),
+            (elf::DT_STRTAB, tables.strings),
+            (elf::DT_STRSZ, writer.dynstr_len().into()),
+            (elf::DT_HASH, tables.hash),
+            (elf::DT_NULL, 0),
+        ];
+        entries.into_iter().try_for_each(|(tag, value)| writer.write_dynamic(tag, value))
     }
-    writer.write_null_symbol();
-    for (index, &(name, _)) in strings.iter().enumerate() {
-        writer.write_symbol(&symbol(index, writer.string_offset(Some(name))));
-    }
-    writer.write_strtab();
-    writer.write_shstrtab();
 
-    writer.write_null_section_header();
-    let code = elf::SHF_ALLOC | elf::SHF_EXECINSTR;
-    for (name, sh_type, sh_flags, sh_addr, sh_offset, sh_size, align) in [
-        (note_name, elf::SHT_NOTE, elf::SHF_ALLOC, address(note_at, 0), note_at, note.len() as u64, 4),
-        (rodata_name, elf::SHT_PROGBITS, elf::SHF_ALLOC, rodata_address, rodata_at, rodata_size, descriptor::SIZE),
-        (text_name, elf::SHT_PROGBITS, code, text_address, text_at, text.len() as u64, ENTRY_ALIGN),
-    ] {
-        let (sh_name, sh_addralign) = (writer.section_name_offset(Some(name)), align as u64);
-        let (sh_link, sh_info, sh_entsize) = (0, 0, 0);
-        writer.write_section_header(&SectionHeader {
-            sh_name,
+    fn write_symbols(&self, writer: &mut Writer<'_>) {
+        writer.write_null_symbol();
+        for (index, &name) in self.strings.iter().enumerate() {
+            writer.write_symbol(&self.symbol(index, writer.string_offset(Some(name))));
+        }
+        writer.write_strtab();
+        writer.write_shstrtab();
+    }
+
+    fn write_section_headers(&self, writer: &mut Writer<'_>) {
+        let header = |writer: &Writer<'_>, section: &Section, sh_type, sh_flags| SectionHeader {
+            sh_name: writer.section_name_offset(Some(section.name)),
             sh_type,
             sh_flags,
-            sh_addr,
-            sh_offset,
-            sh_size,
-            sh_link,
-            sh_info,
-            sh_addralign,
-            sh_entsize,
-        });
+            sh_addr: self.address(section),
+            sh_offset: section.offset,
+            sh_size: section.size,
+            sh_link: 0,
+            sh_info: 0,
+            sh_addralign: section.align,
+            sh_entsize: 0,
+        };
+        writer.write_null_section_header();
+        writer.write_section_header(&header(writer, &self.note, elf::SHT_NOTE, elf::SHF_ALLOC));
+        if let Some(tables) = &self.tables {
+            writer.write_dynsym_section_header(tables.symbols, 1);
+            writer.write_hash_section_header(tables.hash);
+            writer.write_dynstr_section_header(tables.strings);
+        }
+        writer.write_section_header(&header(writer, &self.descriptors, elf::SHT_PROGBITS, elf::SHF_ALLOC));
+        writer.write_section_header(&header(
+            writer,
+            &self.text,
+            elf::SHT_PROGBITS,
+            elf::SHF_ALLOC | elf::SHF_EXECINSTR,
+        ));
+        if self.tables.is_some() {
+            let plain = header(writer, &self.links, elf::SHT_DYNAMIC, elf::SHF_ALLOC | elf::SHF_WRITE);
+            let (sh_link, sh_entsize) = (writer.dynstr_index().0, DYNAMIC_ENTRY_SIZE as u64);
+            writer.write_section_header(&SectionHeader { sh_link, sh_entsize, ..plain });
+        } else {
+            let (Section { name, offset, .. }, count) = (self.links, self.contents.kernels.len());
+            writer.write_relocation_section_header(name, self.descriptors.index, self.symtab, offset, count, true);
+        }
+        writer.write_symtab_section_header(1);
+        writer.write_strtab_section_header();
+        writer.write_shstrtab_section_header();
     }
-    if let Some((dynsym_at, hash_at, dynstr_at)) = tables {
-        writer.write_dynsym_section_header(dynsym_at, 1);
-        writer.write_hash_section_header(hash_at);
-        writer.write_dynstr_section_header(dynstr_at);
-        writer.write_dynamic_section_header(address(links_at, 2));
-    }
-    if let Some(name) = rela_name {
-        writer.write_relocation_section_header(name, rodata_index, symtab_index, links_at, kernels.len(), true);
-    }
-    writer.write_symtab_section_header(1);
-    writer.write_strtab_section_header();
-    writer.write_shstrtab_section_header();
-    Ok(file)
 }
 
 /// All code, and where each kernel starts in it.
