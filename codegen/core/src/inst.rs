@@ -119,47 +119,43 @@ impl Inst {
     /// Becomes the instruction `desc`, with each operand at its default.
     #[inline]
     pub fn reset(&mut self, desc: &'static Desc) {
-        set_defaults(self.restart(desc, None), desc);
+        set_defaults(self.begin(desc, None, false, &[]), desc);
     }
 
-    /// Becomes the instruction `desc`, and returns its operands, which the caller must fill.
-    #[inline]
-    pub(crate) fn restart(&mut self, desc: &'static Desc, form: Option<Form>) -> &mut [Operand] {
-        self.first = Part { desc, form, start: 0 };
-        self.second = None;
-        self.resize(desc.operands.len())
-    }
-
-    /// Adds a second instruction to the word, and returns its operands, which the caller must fill.
-    #[inline]
-    pub(crate) fn restart_second(&mut self, desc: &'static Desc, form: Option<Form>) -> &mut [Operand] {
-        let start = self.view().operands.len();
-        self.second = Some(Part { desc, form, start });
-        &mut self.resize(start + desc.operands.len())[start..]
-    }
-
+    /// Makes `desc` the only or the second instruction. Returns its operands, which start as `first`; the caller must
+    /// fill the others.
     #[inline(always)]
-    fn resize(&mut self, len: usize) -> &mut [Operand] {
-        if !matches!(self.operands, TinyVec::Inline(_)) || len > INLINE_OPERANDS {
-            self.resize_on_heap(len);
+    pub(crate) fn begin<const N: usize>(
+        &mut self,
+        desc: &'static Desc,
+        form: Option<Form>,
+        second: bool,
+        first: &[Operand; N],
+    ) -> &mut [Operand] {
+        let start = if second { self.view().operands.len() } else { 0 };
+        let (part, end) = (Part { desc, form, start }, start + desc.operands.len());
+        (self.first, self.second) = if second { (self.first, Some(part)) } else { (part, None) };
+        if !matches!(self.operands, TinyVec::Inline(_)) || end.max(start + N) > INLINE_OPERANDS {
+            return self.begin_on_heap(start, end, first);
         }
-        match &mut self.operands {
-            TinyVec::Inline(operands) => {
-                operands.set_len(len);
-                operands
-            }
-            TinyVec::Heap(operands) => operands,
-        }
+        let TinyVec::Inline(operands) = &mut self.operands else { return &mut [] };
+        operands.set_len(INLINE_OPERANDS);
+        operands[start..start + N].copy_from_slice(first);
+        operands.set_len(end);
+        &mut operands[start..]
     }
 
     #[cold]
-    fn resize_on_heap(&mut self, len: usize) {
-        self.operands.resize(len, Operand::ABSENT);
+    fn begin_on_heap(&mut self, start: usize, end: usize, first: &[Operand]) -> &mut [Operand] {
+        self.operands.truncate(start);
+        self.operands.extend_from_slice(first);
+        self.operands.resize(end, Operand::ABSENT);
+        &mut self.operands[start..]
     }
 
     /// Adds a second instruction to the word, with each operand at its default.
     pub(crate) fn add_second(&mut self, desc: &'static Desc, form: Option<Form>) {
-        set_defaults(self.restart_second(desc, form), desc);
+        set_defaults(self.begin(desc, form, true, &[]), desc);
     }
 
     /// This instruction and `second`, issued together.

@@ -16,11 +16,13 @@ impl Name {
     }
 
     /// The name as it was declared.
+    #[inline]
     pub const fn as_str(&self) -> &'static str {
         self.text
     }
 
     /// Whether both are the same name.
+    #[inline]
     pub const fn is(&self, other: &Name) -> bool {
         self.hash == other.hash && self.text.eq_ignore_ascii_case(other.text)
     }

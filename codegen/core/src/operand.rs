@@ -92,7 +92,7 @@ enum Tag {
 }
 
 /// A [`Value`] and its [`Flags`], packed into 16 bytes.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, Eq)]
 #[repr(C)]
 pub struct Operand {
     tag: Tag,
@@ -193,6 +193,28 @@ impl Operand {
     #[inline]
     pub(crate) const fn advance(&mut self, by: i64) {
         self.number = self.number.wrapping_add(by);
+    }
+}
+
+impl Operand {
+    /// The two words that the fields make up. Comparing these takes two steps instead of six.
+    #[inline]
+    fn words(&self) -> (u64, i64) {
+        let [a, b, c, d] = self.id.to_le_bytes();
+        (u64::from_le_bytes([self.tag as u8, self.flags.bits(), self.bank.0, self.width, a, b, c, d]), self.number)
+    }
+}
+
+impl PartialEq for Operand {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.words() == other.words()
+    }
+}
+
+impl std::hash::Hash for Operand {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.words().hash(state);
     }
 }
 

@@ -112,7 +112,7 @@ impl Memory {
         for (desc, form) in
             isa.identify(word, target).filter(|(_, form)| second == (form.layout().issue == Issue::Second))
         {
-            unpacker.begin(inst, desc, form, second);
+            unpacker.begin(inst, desc, form, second, &[]);
             match unpacker.unpack(form, inst) {
                 Ok(()) => {
                     self.remember(word, desc, form, second);

@@ -76,7 +76,7 @@ pub(crate) fn decode_as(desc: &'static Desc, bytes: &[u8], target: &Target) -> R
     for form in forms().filter(|form| !is_second(form)).chain(forms().filter(is_second)) {
         let mut unpacker = unpack::Unpacker::new(bytes, target);
         if unpacker.is(form) {
-            inst.restart(desc, Some(form));
+            unpacker.begin(&mut inst, desc, form, false, &[]);
             match unpacker.unpack(form, &mut inst) {
                 Ok(()) => return Ok((inst, usize::from(form.layout().size) + unpacker.literal_size)),
                 Err(failure) => error = failure,

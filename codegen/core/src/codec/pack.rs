@@ -39,6 +39,9 @@ impl Packer<'_> {
         // Modifiers come last and rule out most forms, so they are tried first.
         let count = view.desc.operands.len();
         for index in (0..count).rev() {
+            if form.binding.quiet >> index & 1 == 1 && view.operands[index] == view.desc.operands[index].kind.default {
+                continue;
+            }
             if let Err(misfit) = self.operand(view, form, index, start) {
                 return Err(Failure { progress: count - index, operand: start + index, misfit });
             }
@@ -57,7 +60,6 @@ impl Packer<'_> {
             return match declared.role {
                 Role::Tied(def) if ties(operand, view.operands[usize::from(def)]) => Ok(()),
                 Role::Tied(_) => Err(Misfit::Untied),
-                _ if operand == kind.default => Ok(()),
                 _ => Err(Misfit::NoField),
             };
         };

@@ -7,18 +7,28 @@ use crate::declare::desc::{Desc, Form, MAX_OPERANDS, Role};
 use crate::declare::kind::Width;
 use crate::declare::layout::Issue;
 use crate::inst::Inst;
+use crate::operand::Operand;
+
+/// A field of up to this many bits is nearly always zero, unlike an offset.
+const SWITCH_BITS: u8 = 4;
+/// Copying this many defaults at once costs less than a loop over fewer.
+const DEFAULTS: usize = 8;
 
 /// One form of one instruction, prepared for decoding.
 pub(super) struct Plan {
     identity_mask: u64,
     identity: u64,
-    /// The bits that have a meaning of their own, which is rare: flags, and modifiers that must not be set.
+    /// The bits that have a meaning of their own, which is rare: flags, switches, and modifiers that must not be set.
     special: Bits,
     pub issue: Issue,
     pub size: u8,
     tied: bool,
     /// The operands that wait for the others, as a set of indices.
     late: u16,
+    /// With no special bit set, the operands from this one on have their defaults.
+    eager: u8,
+    count: u8,
+    defaults: [Operand; DEFAULTS],
     desc: &'static Desc,
     form: Form,
     steps: [Step; MAX_OPERANDS],
@@ -34,6 +44,11 @@ impl Plan {
             size: form.layout().size,
             tied: desc.operands.iter().any(|declared| matches!(declared.role, Role::Tied(_))),
             late: 0,
+            eager: desc.operands.len() as u8,
+            count: desc.operands.len() as u8,
+            defaults: std::array::from_fn(|index| {
+                desc.operands.get(index).map_or(Operand::ABSENT, |declared| declared.kind.default)
+            }),
             desc,
             form,
             steps: Default::default(),
@@ -41,6 +56,17 @@ impl Plan {
         for (index, declared) in desc.operands.iter().enumerate() {
             plan.steps[index] = memo.step(declared, form.binding.field(index));
             plan.late |= u16::from(declared.is_sized_by_others()) << index;
+        }
+        for index in (0..desc.operands.len()).rev() {
+            let field = form.binding.field(index);
+            if index >= DEFAULTS
+                || form.binding.quiet >> index & 1 == 0
+                || field.is_some_and(|field| field.width > SWITCH_BITS)
+            {
+                break;
+            }
+            field.inspect(|field| field.write(&mut plan.special, !0));
+            plan.eager = index as u8;
         }
         plan
     }
@@ -61,8 +87,9 @@ impl Plan {
         }
         let words = [bits.0[0], bits.0[1], bits.0[2], 0];
         let mut open = self.late;
-        let operands = unpacker.begin(inst, self.desc, self.form, SECOND);
-        for (index, (operand, step)) in operands.iter_mut().zip(&self.steps).enumerate() {
+        let operands = unpacker.begin(inst, self.desc, self.form, SECOND, &self.defaults);
+        let read = &mut operands[..usize::from(if special { self.count } else { self.eager })];
+        for (index, (operand, step)) in read.iter_mut().zip(&self.steps).enumerate() {
             if !memo.copy(*step, &words, operand) {
                 open |= 1 << index;
             }

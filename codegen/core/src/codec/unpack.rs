@@ -37,20 +37,20 @@ impl<'a> Unpacker<'a> {
         self.bits.0[0] & form.binding.identity_mask == form.identity()
     }
 
-    /// Makes `desc` the first or the second instruction of `inst`, and returns its operands.
-    #[inline]
-    pub fn begin<'i>(
+    /// Makes `desc` the first or the second instruction of `inst`, and returns its operands, which start as `first`.
+    #[inline(always)]
+    pub fn begin<'i, const N: usize>(
         &mut self,
         inst: &'i mut Inst,
         desc: &'static Desc,
         form: Form,
         second: bool,
+        first: &[Operand; N],
     ) -> &'i mut [Operand] {
-        if second {
-            return inst.restart_second(desc, Some(form));
+        if !second {
+            self.literal_size = 0;
         }
-        self.literal_size = 0;
-        inst.restart(desc, Some(form))
+        inst.begin(desc, Some(form), second, first)
     }
 
     /// Checks what does not belong to an operand.

@@ -25,6 +25,8 @@ pub struct Binding {
     pub(crate) claimed: Bits,
     /// The registers that operands without bits stand for.
     pub(crate) implied: Effects,
+    /// The operands that leave all bits clear when they have their default, as a set of indices.
+    pub(crate) quiet: u16,
     pub(crate) shows_suffix: bool,
 }
 
@@ -76,6 +78,7 @@ impl Binding {
             forbidden: Bits::ZERO,
             claimed: Bits::ZERO,
             implied: Effects { defs: Registers::NONE, uses: Registers::NONE },
+            quiet: 0,
             shows_suffix: false,
         }
     }
@@ -95,6 +98,9 @@ impl Binding {
                 }
                 _ => binding.leave(field, fixed),
             }
+        });
+        each!(index, operand in operands => {
+            binding.quiet |= (is_quiet(operand, binding.field(index)) as u16) << index;
         });
         binding.preset = binding.preset.without(occupied);
         binding.forbidden = binding.forbidden.without(occupied).without(binding.claimed);
@@ -132,6 +138,14 @@ pub(crate) const fn field_named(layout: &'static Layout, name: &Name) -> Option<
         }
     });
     None
+}
+
+const fn is_quiet(operand: &OperandDesc, field: Option<&Field>) -> bool {
+    let kind = operand.kind;
+    match field {
+        Some(field) => kind.is_immediate() && kind.accepts.is_none() && kind.default.number() == field.window.base,
+        None => true,
+    }
 }
 
 /// Whether the instruction has the operands that the layout requires.

@@ -180,8 +180,12 @@ impl Field {
     }
 
     /// Sets the bits that are set in `stored`.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn write(&self, bits: &mut Bits, mut stored: u128) {
+        if let [only @ Piece { low, mirrored: false, .. }] = *self.pieces {
+            bits.0[low as usize / 64] |= (stored as u64 & only.mask()) << (low % 64);
+            return;
+        }
         each!(piece in self.pieces => {
             if !piece.mirrored {
                 bits.0[piece.low as usize / 64] |= (stored as u64 & piece.mask()) << (piece.low % 64);
@@ -225,7 +229,10 @@ impl Field {
     /// The bits that stand for `code`, if the field holds it.
     #[inline]
     pub(crate) const fn stored(&self, code: i64) -> Option<u64> {
-        let stored = (code.wrapping_sub(self.window.base) >> self.window.scale) as u64 & ((1 << self.code_width()) - 1);
-        if self.code(stored) == code && code >= self.window.lowest { Some(stored) } else { None }
+        let (offset, count) = (code.wrapping_sub(self.window.base), 1u64 << self.code_width());
+        let steps = offset >> self.window.scale;
+        let from_lowest = (steps as u64).wrapping_add(if self.window.signed { count / 2 } else { 0 });
+        let fits = from_lowest < count && steps << self.window.scale == offset && code >= self.window.lowest;
+        if fits { Some(steps as u64 & (count - 1)) } else { None }
     }
 }

@@ -129,6 +129,12 @@ impl Form {
         self.binding.layout
     }
 
+    /// Whether a mnemonic with this suffix asks for it.
+    #[inline]
+    pub(crate) fn has_suffix(self, suffix: &str) -> bool {
+        self.layout().suffix.eq_ignore_ascii_case(suffix)
+    }
+
     /// The values of the bits in [`Binding::identity_mask`].
     #[inline]
     pub(crate) const fn identity(self) -> u64 {

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod expression;
+mod mnemonic;
 mod parse;
 mod print;
 mod text;

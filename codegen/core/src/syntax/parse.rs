@@ -1,8 +1,9 @@
 //! Reads an instruction from a line of assembly.
 
 use super::cursor::{Cursor, ParseError};
+use super::mnemonic::{self, Found, Recent};
+use crate::codec::Encoded;
 use crate::codec::pack::pack;
-use crate::codec::{EncodeError, Encoded};
 use crate::declare::desc::{Desc, MAX_OPERANDS, OperandDesc, Role};
 use crate::declare::kind::Style;
 use crate::inst::{Inst, View};
@@ -15,7 +16,7 @@ use crate::target::Target;
 pub struct Reading<'a> {
     inst: &'a mut Inst,
     /// Where each operand starts in the line, for both halves of a pair.
-    offsets: [usize; 2 * MAX_OPERANDS],
+    offsets: [u32; 2 * MAX_OPERANDS],
     /// The operands of the last part that the text has given, as a set of indices.
     seen: u32,
     /// The modifiers that the text gives although they have their default, which asks for a form with their fields.
@@ -60,7 +61,7 @@ impl<'a> Reading<'a> {
 
     /// Where operand `index` starts in the line.
     pub fn offset(&self, index: usize) -> usize {
-        self.offsets.get(self.inst.last().start + index).copied().unwrap_or_default()
+        self.offsets.get(self.inst.last().start + index).map_or(0, |&offset| offset as usize)
     }
 
     /// Keeps `elements`, and returns the operand that stands for them.
@@ -73,11 +74,11 @@ impl<'a> Reading<'a> {
     fn note(&mut self, index: usize, offset: usize) {
         self.seen |= 1 << index;
         if let Some(noted) = self.offsets.get_mut(self.inst.last().start + index) {
-            *noted = offset;
+            *noted = offset as u32;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, cursor: &mut Cursor<'_>, index: usize, declared: &OperandDesc) -> Result<(), ParseError> {
         self.note(index, cursor.offset());
         self.index = index;
@@ -134,88 +135,29 @@ fn unknown_modifier(cursor: &Cursor<'_>, desc: &Desc, target: &Target) -> ParseE
     ))
 }
 
-/// Where mnemonics are looked up: in an instruction set, or in one struct.
-trait Names {
-    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a;
-    fn unknown(&self, name: &str, target: &Target) -> String;
-}
-
-impl Names for Isa {
-    #[inline]
-    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {
-        Isa::named(self, name)
-    }
-
-    fn unknown(&self, name: &str, target: &Target) -> String {
-        let known = self.instructions.iter().filter(|desc| desc.exists_on(target)).map(|desc| desc.mnemonic(target));
-        let stem = stems(name).find(|stem| self.instructions.iter().any(|desc| desc.has_suffix(&name[stem.len()..])));
-        format!("unknown instruction `{name:.64}`{}", suggestion(stem.unwrap_or(name), known))
-    }
-}
-
-impl Names for &'static Desc {
-    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {
-        self.has_name(name).then_some(*self).into_iter()
-    }
-
-    fn unknown(&self, name: &str, target: &Target) -> String {
-        format!("expected `{}`, found `{name:.64}`", self.mnemonic(target))
-    }
-}
-
-/// The word without its last part, and without its last two: what is left when a form's suffix is taken off.
 #[inline]
-fn stems(word: &str) -> impl Iterator<Item = &str> {
-    word.bytes().enumerate().rev().filter(|(_, byte)| *byte == b'_').take(2).map(|(end, _)| &word[..end])
-}
-
-/// Reads a mnemonic. Returns the instruction, and the suffix that asks for a form.
-#[inline]
-fn mnemonic<'a>(
-    names: &impl Names,
-    cursor: &mut Cursor<'a>,
+fn parse<'a>(
+    mut find: impl FnMut(&'a str, &Cursor<'a>) -> Result<Found, ParseError>,
+    line: &'a str,
     target: &Target,
-) -> Result<(&'static Desc, &'a str), ParseError> {
-    let word = cursor.peek_word();
-    for name in [word].into_iter().chain(stems(word)) {
-        let suffix = &word[name.len()..];
-        let fits =
-            |desc: &&'static Desc| desc.answers_to(name, target) && (suffix.is_empty() || desc.has_suffix(suffix));
-        if let Some(desc) = names.named(name).find(fits) {
-            cursor.advance(word.len());
-            return Ok((desc, suffix));
-        }
-    }
-    Err(no_mnemonic(names, cursor, target))
-}
-
-#[cold]
-fn no_mnemonic(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> ParseError {
-    let word = cursor.peek_word();
-    let candidates =
-        || [word].into_iter().chain(stems(word)).flat_map(|name| names.named(name).map(move |desc| (name, desc)));
-    let plausible = || candidates().filter(|(name, desc)| *name == word || desc.has_suffix(&word[name.len()..]));
-    if let Some((name, desc)) = plausible().find(|(_, desc)| desc.exists_on(target)) {
-        return cursor.error(format_args!("`{name}` is called `{}` on {target}", desc.mnemonic(target)));
-    }
-    match plausible().next() {
-        Some((_, desc)) => cursor.error(EncodeError::missing(desc, target)),
-        None if word.is_empty() => cursor.expected("an instruction"),
-        None => cursor.error(names.unknown(word, target)),
-    }
-}
-
-fn parse(names: &impl Names, line: &str, target: &Target, inst: &mut Inst) -> Result<Encoded, ParseError> {
+    inst: &mut Inst,
+) -> Result<Encoded, ParseError> {
+    let mut mnemonic = |cursor: &mut Cursor<'a>| {
+        let word = cursor.peek_word();
+        let (desc, suffix) = find(word, cursor)?;
+        cursor.advance(word.len());
+        Ok((desc, &word[word.len() - suffix..]))
+    };
     let mut cursor = Cursor::new(line);
     let start = cursor.offset();
-    let (desc, suffix) = mnemonic(names, &mut cursor, target)?;
+    let (desc, suffix) = mnemonic(&mut cursor)?;
     let mut attempt = |omit: bool| {
         let mut cursor = cursor;
         inst.reset(desc);
-        let mut reading = Reading { inst, offsets: [start; _], seen: 0, spelt_out: 0, index: 0, target };
+        let mut reading = Reading { inst, offsets: [0; _], seen: 0, spelt_out: 0, index: 0, target };
         reading.operands(&mut cursor, omit)?;
         if cursor.eat("::") {
-            let (second, _) = mnemonic(names, &mut cursor, target)?;
+            let (second, _) = mnemonic(&mut cursor)?;
             reading.inst.add_second(second, None);
             reading.operands(&mut cursor, omit)?;
         }
@@ -227,12 +169,10 @@ fn parse(names: &impl Names, line: &str, target: &Target, inst: &mut Inst) -> Re
             spelt_out == 0
                 || (0..MAX_OPERANDS).all(|index| spelt_out >> index & 1 == 0 || form.binding.field(index).is_some())
         };
-        let wanted = |form: crate::Form| {
-            (suffix.is_empty() || form.layout().suffix.eq_ignore_ascii_case(suffix)) && has_fields(form)
-        };
+        let wanted = |form: crate::Form| (suffix.is_empty() || form.has_suffix(suffix)) && has_fields(form);
         pack(reading.inst, target, wanted).map(|packed| packed.encoded).map_err(|error| {
             let offset = error.operand_index().and_then(|index| reading.offsets.get(index));
-            ParseError::new(*offset.unwrap_or(&start), error)
+            ParseError::new(offset.map_or(0, |&offset| offset as usize).max(start), error)
         })
     };
     // Whether operands were left out shows in the count of commas, but only a parse can tell those from a list's.
@@ -250,7 +190,7 @@ pub(crate) fn parse_as(desc: &'static Desc, line: &str, target: &Target) -> Resu
         return crate::dotted::parse_among(|name| Vec::from_iter(desc.has_name(name).then_some(desc)), line, target);
     }
     let mut inst = Inst::default();
-    parse(&desc, line, target, &mut inst).map(|_| inst)
+    parse(|_, cursor| mnemonic::find(&desc, cursor, target), line, target, &mut inst).map(|_| inst)
 }
 
 /// Reads the instructions of one target from assembly text.
@@ -258,16 +198,19 @@ pub struct Parser {
     isa: &'static Isa,
     target: Target,
     inst: Inst,
+    recent: Recent,
 }
 
 impl Parser {
     /// A parser for the instructions of `isa` that `target` has.
     pub fn new(isa: &'static Isa, target: &Target) -> Self {
-        Self { isa, target: *target, inst: Inst::default() }
+        Self { isa, target: *target, inst: Inst::default(), recent: Recent::new() }
     }
 
     /// The instruction on `line`, which has no label and no comment, and its bytes.
     pub fn parse(&mut self, line: &str) -> Result<(&Inst, Encoded), ParseError> {
-        parse(self.isa, line, &self.target, &mut self.inst).map(|encoded| (&self.inst, encoded))
+        let Self { isa, target, inst, recent } = self;
+        let find = |word, cursor: &_| recent.get(word, || mnemonic::find(*isa, cursor, target));
+        parse(find, line, target, inst).map(|encoded| (&*inst, encoded))
     }
 }

@@ -219,6 +219,9 @@ impl Format {
     pub(crate) fn fold(self, operand: Operand) -> Option<Operand> {
         let Value::Integer(mut bits) = operand.value() else { return None };
         let (_, _, sign, _) = self.float_layout();
+        if self == Self::Double && self.float_index(bits).is_none() && is_small(bits) {
+            return None;
+        }
         if self.is_16_bit() {
             bits &= 0xffff;
         }

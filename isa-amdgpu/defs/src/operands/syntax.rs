@@ -155,8 +155,9 @@ fn special(cursor: &mut Cursor<'_>) -> Option<Operand> {
         (name, "_hi") => (name, Some(1)),
         _ => (word, None),
     };
-    let known = |known: &&str| *known == name || known.strip_prefix("src_") == Some(name);
-    let bank = Bank(banks::NAMES.iter().position(known)? as u8);
+    let same = |known: &str| known.len() == name.len() && known.bytes().eq(name.bytes());
+    let named = |known: &&str| same(known) || known.strip_prefix("src_").is_some_and(same);
+    let bank = Bank(banks::NAMES.iter().position(named)? as u8);
     let operand = match word_of_pair {
         _ if banks::is_numbered(bank) => return None,
         Some(index) if banks::is_pair(bank) => Operand::register(bank, index, 1),
