@@ -23,6 +23,7 @@ struct Keys {
     fixed: Vec<List<Assignment<BitRange, LitInt>>>,
     size: Option<u8>,
     literal: Flag,
+    wide_literal: Flag,
     suffix: Option<String>,
     shown: Option<Shown>,
     issue: Option<Issue>,
@@ -248,7 +249,8 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
 
     let (name, fixed_mask) = (item.ident.to_string(), fixed_mask.data[0]);
     let (predicate, facts, check) = (keys.facts.predicate(), keys.facts.value(), keys.facts.check_satisfiable());
-    let (predicate_value, literal) = (predicate.value(), keys.literal.is_present());
+    let (predicate_value, literal) =
+        (predicate.value(), if keys.wide_literal.is_present() { 8 } else { 4 * u8::from(keys.literal.is_present()) });
     let suffix = keys.suffix.as_deref().unwrap_or_default();
     let shown = keys.shown.as_ref().unwrap_or(if suffix.is_empty() { &Shown::Never } else { &Shown::Always });
     let [shown, issue] = [format!("{shown:?}"), format!("{:?}", keys.issue.as_ref().unwrap_or(&Issue::Alone))]

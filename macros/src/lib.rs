@@ -56,7 +56,7 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `fixed(24..=31 = 0xcd)` | the bits that identify it |
 /// | `predicate`, `uses`, `defs`, `classes`, `rules` | as on an instruction; they hold for each that is in it |
 /// | `size = 8` | bytes, if not the whole words that its bits need |
-/// | `literal` | a constant may follow |
+/// | `literal`, `wide_literal` | a constant of 32 bits, or of up to 64, may follow |
 /// | `suffix = "_e64"`, `shown = "always"` | what it adds to the mnemonic; also `"if_ambiguous"` and `"never"` |
 /// | `issue = "first"`, `issue = "second"` | it is half of a word with two instructions |
 /// | `forms(VOP2_E32, VOP3 + 0x100)` | the encodings to choose from, each with an opcode offset |

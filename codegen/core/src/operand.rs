@@ -20,7 +20,14 @@ bitflags::bitflags! {
         const HIGH = 1 << 3;
         /// The constant follows the instruction, although a shorter code exists for it.
         const LITERAL = 1 << 4;
+        /// Beside `LITERAL`: the constant takes 64 bits, although fewer would do.
+        const WIDE = 1 << 5;
     }
+}
+
+impl Flags {
+    /// Those that only choose among the codes for a value.
+    pub const SPELLING: Self = Self::LITERAL.union(Self::WIDE);
 }
 
 /// Consecutive physical registers.

@@ -2,7 +2,7 @@
 
 use opsmith_core::{Bank, Meaning, Run, Window, field_type};
 
-use crate::registers;
+use crate::prelude::*;
 
 /// The register files, and the special registers, each of which counts as a file of its own.
 pub mod banks {
@@ -21,6 +21,8 @@ pub mod banks {
     banks! {
         /// The vector registers.
         VGPR = "v",
+        /// The accumulation registers, a second vector file beside the matrix unit.
+        AGPR = "a",
         /// The scalar registers.
         SGPR = "s",
         /// The scalar registers of the trap handler.
@@ -29,6 +31,14 @@ pub mod banks {
         VCC = "vcc",
         /// The two words of the mask of active lanes.
         EXEC = "exec",
+        /// The two words of the base of scratch memory.
+        FLAT_SCRATCH = "flat_scratch",
+        /// The two words of the mask of lanes whose access must be replayed.
+        XNACK_MASK = "xnack_mask",
+        /// The two words of the trap handler's address.
+        TBA = "tba",
+        /// The two words of the address of the trap handler's data.
+        TMA = "tma",
         /// M0.
         M0 = "m0",
         /// Reads as zero, and discards what is written.
@@ -43,6 +53,18 @@ pub mod banks {
         PRIVATE_BASE = "src_private_base",
         /// The last such address.
         PRIVATE_LIMIT = "src_private_limit",
+        /// Whether the condition mask is zero.
+        VCCZ = "src_vccz",
+        /// Whether no lane is active.
+        EXECZ = "src_execz",
+        /// The last wave that has left its section of ordered pixel shading.
+        POPS_EXITING_WAVE_ID = "src_pops_exiting_wave_id",
+        /// The lower word of the flat address of the wave's scratch memory.
+        FLAT_SCRATCH_BASE_LO = "src_flat_scratch_base_lo",
+        /// The upper word of that address.
+        FLAT_SCRATCH_BASE_HI = "src_flat_scratch_base_hi",
+        /// The word of LDS that M0 points at.
+        LDS_DIRECT = "src_lds_direct",
     }
 
     /// Whether the registers of a bank are written with a number.
@@ -60,6 +82,7 @@ const FIRST_VGPR: u32 = 256;
 const VCC_CODE: u32 = 106;
 pub(crate) const NULL_CODE: u32 = 124;
 pub(crate) const EXEC_CODE: u32 = 126;
+pub(crate) const WIDE_LITERAL_CODE: u32 = 254;
 pub(crate) const LITERAL_CODE: u32 = 255;
 
 const fn scalars(first: u32, count: u32, bank: Bank) -> Run {
@@ -73,25 +96,57 @@ const fn named(code: u32, bank: Bank) -> Run {
 /// A list of runs.
 pub type Runs = &'static [Run];
 
+/// A file of vector registers. Where tuples must be aligned, they start at an even one.
+const fn vectors(first: u32, bank: Bank) -> [Run; 2] {
+    [
+        Run::new(first, 256, Meaning::Registers { bank, max_alignment: 1 }).on::<condition!(not(aligned_vgprs))>(),
+        Run::new(first, 256, Meaning::Registers { bank, max_alignment: 2 }).on::<features::aligned_vgprs>(),
+    ]
+}
+
 /// The vector registers.
-pub const VGPRS: Runs = &[Run::new(FIRST_VGPR, 256, Meaning::Registers { bank: banks::VGPR, max_alignment: 1 })];
+pub const VGPRS: Runs = &vectors(FIRST_VGPR, banks::VGPR);
+/// The accumulation registers, in a field for a VGPR's number that has one more bit for them.
+pub const AGPRS: Runs = &vectors(2 * FIRST_VGPR, banks::AGPR);
 /// The scalar registers that hold any value, and so can form tuples.
-pub const SGPRS: Runs =
-    &[scalars(0, 106, banks::SGPR), scalars(VCC_CODE, 2, banks::VCC), scalars(108, 16, banks::TTMP)];
+pub const SGPRS: Runs = &[
+    scalars(0, 106, banks::SGPR).on::<condition!(gfx10..)>(),
+    scalars(0, 102, banks::SGPR).on::<condition!(gfx8..gfx10)>(),
+    scalars(VCC_CODE, 2, banks::VCC),
+    scalars(0, 104, banks::SGPR).on::<condition!(..gfx8)>(),
+    scalars(108, 16, banks::TTMP).on::<condition!(gfx9..)>(),
+    scalars(112, 12, banks::TTMP).on::<condition!(..gfx9)>(),
+    scalars(102, 2, banks::FLAT_SCRATCH).on::<condition!(gfx8..gfx10)>(),
+    scalars(104, 2, banks::FLAT_SCRATCH).on::<features::gfx7>(),
+    scalars(104, 2, banks::XNACK_MASK).on::<condition!(all(xnack_support, ..gfx10))>(),
+    scalars(108, 2, banks::TBA).on::<condition!(..gfx9)>(),
+    scalars(110, 2, banks::TMA).on::<condition!(..gfx9)>(),
+];
 /// `null`.
-pub const NULL: Runs = &[named(NULL_CODE, banks::NULL)];
+pub const NULL: Runs = &[
+    named(NULL_CODE, banks::NULL).on::<condition!(gfx11..)>(),
+    named(NULL_CODE + 1, banks::NULL).on::<features::gfx10>(),
+];
 /// `m0`.
-pub const M0: Runs = &[scalars(125, 1, banks::M0)];
+pub const M0: Runs =
+    &[scalars(125, 1, banks::M0).on::<condition!(gfx11..)>(), scalars(124, 1, banks::M0).on::<condition!(..gfx11)>()];
 /// `exec` and its words.
 pub const EXEC: Runs = &[scalars(EXEC_CODE, 2, banks::EXEC)];
 /// The state that can be read like a register, but not written.
 pub const READ_ONLY: Runs = &[
-    named(235, banks::SHARED_BASE),
-    named(236, banks::SHARED_LIMIT),
-    named(237, banks::PRIVATE_BASE),
-    named(238, banks::PRIVATE_LIMIT),
+    named(230, banks::FLAT_SCRATCH_BASE_LO).on::<features::gfx1250_insts>(),
+    named(231, banks::FLAT_SCRATCH_BASE_HI).on::<features::gfx1250_insts>(),
+    named(235, banks::SHARED_BASE).on::<condition!(gfx9..)>(),
+    named(236, banks::SHARED_LIMIT).on::<condition!(gfx9..)>(),
+    named(237, banks::PRIVATE_BASE).on::<condition!(gfx9..)>(),
+    named(238, banks::PRIVATE_LIMIT).on::<condition!(gfx9..)>(),
+    named(239, banks::POPS_EXITING_WAVE_ID).on::<condition!(gfx9..gfx11)>(),
+    named(251, banks::VCCZ).on::<condition!(..gfx11)>(),
+    named(252, banks::EXECZ).on::<condition!(..gfx11)>(),
     named(253, banks::SCC),
 ];
+/// A word of LDS as a vector instruction's source.
+pub const LDS_DIRECT: Runs = &[named(254, banks::LDS_DIRECT).on::<condition!(all(..gfx11, not(gfx90a_insts)))>()];
 /// The integers from -16 to 64.
 pub const SMALL_INTEGERS: Runs = &[Run::new(128, 65, Meaning::Integers { first: 0, step: 1 }), negative_integers(-1)];
 /// `off` in a field for a scalar address.

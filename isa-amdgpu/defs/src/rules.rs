@@ -21,7 +21,7 @@ fn bus_transfer(view: View<'_>, index: usize, target: &Target) -> Option<Operand
     // An implied register counts among the implicit ones.
     let implied = || view.form.and_then(|form| form.binding.field(index)).is_some_and(|field| field.pieces.is_empty());
     match operand.bank() {
-        Some(banks::VGPR | banks::NULL) => None,
+        Some(banks::VGPR | banks::AGPR | banks::NULL | banks::LDS_DIRECT) => None,
         Some(_) => (!implied()).then(|| operand.with_flags(Flags::empty())),
         // There is one literal, but it is sent once for each size that it is read at.
         None => kind.needs_literal(operand, target).then(|| Operand::integer(kind.fixed_width().into())),

@@ -38,6 +38,14 @@ processors! {
     pub feature dpp = gfx8..;
     /// Interpolation of parameters that are held in registers.
     feature vinterp = all(gfx11.., not(gfx1250_insts));
+    /// The halves of a VGPR are operands of their own, written `v0.l` and `v0.h`.
+    feature true16 = gfx11..;
+    /// A tuple of vector registers starts at an even one.
+    feature aligned_vgprs = any(gfx90a_insts, gfx1250_insts);
+    /// A literal can have 64 bits.
+    feature wide_literals = gfx1250_insts;
+    /// A memory access can be replayed after a page fault, so a target id may say `xnack+` or `xnack-`.
+    feature xnack_support = any(gfx9, all(gfx10, not(gfx10_3_insts)));
     /// Every LDS access is clamped by M0.
     feature lds_needs_m0 = ..gfx9;
     /// Arithmetic on floats in the scalar unit.
@@ -48,6 +56,8 @@ processors! {
     pub feature cube_insts = gfx6..;
     /// Packing two floats as normalised integers.
     pub feature cvt_pknorm_vop2_insts = gfx6..;
+    /// Registers and caches can correct errors, so a target id may say `sramecc+` or `sramecc-`.
+    feature sramecc_support = all(gfx9, dl_insts);
     /// The average of packed bytes.
     pub feature lerp_inst = gfx6..;
     /// Sums of absolute differences.
@@ -174,8 +184,8 @@ processors! {
     }
     /// GCN 3 and 4.
     generation gfx8 {
-        gfx801(0x28, carrizo), gfx802(0x29, iceland, tonga), gfx803(0x2a, fiji, polaris10, polaris11),
-        gfx805(0x3c, tongapro), gfx810(0x2b, stoney),
+        gfx801(0x28, carrizo): xnack_support, gfx802(0x29, iceland, tonga), gfx803(0x2a, fiji, polaris10, polaris11),
+        gfx805(0x3c, tongapro), gfx810(0x2b, stoney): xnack_support,
     }
     /// GCN 5, and CDNA 1 to 4.
     generation gfx9 {

@@ -16,7 +16,7 @@ const MAX_TABLES: usize = 1024;
 
 /// A field never stands for a list here, so lists mark the entries that hold no operand.
 const UNKNOWN: Operand = Operand::new(Value::List { start: 0, len: 0 });
-const LITERALS: [Literal; 4] = [Literal::Signed, Literal::Unsigned, Literal::Upper, Literal::Wide];
+const LITERALS: [Literal; 5] = [Literal::Signed, Literal::Unsigned, Literal::Positive, Literal::Upper, Literal::Wide];
 
 /// Where one operand's bits are, and the table for them. By default it has none, and nothing is remembered.
 #[derive(Clone, Copy, Default)]

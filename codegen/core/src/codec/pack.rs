@@ -102,7 +102,7 @@ impl Packer<'_> {
     #[inline(always)]
     fn value(&mut self, place: &Place, mut operand: Operand, width: u8) -> Result<u64, Misfit> {
         let Place { kind, field, .. } = *place;
-        let mut unstored = operand.flags - Flags::LITERAL;
+        let mut unstored = operand.flags - Flags::SPELLING;
         if !unstored.is_empty() {
             (operand, unstored) = self.flags(place, operand)?;
         }
@@ -137,7 +137,7 @@ impl Packer<'_> {
 
     /// Writes the flags that have a bit. Returns the operand, and the flags that are left.
     fn flags(&mut self, place: &Place, operand: Operand) -> Result<(Operand, Flags), Misfit> {
-        let mut unstored = operand.flags - Flags::LITERAL;
+        let mut unstored = operand.flags - Flags::SPELLING;
         if !place.kind.flags.contains(unstored) {
             return Err(Misfit::Flags(unstored - place.kind.flags));
         }
@@ -146,18 +146,18 @@ impl Packer<'_> {
             unstored -= flag;
         }
         let folded = place.kind.fold.filter(|_| place.field.flags.is_empty()).and_then(|fold| fold(operand));
-        Ok(folded.map_or((operand, unstored), |folded| (folded, folded.flags - Flags::LITERAL)))
+        Ok(folded.map_or((operand, unstored), |folded| (folded, folded.flags - Flags::SPELLING)))
     }
 
     #[inline(always)]
     fn code(&mut self, place: &Place, operand: Operand, width: u8) -> Result<i64, Misfit> {
-        let (run, code) = place.kind.code(operand, width, self.target).ok_or(Misfit::Kind { width })?;
+        let (run, code) = place.kind.code(operand, width, place.literal, self.target).ok_or(Misfit::Kind { width })?;
         if let Meaning::Literal(literal) = run.meaning {
             let stored = match operand.value() {
                 Value::Integer(number) => Operand::integer(literal.stored(number).unwrap_or_default() as i64),
                 symbol => Operand::new(symbol),
             };
-            if !place.literal {
+            if place.literal == 0 {
                 return Err(Misfit::Field);
             }
             if self.literal.replace((stored, literal.size())).is_some_and(|other| other != (stored, literal.size())) {
@@ -183,8 +183,8 @@ impl Packer<'_> {
 struct Place {
     kind: &'static Kind,
     field: &'static Field,
-    /// Whether the layout lets a literal follow.
-    literal: bool,
+    /// How many bytes the layout has for a literal.
+    literal: u8,
     index: usize,
 }
 

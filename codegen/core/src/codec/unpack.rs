@@ -126,7 +126,7 @@ impl<'a> Unpacker<'a> {
     pub fn resolve(&mut self, decoded: Decoded, form: Form, desc: &Desc, index: usize) -> Result<Operand, DecodeError> {
         let literal = match decoded {
             Decoded::Operand(operand) => return Ok(operand),
-            Decoded::Literal(literal) if form.layout().literal => literal,
+            Decoded::Literal(literal) if literal.size() <= form.layout().literal.into() => literal,
             Decoded::Literal(_) => return Err(self.invalid(desc, index)),
         };
         let rest = &self.bytes[usize::from(form.layout().size)..];
@@ -136,9 +136,13 @@ impl<'a> Unpacker<'a> {
         };
         let value = literal.value(stored.ok_or(DecodeError::Truncated)?);
         self.literal_size = self.literal_size.max(literal.size());
-        let shorter = desc.operands[index].kind.integer_code(value, self.target).map(|(run, _)| run.meaning);
-        let forced = !matches!(shorter, Some(Meaning::Literal(first)) if first == literal);
-        Ok(Operand::integer(value).with_flags(if forced { Flags::LITERAL } else { Flags::empty() }))
+        let usual = desc.operands[index].kind.integer_code(value, form.layout().literal, self.target);
+        let flags = match usual.map(|(run, _)| run.meaning) {
+            Some(Meaning::Literal(usual)) if usual.size() >= literal.size() => Flags::empty(),
+            _ if literal == Literal::Wide => Flags::SPELLING,
+            _ => Flags::LITERAL,
+        };
+        Ok(Operand::integer(value).with_flags(flags))
     }
 
     #[cold]

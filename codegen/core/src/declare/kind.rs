@@ -181,26 +181,27 @@ impl Kind {
         None
     }
 
-    /// The run that holds `operand` on `target`, and its code there.
+    /// The run that holds `operand` on `target`, and its code there. `room` is the most bytes for a literal.
     #[inline]
-    pub(crate) fn code(&self, operand: Operand, width: u8, target: &Target) -> Option<(&'static Run, i64)> {
+    pub(crate) fn code(&self, operand: Operand, width: u8, room: u8, target: &Target) -> Option<(&'static Run, i64)> {
         match operand.value() {
-            Value::Integer(number) if !operand.flags.contains(Flags::LITERAL) => self.integer_code(number, target),
-            _ => self.find_run(|run| {
-                run.code(operand, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code))
-            }),
+            Value::Integer(number) if !operand.flags.contains(Flags::LITERAL) => {
+                self.integer_code(number, room, target)
+            }
+            _ => self
+                .find_run(|run| run.code(operand, width).filter(|_| run.applies(target, room)).map(|code| (run, code))),
         }
     }
 
     /// The same for a number.
-    pub(crate) fn integer_code(&self, number: i64, target: &Target) -> Option<(&'static Run, i64)> {
-        self.find_run(|run| run.integer_code(number).filter(|_| run.predicate.holds(target)).map(|code| (run, code)))
+    pub(crate) fn integer_code(&self, number: i64, room: u8, target: &Target) -> Option<(&'static Run, i64)> {
+        self.find_run(|run| run.integer_code(number).filter(|_| run.applies(target, room)).map(|code| (run, code)))
     }
 
     /// Whether `operand` is a constant that must follow the instruction.
     #[inline]
     pub fn needs_literal(&self, operand: Operand, target: &Target) -> bool {
-        self.code(operand, 0, target).is_some_and(|(run, _)| matches!(run.meaning, Meaning::Literal(_)))
+        self.code(operand, 0, 8, target).is_some_and(|(run, _)| matches!(run.meaning, Meaning::Literal(_)))
     }
 
     /// Whether a kind of numbers allows this one, if its field does.

@@ -72,8 +72,8 @@ pub struct Layout {
     pub opcode: Field,
     /// Where the operands go.
     pub fields: &'static [Field],
-    /// Whether a literal may follow.
-    pub literal: bool,
+    /// How many bytes a literal after it may have: 0, 4 or 8.
+    pub literal: u8,
     /// What it adds to the mnemonic.
     pub suffix: &'static str,
     /// When that is printed.

@@ -2,6 +2,7 @@
 
 use crate::operand::{Bank, Flags, Operand, Register, Value, Virtual};
 use crate::predicate::{Always, Condition, Predicate};
+use crate::target::Target;
 
 /// What the codes of a [`Run`] stand for.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +36,8 @@ pub enum Literal {
     Signed,
     /// 32 bits, zero-extended.
     Unsigned,
+    /// 32 bits, for a value that comes out the same however they are extended.
+    Positive,
     /// 32 bits, which are the upper half of the value.
     Upper,
     /// 64 bits.
@@ -53,7 +56,7 @@ impl Literal {
     pub const fn value(self, stored: u64) -> i64 {
         match self {
             Self::Signed => stored as i32 as i64,
-            Self::Unsigned => stored as u32 as i64,
+            Self::Unsigned | Self::Positive => stored as u32 as i64,
             Self::Upper => (stored << 32) as i64,
             Self::Wide => stored as i64,
         }
@@ -64,6 +67,7 @@ impl Literal {
     pub const fn stored(self, value: i64) -> Option<u64> {
         let stored = match self {
             Self::Signed | Self::Unsigned => value as u32 as u64,
+            Self::Positive => value as u64 & i32::MAX as u64,
             Self::Upper => value as u64 >> 32,
             Self::Wide => value as u64,
         };
@@ -124,6 +128,13 @@ impl Run {
         }
     }
 
+    /// Whether it applies on `target`, in a layout that has `room` bytes for a literal. Where there is no room at all, a
+    /// short literal still counts, so that the fault is put down to the layout and not to the value.
+    #[inline]
+    pub(crate) fn applies(&self, target: &Target, room: u8) -> bool {
+        self.predicate.holds(target) && !matches!(self.meaning, Meaning::Literal(Literal::Wide) if room < 8)
+    }
+
     /// The code that stands for a number.
     #[inline(always)]
     pub(crate) fn integer_code(&self, number: i64) -> Option<i64> {
@@ -148,6 +159,9 @@ impl Run {
             }
             (Meaning::Named(bank), Value::Register(Register { bank: own, .. })) => (own == bank).then_some(0)?,
             (Meaning::Integers { .. }, _) if operand.flags.contains(Flags::LITERAL) => return None,
+            (Meaning::Literal(literal), _) if literal != Literal::Wide && operand.flags.contains(Flags::WIDE) => {
+                return None;
+            }
             (_, Value::Integer(number)) => return self.integer_code(number),
             (Meaning::Absent, Value::Absent) | (Meaning::Literal(_), Value::Symbol(_)) => 0,
             _ => return None,

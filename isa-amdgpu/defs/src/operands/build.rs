@@ -57,6 +57,8 @@ macro_rules! registers {
 registers! {
     /// A vector register.
     V, v, VGPR;
+    /// An accumulation register.
+    A, a, AGPR;
     /// A scalar register.
     S, s, SGPR;
 }
@@ -127,6 +129,8 @@ macro_rules! conversions {
     )*};
 }
 
+conversions!(V => VectorData<T>; sized);
+conversions!(A => VectorData<T>; sized);
 conversions!(V => Vgpr<T>, Src<T>, Tile, TileOrInline<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
     VgprOrOff, ImageData, GatheredData; sized);
 conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, Null, Src<T>, ScalarSrc<T>,

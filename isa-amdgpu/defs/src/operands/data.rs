@@ -4,7 +4,10 @@ use half::{bf16, f16};
 use opsmith_core::ir::Type;
 use opsmith_core::{Flags, Literal, Meaning, Number, Operand, Run, Value};
 
-use crate::codes::{FIRST_FLOAT, LITERAL_CODE, SMALL_INTEGERS, negative_integers};
+use opsmith_core::prelude::*;
+
+use crate::codes::{FIRST_FLOAT, LITERAL_CODE, SMALL_INTEGERS, WIDE_LITERAL_CODE, negative_integers};
+use crate::features;
 
 /// What a register operand holds: the `T` of `Vgpr<T>` and `Src<T>`.
 pub trait Data: 'static {
@@ -120,6 +123,7 @@ impl Format {
             runs[index] = Run::new(FIRST_FLOAT + index as u32, 1, meaning);
             index += 1;
         }
+        runs[index - 1] = runs[index - 1].on::<condition!(gfx8..)>();
         runs
     }
 
@@ -131,8 +135,22 @@ impl Format {
         }
     }
 
-    pub(crate) const fn literal(self) -> [Run; 1] {
-        [Run::new(LITERAL_CODE, 1, Meaning::Literal(self.literal_extension()))]
+    /// The codes of the literals. Where 64 bits can follow, they do for any integer that 32 might extend wrongly.
+    pub(crate) const fn literals(self) -> &'static [Run] {
+        const fn short(literal: Literal) -> Run {
+            Run::new(LITERAL_CODE, 1, Meaning::Literal(literal))
+        }
+        const WIDE: Run =
+            Run::new(WIDE_LITERAL_CODE, 1, Meaning::Literal(Literal::Wide)).on::<features::wide_literals>();
+        match self {
+            Self::Integer64 => const { &[short(Literal::Positive), WIDE, short(Literal::Unsigned)] },
+            Self::Double => const { &[short(Literal::Upper), WIDE] },
+            _ => const { &[short(Literal::Signed)] },
+        }
+    }
+
+    pub(crate) const fn is_64_bit(self) -> bool {
+        matches!(self, Self::Integer64 | Self::Double)
     }
 
     #[inline]
@@ -164,21 +182,29 @@ impl Format {
         if self.is_16_bit() { stored & 0xffff } else { stored }
     }
 
-    /// The constant that a number in text stands for. With `forced`, an integer is the bits of a literal.
-    pub(crate) fn constant(self, number: Number, forced: bool) -> Result<i64, &'static str> {
+    /// The constant that a number in text stands for, with its `spelling`. With `wide`, a literal can have 64 bits.
+    #[inline]
+    pub(crate) fn constant(self, number: Number, spelling: Flags, wide: bool) -> Result<i64, &'static str> {
+        let wide = wide && self.is_64_bit();
         match number {
-            Number::Integer(value) => self.integer(value, forced),
+            Number::Integer(value)
+                if wide && (self == Self::Integer64 || spelling.contains(Flags::WIDE) || !fits_word(value)) =>
+            {
+                Ok(value)
+            }
+            Number::Float(value) if wide && self == Self::Double => Ok(value.to_bits() as i64),
+            Number::Integer(value) => self.integer(value, !spelling.is_empty()),
             Number::Float(value) => self.float(value),
         }
     }
 
     #[inline]
     fn integer(self, value: i64, forced: bool) -> Result<i64, &'static str> {
-        let wide = matches!(self, Self::Integer64 | Self::Double);
+        let wide = self.is_64_bit();
         match self {
             _ if !forced && (is_small(value) || wide && self.is_inline(value)) => Ok(value),
             _ if self.is_16_bit() && !(-0x8000..=0xffff).contains(&value) => Err("this does not fit in 16 bits"),
-            _ if !(-0x8000_0000..=0xffff_ffff).contains(&value) => Err("this does not fit in a literal's 32 bits"),
+            _ if !fits_word(value) => Err("this does not fit in a literal's 32 bits"),
             Self::Half | Self::Brain => Ok(value & 0xffff),
             _ => Ok(self.literal_extension().value(value as u64)),
         }
@@ -234,6 +260,11 @@ impl Format {
         let fits = self.is_inline(bits) || self.literal_extension().stored(bits).is_some();
         fits.then(|| Operand::integer(bits).with_flags(operand.flags - Flags::NEG - Flags::ABS))
     }
+}
+
+/// Whether an integer has 32 bits, with or without a sign.
+pub(crate) fn fits_word(value: i64) -> bool {
+    (-0x8000_0000..=0xffff_ffff).contains(&value)
 }
 
 /// Whether an integer has a code of its own.

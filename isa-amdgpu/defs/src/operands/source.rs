@@ -5,17 +5,19 @@ use opsmith_core::{Flags, Kind, Operand, OperandType, Run, Width, operand_type};
 use super::data::{Data, Format};
 use super::register::{Vgpr, holding, mask_width};
 use super::syntax::{print_constant, print_whole};
-use crate::codes::{EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, SMALL_INTEGERS, VGPRS};
+use crate::codes::{EXEC, LDS_DIRECT, M0, NULL, READ_ONLY, Runs, SGPRS, SMALL_INTEGERS, VGPRS};
 
 /// The codes that depend on the type.
 trait Constants: Data {
     const FLOAT_RUNS: [Run; 10] = Self::FORMAT.inline_floats();
-    const LITERAL_RUN: [Run; 1] = Self::FORMAT.literal();
     const FLOATS: Runs = &Self::FLOAT_RUNS;
-    const LITERAL: Runs = &Self::LITERAL_RUN;
+    const LITERAL: Runs = Self::FORMAT.literals();
 
-    const ANY: &[Runs] = &[VGPRS, SGPRS, SMALL_INTEGERS, EXEC, NULL, M0, Self::FLOATS, READ_ONLY, Self::LITERAL];
-    const SCALAR: &[Runs] = Self::ANY.split_at(1).1;
+    const LDS: Runs = if Self::WIDTH == 1 { LDS_DIRECT } else { &[] };
+
+    const ANY: &[Runs] =
+        &[VGPRS, SMALL_INTEGERS, SGPRS, EXEC, NULL, M0, Self::FLOATS, READ_ONLY, Self::LDS, Self::LITERAL];
+    const SCALAR: &[Runs] = &[SMALL_INTEGERS, SGPRS, EXEC, NULL, M0, Self::FLOATS, READ_ONLY, Self::LITERAL];
     const SCALAR_OR_INLINE: &[Runs] = Self::SCALAR.split_at(Self::SCALAR.len() - 1).0;
     const VGPR_OR_INLINE: &[Runs] = &[VGPRS, SMALL_INTEGERS, NULL, Self::FLOATS, READ_ONLY];
     const ONLY_LITERAL: &[Runs] = &[Self::LITERAL];
@@ -44,7 +46,7 @@ operand_type! {
     pub struct TileOrInline[T: Data] = Kind {
         width: TILE,
         flags: Flags::empty(),
-        print: |text, site| print_whole(text, site.operand(), T::FORMAT),
+        print: |text, site| print_whole(text, site, T::FORMAT),
         ..holding::<T>("VGPRs or an inline constant", T::VGPR_OR_INLINE)
     };
     /// A constant that always follows the instruction.
@@ -55,7 +57,7 @@ operand_type! {
     };
     /// 32 bits that always follow the instruction, and are written like any other constant.
     pub struct LiteralBits = Kind {
-        print: |text, site| print_constant(text, site.operand().number(), Format::Word, false),
+        print: |text, site| print_constant(text, site, Format::Word, Flags::empty()),
         ..*Literal::<u32>::KIND
     };
 

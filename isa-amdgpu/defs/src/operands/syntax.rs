@@ -1,9 +1,10 @@
 //! How registers, constants and their modifiers are written.
 
-use opsmith_core::{Bank, Cursor, Flags, Number, Operand, ParseError, Reading, Register, Site, Text, Value};
+use opsmith_core::{Bank, Cursor, Flags, Number, Operand, ParseError, Reading, Register, Site, Target, Text, Value};
 
-use super::data::{Data, Format, is_small};
+use super::data::{Data, Format, fits_word, is_small};
 use crate::codes::banks;
+use crate::features;
 
 /// The most registers that one operand covers.
 const MAX_TUPLE: i64 = 32;
@@ -64,60 +65,71 @@ pub(super) fn print_source<T: Data>(text: &mut Text, site: Site<'_>) {
     if operand.flags.is_empty() && !T::HALF && operand.bank().is_some() {
         return print_register(text, operand);
     }
-    print_decorated(text, operand, T::FORMAT, T::HALF);
+    print_decorated(text, site, T::FORMAT, T::HALF && site.target.has::<features::true16>());
 }
 
 /// Writes a constant, or registers without a half.
-pub(super) fn print_whole(text: &mut Text, operand: Operand, format: Format) {
-    print_value(text, operand, format, false);
+pub(super) fn print_whole(text: &mut Text, site: Site<'_>, format: Format) {
+    print_value(text, site, format, false);
 }
 
-fn print_decorated(text: &mut Text, operand: Operand, format: Format, half: bool) {
+#[inline]
+fn print_decorated(text: &mut Text, site: Site<'_>, format: Format, half: bool) {
+    let operand = site.operand();
     let has = |flag| operand.flags.contains(flag);
     // `-5` is another constant than the negation of 5.
     let (open, close) = match (has(Flags::NEG), has(Flags::ABS)) {
         (false, false) if has(Flags::SEXT) => ("sext(", ")"),
-        (false, false) => return print_value(text, operand, format, half),
+        (false, false) => return print_value(text, site, format, half),
         (true, false) if operand.bank().is_none() => ("neg(", ")"),
         (true, false) => ("-", ""),
         (false, true) => ("|", "|"),
         (true, true) => ("-|", "|"),
     };
     text.str(open);
-    print_value(text, operand, format, half);
+    print_value(text, site, format, half);
     text.str(close);
 }
 
-#[inline]
-fn print_value(text: &mut Text, operand: Operand, format: Format, half: bool) {
-    let Value::Integer(value) = operand.value() else {
-        print_register(text, operand);
-        if half && operand.bank() == Some(banks::VGPR) {
-            text.str(if operand.flags.contains(Flags::HIGH) { ".h" } else { ".l" });
-        }
-        return;
-    };
-    print_constant(text, value, format, operand.flags.contains(Flags::LITERAL));
+fn print_value(text: &mut Text, site: Site<'_>, format: Format, half: bool) {
+    let operand = site.operand();
+    if let Value::Integer(_) = operand.value() {
+        return print_constant(text, site, format, operand.flags & Flags::SPELLING);
+    }
+    print_register(text, operand);
+    if half && operand.bank() == Some(banks::VGPR) {
+        text.str(if operand.flags.contains(Flags::HIGH) { ".h" } else { ".l" });
+    }
 }
 
 #[inline]
-pub(super) fn print_constant(text: &mut Text, value: i64, format: Format, forced: bool) {
-    if !forced && is_small(value) {
+pub(super) fn print_constant(text: &mut Text, site: Site<'_>, format: Format, spelling: Flags) {
+    let value = site.operand().number();
+    if spelling.is_empty() && is_small(value) {
         return text.decimal(value);
     }
-    if let Some(name) = format.float_name(value).filter(|_| !forced) {
+    if let Some(name) = format.float_name(value).filter(|_| spelling.is_empty()) {
         return text.str(name);
     }
-    let bits = format.literal_bits(value);
-    let reread = || format.constant(Number::Integer(bits as i64), false).unwrap_or(value);
-    // Without `lit`, the assembler would choose the inline code.
-    if forced || (bits as i64 != value && reread() != value && format.is_inline(reread())) {
-        text.str("lit(");
-        text.hex(bits);
-        text.str(")");
+    let mut bits = format.literal_bits(value);
+    let reread = || format.constant(Number::Integer(bits as i64), Flags::empty(), false).unwrap_or(value);
+    let wide = format.is_64_bit()
+        && site.target.has::<features::wide_literals>()
+        && site.view.form.is_none_or(|form| form.layout().literal == 8);
+    // Without `lit` or `lit64`, the assembler would choose a shorter code, or take the bits for the upper half.
+    let looks_short =
+        || bits as i64 == value && fits_word(value) && (format == Format::Double || value > i32::MAX.into());
+    let open = if spelling.contains(Flags::WIDE) || (wide && looks_short()) {
+        bits = value as u64;
+        "lit64("
+    } else if !spelling.is_empty() || (bits as i64 != value && reread() != value && format.is_inline(reread())) {
+        "lit("
     } else {
-        text.hex(bits);
-    }
+        return text.hex(bits);
+    };
+    text.str(open);
+    text.hex(bits);
+    text.str(")");
 }
 
 /// Reads a register if one is next.
@@ -126,6 +138,8 @@ pub(super) fn register(cursor: &mut Cursor<'_>) -> Result<Option<Operand>, Parse
     match cursor.rest() {
         [b'v', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::VGPR, 1).map(Some),
         [b's', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::SGPR, 1).map(Some),
+        [b'a', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::AGPR, 1).map(Some),
+        [b'a', b'c', b'c', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::AGPR, 3).map(Some),
         [b't', b't', b'm', b'p', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::TTMP, 4).map(Some),
         [b'a'..=b'z', ..] => Ok(special(cursor)),
         [b'[', ..] => joined(cursor).map(Some),
@@ -150,21 +164,19 @@ fn numbered(cursor: &mut Cursor<'_>, bank: Bank, prefix: usize) -> Result<Operan
 
 fn special(cursor: &mut Cursor<'_>) -> Option<Operand> {
     let word = cursor.peek_word();
-    let (name, word_of_pair) = match word.split_at_checked(word.len().saturating_sub(3))? {
-        (name, "_lo") => (name, Some(0)),
-        (name, "_hi") => (name, Some(1)),
-        _ => (word, None),
-    };
-    let same = |known: &str| known.len() == name.len() && known.bytes().eq(name.bytes());
-    let named = |known: &&str| same(known) || known.strip_prefix("src_").is_some_and(same);
-    let bank = Bank(banks::NAMES.iter().position(named)? as u8);
-    let operand = match word_of_pair {
-        _ if banks::is_numbered(bank) => return None,
-        Some(index) if banks::is_pair(bank) => Operand::register(bank, index, 1),
-        Some(_) => return None,
-        None if banks::is_pair(bank) => Operand::register(bank, 0, 2),
-        None => Operand::register(bank, 0, u8::from(bank == banks::M0)),
-    };
+    let operand = banks::NAMES.iter().zip(0..).map(|(name, bank)| (name, Bank(bank))).find_map(|(name, bank)| {
+        let short = name.strip_prefix("src_").filter(|_| !word.starts_with("src_")).unwrap_or(name);
+        if banks::is_numbered(bank) || short.as_bytes().first() != word.as_bytes().first() {
+            return None;
+        }
+        match word.strip_prefix(short)? {
+            "" if banks::is_pair(bank) => Some(Operand::register(bank, 0, 2)),
+            "" => Some(Operand::register(bank, 0, u8::from(bank == banks::M0))),
+            "_lo" if banks::is_pair(bank) => Some(Operand::register(bank, 0, 1)),
+            "_hi" if banks::is_pair(bank) => Some(Operand::register(bank, 1, 1)),
+            _ => None,
+        }
+    })?;
     cursor.advance(word.len());
     Some(operand)
 }
@@ -197,20 +209,22 @@ pub(super) fn parse_plain(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) ->
 
 /// The parser of a kind that holds registers or constants of type `T`.
 pub(super) fn parse_source<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    let source = Source { format: T::FORMAT, half: T::HALF, expected: reading.declared().kind.expected };
+    let source =
+        Source { format: T::FORMAT, half: T::HALF, expected: reading.declared().kind.expected, target: reading.target };
     match cursor.rest() {
         [b'v' | b's', b'0'..=b'9' | b'[', ..] | [b'0'..=b'9', ..] => source.value(cursor, Cursor::integer),
         _ => source.decorated(cursor),
     }
 }
 
-struct Source {
+struct Source<'t> {
+    target: &'t Target,
     format: Format,
     half: bool,
     expected: &'static str,
 }
 
-impl Source {
+impl Source<'_> {
     fn decorated(&self, cursor: &mut Cursor<'_>) -> Result<Operand, ParseError> {
         if cursor.rest().starts_with(b"--") {
             return Err(cursor.error("`--` is ambiguous; write `neg(-1)` to negate a constant"));
@@ -236,19 +250,29 @@ impl Source {
         if let Some(operand) = register(cursor)? {
             return if cursor.peek() == b'.' { self.half_of(operand, cursor) } else { Ok(operand) };
         }
-        let forced = cursor.eat_call("lit");
+        let spelling = match cursor.peek() {
+            b'l' if cursor.eat_call("lit") => Flags::LITERAL,
+            b'l' if cursor.eat_call("lit64") => Flags::SPELLING,
+            _ => Flags::empty(),
+        };
         if cursor.peek().is_ascii_alphabetic() {
             return Err(cursor.expected(self.expected));
         }
         let start = *cursor;
-        let value = self.format.constant(cursor.number(integer)?, forced).map_err(|why| start.error(why))?;
-        if forced {
+        let value = self
+            .format
+            .constant(cursor.number(integer)?, spelling, self.target.has::<features::wide_literals>())
+            .map_err(|why| start.error(why))?;
+        if !spelling.is_empty() {
             cursor.expect(")")?;
         }
-        Ok(Operand::integer(value).with_flags(if forced { Flags::LITERAL } else { Flags::empty() }))
+        Ok(Operand::integer(value).with_flags(spelling))
     }
 
     fn half_of(&self, operand: Operand, cursor: &mut Cursor<'_>) -> Result<Operand, ParseError> {
+        if !self.target.has::<features::true16>() {
+            return Err(cursor.error(format_args!("{} does not name the halves of a VGPR", self.target)));
+        }
         if !self.half || operand.bank() != Some(banks::VGPR) {
             return Err(cursor.error("only a 16-bit operand in a VGPR takes `.l` or `.h`"));
         }
