@@ -1,9 +1,15 @@
 //! The encodings. An instruction's field goes into the encoding's field of the same name.
 
+mod data_share;
+mod graphics;
+mod image;
 mod memory;
 mod scalar;
 mod vector;
 
+pub use data_share::*;
+pub use graphics::*;
+pub use image::*;
 pub use memory::*;
 pub use scalar::*;
 pub use vector::*;

@@ -136,19 +136,6 @@ declare! {
         }
     }
 
-    /// Interpolation of parameters that are held in VGPRs.
-    #[encoding(predicate = vinterp, fixed(24..=31 = 0xcd), classes(VALU), uses(EXEC))]
-    pub struct VINTERP {
-        #[bits(0..=7, high = 14)] vdst: VgprNumber,
-        #[bits(8..=10)] wait_exp: u32,
-        #[bits(11..=14, overlays(vdst, src0, src1, src2))] op_sel: u32,
-        #[bits(15)] clamp: bool,
-        #[bits(16..=22)] opcode: u32,
-        #[bits(32..=40, neg = 61, high = 11)] src0: VgprCode,
-        #[bits(41..=49, neg = 62, high = 12)] src1: VgprCode,
-        #[bits(50..=58, neg = 63, high = 13)] src2: VgprCode,
-    }
-
     /// One source, without a long form.
     #[encoding(forms(VOP1_WORD, VOP1_DPP16, VOP1_DPP8, VOP1_DPP8_FI))]
     pub struct VOP1_SHORT;
