@@ -1,14 +1,10 @@
 //! The addresses, offsets and modifiers of memory instructions.
 
-use opsmith_core::{
-    Cursor, Kind, Name, Operand, ParseError, Reading, Related, Site, Style, Text, Values, Width, operand_type,
-};
+use opsmith_core::{Kind, Name, Operand, Related, Style, Values, Width, operand_type};
 
-use super::build::S;
 use super::data::Data;
-use super::register::{Sgpr, registers};
-use super::syntax::{print_register, register};
-use crate::codes::{EXEC, M0, NO_SCALAR, NO_VECTOR, SGPRS, VGPRS, banks};
+use super::register::registers;
+use crate::codes::{EXEC, M0, NO_SCALAR, NO_VECTOR, SGPRS, VGPRS};
 
 /// VGPRs whose number depends on the `related` operands.
 pub(super) const fn varying_vgprs(related: &'static [Name], width: fn(&Related, &opsmith_core::Target) -> u8) -> Kind {
@@ -19,8 +15,6 @@ const CACHE: &[Name] = &[Name::new("cache")];
 const SADDR: &[Name] = &[Name::new("saddr")];
 const TFE: &[Name] = &[Name::new("tfe")];
 const INDEX_AND_OFFSET: &[Name] = &[Name::new("idxen"), Name::new("offen")];
-const OFFSET: &[Name] = &[Name::new("offset")];
-const SOFFSET: &[Name] = &[Name::new("soffset")];
 
 operand_type! {
     /// A number of bytes that is added to the address. The encoding sets its range.
@@ -40,8 +34,6 @@ operand_type! {
 
     /// How a vector access uses the caches: a sum of [`GLC`](Self::GLC), [`SLC`](Self::SLC) and [`DLC`](Self::DLC).
     pub struct Cache(u8) = switches(&["glc", "slc", "dlc"]);
-    /// How a scalar load uses the caches: 1 is `glc`, and 2 is `dlc`.
-    pub struct ScalarCache(u8) = switches(&["glc", "dlc"]);
     /// Where an atomic puts the old value. It is there exactly if [`Cache::GLC`] is set.
     pub struct Returned[T: Data] = Kind {
         expected: "a VGPR, since `glc` makes the atomic return the old value",
@@ -72,30 +64,6 @@ operand_type! {
     pub struct Offen(bool) = Kind::switch(&["offen", "nooffen"]);
     /// One more register receives whether the memory was resident.
     pub struct Tfe(bool) = Kind::switch(&["tfe", "notfe"]);
-
-    /// The register that a scalar load adds to its address. For `null`, the text has the constant offset in its place.
-    pub struct ScalarOffset = Kind {
-        expected: "a scalar register or an offset",
-        default: Operand::register(banks::NULL, 0, 0),
-        related: OFFSET,
-        style: Style::Omittable,
-        print: print_scalar_offset,
-        parse: parse_scalar_offset,
-        ..*Sgpr::<u32>::KIND
-    };
-    /// The constant that a scalar load adds to its address.
-    pub struct ScalarImmediate(i32) = Kind {
-        related: SOFFSET,
-        print: |text, site| {
-            if site.related()[0].bank() != Some(banks::NULL) {
-                text.str("offset:");
-                text.signed_hex(site.operand().number());
-            }
-        },
-        ..*Offset::KIND
-    };
-    /// The constant that a scalar load adds to its offset into a buffer.
-    pub struct ScalarBufferImmediate(u32) = Kind { values: Values::Range(0, 0xf_ffff), ..*ScalarImmediate::KIND };
 }
 
 impl Cache {
@@ -116,7 +84,7 @@ impl std::ops::BitOr for Cache {
 }
 
 /// A modifier with one bit for each keyword. They may come in any order.
-const fn switches(keywords: &'static [&'static str]) -> Kind {
+pub(super) const fn switches(keywords: &'static [&'static str]) -> Kind {
     Kind {
         style: Style::Modifier(keywords),
         print: |text, site| {
@@ -136,21 +104,4 @@ const fn switches(keywords: &'static [&'static str]) -> Kind {
         },
         ..Kind::NUMBER
     }
-}
-
-fn print_scalar_offset(text: &mut Text, site: Site<'_>) {
-    match site.related()[0].number() {
-        offset if offset != 0 && site.operand().bank() == Some(banks::NULL) => text.signed_hex(offset),
-        _ => print_register(text, site.operand()),
-    }
-}
-
-fn parse_scalar_offset(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    if let Some(register) = register(cursor)? {
-        return Ok(register);
-    }
-    let start = cursor.offset();
-    let offset = Operand::integer(cursor.integer()?);
-    reading.set_related(0, offset, start);
-    Ok(S::NULL.into())
 }
