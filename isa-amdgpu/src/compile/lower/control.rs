@@ -27,6 +27,7 @@ impl Lowering<'_> {
         let labels: Vec<_> = function.blocks().map(|_| self.out.code.label()).collect();
         for &phi in function.blocks().flat_map(|block| function.phis(block)) {
             self.homes[phi] = self.register(phi);
+            function.incoming(phi).for_each(|(from, source)| self.outgoing[from].push((phi, source)));
         }
         let mut ends = function.blocks().filter_map(|block| function.terminator(block));
         if !ends.any(|end| function[end].op == Op::Branch && self.uniformity.is_divergent(end)) {
@@ -57,9 +58,7 @@ impl Lowering<'_> {
 
     fn set_phis(&mut self, from: Block, to: Block) {
         let mut moves = SmallVec::<[_; 8]>::new();
-        for &phi in self.function.phis(to) {
-            let (_, source) =
-                self.function.incoming(phi).find(|&(block, _)| block == from).expect("a phi has each edge");
+        for (phi, source) in std::mem::take(&mut self.outgoing[from]) {
             let (home, mut source) = (self.homes[phi], self.operand(source));
             // Around a loop one phi may feed another, so all are read before any is written.
             if to <= from && source.bank().is_some() {
@@ -110,7 +109,7 @@ impl Lowering<'_> {
             self.clear_exits(block, self.loops[id].latch, waiting);
         }
         self.out.place(labels[block.index()]);
-        if !self.inner(block).is_empty() || successors.iter().any(|&to| !self.function.phis(to).is_empty()) {
+        if !self.inner(block).is_empty() || !self.outgoing[block].is_empty() {
             let skip = self.out.code.label();
             if block != Block::ENTRY {
                 self.out.emit(SCbranchExecz::new(skip.operand()));

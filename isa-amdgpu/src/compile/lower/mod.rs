@@ -16,7 +16,7 @@ use opsmith_amdgpu_defs::classes::{SALU, SMEM};
 use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::operands::mask_width;
 use opsmith_codegen::analysis::{Loops, Uniformity, Uses};
-use opsmith_codegen::ir::{Function, Op, SecondaryMap, Type, Value};
+use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
 use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
 use opsmith_core::{Bank, Diagnostic, Inst, Operand, Target, Width};
@@ -45,8 +45,9 @@ pub(super) fn lower(
     });
     let mut out = Emitter::new(target);
     let inputs = Inputs::new(function, &mut out, descriptor);
-    let homes = SecondaryMap::with_capacity(function.value_count());
-    let mut lowering = Lowering { function, loops, uniformity, scalar, selection: &selection, inputs, homes, out };
+    let (homes, outgoing) = (SecondaryMap::with_capacity(function.value_count()), SecondaryMap::new());
+    let mut lowering =
+        Lowering { function, loops, uniformity, scalar, selection: &selection, inputs, homes, outgoing, out };
     lowering.blocks()?;
     lowering.out.check(function.place)?;
     Ok(lowering.out.code)
@@ -62,6 +63,8 @@ struct Lowering<'a> {
     inputs: Inputs,
     /// Where each value that has been lowered lies.
     homes: SecondaryMap<Value, Operand>,
+    /// The phis that the jump at the end of each block leads to, with their values from there.
+    outgoing: SecondaryMap<Block, Vec<(Value, Value)>>,
     out: Emitter<'a>,
 }
 
