@@ -1,7 +1,8 @@
 //! The addresses, offsets and modifiers of memory instructions.
 
-use opsmith_core::{Kind, Name, Operand, Related, Style, Values, Width, operand_type};
+use opsmith_core::{Kind, Name, Related, Style, Values, Width, operand_type};
 
+use super::cache::AtomicCache;
 use super::data::Data;
 use super::register::registers;
 use crate::codes::{EXEC, M0, NO_SCALAR, NO_VECTOR, SGPRS, VGPRS};
@@ -32,14 +33,12 @@ operand_type! {
         ..*Gds::KIND
     };
 
-    /// How a vector access uses the caches: a sum of [`GLC`](Self::GLC), [`SLC`](Self::SLC) and [`DLC`](Self::DLC).
-    pub struct Cache(u8) = switches(&["glc", "slc", "dlc"]);
-    /// Where an atomic puts the old value. It is there exactly if [`Cache::GLC`] is set.
+    /// Where an atomic puts the old value. It is there exactly if [`AtomicCache::RETURN`] is set.
     pub struct Returned[T: Data] = Kind {
-        expected: "a VGPR, since `glc` makes the atomic return the old value",
+        expected: "a VGPR, since the cache policy makes the atomic return the old value",
         style: Style::Omittable,
         types: T::TYPES,
-        ..varying_vgprs(CACHE, |[cache, ..], _| if cache.number() & Cache::GLC.0 as i64 != 0 { T::WIDTH } else { 0 })
+        ..varying_vgprs(CACHE, |[cache, ..], _| if cache.number() & AtomicCache::RETURN.0 as i64 != 0 { T::WIDTH } else { 0 })
     };
 
     /// A global address: all 64 bits, or 32 that are added to the scalar base if there is one.
@@ -64,44 +63,4 @@ operand_type! {
     pub struct Offen(bool) = Kind::switch(&["offen", "nooffen"]);
     /// One more register receives whether the memory was resident.
     pub struct Tfe(bool) = Kind::switch(&["tfe", "notfe"]);
-}
-
-impl Cache {
-    /// Coherent across the device. On an atomic: return the old value.
-    pub const GLC: Self = Self(1);
-    /// Streaming: the second-level cache need not keep the line.
-    pub const SLC: Self = Self(2);
-    /// The last-level cache need not keep the line.
-    pub const DLC: Self = Self(4);
-}
-
-impl std::ops::BitOr for Cache {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-/// A modifier with one bit for each keyword. They may come in any order.
-pub(super) const fn switches(keywords: &'static [&'static str]) -> Kind {
-    Kind {
-        style: Style::Modifier(keywords),
-        print: |text, site| {
-            let keywords = site.kind().style.keywords().iter().enumerate();
-            let set = keywords.filter(|(bit, _)| site.operand().number() >> bit & 1 == 1);
-            text.separated(" ", set, |text, (_, keyword)| text.str(keyword));
-        },
-        parse: |cursor, reading| {
-            let (keywords, mut bits) = (reading.declared().kind.style.keywords(), 0);
-            while let Some(bit) =
-                (0..keywords.len()).find(|&bit| bits >> bit & 1 == 0 && cursor.eat_word(keywords[bit]))
-            {
-                bits |= 1 << bit;
-                cursor.eat(",");
-            }
-            Ok(Operand::integer(bits))
-        },
-        ..Kind::NUMBER
-    }
 }

@@ -2,6 +2,7 @@
 
 mod buffer_format;
 mod build;
+mod cache;
 mod control;
 mod data;
 mod dpp;
@@ -18,6 +19,7 @@ mod waits;
 
 pub use buffer_format::*;
 pub use build::*;
+pub use cache::*;
 pub use control::*;
 pub use data::*;
 pub use dpp::*;

@@ -3,7 +3,7 @@
 use opsmith_core::{Cursor, Kind, Name, Operand, ParseError, Reading, Site, Style, Text, Values, operand_type};
 
 use super::build::S;
-use super::memory::{Offset, switches};
+use super::memory::Offset;
 use super::register::Sgpr;
 use super::syntax::{print_register, register};
 use crate::codes::banks;
@@ -12,8 +12,6 @@ const OFFSET: &[Name] = &[Name::new("offset")];
 const SOFFSET: &[Name] = &[Name::new("soffset")];
 
 operand_type! {
-    /// How a scalar load uses the caches: 1 is `glc`, and 2 is `dlc`.
-    pub struct ScalarCache(u8) = switches(&["glc", "dlc"]);
     /// The register that a scalar load adds to its address. For `null`, the text has the constant offset in its place.
     pub struct ScalarOffset = Kind {
         expected: "a scalar register or an offset",
