@@ -1,0 +1,103 @@
+//! Finds the instruction that a mnemonic stands for, or says why there is none.
+
+use super::cursor::{Cursor, ParseError};
+use crate::codec::EncodeError;
+use crate::declare::desc::Desc;
+use crate::isa::Isa;
+use crate::name::suggestion;
+use crate::target::Target;
+
+/// Where mnemonics are looked up: in an instruction set, or in one struct.
+pub(super) trait Names {
+    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a;
+    fn unknown(&self, name: &str, target: &Target) -> String;
+}
+
+impl Names for Isa {
+    #[inline]
+    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {
+        Isa::named(self, name)
+    }
+
+    fn unknown(&self, name: &str, target: &Target) -> String {
+        let known = self.instructions.iter().filter(|desc| desc.exists_on(target)).map(|desc| desc.mnemonic(target));
+        let stem = stems(name).find(|stem| self.instructions.iter().any(|desc| desc.has_suffix(&name[stem.len()..])));
+        format!("unknown instruction `{name:.64}`{}", suggestion(stem.unwrap_or(name), known))
+    }
+}
+
+impl Names for &'static Desc {
+    fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {
+        self.has_name(name).then_some(*self).into_iter()
+    }
+
+    fn unknown(&self, name: &str, target: &Target) -> String {
+        format!("expected `{}`, found `{name:.64}`", self.mnemonic(target))
+    }
+}
+
+/// The word without its last part, and without its last two: what is left when a form's suffix is taken off.
+#[inline]
+fn stems(word: &str) -> impl Iterator<Item = &str> {
+    word.bytes().enumerate().rev().filter(|(_, byte)| *byte == b'_').take(2).map(|(end, _)| &word[..end])
+}
+
+/// An instruction, and how many bytes at the end of its mnemonic ask for a form.
+pub(super) type Found = (&'static Desc, usize);
+
+/// Looks up the mnemonic that `cursor` stands on.
+pub(super) fn find(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> Result<Found, ParseError> {
+    let word = cursor.peek_word();
+    let found = [word].into_iter().chain(stems(word)).find_map(|name| {
+        let suffix = &word[name.len()..];
+        let fits =
+            |desc: &&'static Desc| desc.answers_to(name, target) && (suffix.is_empty() || desc.has_suffix(suffix));
+        Some((names.named(name).find(fits)?, suffix.len()))
+    });
+    found.ok_or_else(|| no_mnemonic(names, cursor, target))
+}
+
+/// The mnemonics that were found lately. A program uses few, again and again.
+pub(super) struct Recent(Box<[Option<(Key, Found)>; 512]>);
+
+/// A word's length, its first 8 bytes, its last 8, and the 8 before those, which is all of a word of up to 24.
+type Key = [u64; 4];
+
+impl Recent {
+    pub fn new() -> Self {
+        Self(Box::new([None; _]))
+    }
+
+    /// What `find` gives for `word`.
+    #[inline]
+    pub fn get(&mut self, word: &str, find: impl FnOnce() -> Result<Found, ParseError>) -> Result<Found, ParseError> {
+        let bytes = word.as_bytes();
+        let (Some(first), Some(last), ..=24) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) else {
+            return find();
+        };
+        let middle = bytes[bytes.len().saturating_sub(16)..].first_chunk().unwrap_or(first);
+        let [first, middle, last] = [first, middle, last].map(|chunk| u64::from_le_bytes(*chunk));
+        let key = [bytes.len() as u64, first, middle, last];
+        let hash = (first ^ middle.rotate_left(21) ^ last.rotate_left(43)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        match &mut self.0[(hash >> 55) as usize] {
+            Some((known, found)) if *known == key => Ok(*found),
+            entry => find().inspect(|found| *entry = Some((key, *found))),
+        }
+    }
+}
+
+#[cold]
+fn no_mnemonic(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> ParseError {
+    let word = cursor.peek_word();
+    let candidates =
+        || [word].into_iter().chain(stems(word)).flat_map(|name| names.named(name).map(move |desc| (name, desc)));
+    let plausible = || candidates().filter(|(name, desc)| *name == word || desc.has_suffix(&word[name.len()..]));
+    if let Some((name, desc)) = plausible().find(|(_, desc)| desc.exists_on(target)) {
+        return cursor.error(format_args!("`{name}` is called `{}` on {target}", desc.mnemonic(target)));
+    }
+    match plausible().next() {
+        Some((_, desc)) => cursor.error(EncodeError::missing(desc, target)),
+        None if word.is_empty() => cursor.expected("an instruction"),
+        None => cursor.error(names.unknown(word, target)),
+    }
+}
