@@ -1,6 +1,7 @@
 //! The encodings. An instruction's field goes into the encoding's field of the same name.
 
 mod data_share;
+mod dual;
 mod graphics;
 mod image;
 mod memory;
@@ -8,6 +9,7 @@ mod scalar;
 mod vector;
 
 pub use data_share::*;
+pub use dual::*;
 pub use graphics::*;
 pub use image::*;
 pub use memory::*;

@@ -18,6 +18,7 @@ isa! {
     mod moves;
     mod packed;
     mod dual;
+    mod wave_matrix;
 
     mod data_share;
     mod vector_memory;

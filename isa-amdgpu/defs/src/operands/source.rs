@@ -1,14 +1,14 @@
 //! Operands that are registers or constants, and the modifiers that wrap them.
 
-use opsmith_core::{Flags, Kind, Operand, OperandType, Run, Width, operand_type};
+use opsmith_core::{Flags, Kind, Operand, OperandType, Run, operand_type};
 
 use super::data::{Data, Format};
-use super::register::{Vgpr, holding, mask_width};
-use super::syntax::{print_constant, print_whole};
+use super::register::holding;
+use super::syntax::print_constant;
 use crate::codes::{EXEC, LDS_DIRECT, M0, NULL, READ_ONLY, Runs, SGPRS, SMALL_INTEGERS, VGPRS};
 
 /// The codes that depend on the type.
-trait Constants: Data {
+pub(super) trait Constants: Data {
     const FLOAT_RUNS: [Run; 10] = Self::FORMAT.inline_floats();
     const FLOATS: Runs = &Self::FLOAT_RUNS;
     const LITERAL: Runs = Self::FORMAT.literals();
@@ -25,9 +25,6 @@ trait Constants: Data {
 
 impl<T: Data> Constants for T {}
 
-/// 256 sums, spread over the lanes.
-const TILE: Width = Width::Computed(|_, target| 8 / mask_width(target));
-
 const fn with_flags(inner: &Kind, flags: Flags) -> Kind {
     Kind { flags: inner.flags.union(flags), ..*inner }
 }
@@ -40,15 +37,6 @@ operand_type! {
     pub struct ScalarSrc[T: Data] = holding::<T>("a scalar register or a constant", T::SCALAR);
     /// A scalar register, or a constant that has a code of its own.
     pub struct ScalarOrInline[T: Data] = holding::<T>("a scalar register or an inline constant", T::SCALAR_OR_INLINE);
-    /// The VGPRs in which a wave holds a 16 by 16 matrix of sums.
-    pub struct Tile = Kind { width: TILE, ..*Vgpr::<u32>::KIND };
-    /// The same, or an inline constant for every element.
-    pub struct TileOrInline[T: Data] = Kind {
-        width: TILE,
-        flags: Flags::empty(),
-        print: |text, site| print_whole(text, site, T::FORMAT),
-        ..holding::<T>("VGPRs or an inline constant", T::VGPR_OR_INLINE)
-    };
     /// A constant that always follows the instruction.
     pub struct Literal[T: Data] = Kind {
         flags: Flags::empty(),
