@@ -16,6 +16,8 @@ pub enum Predicate {
     Onward(Ident),
     /// `operand(name)`, which only an implicit register may depend on.
     Operand(Ident),
+    /// `register(name)`, likewise.
+    Register(Ident),
     Not(Box<Predicate>),
     All(Vec<Predicate>),
     Any(Vec<Predicate>),
@@ -37,13 +39,13 @@ impl Predicate {
     /// Where its last name was written.
     pub fn span(&self) -> Option<Span> {
         match self {
-            Self::Name(name) | Self::Onward(name) | Self::Operand(name) => Some(name.span()),
+            Self::Name(name) | Self::Onward(name) | Self::Operand(name) | Self::Register(name) => Some(name.span()),
             _ => self.terms().iter().rev().find_map(Self::span),
         }
     }
 
     fn reads_operand(&self) -> bool {
-        matches!(self, Self::Operand(_)) || self.terms().iter().any(Self::reads_operand)
+        matches!(self, Self::Operand(_) | Self::Register(_)) || self.terms().iter().any(Self::reads_operand)
     }
 
     /// The predicate as a `&'static Predicate`.
@@ -58,6 +60,10 @@ impl Predicate {
             Self::Operand(name) => {
                 let name = name.to_string();
                 quote!(__opsmith::When::Operand(__opsmith::Name::new(#name)))
+            }
+            Self::Register(name) => {
+                let name = name.to_string();
+                quote!(__opsmith::When::Register(__opsmith::Name::new(#name)))
             }
             Self::Not(_) if self.reads_operand() => quote!(__opsmith::When::Not(&#(#terms)*)),
             Self::All(_) if self.reads_operand() => quote!(__opsmith::When::All(&[#(#terms),*])),
@@ -101,6 +107,7 @@ impl Parse for Predicate {
             "any" => Ok(Self::Any(inside.parse::<List<_>>()?.0)),
             "not" => Ok(inside.parse::<Self>()?.not()),
             "operand" => Ok(Self::Operand(inside.parse()?)),
+            "register" => Ok(Self::Register(inside.parse()?)),
             _ => Err(syn::Error::new(name.span(), "predicates combine with `all(..)`, `any(..)` and `not(..)`")),
         }
     }
@@ -126,7 +133,7 @@ impl ToTokens for Predicate {
         tokens.extend(match self {
             Self::Name(name) => quote_spanned!(name.span()=> features::#name),
             Self::Onward(name) => quote_spanned!(name.span()=> <features::#name as __opsmith::Feature>::Onward),
-            Self::Operand(name) => {
+            Self::Operand(name) | Self::Register(name) => {
                 quote_spanned!(name.span()=> compile_error!("only an implicit register can depend on an operand"))
             }
             Self::Not(_) => quote!(__opsmith::Not<#(#terms)*>),
@@ -143,6 +150,7 @@ impl fmt::Display for Predicate {
             Self::Name(name) => write!(f, "{name}"),
             Self::Onward(name) => write!(f, "{name}.."),
             Self::Operand(name) => write!(f, "operand({name})"),
+            Self::Register(name) => write!(f, "register({name})"),
             Self::Not(inner) => match &**inner {
                 Self::Onward(name) => write!(f, "..{name}"),
                 _ => write!(f, "not({inner})"),

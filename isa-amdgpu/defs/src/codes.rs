@@ -122,6 +122,14 @@ pub const SGPRS: Runs = &[
     scalars(108, 2, banks::TBA).on::<condition!(..gfx9)>(),
     scalars(110, 2, banks::TMA).on::<condition!(..gfx9)>(),
 ];
+/// The registers that gfx10 can write, for an operand that only gfx10 lets be one.
+pub const GFX10_SCALARS: Runs = &[
+    scalars(0, 106, banks::SGPR).on::<features::gfx10>(),
+    scalars(VCC_CODE, 2, banks::VCC).on::<features::gfx10>(),
+    scalars(108, 16, banks::TTMP).on::<features::gfx10>(),
+    scalars(124, 1, banks::M0).on::<features::gfx10>(),
+    scalars(EXEC_CODE, 2, banks::EXEC).on::<features::gfx10>(),
+];
 /// `null`.
 pub const NULL: Runs = &[
     named(NULL_CODE, banks::NULL).on::<condition!(gfx11..)>(),

@@ -1,6 +1,8 @@
 //! The registers that an instruction can touch without naming them.
 
 opsmith_core::members! { opsmith_core::Registers:
+    /// The count of outstanding asynchronous copies.
+    ASYNCCNT,
     /// The mask of active lanes.
     EXEC,
     /// Where the wave's scratch memory starts.
@@ -11,6 +13,8 @@ opsmith_core::members! { opsmith_core::Registers:
     MODE,
     /// The scalar unit's condition bit.
     SCC,
+    /// The count of outstanding tensor copies.
+    TENSORCNT,
     /// The vector unit's condition mask.
     VCC,
 }

@@ -68,6 +68,10 @@ processors! {
     pub feature s_memtime_inst = ..gfx11;
     /// Reading the constant clock through scalar memory.
     pub feature s_memrealtime = gfx8..gfx11;
+    /// Stores through the scalar cache.
+    feature scalar_stores = all(gfx8.., not(gfx10_3_insts));
+    /// Atomics through the scalar cache.
+    feature scalar_atomics = all(gfx9.., not(gfx10_3_insts));
     /// The accumulating fma, and xnor.
     pub feature dl_insts = gfx10..;
     /// Minimum and maximum of a sum.

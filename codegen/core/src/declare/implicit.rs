@@ -87,6 +87,8 @@ pub enum When {
     On(&'static Predicate),
     /// If the instruction has this operand, and it is neither absent nor zero.
     Operand(Name),
+    /// If the instruction has this operand, and it is a register.
+    Register(Name),
     /// If the other does not hold.
     Not(&'static When),
     /// If each holds.
@@ -102,6 +104,7 @@ impl When {
             Self::Operand(name) => {
                 view.named(name).is_some_and(|operand| operand.bank().is_some() || operand.number() != 0)
             }
+            Self::Register(name) => view.named(name).is_some_and(|operand| operand.bank().is_some()),
             Self::Not(inner) => !inner.holds(view, target),
             Self::All(each) => each.iter().all(|when| when.holds(view, target)),
             Self::Any(each) => each.iter().any(|when| when.holds(view, target)),

@@ -6,6 +6,7 @@ mod graphics;
 mod image;
 mod memory;
 mod scalar;
+mod scalar_memory;
 mod vector;
 
 pub use data_share::*;
@@ -14,4 +15,5 @@ pub use graphics::*;
 pub use image::*;
 pub use memory::*;
 pub use scalar::*;
+pub use scalar_memory::*;
 pub use vector::*;

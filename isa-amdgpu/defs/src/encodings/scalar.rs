@@ -1,67 +1,55 @@
-//! The encodings of the scalar unit.
+//! The encodings of the scalar ALU and of program control.
 
 use crate::codes::*;
 use crate::prelude::*;
 
 declare! {
-    group(predicate = gfx11) {
-        group(classes(SALU), literal) {
-            /// Scalar arithmetic with one source.
-            #[encoding(fixed(23..=31 = 0x17d))]
-            pub struct SOP1 {
-                #[bits(0..=7)] src0: AnyCode,
-                #[bits(0..=7, overlays(src0))] message: u32,
-                #[bits(8..=15)] opcode: u32,
-                #[bits(16..=22)] sdst: AnyCode,
-            }
-
-            /// Scalar arithmetic with two sources.
-            #[encoding(fixed(30..=31 = 0b10))]
-            pub struct SOP2 {
-                #[bits(0..=7)] src0: AnyCode,
-                #[bits(8..=15)] src1: AnyCode,
-                #[bits(16..=22)] sdst: AnyCode,
-                #[bits(23..=29)] opcode: u32,
-            }
-
-            /// Scalar comparisons.
-            #[encoding(fixed(23..=31 = 0x17e), defs(SCC))]
-            pub struct SOPC {
-                #[bits(0..=7)] src0: AnyCode,
-                #[bits(8..=15)] src1: AnyCode,
-                #[bits(16..=22)] opcode: u32,
-            }
-
-            /// A scalar register and a 16-bit immediate.
-            #[encoding(fixed(28..=31 = 0xb))]
-            pub struct SOPK {
-                #[bits(0..=15)] imm: u32,
-                #[bits(0..=15, overlays(imm))] target: i32,
-                #[bits(16..=22)] sdst: AnyCode,
-                #[bits(16..=22, overlays(sdst))] src0: AnyCode,
-                #[bits(23..=27)] opcode: u32,
-                literal: ImpliedLiteral,
-            }
+    group(classes(SALU)) {
+        /// Scalar arithmetic with one source.
+        #[encoding(fixed(23..=31 = 0x17d), wide_literal)]
+        pub struct SOP1 {
+            #[bits(0..=7)] src0: AnyCode,
+            #[bits(0..=7, overlays(src0))] message: u32,
+            #[bits(8..=15)] opcode: u32,
+            #[bits(16..=22)] sdst: AnyCode,
         }
 
-        /// Program control, with a 16-bit immediate.
-        #[encoding(fixed(23..=31 = 0x17f))]
-        pub struct SOPP {
-            #[bits(0..=15)] imm: u32,
-            #[bits(0..=15, overlays(imm))] target: i32,
+        /// Scalar arithmetic with two sources.
+        #[encoding(fixed(30..=31 = 0b10), wide_literal)]
+        pub struct SOP2 {
+            #[bits(0..=7)] src0: AnyCode,
+            #[bits(8..=15)] src1: AnyCode,
+            #[bits(16..=22)] sdst: AnyCode,
+            #[bits(23..=29)] opcode: u32,
+            literal: ImpliedLiteral,
+        }
+
+        /// Scalar comparisons.
+        #[encoding(fixed(23..=31 = 0x17e), defs(SCC), wide_literal)]
+        pub struct SOPC {
+            #[bits(0..=7)] src0: AnyCode,
+            #[bits(8..=15)] src1: AnyCode,
+            #[bits(8..=15, overlays(src1))] imm: u32,
             #[bits(16..=22)] opcode: u32,
         }
 
-        /// Scalar memory.
-        #[encoding(fixed(26..=31 = 0x3d), classes(SMEM))]
-        pub struct SMEM {
-            #[bits(0..=5)] sbase: ScalarPair,
-            #[bits(6..=12)] sdst: AnyCode,
-            #[bits(6..=12, overlays(sdst))] probe: u32,
-            #[bits(14, 13)] cache: u32,
-            #[bits(18..=25)] opcode: u32,
-            #[bits(32..=52)] offset: i32,
-            #[bits(57..=63)] soffset: AnyCode,
+        /// A scalar register and a 16-bit immediate.
+        #[encoding(fixed(28..=31 = 0xb), literal)]
+        pub struct SOPK {
+            #[bits(0..=15)] imm: u32,
+            #[bits(0..=15, overlays(imm))] target: i32,
+            #[bits(16..=22)] sdst: AnyCode,
+            #[bits(16..=22, overlays(sdst))] src0: AnyCode,
+            #[bits(23..=27)] opcode: u32,
+            literal: ImpliedLiteral,
         }
+    }
+
+    /// Program control, with a 16-bit immediate.
+    #[encoding(fixed(23..=31 = 0x17f))]
+    pub struct SOPP {
+        #[bits(0..=15)] imm: u32,
+        #[bits(0..=15, overlays(imm))] target: i32,
+        #[bits(16..=22)] opcode: u32,
     }
 }

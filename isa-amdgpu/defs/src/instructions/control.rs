@@ -1,4 +1,4 @@
-//! Branches, waits, messages and the state of the wave.
+//! Branches, messages and the state of the wave.
 
 use crate::prelude::*;
 
@@ -6,173 +6,194 @@ declare! {
     // Branches, calls and the end of the program.
     group(encoding = "SOPP") {
         /// Jumps.
-        #[instruction(opcode = 32)]
+        #[instruction(opcode(gfx6 = 2, gfx11 = 32))]
         pub struct SBranch { pub target: Label }
 
-        for (Cond, condition, opcode, reads) in [
-            (Scc0, "SCC is clear", 33, SCC), (Scc1, "SCC is set", 34, SCC),
-            (Vccz, "VCC is zero", 35, VCC), (Vccnz, "VCC is not zero", 36, VCC),
-            (Execz, "no lane is active", 37, EXEC), (Execnz, "some lane is active", 38, EXEC),
-            (Cdbgsys, "the system's debug flag is set", 39, {}), (Cdbguser, "the user's debug flag is set", 40, {}),
-            (CdbgsysOrUser, "either debug flag is set", 41, {}), (CdbgsysAndUser, "both debug flags are set", 42, {}),
+        for (Cond, condition, place, reads) in [
+            (Scc0, "SCC is clear", 0, SCC), (Scc1, "SCC is set", 1, SCC),
+            (Vccz, "VCC is zero", 2, VCC), (Vccnz, "VCC is not zero", 3, VCC),
+            (Execz, "no lane is active", 4, EXEC), (Execnz, "some lane is active", 5, EXEC),
         ] {
             /// Jumps if {condition}.
-            #[instruction(opcode = $opcode, uses($reads))]
+            #[instruction(opcode(gfx6 = 4 + $place, gfx11 = 33 + $place), uses($reads))]
+            pub struct SCbranch $Cond { pub target: Label }
+        }
+
+        for (Cond, condition, place) in [
+            (Cdbgsys, "the system's debug flag is set", 0), (Cdbguser, "the user's debug flag is set", 1),
+            (CdbgsysOrUser, "either debug flag is set", 2), (CdbgsysAndUser, "both debug flags are set", 3),
+        ] {
+            /// Jumps if {condition}.
+            #[instruction(opcode(gfx6 = 23 + $place, gfx11 = 39 + $place, gfx12 = none))]
             pub struct SCbranch $Cond { pub target: Label }
         }
 
         /// Ends the wave.
-        #[instruction(opcode = 48)]
+        #[instruction(opcode(gfx6 = 1, gfx11 = 48))]
         pub struct SEndpgm { #[modifiers] pub imm: Remark }
         /// Ends a wave whose state has been saved for a context switch.
-        #[instruction(opcode = 49)]
+        #[instruction(opcode(gfx8 = 27, gfx11 = 49))]
         pub struct SEndpgmSaved;
         /// Ends the wave, and its section of ordered pixel shading.
-        #[instruction(opcode = 50)]
+        #[instruction(opcode(gfx9 = 30, gfx11 = 50, gfx12 = none))]
         pub struct SEndpgmOrderedPsDone;
         /// Pads the end of the code, so that prefetching stays inside it. Running it traps.
-        #[instruction(opcode = 31)]
+        #[instruction(opcode(gfx10 = 31))]
         pub struct SCodeEnd;
         /// Enters the trap handler.
-        #[instruction(opcode = 16)]
+        #[instruction(opcode(gfx6 = 18, gfx11 = 16))]
         pub struct STrap { pub imm: Count }
     }
 
     group(encoding = "SOP1") {
         /// The address of the next instruction.
-        #[instruction(opcode = 71)]
+        #[instruction(
+            opcode(gfx6 = 31, gfx8 = 28, gfx10 = 31, gfx11 = 71),
+            name = "s_get_pc_i64", formerly("s_getpc_b64" = not(gfx1250_insts)),
+        )]
         pub struct SGetpcB64 { #[def] pub sdst: Sgpr<u64> }
         /// Jumps to an address.
-        #[instruction(opcode = 72)]
+        #[instruction(
+            opcode(gfx6 = 32, gfx8 = 29, gfx10 = 32, gfx11 = 72),
+            name = "s_set_pc_i64", formerly("s_setpc_b64" = not(gfx1250_insts)),
+        )]
         pub struct SSetpcB64 { pub src0: Sgpr<u64> }
         /// Jumps to an address, and keeps that of the next instruction.
-        #[instruction(opcode = 73)]
+        #[instruction(
+            opcode(gfx6 = 33, gfx8 = 30, gfx10 = 33, gfx11 = 73),
+            name = "s_swap_pc_i64", formerly("s_swappc_b64" = not(gfx1250_insts)),
+        )]
         pub struct SSwappcB64 { #[def] pub sdst: Sgpr<u64>, pub src0: ScalarSrc<u64> }
         /// Returns from the trap handler to an address.
-        #[instruction(opcode = 74)]
+        #[instruction(
+            opcode(gfx6 = 34, gfx8 = 31, gfx10 = 34, gfx11 = 74),
+            name = "s_rfe_i64", formerly("s_rfe_b64" = not(gfx1250_insts)),
+        )]
         pub struct SRfeB64 { pub src0: Sgpr<u64> }
+        /// Jumps by a number of bytes from the next instruction.
+        #[instruction(opcode(gfx1250_insts = 75))]
+        pub struct SAddPcI64 { pub src0: ScalarSrc<i64> }
+    }
+
+    /// Returns from the trap handler to an address, after a context switch. `src1` says how addresses are translated.
+    #[instruction(encoding = "SOP2", opcode(gfx8 = 43, gfx10 = none))]
+    pub struct SRfeRestoreB64 { pub src0: ScalarSrc<u64>, pub src1: ScalarSrc<u32> }
+
+    // Divergent branches that keep a stack in the SGPRs.
+    group(predicate = ..gfx10) {
+        /// Sends the lanes of a mask to a label and the others on. The smaller group runs first.
+        #[instruction(encoding = "SOPK", opcode(gfx6 = 17, gfx8 = 16))]
+        pub struct SCbranchIFork { pub src0: Sgpr<u64>, pub target: Label }
+        /// Sends the lanes of the mask `src0` to the address `src1` and the others on. The smaller group runs first.
+        #[instruction(encoding = "SOP2", opcode(gfx6 = 43, gfx8 = 41))]
+        pub struct SCbranchGFork { pub src0: ScalarOrInline<u64>, pub src1: ScalarOrInline<u64> }
+        /// Runs the lanes that a fork put aside, unless the stack is back at the depth `src0`.
+        #[instruction(encoding = "SOP1", opcode(gfx6 = 50, gfx8 = 46))]
+        pub struct SCbranchJoin { pub src0: ReadSgpr<u32> }
     }
 
     group(encoding = "SOPK") {
         /// Jumps, and keeps the address of the next instruction.
-        #[instruction(opcode = 20)]
+        #[instruction(
+            opcode(gfx9 = 21, gfx10 = 22, gfx11 = 20), name = "s_call_i64", formerly("s_call_b64" = not(gfx1250_insts)),
+        )]
         pub struct SCallB64 { #[def] pub sdst: Sgpr<u64>, pub target: Label }
 
-        for (End, what, opcode) in [(Begin, "Starts", 22), (End, "Closes", 23)] {
+        for (End, what, place) in [(Begin, "Starts", 0), (End, "Closes", 1)] {
             /// {what} a loop that runs its body once for each half of a wave of 64 lanes.
-            #[instruction(opcode = $opcode, uses(EXEC), defs(EXEC))]
+            #[instruction(opcode(gfx10 = 27 + $place, gfx11 = 22 + $place, gfx12 = none), uses(EXEC), defs(EXEC))]
             pub struct SSubvectorLoop $End { #[def] pub sdst: Sgpr<u32>, #[tied(sdst)] pub old: Sgpr<u32>, pub target: Label }
         }
-    }
-
-    // Waiting and scheduling.
-    group(encoding = "SOPP") {
-        /// Idles for one cycle more than the immediate says.
-        #[instruction(opcode = 0)]
-        pub struct SNop { pub imm: Count }
-        /// Sleeps for about 64 cycles times the immediate.
-        #[instruction(opcode = 3)]
-        pub struct SSleep { pub imm: Count }
-        /// Wakes the workgroup's sleeping waves.
-        #[instruction(opcode = 52)]
-        pub struct SWakeup;
-        /// Sets how many cache lines of instructions are fetched ahead.
-        #[instruction(opcode = 4, aliases("s_inst_prefetch"))]
-        pub struct SSetInstPrefetchDistance { pub imm: Bits16 }
-        /// Keeps other waves from coming between the instructions that follow.
-        #[instruction(opcode = 5)]
-        pub struct SClause { pub imm: Bits16 }
-        /// Lets other waves run while the results that the next instructions need are not ready.
-        #[instruction(opcode = 7)]
-        pub struct SDelayAlu { pub imm: Delay }
-        /// Waits for register reads and writes that the hardware does not track by itself.
-        #[instruction(opcode = 8)]
-        pub struct SWaitcntDepctr { pub imm: Dependencies }
-        /// Waits for memory operations.
-        #[instruction(opcode = 9)]
-        pub struct SWaitcnt { pub imm: Waits }
-        /// Waits until the wave has nothing outstanding.
-        #[instruction(opcode = 10)]
-        pub struct SWaitIdle;
-        /// Waits for an event, such as the wave's turn to export.
-        #[instruction(opcode = 11)]
-        pub struct SWaitEvent { pub imm: Bits16 }
-        /// Sets the wave's priority.
-        #[instruction(opcode = 53)]
-        pub struct SSetprio { pub imm: Count }
-        /// Waits until every wave of the workgroup has come here.
-        #[instruction(opcode = 61, select = amdgcn::s_barrier())]
-        pub struct SBarrier;
-    }
-
-    for (Counter, what, opcode) in [
-        (Vscnt, "vector stores", 24), (Vmcnt, "vector loads", 25), (Expcnt, "exports", 26),
-        (Lgkmcnt, "LDS accesses, scalar loads and messages", 27),
-    ] {
-        /// Waits until no more {what} are outstanding than the immediate says.
-        #[instruction(encoding = "SOPK", opcode = $opcode)]
-        pub struct SWaitcnt $Counter { pub src0: Null, pub imm: Bits16 }
     }
 
     // The wave's state.
     group(encoding = "SOPK") {
         /// Tells tools which version the code was made for. The hardware ignores it.
-        #[instruction(opcode = 1)]
+        #[instruction(opcode(gfx10 = 1))]
         pub struct SVersion { pub imm: Version }
         /// Reads bits of a hardware register.
-        #[instruction(opcode = 17, uses(MODE))]
+        #[instruction(opcode(gfx6 = 18, gfx8 = 17, gfx10 = 18, gfx11 = 17), uses(MODE))]
         pub struct SGetregB32 { #[def] pub sdst: Sgpr<u32>, pub imm: HardwareBits }
         /// Writes a register's value to bits of a hardware register.
-        #[instruction(opcode = 18, uses(MODE), defs(MODE))]
+        #[instruction(opcode(gfx6 = 19, gfx8 = 18, gfx10 = 19, gfx11 = 18), uses(MODE), defs(MODE))]
         pub struct SSetregB32 { pub imm: HardwareBits, pub src0: Sgpr<u32> }
         /// Writes a constant to bits of a hardware register.
-        #[instruction(opcode = 19, uses(MODE), defs(MODE))]
+        #[instruction(opcode(gfx6 = 21, gfx8 = 20, gfx10 = 21, gfx11 = 19), uses(MODE), defs(MODE))]
         pub struct SSetregImm32B32 { pub imm: HardwareBits, pub literal: LiteralBits }
     }
 
     group(encoding = "SOPP") {
         /// Sets how floats round: two bits for f32, and two above them for f64 and f16.
-        #[instruction(opcode = 17, uses(MODE), defs(MODE))]
+        #[instruction(opcode(gfx10 = 36, gfx11 = 17), uses(MODE), defs(MODE))]
         pub struct SRoundMode { pub imm: Bits16 }
         /// Sets whether denormals are kept: two bits for f32, and two above them for f64 and f16.
-        #[instruction(opcode = 18, uses(MODE), defs(MODE))]
+        #[instruction(opcode(gfx10 = 37, gfx11 = 18), uses(MODE), defs(MODE))]
         pub struct SDenormMode { pub imm: Count }
         /// Kills the wave if the lowest bit is set.
-        #[instruction(opcode = 1)]
+        #[instruction(opcode(gfx6 = 11, gfx11 = 1, gfx1250_insts = none))]
         pub struct SSetkill { pub imm: Count }
         /// Halts the wave, or lets it go on.
-        #[instruction(opcode = 2)]
+        #[instruction(opcode(gfx6 = 13, gfx11 = 2))]
         pub struct SSethalt { pub imm: Count }
         /// Empties the instruction cache.
-        #[instruction(opcode = 60)]
+        #[instruction(opcode(gfx6 = 19, gfx11 = 60))]
         pub struct SIcacheInv;
+        /// Sets the upper bits of the VGPR numbers in the instructions that follow, two for each operand.
+        #[instruction(opcode(gfx1250_insts = 6), defs(MODE))]
+        pub struct SSetVgprMsb { pub imm: Count }
+    }
+
+    /// Has vector instructions skipped if the bit of `src0` with the number `src1` is set.
+    #[instruction(encoding = "SOPC", opcode(gfx6 = 16, gfx10 = none))]
+    pub struct SSetvskip { pub src0: ScalarSrc<u32>, pub src1: ScalarSrc<u32> }
+    /// Asks for a new number of VGPRs. SCC tells whether the wave got them.
+    #[instruction(encoding = "SOP1", opcode(gfx12 = 83), defs(SCC))]
+    pub struct SAllocVgpr { pub src0: ScalarSrc<u32> }
+    /// Reads the shader clock.
+    #[instruction(encoding = "SOP1", opcode(gfx1250_insts = 6))]
+    pub struct SGetShaderCyclesU64 { #[def] pub sdst: Sgpr<u64> }
+
+    // A mode in which an index in M0 is added to the VGPR numbers of vector instructions.
+    group(predicate = gfx8..gfx10, uses(MODE), defs(MODE)) {
+        /// Starts adding the index `src0` to some operands.
+        #[instruction(encoding = "SOPC", opcode = 17, uses(M0), defs(M0), ignores(SCC))]
+        pub struct SSetGprIdxOn { pub src0: ScalarSrc<u32>, pub imm: IndexedOperands }
+        /// Stops adding the index.
+        #[instruction(encoding = "SOPP", opcode = 28)]
+        pub struct SSetGprIdxOff;
+        /// Changes the index.
+        #[instruction(encoding = "SOP1", opcode = 50, uses(M0), defs(M0))]
+        pub struct SSetGprIdxIdx { pub src0: ScalarSrc<u32> }
+        /// Changes which operands the index is added to.
+        #[instruction(encoding = "SOPP", opcode = 29, defs(M0))]
+        pub struct SSetGprIdxMode { pub imm: IndexedOperands }
     }
 
     // Messages and tracing.
     group(encoding = "SOPP") {
         /// Sends a message, with M0 as its payload.
-        #[instruction(opcode = 54, uses(EXEC, M0))]
+        #[instruction(opcode(gfx6 = 16, gfx11 = 54), uses(EXEC, M0))]
         pub struct SSendmsg { pub imm: Message }
         /// Sends a message, and halts the wave.
-        #[instruction(opcode = 55, uses(EXEC, M0))]
+        #[instruction(opcode(gfx6 = 17, gfx11 = 55), uses(EXEC, M0))]
         pub struct SSendmsghalt { pub imm: Message }
         /// Raises a performance counter.
-        #[instruction(opcode = 56)]
+        #[instruction(opcode(gfx6 = 20, gfx11 = 56))]
         pub struct SIncperflevel { pub imm: Count }
         /// Lowers a performance counter.
-        #[instruction(opcode = 57)]
+        #[instruction(opcode(gfx6 = 21, gfx11 = 57))]
         pub struct SDecperflevel { pub imm: Count }
         /// Writes M0 into the thread trace.
-        #[instruction(opcode = 58, uses(M0))]
+        #[instruction(opcode(gfx6 = 22, gfx11 = 58), uses(M0))]
         pub struct STtracedata;
         /// Writes the immediate into the thread trace.
-        #[instruction(opcode = 59)]
+        #[instruction(opcode(gfx10 = 40, gfx11 = 59))]
         pub struct STtracedataImm { pub imm: Bits16 }
     }
 
     for (B, T, opcode) in [(B32, u32, 76), (B64, u64, 77)] {
         /// Sends a message, whose answer arrives like a scalar load.
-        #[instruction(encoding = "SOP1", opcode = $opcode)]
+        #[instruction(encoding = "SOP1", opcode(gfx11 = $opcode))]
         pub struct SSendmsgRtn $B { #[def] pub sdst: Sgpr<$T>, pub message: Message }
     }
 

@@ -8,8 +8,10 @@ isa! {
 
     mod scalar_arithmetic;
     mod scalar_bits;
+    mod scalar_float;
     mod scalar_memory;
     mod control;
+    mod waits;
 
     mod float;
     mod integer;

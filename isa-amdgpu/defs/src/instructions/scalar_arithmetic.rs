@@ -10,86 +10,103 @@ declare! {
     group(encoding = "SOP1") {
         for (B, T, wide) in [(B32, u32, 0), (B64, u64, 1)] {
             /// Copies a value.
-            #[instruction(opcode = $wide)]
+            #[instruction(opcode(gfx6 = 3 + $wide, gfx8 = $wide, gfx10 = 3 + $wide, gfx11 = $wide))]
             pub struct SMov $B { ..Unary<$T> }
             /// Copies a value if SCC is set.
-            #[instruction(opcode = 2 + $wide, uses(SCC))]
+            #[instruction(opcode(gfx6 = 5 + $wide, gfx8 = 2 + $wide, gfx10 = 5 + $wide, gfx11 = 2 + $wide), uses(SCC))]
             pub struct SCmov $B { ..Update<$T>, pub src0: ScalarSrc<$T> }
             /// Copies the SGPR that is M0 places after `src0`.
-            #[instruction(opcode = 64 + $wide, uses(M0))]
-            pub struct SMovrels $B { ..Unary<$T>, pub src0: Sgpr<$T> }
+            #[instruction(
+                opcode(gfx6 = 46 + $wide, gfx8 = 42 + $wide, gfx10 = 46 + $wide, gfx11 = 64 + $wide), uses(M0),
+            )]
+            pub struct SMovrels $B { ..Unary<$T>, pub src0: ReadSgpr<$T> }
             /// Copies a value to the SGPR that is M0 places after `sdst`.
-            #[instruction(opcode = 66 + $wide, uses(M0))]
+            #[instruction(
+                opcode(gfx6 = 48 + $wide, gfx8 = 44 + $wide, gfx10 = 48 + $wide, gfx11 = 66 + $wide), uses(M0),
+            )]
             pub struct SMovreld $B { ..Unary<$T> }
         }
         /// Copies between SGPRs that are offset by two fields of M0: its lower half for the source, its upper for the result.
-        #[instruction(opcode = 68, name = "s_movrelsd_2_b32", uses(M0))]
+        #[instruction(opcode(gfx10 = 73, gfx11 = 68), name = "s_movrelsd_2_b32", uses(M0))]
         pub struct SMovrelsd2B32 { ..Unary<u32> }
 
         /// Sign-extends the lowest byte.
-        #[instruction(opcode = 14)]
+        #[instruction(opcode(gfx6 = 25, gfx8 = 22, gfx10 = 25, gfx11 = 14))]
         pub struct SSextI32I8 { ..Unary<i32> }
         /// Sign-extends the lower half.
-        #[instruction(opcode = 15)]
+        #[instruction(opcode(gfx6 = 26, gfx8 = 23, gfx10 = 26, gfx11 = 15))]
         pub struct SSextI32I16 { ..Unary<i32> }
         /// The absolute value. SCC tells whether it is nonzero.
-        #[instruction(opcode = 21, defs(SCC))]
+        #[instruction(opcode(gfx6 = 52, gfx8 = 48, gfx10 = 52, gfx11 = 21), defs(SCC))]
         pub struct SAbsI32 { ..Unary<i32> }
     }
 
     group(encoding = "SOP2") {
         group(defs(SCC)) {
             /// Adds, with the carry in SCC.
-            #[instruction(opcode = 0)]
+            #[instruction(opcode = 0, name = "s_add_co_u32", formerly("s_add_u32" = ..gfx12))]
             pub struct SAddU32 { ..Binary<u32> }
             /// Subtracts, with the borrow in SCC.
-            #[instruction(opcode = 1)]
+            #[instruction(opcode = 1, name = "s_sub_co_u32", formerly("s_sub_u32" = ..gfx12))]
             pub struct SSubU32 { ..Binary<u32> }
             /// Adds. SCC tells whether the signed sum overflowed.
-            #[instruction(opcode = 2, select = add(src0, src1), select = ptr_add(src0, src1))]
+            #[instruction(
+                opcode = 2, name = "s_add_co_i32", formerly("s_add_i32" = ..gfx12),
+                select = add(src0, src1), select = ptr_add(src0, src1),
+            )]
             pub struct SAddI32 { ..Binary<i32> }
             /// Subtracts. SCC tells whether the signed difference overflowed.
-            #[instruction(opcode = 3, select = sub(src0, src1))]
+            #[instruction(opcode = 3, name = "s_sub_co_i32", formerly("s_sub_i32" = ..gfx12), select = sub(src0, src1))]
             pub struct SSubI32 { ..Binary<i32> }
             /// Adds two values and the carry in SCC, which it renews.
-            #[instruction(opcode = 4, uses(SCC))]
+            #[instruction(opcode = 4, name = "s_add_co_ci_u32", formerly("s_addc_u32" = ..gfx12), uses(SCC))]
             pub struct SAddcU32 { ..Binary<u32> }
             /// Subtracts a value and the borrow in SCC, which it renews.
-            #[instruction(opcode = 5, uses(SCC))]
+            #[instruction(opcode = 5, name = "s_sub_co_ci_u32", formerly("s_subb_u32" = ..gfx12), uses(SCC))]
             pub struct SSubbU32 { ..Binary<u32> }
             /// The absolute difference. SCC tells whether it is nonzero.
-            #[instruction(opcode = 6)]
+            #[instruction(opcode(gfx6 = 44, gfx8 = 42, gfx10 = 44, gfx11 = 6))]
             pub struct SAbsdiffI32 { ..Binary<i32> }
 
             for (N) in [(1), (2), (3), (4)] {
                 /// Shifts `src0` left by {N} and adds `src1`, with the carry in SCC.
-                #[instruction(opcode = 13 + $N)]
+                #[instruction(opcode(gfx9 = 45 + $N, gfx11 = 13 + $N))]
                 pub struct SLshl $N AddU32 { ..Binary<u32> }
             }
 
             for (I, T, unsigned, min, max) in [(I32, i32, 0, smin, smax), (U32, u32, 1, umin, umax)] {
                 /// The lesser value. SCC tells whether that is `src0`.
-                #[instruction(opcode = 18 + $unsigned, select = $min(src0, src1))]
+                #[instruction(opcode(gfx6 = 6 + $unsigned, gfx11 = 18 + $unsigned), select = $min(src0, src1))]
                 pub struct SMin $I { ..Binary<$T> }
                 /// The greater value. SCC tells whether that is `src0`.
-                #[instruction(opcode = 20 + $unsigned, select = $max(src0, src1))]
+                #[instruction(opcode(gfx6 = 8 + $unsigned, gfx11 = 20 + $unsigned), select = $max(src0, src1))]
                 pub struct SMax $I { ..Binary<$T> }
             }
         }
 
         /// The lower word of the product.
-        #[instruction(opcode = 44, select = mul(src0, src1))]
+        #[instruction(opcode(gfx6 = 38, gfx8 = 36, gfx10 = 38, gfx11 = 44), select = mul(src0, src1))]
         pub struct SMulI32 { ..Binary<i32> }
         /// The upper word of the unsigned product.
-        #[instruction(opcode = 45)]
+        #[instruction(opcode(gfx9 = 44, gfx10 = 53, gfx11 = 45))]
         pub struct SMulHiU32 { ..Binary<u32> }
         /// The upper word of the signed product.
-        #[instruction(opcode = 46)]
+        #[instruction(opcode(gfx9 = 45, gfx10 = 54, gfx11 = 46))]
         pub struct SMulHiI32 { ..Binary<i32> }
+
+        /// Adds 64-bit values, and leaves SCC alone.
+        #[instruction(opcode(gfx12 = 83), aliases("s_add_u64"))]
+        pub struct SAddNcU64 { ..Binary<u64> }
+        /// Subtracts 64-bit values, and leaves SCC alone.
+        #[instruction(opcode(gfx12 = 84), aliases("s_sub_u64"))]
+        pub struct SSubNcU64 { ..Binary<u64> }
+        /// The lower 64 bits of the product.
+        #[instruction(opcode(gfx12 = 85))]
+        pub struct SMulU64 { ..Binary<u64> }
 
         for (B, T, wide) in [(B32, u32, 0), (B64, u64, 1)] {
             /// `src0` if SCC is set, and otherwise `src1`.
-            #[instruction(opcode = 48 + $wide, uses(SCC))]
+            #[instruction(opcode(gfx6 = 10 + $wide, gfx11 = 48 + $wide), uses(SCC))]
             pub struct SCselect $B { ..Binary<$T> }
         }
     }
@@ -99,13 +116,16 @@ declare! {
         #[instruction(opcode = 0)]
         pub struct SMovkI32 { #[def] pub sdst: Sgpr<i32>, pub imm: Bits16 }
         /// Copies the sign-extended immediate if SCC is set.
-        #[instruction(opcode = 2, uses(SCC))]
+        #[instruction(opcode(gfx6 = 2, gfx8 = 1, gfx10 = 2), uses(SCC))]
         pub struct SCmovkI32 { ..Update<i32>, pub imm: Bits16 }
         /// Adds the sign-extended immediate. SCC tells whether the sum overflowed.
-        #[instruction(opcode = 15, defs(SCC))]
+        #[instruction(
+            opcode(gfx6 = 15, gfx8 = 14, gfx10 = 15), defs(SCC),
+            name = "s_addk_co_i32", formerly("s_addk_i32" = ..gfx12),
+        )]
         pub struct SAddkI32 { ..Update<i32>, pub imm: Bits16 }
         /// Multiplies by the sign-extended immediate.
-        #[instruction(opcode = 16)]
+        #[instruction(opcode(gfx6 = 16, gfx8 = 15, gfx10 = 16))]
         pub struct SMulkI32 { ..Update<i32>, pub imm: Bits16 }
     }
 
@@ -118,14 +138,20 @@ declare! {
             #[instruction(encoding = "SOPC", opcode = $first + $place, select = $op(src0, src1) as i1)]
             pub struct SCmp $Cond $I { pub src0: ScalarSrc<$T>, pub src1: ScalarSrc<$T> }
             /// Sets SCC to whether a register {relation} the immediate.
-            #[instruction(encoding = "SOPK", opcode = 3 + $first + $place, defs(SCC))]
+            #[instruction(
+                encoding = "SOPK", predicate = ..gfx12,
+                opcode(gfx6 = 3 + $first + $place, gfx8 = 2 + $first + $place, gfx10 = 3 + $first + $place),
+                defs(SCC),
+            )]
             pub struct SCmpk $Cond $I { pub src0: Sgpr<$T>, pub imm: $Imm }
         }
     }
 
-    for (Cond, relation, opcode, op) in [(Eq, "equals", 16, ieq), (Lg, "differs from", 17, ine)] {
+    for (Cond, relation, place, op) in [(Eq, "equals", 0, ieq), (Lg, "differs from", 1, ine)] {
         /// Sets SCC to whether `src0` {relation} `src1`.
-        #[instruction(encoding = "SOPC", opcode = $opcode, select = $op(src0, src1) as i1)]
+        #[instruction(
+            encoding = "SOPC", opcode(gfx8 = 18 + $place, gfx11 = 16 + $place), select = $op(src0, src1) as i1,
+        )]
         pub struct SCmp $Cond U64 { pub src0: ScalarSrc<u64>, pub src1: ScalarSrc<u64> }
     }
 }

@@ -133,8 +133,10 @@ conversions!(V => VectorData<T>; sized);
 conversions!(A => VectorData<T>; sized);
 conversions!(V => Vgpr<T>, Src<T>, Tile, TileOrInline<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
     VgprOrOff, ImageData, GatheredData; sized);
-conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, Null, Src<T>, ScalarSrc<T>,
+conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr<T>, Src<T>, ScalarSrc<T>,
     ScalarOrInline<T>, GlobalBase, GlobalBaseOrExec, ScratchBase, ScalarOffset; sized);
+conversions!(S => Barrier, CountRegister, LowerHalf<T>; sized);
+conversions!(i32 => Barrier; |id: i32| Self::from_operand(Operand::integer(id.into())));
 conversions!(Off => Returned<T>, BufferAddress, VgprOrOff, GlobalBase, GlobalBaseOrExec, ScratchBase;
     |_| Self::from_operand(Operand::ABSENT));
 conversions!(Symbol => Src<T>, ScalarSrc<T>, Literal<T>, Label; |symbol| Self::from_operand(Value::Symbol(symbol).into()));

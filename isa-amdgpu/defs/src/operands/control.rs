@@ -1,76 +1,23 @@
 //! The immediates of scalar and control instructions.
 
-use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Style, Text, Values, operand_type};
+use opsmith_core::{Cursor, Kind, Number, Operand, ParseError, Reading, Run, Site, Style, Text, Values, operand_type};
 
-use super::data::is_small;
+use super::data::{Format, is_small};
+use super::names::{Names, names};
+use super::register::holding;
+use super::syntax::parse_source;
+use crate::codes::{EXEC, GFX10_SCALARS, M0, NULL, READ_ONLY, SGPRS, SMALL_INTEGERS};
+use crate::prelude::*;
 
-/// Names, each with its number.
-type Names = &'static [(&'static str, i64)];
-
-const HARDWARE_REGISTERS: Names = &[
-    ("HW_REG_MODE", 1),
-    ("HW_REG_STATUS", 2),
-    ("HW_REG_TRAPSTS", 3),
-    ("HW_REG_GPR_ALLOC", 5),
-    ("HW_REG_LDS_ALLOC", 6),
-    ("HW_REG_IB_STS", 7),
-    ("HW_REG_SH_MEM_BASES", 15),
-    ("HW_REG_PERF_SNAPSHOT_PC_LO", 18),
-    ("HW_REG_PERF_SNAPSHOT_PC_HI", 19),
-    ("HW_REG_FLAT_SCR_LO", 20),
-    ("HW_REG_FLAT_SCR_HI", 21),
-    ("HW_REG_HW_ID1", 23),
-    ("HW_REG_HW_ID2", 24),
-    ("HW_REG_PERF_SNAPSHOT_DATA", 27),
-    ("HW_REG_SHADER_CYCLES", 29),
-];
-
-const MESSAGES: Names = &[
-    ("MSG_INTERRUPT", 1),
-    ("MSG_HS_TESSFACTOR", 2),
-    ("MSG_DEALLOC_VGPRS", 3),
-    ("MSG_STALL_WAVE_GEN", 5),
-    ("MSG_HALT_WAVES", 6),
-    ("MSG_GS_ALLOC_REQ", 9),
-    ("MSG_RTN_GET_DOORBELL", 128),
-    ("MSG_RTN_GET_DDID", 129),
-    ("MSG_RTN_GET_TMA", 130),
-    ("MSG_RTN_GET_REALTIME", 131),
-    ("MSG_RTN_SAVE_WAVE", 132),
-    ("MSG_RTN_GET_TBA", 133),
-    ("MSG_RTN_GET_TBA_TO_PC", 134),
-];
-
-const VERSIONS: Names =
-    &[("UC_VERSION_GFX7", 0), ("UC_VERSION_GFX10", 4), ("UC_VERSION_GFX11", 6), ("UC_VERSION_GFX12", 9)];
-const VERSION_FLAGS: Names =
-    &[("UC_VERSION_W64_BIT", 0x2000), ("UC_VERSION_W32_BIT", 0x4000), ("UC_VERSION_MDP_BIT", 0x8000)];
-
-fn name_of(names: Names, number: i64) -> Option<&'static str> {
-    names.iter().find(|known| known.1 == number).map(|known| known.0)
-}
-
-fn number_of(names: Names, name: &str) -> Option<i64> {
-    names.iter().find(|known| known.0 == name).map(|known| known.1)
-}
-
-fn print_named(text: &mut Text, names: Names, number: i64) {
-    match name_of(names, number) {
-        Some(name) => text.str(name),
-        None => text.decimal(number),
-    }
-}
-
-/// Reads one of `names`, or a number up to `highest`.
-fn parse_named(cursor: &mut Cursor<'_>, what: &str, names: Names, highest: i64) -> Result<i64, ParseError> {
-    if !cursor.peek().is_ascii_alphabetic() {
-        return cursor.integer_in(what, 0, highest);
-    }
-    let number = number_of(names, cursor.peek_word());
-    let number = number.ok_or_else(|| cursor.expected(format_args!("{what} that this processor has")))?;
-    cursor.word();
-    Ok(number)
-}
+const VERSIONS: Names = names! {
+    gfx10.. => { UC_VERSION_GFX7 = 0, UC_VERSION_GFX10 = 4, UC_VERSION_GFX11 = 6, UC_VERSION_GFX12 = 9 }
+};
+const VERSION_FLAGS: Names = names! {
+    gfx10.. => { UC_VERSION_W64_BIT = 0x2000, UC_VERSION_W32_BIT = 0x4000, UC_VERSION_MDP_BIT = 0x8000 }
+};
+/// The operands that an index can be added to, in the order of their bits.
+const INDEXED: &[&str] = &["SRC0", "SRC1", "SRC2", "DST"];
+const INLINE_FLOATS: [Run; 10] = Format::Word.inline_floats();
 
 /// Reads 16 bits, written with or without a sign.
 pub(super) fn bits16(cursor: &mut Cursor<'_>) -> Result<Operand, ParseError> {
@@ -120,70 +67,24 @@ operand_type! {
         parse: |cursor, _| bits16(cursor).map(|bits| Operand::integer((bits.number() as i16).into())),
         ..Kind::NUMBER
     };
-    /// Some bits of a hardware register.
-    pub struct HardwareBits(u16) = Kind { print: print_hardware_bits, parse: parse_hardware_bits, ..BITS16 };
-    /// A message to the hardware around the wave.
-    pub struct Message(u16) = Kind { print: print_message, parse: parse_message, ..Kind::NUMBER };
     /// The microcode version that the program expects, and its wave size.
     pub struct Version(u16) = Kind { print: print_version, parse: parse_version, ..BITS16 };
-}
-
-impl HardwareBits {
-    /// `width` bits of the register `id`, from the bit `offset` on.
-    pub const fn new(id: u16, offset: u16, width: u16) -> Self {
-        Self(id | offset << 6 | (width - 1) << 11)
-    }
-}
-
-fn print_hardware_bits(text: &mut Text, site: Site<'_>) {
-    let value = site.operand().number();
-    let range = [value >> 6 & 0x1f, (value >> 11) + 1];
-    text.str("hwreg(");
-    print_named(text, HARDWARE_REGISTERS, value & 0x3f);
-    for number in range.into_iter().filter(|_| range != [0, 32]) {
-        text.str(", ");
-        text.decimal(number);
-    }
-    text.str(")");
-}
-
-fn parse_hardware_bits(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    if !cursor.eat_call("hwreg") {
-        return cursor.integer().map(Operand::integer);
-    }
-    let id = parse_named(cursor, "a hardware register", HARDWARE_REGISTERS, 0x3f)?;
-    let (mut offset, mut width) = (0, 32);
-    if cursor.eat(",") {
-        offset = cursor.integer_in("the first bit", 0, 31)?;
-        cursor.expect(",")?;
-        width = cursor.integer_in("the number of bits", 1, 32)?;
-    }
-    cursor.expect(")")?;
-    Ok(Operand::integer(HardwareBits::new(id as u16, offset as u16, width as u16).0.into()))
-}
-
-fn print_message(text: &mut Text, site: Site<'_>) {
-    let id = site.operand().number();
-    if id > 0xff {
-        return text.decimal(id);
-    }
-    text.str("sendmsg(");
-    print_named(text, MESSAGES, id);
-    text.str(if name_of(MESSAGES, id).is_some() { ")" } else { ", 0, 0)" });
-}
-
-fn parse_message(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    if !cursor.eat_call("sendmsg") {
-        return cursor.integer().map(Operand::integer);
-    }
-    let named = cursor.peek().is_ascii_alphabetic();
-    let mut value = parse_named(cursor, "a message", MESSAGES, 0xff)?;
-    for (what, highest, shift) in [("the operation", 7, 4), ("the stream", 3, 8)] {
-        if !named && cursor.eat(",") {
-            value |= cursor.integer_in(what, 0, highest)? << shift;
-        }
-    }
-    cursor.expect(")").map(|()| Operand::integer(value))
+    /// The operands of vector instructions that an index is added to: a bit for each source, and then one for the result.
+    pub struct IndexedOperands(u8) = Kind {
+        expected: "`gpr_idx(..)` or a number from 0 to 15",
+        values: Values::Range(0, 15),
+        print: print_indexed,
+        parse: parse_indexed,
+        ..Kind::NUMBER
+    };
+    /// A scalar register that is only read, and so may be one that cannot be written.
+    pub struct ReadSgpr[T: Data] = holding::<T>("a scalar register", &[SGPRS, EXEC, NULL, M0, READ_ONLY]);
+    /// A register whose value adds to the count of a wait. From gfx11 on it must be `null`.
+    pub struct CountRegister = holding::<u32>("`null`, or on gfx10 a scalar register", &[NULL, GFX10_SCALARS]);
+    /// The number of a barrier: `m0` or an inline constant.
+    pub struct Barrier = holding::<u32>("`m0` or an inline constant", &[SMALL_INTEGERS, M0, &INLINE_FLOATS]);
+    /// A scalar source for an f16, whose integer constants are read and written as those of a `T`.
+    pub struct LowerHalf[T: Data] = Kind { parse: parse_lower_half::<T>, ..*ScalarSrc::<T>::KIND };
 }
 
 fn print_version(text: &mut Text, site: Site<'_>) {
@@ -191,16 +92,55 @@ fn print_version(text: &mut Text, site: Site<'_>) {
     if value & 0x1f00 != 0 {
         return text.hex(value as u64);
     }
-    let flags = || VERSION_FLAGS.iter().filter(|flag| value & flag.1 != 0);
+    let flags = || VERSION_FLAGS.on(site.target).filter(|flag| value & flag.1 != 0);
     flags().skip(1).for_each(|_| text.str("("));
-    print_named(text, VERSIONS, value & 0xff);
+    VERSIONS.print(text, value & 0xff, site.target);
     for (index, (name, _)) in flags().enumerate() {
         text.str(if index == 0 { "|" } else { ")|" });
         text.str(name);
     }
 }
 
-fn parse_version(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    let value = cursor.integer_with(&|name| number_of(VERSIONS, name).or(number_of(VERSION_FLAGS, name)))?;
+fn parse_version(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    let target = reading.target;
+    let value = cursor.integer_with(&|name| VERSIONS.number(name, target).or(VERSION_FLAGS.number(name, target)))?;
     Ok(Operand::integer(if (-0x8000..0).contains(&value) { value & 0xffff } else { value }))
+}
+
+fn print_indexed(text: &mut Text, site: Site<'_>) {
+    let set = INDEXED.iter().enumerate().filter(|(bit, _)| site.operand().number() >> bit & 1 == 1);
+    text.str("gpr_idx(");
+    text.separated(",", set, |text, (_, name)| text.str(name));
+    text.str(")");
+}
+
+fn parse_indexed(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    if !cursor.eat_call("gpr_idx") {
+        return cursor.integer().map(Operand::integer);
+    }
+    let mut bits = 0;
+    while !cursor.eat(")") {
+        if bits != 0 {
+            cursor.expect(",")?;
+        }
+        let start = *cursor;
+        let bit = 1 << cursor.one_of("`SRC0`, `SRC1`, `SRC2` or `DST`", INDEXED)?;
+        if bits & bit != 0 {
+            return Err(start.error("this operand is named twice"));
+        }
+        bits |= bit;
+    }
+    Ok(Operand::integer(bits))
+}
+
+/// A float that needs a literal becomes an f16. Everything else is read as for a `T`.
+fn parse_lower_half<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    let start = *cursor;
+    if let Ok(Number::Float(value)) = cursor.number(Cursor::integer)
+        && !Format::Word.float(value).is_ok_and(|bits| Format::Word.is_inline(bits))
+    {
+        return Format::Half.float(value).map(Operand::integer).map_err(|why| start.error(why));
+    }
+    *cursor = start;
+    parse_source::<T>(cursor, reading)
 }

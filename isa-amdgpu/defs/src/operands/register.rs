@@ -61,6 +61,4 @@ operand_type! {
     pub struct MaskOut = lane_mask(&[SGPRS, EXEC, NULL, M0]);
     /// A lane mask that is read. The short encodings imply `vcc`, and there the text may leave it out.
     pub struct MaskIn = lane_mask(&[SGPRS, EXEC, NULL, M0, READ_ONLY]);
-    /// The register `null`, in a field that once took any.
-    pub struct Null = Kind { expected: "`null`", values: Values::Coded(&[NULL]), ..*Sgpr::<u32>::KIND };
 }

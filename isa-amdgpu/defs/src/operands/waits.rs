@@ -1,8 +1,11 @@
 //! The immediates that say what to wait for.
 
-use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Text, operand_type};
+use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Target, Text, operand_type};
+
+use opsmith_core::prelude::*;
 
 use super::control::{BITS16, bits16};
+use crate::features;
 
 /// A count within a 16-bit immediate. At its highest value it waits for nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,25 +13,33 @@ pub struct Counter {
     name: &'static str,
     shift: u8,
     width: u8,
+    /// How many further bits lie at the top of the immediate.
+    upper: u8,
 }
 
 impl Counter {
     const fn new(name: &'static str, shift: u8, width: u8) -> Self {
-        Self { name, shift, width }
+        Self { name, shift, width, upper: 0 }
     }
 
     /// The highest count.
     pub const fn limit(self) -> u16 {
-        (1 << self.width) - 1
+        (1 << (self.width + self.upper)) - 1
     }
 
     const fn get(self, bits: u16) -> u16 {
-        bits >> self.shift & self.limit()
+        let upper = (bits as u32 >> (16 - self.upper)) as u16;
+        bits >> self.shift & ((1 << self.width) - 1) | upper << self.width
+    }
+
+    /// The bits that stand for `count`.
+    const fn spread(self, count: u16) -> u16 {
+        let upper = (count as u32 >> self.width) << (16 - self.upper);
+        (count & ((1 << self.width) - 1)) << self.shift | upper as u16
     }
 
     const fn set(self, bits: u16, count: u16) -> u16 {
-        let count = if count < self.limit() { count } else { self.limit() };
-        bits & !(self.limit() << self.shift) | count << self.shift
+        bits & !self.spread(self.limit()) | self.spread(if count < self.limit() { count } else { self.limit() })
     }
 }
 
@@ -37,8 +48,8 @@ macro_rules! counters {
         operand_type! {
             $(#[$type_doc])*
             pub struct $Type(u16) = Kind {
-                print: |text, site| print_counters(text, site, Self::COUNTERS, $print),
-                parse: |cursor, _| parse_counters(cursor, Self::COUNTERS),
+                print: |text, site| print_counters(text, site, Self::counters(site.target), $print),
+                parse: |cursor, reading| parse_counters(cursor, Self::counters(reading.target)),
                 ..BITS16
             };
         }
@@ -70,7 +81,8 @@ enum Stray {
 }
 
 counters! {
-    /// How many memory operations of each kind may still be outstanding.
+    /// How many memory operations of each kind may still be outstanding. The constants and methods have the bits of
+    /// gfx11 and later.
     Waits, Stray::Ignore;
     /// Vector loads, and atomics that return.
     VM = Counter::new("vmcnt", 10, 6);
@@ -97,6 +109,33 @@ counters! {
     VA_VCC = Counter::new("depctr_va_vcc", 1, 1);
     /// VGPR reads of memory instructions.
     VM_VSRC = Counter::new("depctr_vm_vsrc", 2, 3);
+}
+
+impl Waits {
+    /// The counters as `target` lays them out.
+    fn counters(target: &Target) -> &'static [Counter] {
+        const VM: Counter = Counter { shift: 0, width: 4, ..Waits::VM };
+        const SPLIT_VM: Counter = Counter { upper: 2, ..VM };
+        const EXP: Counter = Counter { shift: 4, ..Waits::EXP };
+        const LGKM: Counter = Counter { shift: 8, ..Waits::LGKM };
+        const NARROW_LGKM: Counter = Counter { width: 4, ..LGKM };
+        if target.has::<condition!(gfx11..)>() {
+            Self::COUNTERS
+        } else if target.has::<features::gfx10>() {
+            &[SPLIT_VM, EXP, LGKM]
+        } else if target.has::<features::gfx9>() {
+            &[SPLIT_VM, EXP, NARROW_LGKM]
+        } else {
+            &[VM, EXP, NARROW_LGKM]
+        }
+    }
+}
+
+impl Dependencies {
+    /// The counters that `target` has. RDNA 1 lacks the first.
+    fn counters(target: &Target) -> &'static [Counter] {
+        &Self::COUNTERS[usize::from(!target.has::<features::gfx10_3_insts>())..]
+    }
 }
 
 const fn no_wait(counters: &[Counter]) -> u16 {
