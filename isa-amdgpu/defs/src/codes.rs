@@ -142,17 +142,19 @@ pub const M0: Runs =
 pub const EXEC: Runs = &[scalars(EXEC_CODE, 2, banks::EXEC)];
 /// The state that can be read like a register, but not written.
 pub const READ_ONLY: Runs = &[
-    named(230, banks::FLAT_SCRATCH_BASE_LO).on::<features::gfx1250_insts>(),
-    named(231, banks::FLAT_SCRATCH_BASE_HI).on::<features::gfx1250_insts>(),
     named(235, banks::SHARED_BASE).on::<condition!(gfx9..)>(),
     named(236, banks::SHARED_LIMIT).on::<condition!(gfx9..)>(),
     named(237, banks::PRIVATE_BASE).on::<condition!(gfx9..)>(),
     named(238, banks::PRIVATE_LIMIT).on::<condition!(gfx9..)>(),
+    named(230, banks::FLAT_SCRATCH_BASE_LO).on::<features::gfx1250_insts>(),
+    named(231, banks::FLAT_SCRATCH_BASE_HI).on::<features::gfx1250_insts>(),
     named(239, banks::POPS_EXITING_WAVE_ID).on::<condition!(gfx9..gfx11)>(),
     named(251, banks::VCCZ).on::<condition!(..gfx11)>(),
     named(252, banks::EXECZ).on::<condition!(..gfx11)>(),
     named(253, banks::SCC),
 ];
+/// That state without the four bounds of the apertures, which have 64 bits.
+pub const READ_ONLY_WORDS: Runs = READ_ONLY.split_at(4).1;
 /// A word of LDS as a vector instruction's source.
 pub const LDS_DIRECT: Runs = &[named(254, banks::LDS_DIRECT).on::<condition!(all(..gfx11, not(gfx90a_insts)))>()];
 /// The integers from -16 to 64.

@@ -89,7 +89,7 @@ declare! {
         pub struct SCbranchGFork { pub src0: ScalarOrInline<u64>, pub src1: ScalarOrInline<u64> }
         /// Runs the lanes that a fork put aside, unless the stack is back at the depth `src0`.
         #[instruction(encoding = "SOP1", opcode(gfx6 = 50, gfx8 = 46))]
-        pub struct SCbranchJoin { pub src0: ReadSgpr<u32> }
+        pub struct SCbranchJoin { pub src0: ReadSgpr }
     }
 
     group(encoding = "SOPK") {
@@ -102,7 +102,9 @@ declare! {
         for (End, what, place) in [(Begin, "Starts", 0), (End, "Closes", 1)] {
             /// {what} a loop that runs its body once for each half of a wave of 64 lanes.
             #[instruction(opcode(gfx10 = 27 + $place, gfx11 = 22 + $place, gfx12 = none), uses(EXEC), defs(EXEC))]
-            pub struct SSubvectorLoop $End { #[def] pub sdst: Sgpr<u32>, #[tied(sdst)] pub old: Sgpr<u32>, pub target: Label }
+            pub struct SSubvectorLoop $End {
+                #[def] pub sdst: Sgpr<u32>, #[tied(sdst)] pub old: Sgpr<u32>, pub target: Label,
+            }
         }
     }
 

@@ -8,7 +8,7 @@ declare! {
     shape Update<T> { #[def] pub sdst: Sgpr<T>, #[tied(sdst)] pub old: Sgpr<T> }
 
     group(encoding = "SOP1") {
-        for (B, T, wide) in [(B32, u32, 0), (B64, u64, 1)] {
+        for (B, T, Register, wide) in [(B32, u32, ReadSgpr, 0), (B64, u64, Sgpr<u64>, 1)] {
             /// Copies a value.
             #[instruction(opcode(gfx6 = 3 + $wide, gfx8 = $wide, gfx10 = 3 + $wide, gfx11 = $wide))]
             pub struct SMov $B { ..Unary<$T> }
@@ -19,14 +19,14 @@ declare! {
             #[instruction(
                 opcode(gfx6 = 46 + $wide, gfx8 = 42 + $wide, gfx10 = 46 + $wide, gfx11 = 64 + $wide), uses(M0),
             )]
-            pub struct SMovrels $B { ..Unary<$T>, pub src0: ReadSgpr<$T> }
+            pub struct SMovrels $B { ..Unary<$T>, pub src0: $Register }
             /// Copies a value to the SGPR that is M0 places after `sdst`.
             #[instruction(
                 opcode(gfx6 = 48 + $wide, gfx8 = 44 + $wide, gfx10 = 48 + $wide, gfx11 = 66 + $wide), uses(M0),
             )]
             pub struct SMovreld $B { ..Unary<$T> }
         }
-        /// Copies between SGPRs that are offset by two fields of M0: its lower half for the source, its upper for the result.
+        /// Copies between SGPRs that are offset by M0: by its lower half for the source, by its upper for the result.
         #[instruction(opcode(gfx10 = 73, gfx11 = 68), name = "s_movrelsd_2_b32", uses(M0))]
         pub struct SMovrelsd2B32 { ..Unary<u32> }
 

@@ -49,7 +49,7 @@ declare! {
                 opcode(gfx6 = 39 + 2 * $wide, gfx8 = 37 + 2 * $wide, gfx10 = 39 + 2 * $wide, gfx11 = 38 + 2 * $wide),
             )]
             pub struct SBfe $U { ..Binary<$T, $T, u32> }
-            /// Extracts a bit field and sign-extends it. `src1` has its first bit in the lower half, its width in the upper.
+            /// Extracts and sign-extends a bit field. `src1` has its first bit in the lower half, its width above.
             #[instruction(
                 opcode(gfx6 = 40 + 2 * $wide, gfx8 = 38 + 2 * $wide, gfx10 = 40 + 2 * $wide, gfx11 = 39 + 2 * $wide),
             )]

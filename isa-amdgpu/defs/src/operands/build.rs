@@ -133,7 +133,7 @@ conversions!(V => VectorData<T>; sized);
 conversions!(A => VectorData<T>; sized);
 conversions!(V => Vgpr<T>, Src<T>, Tile, TileOrInline<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
     VgprOrOff, ImageData, GatheredData; sized);
-conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr<T>, Src<T>, ScalarSrc<T>,
+conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr, Src<T>, ScalarSrc<T>,
     ScalarOrInline<T>, GlobalBase, GlobalBaseOrExec, ScratchBase, ScalarOffset; sized);
 conversions!(S => Barrier, CountRegister, LowerHalf<T>; sized);
 conversions!(i32 => Barrier; |id: i32| Self::from_operand(Operand::integer(id.into())));

@@ -6,7 +6,7 @@ use super::data::{Format, is_small};
 use super::names::{Names, names};
 use super::register::holding;
 use super::syntax::parse_source;
-use crate::codes::{EXEC, GFX10_SCALARS, M0, NULL, READ_ONLY, SGPRS, SMALL_INTEGERS};
+use crate::codes::{EXEC, GFX10_SCALARS, M0, NULL, READ_ONLY_WORDS, SGPRS, SMALL_INTEGERS};
 use crate::prelude::*;
 
 const VERSIONS: Names = names! {
@@ -78,7 +78,7 @@ operand_type! {
         ..Kind::NUMBER
     };
     /// A scalar register that is only read, and so may be one that cannot be written.
-    pub struct ReadSgpr[T: Data] = holding::<T>("a scalar register", &[SGPRS, EXEC, NULL, M0, READ_ONLY]);
+    pub struct ReadSgpr = holding::<u32>("a scalar register", &[SGPRS, EXEC, NULL, M0, READ_ONLY_WORDS]);
     /// A register whose value adds to the count of a wait. From gfx11 on it must be `null`.
     pub struct CountRegister = holding::<u32>("`null`, or on gfx10 a scalar register", &[NULL, GFX10_SCALARS]);
     /// The number of a barrier: `m0` or an inline constant.

@@ -4,8 +4,7 @@ use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Target, Tex
 
 use super::control::BITS16;
 use super::names::{Names, names};
-use crate::features;
-use opsmith_core::prelude::*;
+use crate::prelude::*;
 
 const REGISTERS: Names = names! {
     gfx12.. => {
@@ -91,6 +90,9 @@ fn print_hardware_bits(text: &mut Text, site: Site<'_>) {
 }
 
 fn parse_hardware_bits(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    if cursor.eat("{") {
+        return parse_hardware_fields(cursor);
+    }
     if !cursor.eat_call("hwreg") {
         return cursor.integer().map(Operand::integer);
     }
@@ -103,6 +105,28 @@ fn parse_hardware_bits(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Re
     }
     cursor.expect(")")?;
     Ok(Operand::integer(HardwareBits::new(id as u16, offset as u16, width as u16).0.into()))
+}
+
+/// Reads the rest of `{id: 1, offset: 2, size: 3}`. The fields may come in any order, and only `id` is needed.
+fn parse_hardware_fields(cursor: &mut Cursor<'_>) -> Result<Operand, ParseError> {
+    const RANGES: [(i64, i64); 3] = [(0, 0x3f), (0, 31), (1, 32)];
+    const FIELDS: [&str; 3] = ["id", "offset", "size"];
+    let mut given = [None; 3];
+    loop {
+        let start = *cursor;
+        let field = cursor.one_of("`id`, `offset` or `size`", &FIELDS)?;
+        cursor.expect(":")?;
+        let value = cursor.integer_in(FIELDS[field], RANGES[field].0, RANGES[field].1)?;
+        if given[field].replace(value as u16).is_some() {
+            return Err(start.error("this field is given twice"));
+        }
+        if !cursor.eat(",") {
+            break;
+        }
+    }
+    let [Some(id), offset, size] = given else { return Err(cursor.expected("the field `id`")) };
+    cursor.expect("}")?;
+    Ok(Operand::integer(HardwareBits::new(id, offset.unwrap_or(0), size.unwrap_or(32)).0.into()))
 }
 
 /// The parts of a message.

@@ -19,7 +19,7 @@ operand_type! {
         style: Style::Omittable,
         print: print_scalar_offset,
         parse: parse_scalar_offset,
-        ..*ReadSgpr::<u32>::KIND
+        ..*ReadSgpr::KIND
     };
     /// The constant that a scalar access adds to its address: words before gfx8, and bytes from then on.
     pub struct ScalarImmediate(i64) =

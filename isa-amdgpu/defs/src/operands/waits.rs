@@ -2,10 +2,8 @@
 
 use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Target, Text, operand_type};
 
-use opsmith_core::prelude::*;
-
 use super::control::{BITS16, bits16};
-use crate::features;
+use crate::prelude::*;
 
 /// A count within a 16-bit immediate. At its highest value it waits for nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
