@@ -24,7 +24,7 @@ pub use declare::binding::Binding;
 pub use declare::bits::{Field, FieldType, Piece, Window};
 pub use declare::desc::{Alias, Desc, Form, MAX_OPERANDS, OperandDesc, Placement, Role};
 pub use declare::implicit::{Classes, Effects, Implicit, Registers, When};
-pub use declare::kind::{Kind, OperandType, Plain, Related, Style, Values, Width, Widths};
+pub use declare::kind::{Kind, OperandType, Plain, Related, Room, Style, Values, Width, Widths};
 pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Rule, Shown, Violation};
 pub use declare::run::{Literal, Meaning, Run};
 pub use diagnostic::{Diagnostic, Place};

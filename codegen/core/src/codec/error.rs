@@ -174,6 +174,7 @@ impl fmt::Display for EncodeError {
                 write!(f, "cannot take the modifier `{}` here", names.join("`, `"))
             }
             Misfit::Unwanted => f.write_str("must be left out, or `off`, with these modifiers"),
+            Misfit::Count(0 | 1) => f.write_str("must be one register or tuple here, not a list"),
             Misfit::Count(count) => write!(f, "must be a list of {count} with these modifiers"),
             Misfit::Untied => f.write_str("must be the same register as the result"),
             Misfit::SecondLiteral => f.write_str("is a second literal, but an instruction has room for only one"),

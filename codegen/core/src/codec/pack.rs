@@ -4,7 +4,7 @@ use super::error::{EncodeError, Misfit};
 use super::{Encoded, MAX_BYTES};
 use crate::declare::bits::{Bits, Field};
 use crate::declare::desc::{Form, Role};
-use crate::declare::kind::{Kind, Values, Width};
+use crate::declare::kind::{Kind, Room, Values, Width};
 use crate::declare::layout::Issue;
 use crate::declare::run::Meaning;
 use crate::inst::{Inst, View};
@@ -43,7 +43,9 @@ impl Packer<'_> {
                 continue;
             }
             if let Err(misfit) = self.operand(view, form, index, start) {
-                return Err(Failure { progress: count - index, operand: start + index, misfit });
+                // A list of the wrong length gets less far than one with a wrong element.
+                let progress = 2 * (count - index) - usize::from(matches!(misfit, Misfit::Count(_)));
+                return Err(Failure { progress, operand: start + index, misfit });
             }
         }
         Ok(())
@@ -73,8 +75,10 @@ impl Packer<'_> {
                 width => width,
             },
             Width::Scattered(widths) => {
-                let widths = widths(&view.related(index), self.target, field.capacity());
-                return self.list(&place, view.list(index), &widths);
+                let elements = view.list(index);
+                let room =
+                    Room { capacity: field.capacity(), written: elements.first().map_or(0, |first| first.width()) };
+                return self.list(&place, elements, &widths(&view.related(index), self.target, room));
             }
         };
         let stored = self.value(&place, operand, width)?;
@@ -84,10 +88,7 @@ impl Packer<'_> {
 
     fn list(&mut self, place: &Place, elements: &[Operand], widths: &[u8]) -> Result<(), Misfit> {
         let capacity = place.field.capacity();
-        if (capacity == 1) != (elements.len() == 1) {
-            return Err(Misfit::NoField);
-        }
-        if elements.len() != widths.len() || widths.len() > capacity {
+        if elements.len() != widths.len() || !(1..=capacity).contains(&widths.len()) {
             return Err(Misfit::Count(widths.len()));
         }
         let mut stored = 0;

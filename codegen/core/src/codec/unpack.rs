@@ -3,7 +3,7 @@
 use super::DecodeError;
 use crate::declare::bits::{Bits, Field};
 use crate::declare::desc::{Desc, Form};
-use crate::declare::kind::{Kind, Values, Width};
+use crate::declare::kind::{Kind, Room, Values, Width};
 use crate::declare::run::{Literal, Meaning};
 use crate::inst::{Inst, Part};
 use crate::operand::{Flags, Operand};
@@ -110,11 +110,13 @@ impl<'a> Unpacker<'a> {
                 0 => Some(Decoded::Operand(Operand::ABSENT)),
                 width => single(width),
             },
-            Width::Scattered(widths) => match widths(&view.related(index), target, field.capacity())[..] {
-                [width] if field.capacity() == 1 => single(width),
-                [] | [_] => None,
-                ref widths => unpack_list(kind, field, stored, widths, target, inst).map(Decoded::Operand),
-            },
+            Width::Scattered(widths) => {
+                match widths(&view.related(index), target, Room { capacity: field.capacity(), written: 0 })[..] {
+                    [] => None,
+                    [width] => single(width),
+                    ref widths => unpack_list(kind, field, stored, widths, target, inst).map(Decoded::Operand),
+                }
+            }
         };
         let available =
             |decoded: &Decoded| !matches!(decoded, Decoded::Operand(one) if !declared.is_available(*one, target));

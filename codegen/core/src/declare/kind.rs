@@ -38,8 +38,17 @@ pub enum Width {
     Fixed(u8),
     /// The target and other operands decide. With 0 the operand is absent.
     Computed(fn(&Related, &Target) -> u8),
-    /// The registers may be scattered. The last argument is how many separate ones the encoding has room for.
-    Scattered(fn(&Related, &Target, usize) -> Widths),
+    /// The registers may be scattered. With no widths, the field cannot hold the operand.
+    Scattered(fn(&Related, &Target, Room) -> Widths),
+}
+
+/// What the widths of scattered registers can depend on, beside the other operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// How many separate ones the field holds.
+    pub capacity: usize,
+    /// The width that the first one was given, for a tuple that may have several. It is 0 in decoding.
+    pub written: u8,
 }
 
 /// Where an operand stands in assembly text.
