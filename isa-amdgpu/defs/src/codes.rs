@@ -108,6 +108,11 @@ const fn vectors(first: u32, bank: Bank) -> [Run; 2] {
 pub const VGPRS: Runs = &vectors(FIRST_VGPR, banks::VGPR);
 /// The accumulation registers, in a field for a VGPR's number that has one more bit for them.
 pub const AGPRS: Runs = &vectors(2 * FIRST_VGPR, banks::AGPR);
+/// Both files of vector registers, for the few tuples that may start anywhere on every processor.
+pub const UNALIGNED_VECTORS: Runs = &[
+    Run::new(FIRST_VGPR, 256, Meaning::Registers { bank: banks::VGPR, max_alignment: 1 }),
+    Run::new(2 * FIRST_VGPR, 256, Meaning::Registers { bank: banks::AGPR, max_alignment: 1 }),
+];
 /// The scalar registers that hold any value, and so can form tuples.
 pub const SGPRS: Runs = &[
     scalars(0, 106, banks::SGPR).on::<condition!(gfx10..)>(),
@@ -186,6 +191,10 @@ field_type! {
     pub struct VgprOrHalf = Window { halves: UPPER_HALVES, ..Window::codes(FIRST_VGPR as i64) };
     /// A VGPR's whole code.
     pub struct VgprCode = Window { lowest: FIRST_VGPR as i64, ..Window::codes(0) };
+    /// An even VGPR's number, halved.
+    pub struct EvenVgprNumber = Window { scale: 1, ..Window::codes(FIRST_VGPR as i64) };
+    /// No bits: the switch is on.
+    pub struct ImpliedOn = Window { base: 1, ..Window::UNSIGNED };
     /// The numbers of several VGPRs.
     pub struct VgprList = Window { element: 8, ..Window::codes(FIRST_VGPR as i64) };
     /// The code of a scalar pair, halved.

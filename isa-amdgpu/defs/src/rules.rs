@@ -7,8 +7,10 @@ use crate::codes::banks;
 use crate::registers;
 
 mod dual;
+mod shared_bits;
 
 pub use dual::*;
+pub use shared_bits::*;
 
 /// The operands that an instruction reads as registers or constants, each with its index.
 fn sources(view: View<'_>) -> impl Iterator<Item = (usize, Operand)> {

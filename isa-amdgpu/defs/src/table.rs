@@ -48,6 +48,20 @@ processors! {
     feature xnack_support = any(gfx9, all(gfx10, not(gfx10_3_insts)));
     /// Every LDS access is clamped by M0.
     feature lds_needs_m0 = ..gfx9;
+    /// The data share that all workgroups see.
+    feature global_data_share = all(..gfx12, not(gfx90a_insts));
+    /// LDS atomics whose operand lies in LDS too.
+    feature ds_src2_insts = not(any(gfx90a_insts, gfx10_3_insts));
+    /// Exports and parameter interpolation, which the accelerators lack.
+    feature graphics_insts = not(any(gfx90a_insts, gfx1250_insts));
+    /// Loads, stores and atomics on images, and plain sampling.
+    feature image_insts = not(any(gfx940_insts, gfx1250_insts));
+    /// Gathers, and every other way to sample.
+    feature extended_image_insts = graphics_insts;
+    /// Ray tracing, and loading several samples of a texel.
+    feature bvh_insts = all(gfx10_3_insts, image_insts);
+    /// Each 16-bit channel of a texel takes a whole register.
+    feature unpacked_d16;
     /// Arithmetic on floats in the scalar unit.
     feature salu_float = gfx12..;
     /// opsmith declares all of the processor's instructions.
@@ -188,8 +202,9 @@ processors! {
     }
     /// GCN 3 and 4.
     generation gfx8 {
-        gfx801(0x28, carrizo): xnack_support, gfx802(0x29, iceland, tonga), gfx803(0x2a, fiji, polaris10, polaris11),
-        gfx805(0x3c, tongapro), gfx810(0x2b, stoney): xnack_support,
+        gfx801(0x28, carrizo): xnack_support + unpacked_d16, gfx802(0x29, iceland, tonga): unpacked_d16,
+        gfx803(0x2a, fiji, polaris10, polaris11): unpacked_d16, gfx805(0x3c, tongapro): unpacked_d16,
+        gfx810(0x2b, stoney): xnack_support,
     }
     /// GCN 5, and CDNA 1 to 4.
     generation gfx9 {
@@ -203,7 +218,7 @@ processors! {
     }
     /// RDNA 1 and 2.
     generation gfx10 {
-        gfx1010(0x33), gfx1013(0x42), gfx10_1_generic(0x52),
+        gfx1010(0x33), gfx1013(0x42): bvh_insts, gfx10_1_generic(0x52),
         gfx1011(0x34): dot1_insts + dot2_insts + dot5_insts + dot6_insts + dot7_insts + dot10_insts,
         gfx1012(0x35): gfx1011,
         gfx1030(0x36): gfx1011 + gfx10_3_insts,

@@ -3,162 +3,251 @@
 use crate::prelude::*;
 
 declare! {
-    shape Offset { #[modifiers] pub offset: Offset, pub gds: Gds }
-    shape Offsets { #[modifiers] pub offset0: Offset0, pub offset1: Offset1, pub gds: Gds }
+    shape Either { #[only(global_data_share)] pub gds: Gds }
+    shape Offset { #[modifiers] pub offset: Offset, ..Either }
+    shape Offsets { #[modifiers] pub offset0: Offset0, pub offset1: Offset1, ..Either }
     shape OnlyGds { #[modifiers] pub offset: Offset, pub gds: AlwaysGds }
 
-    shape Load<T> { #[def] pub vdst: Vgpr<T>, pub addr: Vgpr<u32> }
-    shape Store<T> { pub addr: Vgpr<u32>, pub data0: Vgpr<T> }
-    shape Store2<T> { ..Store<T>, pub data1: Vgpr<T> }
+    shape Load<T> { #[def] pub vdst: VectorData<T>, pub addr: Vgpr<u32> }
+    shape Store<T> { pub addr: Vgpr<u32>, pub data0: VectorData<T> }
+    shape Store2<T> { ..Store<T>, pub data1: VectorData<T> }
 
     group(encoding = "DS") {
-        for (Type, what, T, old, opcode, ir) in [
-            (U8, "a byte and zero-extends it", u32, "u8", 58, i8), (I8, "a byte and sign-extends it", i32, "i8", 57, i8),
-            (U16, "16 bits and zero-extends them", u32, "u16", 60, i16),
-            (I16, "16 bits and sign-extends them", i32, "i16", 59, i16),
-            (B32, "a word", u32, "b32", 54, i32), (B64, "two words", u64, "b64", 118, i64),
-            (B96, "three words", [u32; 3], "b96", 254, [i32; 3]), (B128, "four words", [u32; 4], "b128", 255, [i32; 4]),
+        for (Type, what, T, old, since, opcode, ir) in [
+            (U8, "a byte and zero-extends it", u32, "u8", gfx6, 58, i8),
+            (I8, "a byte and sign-extends it", i32, "i8", gfx6, 57, i8),
+            (U16, "16 bits and zero-extends them", u32, "u16", gfx6, 60, i16),
+            (I16, "16 bits and sign-extends them", i32, "i16", gfx6, 59, i16),
+            (B32, "a word", u32, "b32", gfx6, 54, i32),
+            (B64, "two words", u64, "b64", gfx6, 118, i64),
+            (B96, "three words", [u32; 3], "b96", gfx7, 254, [i32; 3]),
+            (B128, "four words", [u32; 4], "b128", gfx7, 255, [i32; 4]),
         ] {
             /// Loads {what}.
-            #[instruction(opcode = $opcode, aliases("ds_read_{old}"), select = load(addr as ptr<3>) as $ir)]
+            #[instruction(opcode($since = $opcode), formerly("ds_read_{old}" = ..gfx11),
+                select = load(addr as ptr<3>) as $ir)]
             pub struct DsLoad $Type { ..Load<$T>, ..Offset }
         }
 
-        for (Type, what, old, opcode) in [(U8, "an unsigned byte", "u8", 162), (I8, "a signed byte", "i8", 164), (U16, "16 bits", "u16", 166)] {
+        for (Type, what, old, pair) in [
+            (U8, "an unsigned byte", "u8", 0), (I8, "a signed byte", "i8", 2), (U16, "16 bits", "u16", 4),
+        ] {
             for (Hi, half, hi, step) in [({}, "lower", "", 0), (Hi, "upper", "_hi", 1)] {
                 /// Loads {what} into the {half} half of a register.
-                #[instruction(opcode = $opcode + $step, aliases("ds_read_{old}_d16{hi}"))]
-                pub struct DsLoad $Type D16 $Hi { ..Load<u32>, #[tied(vdst)] pub old: Vgpr<u32>, ..Offset }
+                #[instruction(opcode(gfx9 = 86 + $pair + $step, gfx10 = 162 + $pair + $step),
+                    formerly("ds_read_{old}_d16{hi}" = ..gfx11))]
+                pub struct DsLoad $Type D16 $Hi { ..Load<u32>, #[tied(vdst)] pub old: VectorData<u32>, ..Offset }
             }
         }
 
-        for (Type, what, T, old, opcode, stored) in [
-            (B8, "a byte", u32, "b8", 30, data0 as i8), (B16, "16 bits", u32, "b16", 31, data0 as i16),
-            (B8D16Hi, "a byte from the upper half", u32, "b8_d16_hi", 160, trunc(lshr(data0, 16)) as i8),
-            (B16D16Hi, "the upper half", u32, "b16_d16_hi", 161, trunc(lshr(data0, 16)) as i16),
-            (B32, "a word", u32, "b32", 13, data0), (B64, "two words", u64, "b64", 77, data0),
-            (B96, "three words", [u32; 3], "b96", 222, data0), (B128, "four words", [u32; 4], "b128", 223, data0),
+        for (Type, what, T, old, opcodes, stored) in [
+            (B8, "a byte", u32, "b8", gfx6 = 30, data0 as i8),
+            (B16, "16 bits", u32, "b16", gfx6 = 31, data0 as i16),
+            (B8D16Hi, "a byte from the upper half", u32, "b8_d16_hi", {gfx9 = 84, gfx10 = 160}, trunc(lshr(data0, 16)) as i8),
+            (B16D16Hi, "the upper half", u32, "b16_d16_hi", {gfx9 = 85, gfx10 = 161}, trunc(lshr(data0, 16)) as i16),
+            (B32, "a word", u32, "b32", gfx6 = 13, data0),
+            (B64, "two words", u64, "b64", gfx6 = 77, data0),
+            (B96, "three words", [u32; 3], "b96", gfx7 = 222, data0),
+            (B128, "four words", [u32; 4], "b128", gfx7 = 223, data0),
         ] {
             /// Stores {what}.
-            #[instruction(opcode = $opcode, aliases("ds_write_{old}"), select = store(addr as ptr<3>, $stored))]
+            #[instruction(opcode($opcodes), formerly("ds_write_{old}" = ..gfx11), select = store(addr as ptr<3>, $stored))]
             pub struct DsStore $Type { ..Store<$T>, ..Offset }
         }
 
-        // The 64-bit form of each of these is 64 opcodes on, and the form that returns the old value 32.
+        for (size, bits, Result, opcode) in [
+            (4, 64, VectorData<u64>, 224), (6, 96, UnalignedData<[u32; 3]>, 225),
+            (8, 64, VectorData<u64>, 226), (16, 64, VectorData<u64>, 227),
+        ] {
+            /// Loads a matrix of {size}-bit elements, and transposes it across a wave of 64.
+            #[instruction(opcode(gfx950_insts = $opcode))]
+            pub struct DsReadB $bits TrB $size { #[def] pub vdst: $Result, pub addr: Vgpr<u32>, ..Offset }
+        }
+
+        for (size, bits, Result, opcode, short) in [
+            (4, 64, Vgpr<u64>, 250, {}), (6, 96, UnalignedData<[u32; 3]>, 251, {}),
+            (8, 64, Vgpr<u64>, 253, "ds_load_tr_b64"), (16, 128, Vgpr<[u32; 4]>, 252, "ds_load_tr_b128"),
+        ] {
+            /// Loads a matrix of {size}-bit elements, and transposes it across a wave of 32.
+            #[instruction(opcode(gfx1250_insts = $opcode), aliases("ds_load_b{bits}_tr_b{size}", $short))]
+            pub struct DsLoadTr $size B $bits { #[def] pub vdst: $Result, pub addr: Vgpr<u32>, ..Offset }
+        }
+
+        // The 64-bit form of each of these is 64 opcodes on. The form that returns the old value is 32 on, and the one
+        // whose operand lies in memory 128.
         for (bits, U, I, F, Both, wide) in [(32, u32, i32, f32, u64, 0), (64, u64, i64, f64, [u32; 4], 64)] {
-            for (Stride, stride, st, unit, step) in [({}, "", "", "elements", 0), (Stride64, "_stride64", "st64", "64 elements", 1)] {
+            for (Stride, stride, st, unit, step) in [
+                ({}, "", "", "elements", 0), (Stride64, "_stride64", "st64", "64 elements", 1),
+            ] {
                 /// Loads two values, at offsets that count {unit}.
-                #[instruction(opcode = 55 + $step + $wide, name = "ds_load_2addr{stride}_b{bits}", aliases("ds_read2{st}_b{bits}"))]
+                #[instruction(opcode = 55 + $step + $wide, name = "ds_load_2addr{stride}_b{bits}",
+                    formerly("ds_read2{st}_b{bits}" = ..gfx11))]
                 pub struct DsLoad2addr $Stride B $bits { ..Load<$Both>, ..Offsets }
                 /// Stores two values, at offsets that count {unit}.
-                #[instruction(opcode = 14 + $step + $wide, name = "ds_store_2addr{stride}_b{bits}", aliases("ds_write2{st}_b{bits}"))]
+                #[instruction(opcode = 14 + $step + $wide, name = "ds_store_2addr{stride}_b{bits}",
+                    formerly("ds_write2{st}_b{bits}" = ..gfx11))]
                 pub struct DsStore2addr $Stride B $bits { ..Store2<$U>, ..Offsets }
                 /// Exchanges two values with memory, at offsets that count {unit}.
                 #[instruction(opcode = 46 + $step + $wide, name = "ds_storexchg_2addr{stride}_rtn_b{bits}",
-                    aliases("ds_wrxchg2{st}_rtn_b{bits}"))]
+                    formerly("ds_wrxchg2{st}_rtn_b{bits}" = ..gfx11))]
                 pub struct DsStorexchg2addr $Stride RtnB $bits { ..Load<$Both>, ..Store2<$U>, ..Offsets }
             }
 
             /// Exchanges a value with memory.
-            #[instruction(opcode = 45 + $wide, aliases("ds_wrxchg_rtn_b{bits}"), select = atomic_xchg(addr as ptr<3>, data0))]
+            #[instruction(opcode = 45 + $wide, formerly("ds_wrxchg_rtn_b{bits}" = ..gfx11),
+                select = atomic_xchg(addr as ptr<3>, data0))]
             pub struct DsStorexchgRtnB $bits { ..Load<$U>, ..Store<$U>, ..Offset }
+            /// Copies a value from a second place in memory, which the offset gives.
+            #[instruction(opcode = 141 + $wide, predicate = ds_src2_insts)]
+            pub struct DsWriteSrc2B $bits { pub addr: Vgpr<u32>, ..Offset }
 
-            for (Op, Type, formula, Data, T, opcode, select) in [
-                (Add, U, "old + data0", Store, $U, 0, select = atomic_add(addr as ptr<3>, data0)),
-                (Sub, U, "old - data0", Store, $U, 1, select = atomic_sub(addr as ptr<3>, data0)),
-                (Rsub, U, "data0 - old", Store, $U, 2, {}),
-                (Inc, U, "if old >= data0 { 0 } else { old + 1 }", Store, $U, 3, select = atomic_uinc_wrap(addr as ptr<3>, data0)),
-                (Dec, U, "if old == 0 || old > data0 { data0 } else { old - 1 }", Store, $U, 4, select = atomic_udec_wrap(addr as ptr<3>, data0)),
-                (Min, I, "min(old, data0)", Store, $I, 5, select = atomic_smin(addr as ptr<3>, data0)),
-                (Max, I, "max(old, data0)", Store, $I, 6, select = atomic_smax(addr as ptr<3>, data0)),
-                (Min, U, "min(old, data0)", Store, $U, 7, select = atomic_umin(addr as ptr<3>, data0)),
-                (Max, U, "max(old, data0)", Store, $U, 8, select = atomic_umax(addr as ptr<3>, data0)),
-                (And, B, "old & data0", Store, $U, 9, select = atomic_and(addr as ptr<3>, data0)),
-                (Or, B, "old | data0", Store, $U, 10, select = atomic_or(addr as ptr<3>, data0)),
-                (Xor, B, "old ^ data0", Store, $U, 11, select = atomic_xor(addr as ptr<3>, data0)),
-                (Mskor, B, "old & !data0 | data1", Store2, $U, 12, {}),
-                (Cmpstore, B, "if old == data1 { data0 } else { old }", Store2, $U, 16, select = cmp_xchg(addr as ptr<3>, data1, data0)),
-                (Cmpstore, F, "if old == data1 { data0 } else { old }", Store2, $F, 17, {}),
-                (Min, F, "min(old, data0)", Store, $F, 18, {}),
-                (Max, F, "max(old, data0)", Store, $F, 19, {}),
+            for (Rtn, rtn, returning, Result, step) in [
+                ({}, "", "", {}, 0), (Rtn, "_rtn", ", and returns `old`", ..Load<$T>, 32),
             ] {
-                /// Atomically sets memory to `{formula}`.
-                #[instruction(opcode = $opcode + $wide, $select)]
-                pub struct Ds $Op $Type $bits { ..$Data<$T>, ..Offset }
-                /// Atomically sets memory to `{formula}`, and returns `old`.
-                #[instruction(opcode = $opcode + $wide + 32, $select)]
-                pub struct Ds $Op Rtn $Type $bits { ..Load<$T>, ..$Data<$T>, ..Offset }
+                for (Op, Type, formula, Data, T, opcode, keys) in [
+                    (Add, U, "old + data0", Store, $U, 0, select = atomic_add(addr as ptr<3>, data0)),
+                    (Sub, U, "old - data0", Store, $U, 1, select = atomic_sub(addr as ptr<3>, data0)),
+                    (Rsub, U, "data0 - old", Store, $U, 2, aliases("ds_subrev{rtn}_u{bits}" = gfx12..)),
+                    (Inc, U, "if old >= data0 { 0 } else { old + 1 }", Store, $U, 3,
+                        select = atomic_uinc_wrap(addr as ptr<3>, data0)),
+                    (Dec, U, "if old == 0 || old > data0 { data0 } else { old - 1 }", Store, $U, 4,
+                        select = atomic_udec_wrap(addr as ptr<3>, data0)),
+                    (Min, I, "min(old, data0)", Store, $I, 5, select = atomic_smin(addr as ptr<3>, data0)),
+                    (Max, I, "max(old, data0)", Store, $I, 6, select = atomic_smax(addr as ptr<3>, data0)),
+                    (Min, U, "min(old, data0)", Store, $U, 7, select = atomic_umin(addr as ptr<3>, data0)),
+                    (Max, U, "max(old, data0)", Store, $U, 8, select = atomic_umax(addr as ptr<3>, data0)),
+                    (And, B, "old & data0", Store, $U, 9, select = atomic_and(addr as ptr<3>, data0)),
+                    (Or, B, "old | data0", Store, $U, 10, select = atomic_or(addr as ptr<3>, data0)),
+                    (Xor, B, "old ^ data0", Store, $U, 11, select = atomic_xor(addr as ptr<3>, data0)),
+                    (Mskor, B, "old & !data0 | data1", Store2, $U, 12, {}),
+                    // With the new name, the two values changed places.
+                    (Cmpst, B, "if old == data0 { data1 } else { old }", Store2, $U, 16,
+                        {predicate = ..gfx11, select = cmp_xchg(addr as ptr<3>, data0, data1)}),
+                    (Cmpstore, B, "if old == data1 { data0 } else { old }", Store2, $U, 16,
+                        {predicate = gfx11.., select = cmp_xchg(addr as ptr<3>, data1, data0)}),
+                    (Cmpst, F, "if old == data0 { data1 } else { old }", Store2, $F, 17, predicate = ..gfx11),
+                    (Cmpstore, F, "if old == data1 { data0 } else { old }", Store2, $F, 17, predicate = gfx11),
+                    (Min, F, "min(old, data0)", Store, $F, 18,
+                        {name = "ds_min_num{rtn}_f{bits}", formerly("ds_min{rtn}_f{bits}" = ..gfx12)}),
+                    (Max, F, "max(old, data0)", Store, $F, 19,
+                        {name = "ds_max_num{rtn}_f{bits}", formerly("ds_max{rtn}_f{bits}" = ..gfx12)}),
+                ] {
+                    /// Atomically sets memory to `{formula}`{returning}.
+                    #[instruction(opcode = $opcode + $wide + $step, $keys)]
+                    pub struct Ds $Op $Rtn $Type $bits { $Result, ..$Data<$T>, ..Offset }
+                }
+            }
+
+            for (Op, Type, opcode) in [
+                (Add, U, 0), (Sub, U, 1), (Rsub, U, 2), (Inc, U, 3), (Dec, U, 4), (Min, I, 5), (Max, I, 6), (Min, U, 7),
+                (Max, U, 8), (And, B, 9), (Or, B, 10), (Xor, B, 11), (Min, F, 18), (Max, F, 19),
+            ] {
+                /// [`Ds{Op}{Type}{bits}`] with `data0` from a second place in memory, which the offset gives.
+                #[instruction(opcode = $opcode + $wide + 128, predicate = ds_src2_insts)]
+                pub struct Ds $Op Src2 $Type $bits { pub addr: Vgpr<u32>, ..Offset }
             }
         }
 
-        /// Atomically adds a float to memory.
-        #[instruction(opcode = 21)]
-        pub struct DsAddF32 { ..Store<f32>, ..Offset }
-        /// Atomically adds a float to memory, and returns the old value.
-        #[instruction(opcode = 121)]
-        pub struct DsAddRtnF32 { ..Load<f32>, ..Store<f32>, ..Offset }
+        for (Op, Type, formula, T, plain, returning) in [
+            (Add, F32, "old + data0", f32, gfx8 = 21, {gfx8 = 53, gfx10 = 85, gfx11 = 121}),
+            (Add, F64, "old + data0", f64,
+                {gfx90a_insts = 92, gfx1250_insts = 84}, {gfx90a_insts = 124, gfx1250_insts = 116}),
+            (PkAdd, F16, "old + data0", [f16; 2], {gfx940_insts = 23, gfx12 = 154}, {gfx940_insts = 183, gfx12 = 170}),
+            (PkAdd, Bf16, "old + data0", [bf16; 2], {gfx940_insts = 24, gfx12 = 155}, {gfx940_insts = 184, gfx12 = 171}),
+            (CondSub, U32, "if old >= data0 { old - data0 } else { old }", u32, gfx12 = 152, gfx12 = 168),
+            (SubClamp, U32, "if old >= data0 { old - data0 } else { 0 }", u32, gfx12 = 153, gfx12 = 169),
+        ] {
+            /// Atomically sets memory to `{formula}`.
+            #[instruction(opcode($plain))]
+            pub struct Ds $Op $Type { ..Store<$T>, ..Offset }
+            /// Atomically sets memory to `{formula}`, and returns `old`.
+            #[instruction(opcode($returning))]
+            pub struct Ds $Op Rtn $Type { ..Load<$T>, ..Store<$T>, ..Offset }
+        }
+
+        /// [`DsAddF32`] with `data0` from a second place in memory, which the offset gives.
+        #[instruction(opcode(gfx8 = 149), predicate = ds_src2_insts)]
+        pub struct DsAddSrc2F32 { pub addr: Vgpr<u32>, ..Offset }
         /// Atomically sets memory to `if old >= data0 { old - data0 } else { old + data1 }`, and returns `old`.
-        #[instruction(opcode = 52)]
+        #[instruction(opcode(gfx7 = 52, gfx12 = none))]
         pub struct DsWrapRtnB32 { ..Load<u32>, ..Store2<u32>, ..Offset }
         /// Returns two words, and replaces each one whose new value has its top bit set.
-        #[instruction(opcode = 126)]
+        #[instruction(opcode(gfx7 = 126))]
         pub struct DsCondxchg32RtnB64 { ..Load<u64>, ..Store<u64>, ..Offset }
+
+        /// Counts arrivals at a barrier that lies in LDS, and returns its old state.
+        #[instruction(opcode(gfx1250_insts = 117))]
+        pub struct DsAtomicBarrierArriveRtnB64 { ..Load<u64>, ..Store<u64>, ..Offset }
+        /// Arrives at a barrier that lies in LDS, once the asynchronous loads before it are done.
+        #[instruction(opcode(gfx1250_insts = 86), uses(ASYNCCNT), defs(ASYNCCNT))]
+        pub struct DsAtomicAsyncBarrierArriveB64 { pub addr: Vgpr<u32>, ..Offset }
 
         // These use the crossbar of LDS to move values between lanes, and touch no memory.
         /// Each lane reads the lane that a fixed pattern gives.
-        #[instruction(opcode = 53)]
+        #[instruction(opcode(gfx6 = 53, gfx8 = 61, gfx10 = 53), ignores(M0))]
         pub struct DsSwizzleB32 { ..Load<u32>, ..Offset, #[modifiers] pub offset: Swizzle }
         /// Each lane sends its value to the lane whose number is a quarter of `addr`.
-        #[instruction(opcode = 178)]
+        #[instruction(opcode(gfx8 = 62, gfx10 = 178), ignores(M0))]
         pub struct DsPermuteB32 { ..Load<u32>, ..Store<u32>, #[modifiers] pub offset: Offset }
         /// Each lane reads the value of the lane whose number is a quarter of `addr`.
-        #[instruction(opcode = 179)]
+        #[instruction(opcode(gfx8 = 63, gfx10 = 179), ignores(M0))]
         pub struct DsBpermuteB32 { ..Load<u32>, ..Store<u32>, #[modifiers] pub offset: Offset }
+        /// The same, but an inactive lane gives its value instead of zero.
+        #[instruction(opcode(gfx12 = 205))]
+        pub struct DsBpermuteFiB32 { ..Load<u32>, ..Store<u32>, #[modifiers] pub offset: Offset }
 
         /// Does nothing, in the order of the other LDS instructions.
-        #[instruction(opcode = 20)]
+        #[instruction(opcode(gfx7 = 20))]
         pub struct DsNop;
-        /// Pushes a ray's next nodes onto its stack in LDS, and pops the one to visit.
-        #[instruction(opcode = 173)]
-        pub struct DsBvhStackRtnB32 {
-            #[def] pub vdst: Vgpr<u32>, #[def] pub addr: Vgpr<u32>, #[tied(addr)] pub old_addr: Vgpr<u32>,
-            pub data0: Vgpr<u32>, pub data1: Vgpr<[u32; 4]>, #[modifiers] pub offset: Offset,
+
+        for (Name, pushed, popped, Popped, keys) in [
+            (RtnB32, 4, "the one", u32, {opcode(gfx11 = 173, gfx12 = 224),
+                name = "ds_bvh_stack_push4_pop1_rtn_b32", formerly("ds_bvh_stack_rtn_b32" = gfx11)}),
+            (Push8Pop1RtnB32, 8, "the one", u32, opcode(gfx12 = 225)),
+            (Push8Pop2RtnB64, 8, "the two", u64, opcode(gfx12 = 226)),
+        ] {
+            /// Pushes up to {pushed} nodes onto a ray's stack in LDS, and pops {popped} to visit next.
+            #[instruction(predicate = bvh_insts, $keys)]
+            pub struct DsBvhStack $Name {
+                #[def] pub vdst: Vgpr<$Popped>, #[def] pub addr: Vgpr<u32>, #[tied(addr)] pub old_addr: Vgpr<u32>,
+                pub data0: Vgpr<u32>, pub data1: Vgpr<[u32; $pushed]>, #[modifiers] pub offset: Offset,
+            }
         }
 
         // These take an address or a count from M0.
         group(uses(M0)) {
             /// Stores a word at M0 plus four times the lane's number.
-            #[instruction(opcode = 176, aliases("ds_write_addtid_b32"))]
-            pub struct DsStoreAddtidB32 { pub data0: Vgpr<u32>, ..Offset }
+            #[instruction(opcode(gfx9 = 29, gfx10 = 176), formerly("ds_write_addtid_b32" = ..gfx11))]
+            pub struct DsStoreAddtidB32 { pub data0: VectorData<u32>, ..Offset }
             /// Loads a word from M0 plus four times the lane's number.
-            #[instruction(opcode = 177, aliases("ds_read_addtid_b32"))]
-            pub struct DsLoadAddtidB32 { #[def] pub vdst: Vgpr<u32>, ..Offset }
+            #[instruction(opcode(gfx9 = 182, gfx10 = 177), formerly("ds_read_addtid_b32" = ..gfx11))]
+            pub struct DsLoadAddtidB32 { #[def] pub vdst: VectorData<u32>, ..Offset }
             /// Subtracts the number of active lanes from a counter, and returns its old value.
-            #[instruction(opcode = 61)]
-            pub struct DsConsume { #[def] pub vdst: Vgpr<u32>, ..Offset }
+            #[instruction(opcode(gfx6 = 61, gfx8 = 189, gfx10 = 61))]
+            pub struct DsConsume { #[def] pub vdst: VectorData<u32>, ..Offset }
             /// Adds the number of active lanes to a counter, and returns its old value.
-            #[instruction(opcode = 62)]
-            pub struct DsAppend { #[def] pub vdst: Vgpr<u32>, ..Offset }
+            #[instruction(opcode(gfx6 = 62, gfx8 = 190, gfx10 = 62))]
+            pub struct DsAppend { #[def] pub vdst: VectorData<u32>, ..Offset }
             /// Updates a counter in the order in which the waves were launched.
-            #[instruction(opcode = 63)]
+            #[instruction(opcode(gfx6 = 63, gfx8 = 191, gfx10 = 63), predicate = global_data_share)]
             pub struct DsOrderedCount { ..Load<u32>, ..OnlyGds }
 
             for (Op, verb, opcode) in [(Add, "Adds to", 122), (Sub, "Subtracts from", 123)] {
                 /// {verb} a stream-out counter, and returns its old value.
-                #[instruction(opcode = $opcode)]
+                #[instruction(opcode = $opcode, predicate = gfx11)]
                 pub struct Ds $Op GsRegRtn { #[def] pub vdst: Vgpr<u64>, pub data0: Vgpr<u32>, ..OnlyGds }
             }
 
-            for (Op, what, count, opcode) in [
-                (SemaReleaseAll, "Releases every wave that waits for a global semaphore", {}, 24),
-                (Init, "Sets the count of a global barrier or semaphore", {pub addr: Vgpr<u32>}, 25),
-                (SemaV, "Raises a global semaphore", {}, 26),
-                (SemaBr, "Raises a global semaphore by a count", {pub addr: Vgpr<u32>}, 27),
-                (SemaP, "Waits for a global semaphore, and lowers it", {}, 28),
-                (Barrier, "Waits at a global barrier", {pub addr: Vgpr<u32>}, 29),
+            for (Op, what, count, since, opcode) in [
+                (SemaReleaseAll, "Releases every wave that waits for a global semaphore", {}, gfx7, 24),
+                (Init, "Sets the count of a global barrier or semaphore", {pub count: VectorData<u32>}, gfx6, 25),
+                (SemaV, "Raises a global semaphore", {}, gfx6, 26),
+                (SemaBr, "Raises a global semaphore by a count", {pub count: VectorData<u32>}, gfx6, 27),
+                (SemaP, "Waits for a global semaphore, and lowers it", {}, gfx6, 28),
+                (Barrier, "Waits at a global barrier", {pub count: VectorData<u32>}, gfx6, 29),
             ] {
                 /// {what}.
-                #[instruction(opcode = $opcode)]
+                #[instruction(opcode($since = $opcode, gfx8 = $opcode + 128, gfx10 = $opcode, gfx12 = none))]
                 pub struct DsGws $Op { $count, ..OnlyGds }
             }
         }

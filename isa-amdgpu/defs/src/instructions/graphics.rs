@@ -3,13 +3,48 @@
 use crate::prelude::*;
 
 declare! {
-    group(encoding = "LDSDIR") {
-        /// Loads a channel of an attribute for each quad of lanes: its value at a vertex, and its two differences.
+    shape FromLds { #[def] pub vdst: Vgpr<f32>, pub src0: NegAbs<Vgpr<f32>>, pub attribute: Attribute }
+    shape Scaled { #[modifiers] pub clamp: Clamp, pub omod: Omod }
+    shape HalfStep { ..FromLds, pub src2: NegAbs<Vgpr<f32>>, #[modifiers] pub high: HighParameters, pub clamp: Clamp }
+
+    // An attribute has three parameters: its value P0 at a vertex, and the differences P10 and P20 to the other two.
+    // Up to gfx10, interpolation reads them from LDS itself.
+    group(encoding = "VINTRP") {
+        /// The first step of interpolation: P10 times `src0`, plus P0.
         #[instruction(opcode = 0)]
-        pub struct LdsParamLoad { #[def] pub vdst: Vgpr<f32>, pub attribute: Attribute, #[modifiers] pub wait_vdst: WaitVdst }
+        pub struct VInterpP1F32 { ..FromLds, ..Scaled }
+        /// The second step of interpolation: adds P20 times `src0` to the result.
+        #[instruction(opcode = 1, name = "v_interp_p2_f32")]
+        pub struct VInterpP2F32FromLds { ..FromLds, #[tied(vdst)] pub sum: Vgpr<f32>, ..Scaled }
+        /// Loads one parameter as it is.
+        #[instruction(opcode = 2)]
+        pub struct VInterpMovF32 { #[def] pub vdst: Vgpr<f32>, pub parameter: Parameter, pub attribute: Attribute, ..Scaled }
+    }
+
+    group(encoding = "VINTRP_LONG") {
+        /// The first step for f16 parameters, as an f32: P10 times `src0`, plus P0.
+        #[instruction(opcode(gfx8 = 628, gfx10 = 834))]
+        pub struct VInterpP1llF16 { ..FromLds, #[modifiers] pub high: HighParameters, ..Scaled }
+        /// The same with P0 from `src2`.
+        #[instruction(opcode(gfx8 = 629, gfx10 = 835))]
+        pub struct VInterpP1lvF16 { ..HalfStep, pub omod: Omod }
+        /// The second step for f16 parameters, as an f16: P20 times `src0`, plus `src2`.
+        #[instruction(opcode(gfx8 = 630, gfx9 = 631, gfx10 = 858))]
+        pub struct VInterpP2F16 { ..HalfStep, #[only(gfx9)] pub op_sel: InterpolationOpSel }
+        /// The same as on gfx8, where it clears the upper half of the result.
+        #[instruction(opcode = 630, predicate = gfx9)]
+        pub struct VInterpP2LegacyF16 { ..HalfStep }
+    }
+
+    shape Waits { #[modifiers] pub wait_vdst: WaitVdst, pub wait_vm_vsrc: WaitVmVsrc }
+
+    group(encoding = "LDSDIR") {
+        /// Loads the parameters of a channel of an attribute for each quad of lanes.
+        #[instruction(opcode = 0, name = "ds_param_load", formerly("lds_param_load" = gfx11))]
+        pub struct LdsParamLoad { #[def] pub vdst: Vgpr<f32>, pub attribute: Attribute, ..Waits }
         /// Loads one value into every lane.
-        #[instruction(opcode = 1)]
-        pub struct LdsDirectLoad { #[def] pub vdst: Vgpr<u32>, #[modifiers] pub wait_vdst: WaitVdst }
+        #[instruction(opcode = 1, name = "ds_direct_load", formerly("lds_direct_load" = gfx11))]
+        pub struct LdsDirectLoad { #[def] pub vdst: Vgpr<u32>, ..Waits }
     }
 
     shape Step<D, Parameters, Sum> {
@@ -41,9 +76,9 @@ declare! {
     }
 
     /// Sends up to four values of each lane on to the graphics pipeline.
-    #[instruction(encoding = "EXP")]
+    #[instruction(encoding = "EXP", name = "export", formerly("exp" = ..gfx12))]
     pub struct Exp {
         pub target: ExportTarget, pub src0: VgprOrOff, pub src1: VgprOrOff, pub src2: VgprOrOff, pub src3: VgprOrOff,
-        #[modifiers] pub done: Done, pub row_en: RowEnable,
+        #[modifiers] pub done: Done, pub compr: Compressed, pub vm: ValidMask, pub row_en: RowEnable,
     }
 }

@@ -131,6 +131,8 @@ macro_rules! conversions {
 
 conversions!(V => VectorData<T>; sized);
 conversions!(A => VectorData<T>; sized);
+conversions!(V => UnalignedData<T>, SamplesData; sized);
+conversions!(A => UnalignedData<T>, ImageData; sized);
 conversions!(V => Vgpr<T>, Src<T>, Tile, TileOrInline<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
     VgprOrOff, ImageData, GatheredData; sized);
 conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr, Src<T>, ScalarSrc<T>,

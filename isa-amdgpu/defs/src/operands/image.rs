@@ -1,8 +1,9 @@
 //! The addresses, data and modifiers of image instructions.
 
+use opsmith_core::prelude::*;
 use opsmith_core::{
-    Cursor, Inst, Kind, Name, Operand, OperandType, ParseError, Reading, Related, Site, Text, Values, View, Width,
-    Widths, operand_type,
+    Cursor, Inst, Kind, Name, Operand, OperandType, ParseError, Reading, Related, Room, Site, Target, Text, Values,
+    View, Width, Widths, operand_type,
 };
 use tinyvec::ArrayVec;
 
@@ -10,7 +11,8 @@ use super::build::V;
 use super::memory::varying_vgprs;
 use super::register::registers;
 use super::syntax::{parse_plain, print_register, register};
-use crate::codes::VGPRS;
+use crate::codes::{AGPRS, VGPRS};
+use crate::features;
 
 /// What an image address is made of: a sum of these is the parameter of [`ImageAddress`].
 pub mod address {
@@ -30,8 +32,12 @@ pub mod address {
     pub const SLOPES16: u16 = 1 << 6;
     /// A ray, and a 32-bit pointer to the node that it is tested against.
     pub const RAY: u16 = 1 << 7;
-    /// A ray, and a 64-bit pointer.
-    pub const RAY64: u16 = 1 << 8;
+    /// That pointer has 64 bits.
+    pub const FAR: u16 = 1 << 8;
+    /// The base of a hierarchy, a ray with a mask of instances, and the offset of a node.
+    pub const ONE_NODE: u16 = 1 << 9;
+    /// The same with the offsets of two nodes.
+    pub const TWO_NODES: u16 = 1 << 10;
 }
 
 /// Each kind of image: its name, its coordinates, and how many of those have derivatives.
@@ -50,20 +56,32 @@ const DIMENSION_PREFIX: &str = "SQ_RSRC_IMG_";
 const DATA_MODIFIERS: &[Name] = &[Name::new("dmask"), Name::new("d16"), Name::new("tfe")];
 const ADDRESS_MODIFIERS: &[Name] = &[Name::new("dim"), Name::new("a16")];
 
-fn data_width(channels: u32, [_, packed, status, _]: &Related) -> u8 {
-    channels.div_ceil(if packed.number() != 0 { 2 } else { 1 }) as u8 + u8::from(status.number() != 0)
+fn data_width(channels: u32, [_, short, status, _]: &Related, target: &Target) -> u8 {
+    let packed = short.number() != 0 && !target.has::<features::unpacked_d16>();
+    channels.div_ceil(if packed { 2 } else { 1 }) as u8 + u8::from(status.number() != 0)
 }
 
-const fn channels(expected: &'static str, accepts: fn(i64, &opsmith_core::Target) -> bool) -> Kind {
+fn masked_width(related: &Related, target: &Target) -> u8 {
+    data_width(related[0].number().count_ones().max(1), related, target)
+}
+
+fn gathers_samples(target: &Target) -> bool {
+    target.has::<features::gfx11_insts>()
+}
+
+const fn channels(expected: &'static str, accepts: fn(i64, &Target) -> bool) -> Kind {
     Kind { expected, accepts: Some(accepts), ..*Channels::KIND }
 }
 
 operand_type! {
     /// One register for each channel of `dmask`, or for two with `d16`, and one more with `tfe`.
-    pub struct ImageData =
-        varying_vgprs(DATA_MODIFIERS, |related, _| data_width(related[0].number().count_ones().max(1), related));
+    pub struct ImageData = Kind { values: Values::Coded(&[VGPRS, AGPRS]), ..varying_vgprs(DATA_MODIFIERS, masked_width) };
     /// One channel of four texels, in registers as for [`ImageData`].
-    pub struct GatheredData = varying_vgprs(DATA_MODIFIERS, |related, _| data_width(4, related));
+    pub struct GatheredData = varying_vgprs(DATA_MODIFIERS, |related, target| data_width(4, related, target));
+    /// The registers for what [`Samples`] asks for.
+    pub struct SamplesData = varying_vgprs(DATA_MODIFIERS, |related, target| {
+        if gathers_samples(target) { data_width(4, related, target) } else { masked_width(related, target) }
+    });
 
     /// Which of the red, green, blue and alpha channels are moved.
     pub struct Channels(u8) = Kind {
@@ -71,16 +89,25 @@ operand_type! {
             text.str("dmask:");
             text.hex(site.operand().number() as u64);
         },
+        parse: |cursor, reading| {
+            cursor.setting()?;
+            // LLVM's listings for gfx6 and gfx7, which ours must read, can have further bits that it never encodes.
+            let kept = if reading.target.has::<condition!(..gfx8)>() { 0xf } else { -1 };
+            cursor.integer().map(|mask| Operand::integer(mask & kept))
+        },
         ..Kind::setting(&["dmask"])
     };
     /// The one channel that is gathered.
     pub struct OneChannel(u8) = channels("one channel: 0x1, 0x2, 0x4 or 0x8", |mask, _| mask.count_ones() == 1);
+    /// What a load of several samples reads: up to gfx10 a mask of samples, and later one channel of four of them.
+    pub struct Samples(u8) =
+        channels(OneChannel::KIND.expected, |mask, target| mask.count_ones() == 1 || !gathers_samples(target));
     /// The size of an atomic's operand, as a mask of words.
     pub struct AtomicWords(u8) = channels("0x1 or 0x3, for 32 or 64 bits", |mask, _| matches!(mask, 1 | 3));
     /// The size of both operands of a compare-and-swap, as a mask of words.
     pub struct SwapWords(u8) = channels("0x3 or 0xf, for two values of 32 or 64 bits", |mask, _| matches!(mask, 3 | 15));
 
-    /// The kind of image, from 0 for 1D to 7 for an array of multisampled ones. It has no default.
+    /// The kind of image, from 0 for 1D to 7 for an array of multisampled ones. From gfx10 on it must be given.
     pub struct Dim(i16) = Kind {
         expected: "given, such as `dim:SQ_RSRC_IMG_2D`",
         accepts: Some(|dim, _| dim >= 0),
@@ -99,6 +126,8 @@ operand_type! {
         accepts: Some(|dim, _| dimension(Operand::integer(dim)).0.contains("MSAA")),
         ..*Dim::KIND
     };
+    /// The image is an array or a cube. From gfx10 on, `dim` says that.
+    pub struct Da(bool) = Kind::switch(&["da", "noda"]);
     /// The coordinates count texels instead of running from 0 to 1.
     pub struct Unorm(bool) = Kind::switch(&["unorm", "nounorm"]);
     /// The descriptor has 128 bits instead of 256.
@@ -135,7 +164,7 @@ impl<const PARTS: u16> OperandType for ImageAddress<PARTS> {
         print: print_address,
         parse: parse_address,
         values: Values::Coded(&[VGPRS]),
-        ..registers("VGPRs", Width::Scattered(|related, _, capacity| widths(PARTS, related, capacity)), &[])
+        ..registers("VGPRs", Width::Scattered(|related, target, room| widths(PARTS, related, target, room)), &[])
     };
 
     fn from_operand(operand: Operand) -> Self {
@@ -168,24 +197,57 @@ impl<const PARTS: u16, const N: usize> From<[V; N]> for ImageAddress<PARTS> {
     }
 }
 
-/// The width of each register of an address, in an encoding with room for `capacity`. The last takes what is left.
-fn widths(parts: u16, [dim, short, ..]: &Related, capacity: usize) -> Widths {
+/// The values of an address, each with its width.
+fn values(parts: u16, (coordinates, sloped): (u8, u8), short: bool) -> Widths {
     let has = |part: u16| u8::from(parts & part != 0);
-    let short = short.number() != 0;
-    let mut widths = Widths::new();
-    if has(address::RAY | address::RAY64) == 1 {
+    if has(address::RAY) == 1 {
         // The node, the ray's extent, its origin, its direction and the inverse of that; the last two pack into one.
-        widths.extend([1 + has(address::RAY64), 1, 3, 3].into_iter().chain((!short).then_some(3)));
-    } else {
-        let (_, coordinates, sloped) = dimension(*dim);
-        let leading = has(address::OFFSET) + has(address::BIAS) + has(address::DEPTH);
-        let slopes = 2 * (has(address::SLOPES) * sloped + has(address::SLOPES16) * sloped.div_ceil(2));
-        let place = has(address::XYZ) * coordinates + has(address::LEVEL);
-        widths.extend((0..leading + slopes + if short { place.div_ceil(2) } else { place }).map(|_| 1));
+        return [1 + has(address::FAR), 1, 3, 3].into_iter().chain((!short).then_some(3)).collect();
     }
-    if widths.len() > capacity {
-        let rest = widths.drain(capacity - 1..).sum();
-        widths.push(rest);
+    if has(address::ONE_NODE | address::TWO_NODES) == 1 {
+        // The base, the ray's extent and mask, its origin, its direction, and the nodes.
+        return [2, 2, 3, 3, 1 + has(address::TWO_NODES)].into_iter().collect();
+    }
+    let leading = has(address::OFFSET) + has(address::BIAS) + has(address::DEPTH);
+    let slopes = 2 * (has(address::SLOPES) * sloped + has(address::SLOPES16) * sloped.div_ceil(2));
+    let place = has(address::XYZ) * coordinates + has(address::LEVEL);
+    singles(leading + slopes + if short { place.div_ceil(2) } else { place })
+}
+
+fn singles(count: u8) -> Widths {
+    (0..count).map(|_| 1).collect()
+}
+
+/// The width of an address in one tuple, which needs from `least` to `most` registers. No bits record it, so the text
+/// has its way, and may round it up to eight as it had to before there were tuples of five to seven.
+fn tuple(least: u8, most: u8, written: u8) -> Widths {
+    let fits = (least..=most).contains(&written) || (written == 8 && (5..8).contains(&most));
+    [if fits { written } else { least }].into_iter().collect()
+}
+
+/// The width of each register of an address.
+fn widths(parts: u16, [dim, short, ..]: &Related, target: &Target, room: Room) -> Widths {
+    let total = |values: &Widths| values.iter().sum::<u8>();
+    if target.has::<condition!(..gfx10)>() {
+        // Only the descriptor knows the kind of image. The shortest address has one word for all of the derivatives,
+        // and one for the coordinates and the level.
+        let least = (parts & !(address::XYZ | address::LEVEL)).count_ones() as u8 + 1;
+        let most = total(&values(parts, (3, 3), false));
+        return tuple(least, most.max(4), room.written);
+    }
+    let (_, coordinates, sloped) = dimension(*dim);
+    let mut widths = values(parts, (coordinates, sloped), short.number() != 0);
+    match total(&widths) {
+        all if room.capacity == 1 => return tuple(all, all, room.written),
+        // While there is a layout for one tuple, it is the only one for one register.
+        1 if target.has::<condition!(..gfx12)>() => widths.clear(),
+        all if target.has::<features::gfx10>() => widths = singles(all),
+        // From gfx11 on, the last place takes what is left.
+        _ if widths.len() > room.capacity => {
+            let rest = widths.drain(room.capacity - 1..).sum();
+            widths.push(rest);
+        }
+        _ => {}
     }
     widths
 }

@@ -5,7 +5,7 @@ use opsmith_core::{Flags, Kind, Operand, Related, Style, Target, Values, Width, 
 
 use super::data::Data;
 use super::syntax::{parse_plain, parse_source, print_plain, print_source};
-use crate::codes::{AGPRS, EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, VGPRS};
+use crate::codes::{AGPRS, EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, UNALIGNED_VECTORS, VGPRS};
 use crate::features;
 
 /// A kind of whole registers.
@@ -49,6 +49,8 @@ operand_type! {
     pub struct Vgpr[T: Data] = holding::<T>("a VGPR", &[VGPRS]);
     /// Vector registers that memory is moved from or to, which on CDNA 2 and later may be accumulation registers.
     pub struct VectorData[T: Data] = holding::<T>("a vector register", &[VGPRS, AGPRS]);
+    /// The same, for a tuple that need not start at an even register on any processor.
+    pub struct UnalignedData[T: Data] = holding::<T>("a vector register", &[UNALIGNED_VECTORS]);
     /// Scalar registers that hold a `T`: SGPRs, or a special register that can be written.
     pub struct Sgpr[T: Data] = holding::<T>("a scalar register", &[SGPRS, EXEC, NULL, M0]);
     /// Scalar registers that a load can write.

@@ -2,6 +2,8 @@
 
 use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Text, operand_type};
 
+use crate::features;
+
 const QUAD_PERM: i64 = 0x8000;
 const ROTATE: i64 = 0xc000;
 const FFT: i64 = 0xe000;
@@ -24,6 +26,7 @@ fn print(text: &mut Text, site: Site<'_>) {
     let group = LANE + 1 - and;
     text.str("offset:");
     let (mode, arguments): (_, &[i64]) = match value {
+        ROTATE.. if !site.target.has::<features::gfx9_insts>() => return text.decimal(value),
         FFT.. if value & !LANE == FFT => ("FFT", &[and]),
         ROTATE.. if value & !bitwise(0, LANE, 1) == ROTATE => ("ROTATE", &[xor & 1, or]),
         QUAD_PERM.. if value & !0xff == QUAD_PERM => ("QUAD_PERM", &[0, 2, 4, 6].map(|shift| value >> shift & 3)),
@@ -54,13 +57,16 @@ fn print_bitwise(text: &mut Text, and: i64, or: i64, xor: i64) {
     text.str("\")");
 }
 
-fn parse(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
+fn parse(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
     cursor.setting()?;
     if !cursor.eat_call("swizzle") {
         return cursor.integer().map(Operand::integer);
     }
     let start = *cursor;
     let value = match cursor.word() {
+        "FFT" | "ROTATE" if !reading.target.has::<features::gfx9_insts>() => {
+            return Err(start.error("this pattern exists only from gfx9 on"));
+        }
         "FFT" => FFT | argument(cursor, "the mask", LANE)?,
         "ROTATE" => ROTATE | argument(cursor, "the direction", 1)? << 10 | argument(cursor, "the distance", LANE)? << 5,
         "QUAD_PERM" => {
