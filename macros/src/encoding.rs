@@ -243,11 +243,14 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
     let (opcode, operands): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.name == "opcode");
     let no_opcode = Field { name: &format_ident!("opcode"), ty: &syn::parse_quote!(u32), bits: Bits::default() };
     let opcode = opcode.first().copied().unwrap_or(&no_opcode);
-    if (fixed_mask | opcode.mask())[64..].any() {
-        return Err(darling::Error::custom("the opcode and the fixed bits must be below bit 64").with_span(&item.ident));
+    if (fixed_mask | opcode.mask())[128..].any() {
+        return Err(
+            darling::Error::custom("the opcode and the fixed bits must be below bit 128").with_span(&item.ident)
+        );
     }
 
-    let (name, fixed_mask) = (item.ident.to_string(), fixed_mask.data[0]);
+    let (name, fixed_mask) =
+        (item.ident.to_string(), u128::from(fixed_mask.data[1]) << 64 | u128::from(fixed_mask.data[0]));
     let (predicate, facts, check) = (keys.facts.predicate(), keys.facts.value(), keys.facts.check_satisfiable());
     let (predicate_value, literal) =
         (predicate.value(), if keys.wide_literal.is_present() { 8 } else { 4 * u8::from(keys.literal.is_present()) });
@@ -279,10 +282,10 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
     Ok((items, body))
 }
 
-fn fixed(keys: &Keys, errors: &mut darling::error::Accumulator) -> (Mask, u64) {
+fn fixed(keys: &Keys, errors: &mut darling::error::Accumulator) -> (Mask, u128) {
     let (mut mask, mut bits) = (Mask::ZERO, 0);
     for Assignment(range, written) in flatten(&keys.fixed) {
-        let value = errors.handle(written.base10_parse::<u64>().map_err(Into::into)).unwrap_or(0);
+        let value = errors.handle(written.base10_parse::<u128>().map_err(Into::into)).unwrap_or(0);
         if value.checked_shr(range.width() as u32).is_some_and(|excess| excess != 0) {
             let message =
                 format!("{written} does not fit in {} bits; widen the range, or mend the value", range.width());

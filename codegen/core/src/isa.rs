@@ -248,7 +248,8 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
                 let (theirs, both) = (other_row.form(other), other_row.processors(other) & row.processors(desc));
                 let same_half =
                     matches!(theirs.layout().issue, Issue::Second) == matches!(form.layout().issue, Issue::Second);
-                if both != 0 && same_half && theirs.identity() == identity && theirs.binding.identity_mask == mask {
+                let same_start = theirs.identity() == identity && theirs.binding.identity_mask == mask;
+                if both != 0 && same_half && same_start && theirs.further_identity() == form.further_identity() {
                     self.clash = Some(Clash { source, descs: [desc, other], form, processors: ProcessorSet(both) });
                 }
             }

@@ -109,13 +109,24 @@ impl Memory {
         let mut error =
             if unpacker.bytes.len() < self.isa.shortest() { DecodeError::Truncated } else { DecodeError::Unknown };
         let (isa, target, word) = (self.isa, unpacker.target, unpacker.bits.0[0]);
-        for (desc, form) in
-            isa.identify(word, target).filter(|(_, form)| second == (form.layout().issue == Issue::Second))
-        {
+        let candidates =
+            || isa.identify(word, target).filter(|(_, form)| second == (form.layout().issue == Issue::Second));
+        // A word that can be a prefix means what the next one says, so no plan can stand for it.
+        let (mut may_be_prefix, mut is_prefix) = (false, false);
+        for (_, form) in candidates().filter(|(_, form)| form.binding.further_mask != 0) {
+            may_be_prefix = true;
+            is_prefix |= unpacker.is(form);
+        }
+        for (desc, form) in candidates() {
+            if may_be_prefix && !(unpacker.is(form) && is_prefix == (form.binding.further_mask != 0)) {
+                continue;
+            }
             unpacker.begin(inst, desc, form, second, &[]);
             match unpacker.unpack(form, inst) {
                 Ok(()) => {
-                    self.remember(word, desc, form, second);
+                    if !may_be_prefix {
+                        self.remember(word, desc, form, second);
+                    }
                     return Ok((form.layout().issue, form.layout().size));
                 }
                 Err(failure) => error = failure,

@@ -34,8 +34,7 @@ impl Packer<'_> {
     /// Writes one part of an instruction, whose operands start at `start`.
     #[inline]
     fn part(&mut self, view: View<'_>, form: Form, start: usize) -> Result<(), Failure> {
-        self.bits.0[0] |= form.identity();
-        self.bits = self.bits.with(form.binding.preset);
+        self.bits = self.bits.with(form.identifying_bits()).with(form.binding.preset);
         // Modifiers come last and rule out most forms, so they are tried first.
         let count = view.desc.operands.len();
         for index in (0..count).rev() {

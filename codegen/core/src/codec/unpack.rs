@@ -35,6 +35,7 @@ impl<'a> Unpacker<'a> {
     #[inline]
     pub fn is(&self, form: Form) -> bool {
         self.bits.0[0] & form.binding.identity_mask == form.identity()
+            && self.bits.0[1] & form.binding.further_mask == form.further_identity()
     }
 
     /// Makes `desc` the first or the second instruction of `inst`, and returns its operands, which start as `first`.

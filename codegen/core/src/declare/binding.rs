@@ -17,6 +17,8 @@ pub struct Binding {
     fields: [u8; MAX_OPERANDS],
     /// The bits that say which instruction this is: the fixed ones and the opcode.
     pub(crate) identity_mask: u64,
+    /// Those among the next 64 bits, which only a layout with a prefix has.
+    pub(crate) further_mask: u64,
     /// The bits that are set whatever the operands.
     pub(crate) preset: Bits,
     /// The bits of modifiers that this instruction lacks. With one of them set, the word means something else.
@@ -73,7 +75,8 @@ impl Binding {
             layout: member.layout,
             opcode_offset: member.opcode_offset,
             fields: [u8::MAX; MAX_OPERANDS],
-            identity_mask: member.layout.fixed_mask | opcode.0[0],
+            identity_mask: member.layout.fixed_mask as u64 | opcode.0[0],
+            further_mask: (member.layout.fixed_mask >> 64) as u64 | opcode.0[1],
             preset: Bits::ZERO,
             forbidden: Bits::ZERO,
             claimed: Bits::ZERO,

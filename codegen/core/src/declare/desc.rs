@@ -1,6 +1,7 @@
 //! What an instruction struct expands to.
 
 use super::binding::Binding;
+use super::bits::Bits;
 use super::implicit::{Effects, Registers};
 use super::kind::{Kind, MAX_RELATED, Width};
 use super::layout::{Facts, Layout};
@@ -135,12 +136,25 @@ impl Form {
         self.layout().suffix.eq_ignore_ascii_case(suffix)
     }
 
+    /// The fixed bits and the opcode.
+    #[inline]
+    pub(crate) const fn identifying_bits(self) -> Bits {
+        let fixed = self.layout().fixed_bits;
+        let mut bits = Bits([fixed as u64, (fixed >> 64) as u64, 0]);
+        self.layout().opcode.write(&mut bits, self.opcode as u128);
+        bits
+    }
+
     /// The values of the bits in [`Binding::identity_mask`].
     #[inline]
     pub(crate) const fn identity(self) -> u64 {
-        let mut bits = super::bits::Bits([self.layout().fixed_bits, 0, 0]);
-        self.layout().opcode.write(&mut bits, self.opcode as u128);
-        bits.0[0]
+        self.identifying_bits().0[0]
+    }
+
+    /// The values of the bits in [`Binding::further_mask`].
+    #[inline]
+    pub(crate) const fn further_identity(self) -> u64 {
+        self.identifying_bits().0[1]
     }
 }
 

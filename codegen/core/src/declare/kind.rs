@@ -58,6 +58,8 @@ pub enum Style {
     Positional,
     /// In that list, unless it is absent.
     Omittable,
+    /// Last in that list, unless it is absent, whatever else is left out.
+    Trailing,
     /// First in that list, with no comma after it.
     Leading,
     /// After the list, starting with one of these words. It is printed unless it has its default value.
@@ -70,7 +72,7 @@ impl Style {
     /// Whether the operand is in the list after the mnemonic.
     #[inline]
     pub const fn is_positional(self) -> bool {
-        matches!(self, Self::Positional | Self::Omittable | Self::Leading)
+        matches!(self, Self::Positional | Self::Omittable | Self::Trailing | Self::Leading)
     }
 
     /// The words that a modifier may start with.

@@ -64,11 +64,12 @@ pub struct Layout {
     pub predicate: &'static Predicate,
     /// The size in bytes, without a literal.
     pub size: u8,
-    /// The bits that identify it, among the first 64.
-    pub fixed_mask: u64,
+    /// The bits that identify it, among the first 128. With some past the first 64, it is a prefixed layout: it wins
+    /// over an instruction that is only the prefix.
+    pub fixed_mask: u128,
     /// Their values.
-    pub fixed_bits: u64,
-    /// Where the opcode goes, among the first 64 bits.
+    pub fixed_bits: u128,
+    /// Where the opcode goes, among the first 128 bits.
     pub opcode: Field,
     /// Where the operands go.
     pub fields: &'static [Field],

@@ -95,6 +95,7 @@ impl<'a> Reading<'a> {
         for (index, declared) in desc.operands.iter().enumerate() {
             match declared.kind.style {
                 Style::Omittable if omit => {}
+                Style::Trailing if cursor.at_end() || cursor.rest().starts_with(b"::") => {}
                 _ if matches!(declared.role, Role::Tied(_)) => {}
                 style if style.is_positional() && cursor.at_end() => {
                     let (name, kind) = (declared.name.as_str(), declared.kind.expected);

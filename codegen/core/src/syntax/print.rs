@@ -62,9 +62,9 @@ impl View<'_> {
             let kind = declared.kind;
             match kind.style {
                 _ if matches!(declared.role, Role::Tied(_)) => continue,
-                Style::Omittable if operand.is_absent() => continue,
+                Style::Omittable | Style::Trailing if operand.is_absent() => continue,
                 Style::Modifier(_) if operand == kind.default => continue,
-                Style::Positional | Style::Omittable if comma => text.str(", "),
+                Style::Positional | Style::Omittable | Style::Trailing if comma => text.str(", "),
                 _ => text.str(" "),
             }
             comma = !matches!(kind.style, Style::Leading);
