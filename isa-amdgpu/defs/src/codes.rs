@@ -96,11 +96,14 @@ const fn named(code: u32, bank: Bank) -> Run {
 /// A list of runs.
 pub type Runs = &'static [Run];
 
-/// A file of vector registers. Where tuples must be aligned, they start at an even one.
-const fn vectors(first: u32, bank: Bank) -> [Run; 2] {
+/// A file of vector registers. Where tuples must be aligned, they start at an even one. Where there are more than
+/// the 256 that a field can name at a time, a tuple may reach into the next.
+const fn vectors(first: u32, bank: Bank) -> [Run; 3] {
+    let aligned = Run::new(first, 256, Meaning::Registers { bank, max_alignment: 2 });
     [
         Run::new(first, 256, Meaning::Registers { bank, max_alignment: 1 }).on::<condition!(not(aligned_vgprs))>(),
-        Run::new(first, 256, Meaning::Registers { bank, max_alignment: 2 }).on::<features::aligned_vgprs>(),
+        aligned.on::<condition!(all(aligned_vgprs, not(_1024_vgprs)))>(),
+        Run { open_ended: true, ..aligned }.on::<features::_1024_vgprs>(),
     ]
 }
 

@@ -7,9 +7,11 @@ use crate::codes::banks;
 use crate::registers;
 
 mod dual;
+mod matrix;
 mod shared_bits;
 
 pub use dual::*;
+pub use matrix::*;
 pub use shared_bits::*;
 
 /// The operands that an instruction reads as registers or constants, each with its index.

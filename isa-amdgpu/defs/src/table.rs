@@ -42,6 +42,8 @@ processors! {
     feature true16 = gfx11..;
     /// A tuple of vector registers starts at an even one.
     feature aligned_vgprs = any(gfx90a_insts, gfx1250_insts);
+    /// A wave can have 1024 VGPRs, and its mode says which 256 of them a field names.
+    feature _1024_vgprs = gfx1250_insts;
     /// A literal can have 64 bits.
     feature wide_literals = gfx1250_insts;
     /// A memory access can be replayed after a page fault, so a target id may say `xnack+` or `xnack-`.

@@ -86,12 +86,14 @@ pub struct Run {
     pub meaning: Meaning,
     /// Where they do.
     pub predicate: &'static Predicate,
+    /// The bank goes on after the last code, so that a tuple only has to start at one.
+    pub open_ended: bool,
 }
 
 impl Run {
     /// `count` codes from `first` on, on every processor.
     pub const fn new(first: u32, count: u32, meaning: Meaning) -> Self {
-        Self { first, count, meaning, predicate: Always::PREDICATE }
+        Self { first, count, meaning, predicate: Always::PREDICATE, open_ended: false }
     }
 
     /// The same codes, only where `C` holds.
@@ -111,7 +113,8 @@ impl Run {
 
     #[inline]
     const fn holds_tuple(&self, index: u32, width: u8) -> bool {
-        index & (self.alignment(width) - 1) == 0 && index as u64 + width as u64 <= self.count as u64
+        let coded = if self.open_ended { 1 } else { width };
+        index & (self.alignment(width) - 1) == 0 && index as u64 + coded as u64 <= self.count as u64
     }
 
     /// The operand that `code` stands for. A literal comes without its value.

@@ -20,6 +20,7 @@ isa! {
     mod moves;
     mod packed;
     mod dual;
+    mod matrix_unit;
     mod wave_matrix;
 
     mod data_share;

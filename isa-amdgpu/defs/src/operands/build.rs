@@ -133,7 +133,11 @@ conversions!(V => VectorData<T>; sized);
 conversions!(A => VectorData<T>; sized);
 conversions!(V => UnalignedData<T>, SamplesData; sized);
 conversions!(A => UnalignedData<T>, ImageData; sized);
-conversions!(V => Vgpr<T>, Src<T>, Tile, TileOrInline<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
+conversions!(A => Agpr, Sums<T>, SizedByCbsz, SizedByBlgp; sized);
+conversions!(V => Sums<T>, SizedByCbsz, SizedByBlgp, Factor<T>, Tile<T>, TileOrInline<T>, FormattedA, FormattedB,
+    RegisterOrInline<T>, Unfolded<T>; sized);
+conversions!(S => RegisterOrInline<T>, Unfolded<T>, DualMask; sized);
+conversions!(V => Vgpr<T>, Src<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
     VgprOrOff, ImageData, GatheredData; sized);
 conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr, Src<T>, ScalarSrc<T>,
     ScalarOrInline<T>, GlobalBase, GlobalBaseOrExec, ScratchBase, ScalarOffset; sized);

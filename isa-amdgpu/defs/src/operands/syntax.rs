@@ -68,11 +68,6 @@ pub(super) fn print_source<T: Data>(text: &mut Text, site: Site<'_>) {
     print_decorated(text, site, T::FORMAT, T::HALF && site.target.has::<features::true16>());
 }
 
-/// Writes a constant, or registers without a half.
-pub(super) fn print_whole(text: &mut Text, site: Site<'_>, format: Format) {
-    print_value(text, site, format, false);
-}
-
 #[inline]
 fn print_decorated(text: &mut Text, site: Site<'_>, format: Format, half: bool) {
     let operand = site.operand();
