@@ -168,7 +168,13 @@ pub const LDS_DIRECT: Runs = &[named(254, banks::LDS_DIRECT).on::<condition!(all
 /// The integers from -16 to 64.
 pub const SMALL_INTEGERS: Runs = &[Run::new(128, 65, Meaning::Integers { first: 0, step: 1 }), negative_integers(-1)];
 /// `off` in a field for a scalar address.
-pub const NO_SCALAR: Runs = &[Run::new(NULL_CODE, 1, Meaning::Absent)];
+pub const NO_SCALAR: Runs = &[
+    Run::new(NULL_CODE, 1, Meaning::Absent).on::<condition!(gfx11..)>(),
+    Run::new(NULL_CODE + 1, 1, Meaning::Absent).on::<features::gfx10>(),
+    Run::new(EXEC_CODE + 1, 1, Meaning::Absent).on::<condition!(..gfx10)>(),
+];
+/// `exec_lo` alone, in a field where the code of `exec_hi` has meant `off`.
+pub const EXEC_LO: Runs = &[scalars(EXEC_CODE, 1, banks::EXEC)];
 /// `off` in a field for a vector register whose top bit switches it on.
 pub const NO_VECTOR: Runs = &[Run::new(0, FIRST_VGPR, Meaning::Absent)];
 

@@ -8,10 +8,12 @@ use crate::registers;
 
 mod dual;
 mod matrix;
+mod memory;
 mod shared_bits;
 
 pub use dual::*;
 pub use matrix::*;
+pub use memory::*;
 pub use shared_bits::*;
 
 /// The operands that an instruction reads as registers or constants, each with its index.

@@ -182,6 +182,13 @@ processors! {
     /// Atomic addition of packed 16-bit floats at a flat address.
     pub feature atomic_flat_pk_add_16_insts = any(gfx940_insts, gfx12..);
 
+    /// The opcodes and layouts that gfx8 brought, and that gfx10 gave up for those of gfx6.
+    feature gcn3_encoding = gfx8..gfx10;
+    /// Buffer accesses that convert from and to a format.
+    feature formatted_buffer_insts = not(gfx1250_insts);
+    /// A scratch address may have a part in a VGPR and one in an SGPR, or either, or neither.
+    feature free_scratch_address = any(gfx940_insts, gfx11..);
+
     /// Workgroups that run together as a cluster.
     pub feature clusters = gfx1250_insts;
     /// Loads that serve several workgroups of a cluster.

@@ -25,6 +25,8 @@ isa! {
 
     mod data_share;
     mod vector_memory;
+    mod vector_cache;
+    mod lds_copy;
     mod image;
     mod graphics;
 }

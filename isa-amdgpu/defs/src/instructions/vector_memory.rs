@@ -1,178 +1,313 @@
 //! Loads, stores and atomics of vector memory.
 //!
 //! Flat, global, scratch and buffer accesses share their operations and their opcodes. They differ in how they give the
-//! address.
+//! address. The opcodes of gfx6 changed with gfx8, came back with gfx10, and changed again with gfx11.
 
 use crate::prelude::*;
 
 declare! {
-    shape Modifiers { #[modifiers] pub offset: Offset, pub cache: Cache }
-    shape InBuffer {
-        pub vaddr: BufferAddress, pub srsrc: Descriptor<[u32; 4]>, pub soffset: ScalarOrInline<u32>,
-        #[modifiers] pub idxen: Idxen, pub offen: Offen, pub offset: Offset, pub cache: Cache,
+    shape Policy<C> { pub cache: C, #[only(gfx1250_insts)] pub nv: Nv }
+    shape Scaled<C> { #[only(gfx1250_insts)] pub scale_offset: ScaleOffset, ..Policy<C> }
+    shape AtFlat<C, Base = FlatBase> {
+        #[modifiers] #[only(gfx1250_insts)] pub saddr: Base, pub offset: Offset, ..Scaled<C>,
+    }
+    shape AtBase<C, Base = GlobalBase> { pub saddr: Base, #[modifiers] pub offset: Offset, ..Scaled<C> }
+    shape Described { pub vaddr: BufferAddress, pub srsrc: Descriptor<[u32; 4]>, pub soffset: ScalarOrInline<u32> }
+    shape Addressing<C> {
+        pub idxen: Idxen, pub offen: Offen, pub addr64: Addr64, pub offset: BufferOffset, ..Policy<C>,
+    }
+    shape InBuffer<C> { ..Described, ..Addressing<C>, #[modifiers] pub idxen: Idxen }
+
+    shape FlatLoad<T> { #[def] pub vdst: VectorData<T>, pub vaddr: GlobalAddress, ..AtFlat<Cache> }
+    shape FlatStore<T> { pub vaddr: GlobalAddress, pub vdata: VectorData<T>, ..AtFlat<StoreCache> }
+    shape FlatAtomic<T, Data = T, C = AtomicCache> {
+        #[def] pub vdst: Returned<T>, ..FlatStore<Data>, ..AtFlat<C, FlatBaseOrExec>,
     }
 
-    shape FlatLoad<T> { #[def] pub vdst: Vgpr<T>, pub vaddr: Vgpr<u64>, ..Modifiers }
-    shape FlatStore<T> { pub vaddr: Vgpr<u64>, pub vdata: Vgpr<T>, ..Modifiers }
-    shape FlatAtomic<T, Data> { #[def] pub vdst: Returned<T>, ..FlatStore<Data> }
+    shape GlobalLoad<T> { #[def] pub vdst: VectorData<T>, pub vaddr: GlobalAddress, ..AtBase<Cache> }
+    shape GlobalStore<T, C = StoreCache> { pub vaddr: GlobalAddress, pub vdata: VectorData<T>, ..AtBase<C> }
+    shape GlobalAtomic<T, Data = T, C = AtomicCache> { #[def] pub vdst: Returned<T>, ..GlobalStore<Data, C> }
 
-    shape GlobalLoad<T> { #[def] pub vdst: Vgpr<T>, pub vaddr: GlobalAddress, pub saddr: GlobalBase, ..Modifiers }
-    shape GlobalStore<T> { pub vaddr: GlobalAddress, pub vdata: Vgpr<T>, pub saddr: GlobalBase, ..Modifiers }
-    shape GlobalAtomic<T, Data> { #[def] pub vdst: Returned<T>, ..GlobalStore<Data> }
+    shape ScratchLoad<T> { ..GlobalLoad<T>, pub vaddr: ScratchAddress, pub saddr: ScratchBase }
+    shape ScratchStore<T> { ..GlobalStore<T>, pub vaddr: ScratchAddress, pub saddr: ScratchBase }
 
-    shape ScratchLoad<T> { ..GlobalLoad<T>, pub vaddr: VgprOrOff, pub saddr: ScratchBase }
-    shape ScratchStore<T> { ..GlobalStore<T>, pub vaddr: VgprOrOff, pub saddr: ScratchBase }
+    shape BufferLoad<T> { #[def] pub vdata: BufferData<T>, ..InBuffer<Cache>, pub tfe: Tfe }
+    shape BufferStore<T, C = StoreCache> { pub vdata: VectorData<T>, ..InBuffer<C> }
+    shape BufferAtomic<T, Data = T, C = AtomicCache> { ..BufferStore<Data, C> }
 
-    shape BufferLoad<T> { #[def] pub vdata: BufferData<T>, ..InBuffer, pub tfe: Tfe }
-    shape BufferStore<T> { pub vdata: Vgpr<T>, ..InBuffer }
-    shape BufferAtomic<T, Data> { ..BufferStore<Data> }
+    // Loads that `lds` can send to LDS. Outside buffers, CDNA 3 has instructions of their own in its place.
+    shape Divertible<T> { #[def] pub vdst: Loaded<T>, #[only(not(gfx940_insts))] pub lds: Lds }
+    shape GlobalNarrow<T> { ..GlobalLoad<T>, pub saddr: GlobalBaseOrExec, ..Divertible<T> }
+    shape ScratchNarrow<T> { ..ScratchLoad<T>, ..Divertible<T> }
+    shape BufferNarrow<T> { #[def] pub vdata: BufferData<T>, ..InBuffer<Cache>, pub lds: Lds, pub tfe: Tfe }
+    shape BufferWide<T> { ..BufferNarrow<T>, #[only(gfx950_insts)] pub lds: Lds }
 
-    for (Space, space, ENCODING, Load, Store, kept, load, store) in [
-        (Flat, "flat", FLAT, FlatLoad, FlatStore, {#[tied(vdst)] pub old: Vgpr<u32>}, {}, {}),
-        (Global, "global", GLOBAL, GlobalLoad, GlobalStore, {#[tied(vdst)] pub old: Vgpr<u32>},
-            {select = load(vaddr as ptr<1>) as $ir, select = load(vaddr as ptr<4>) as $ir},
+    for (Space, space, ENCODING, Narrow, Load, Wide, Store, kept, load, store) in [
+        (Flat, "flat", FLAT, FlatLoad, FlatLoad, FlatLoad, FlatStore, {#[tied(vdst)] pub old: VectorData<u32>}, {}, {}),
+        (Global, "global", GLOBAL, GlobalNarrow, GlobalLoad, GlobalLoad, GlobalStore,
+            {#[tied(vdst)] pub old: VectorData<u32>},
+            {select = load(vaddr as ptr<1>) as $ir, select = load(vaddr as ptr<4>) as $ir, rules(exec_base_for_lds)},
             {select = store(vaddr as ptr<1>, $stored)}),
-        (Scratch, "scratch", SCRATCH, ScratchLoad, ScratchStore, {#[tied(vdst)] pub old: Vgpr<u32>}, {}, {}),
-        (Buffer, "buffer", MUBUF, BufferLoad, BufferStore, {#[tied(vdata)] pub old: BufferData<u32>}, {}, {}),
+        (Scratch, "scratch", SCRATCH, ScratchNarrow, ScratchLoad, ScratchLoad, ScratchStore,
+            {#[tied(vdst)] pub old: VectorData<u32>}, {}, {}),
+        (Buffer, "buffer", MUBUF, BufferNarrow, BufferLoad, BufferWide, BufferStore,
+            {#[tied(vdata)] pub old: BufferData<u32>}, {}, {}),
     ] {
         group(encoding = $ENCODING) {
-            for (Type, what, T, old, opcode, ir) in [
-                (U8, "a byte and zero-extends it", u32, "ubyte", 16, i8),
-                (I8, "a byte and sign-extends it", i32, "sbyte", 17, i8),
-                (U16, "16 bits and zero-extends them", u32, "ushort", 18, i16),
-                (I16, "16 bits and sign-extends them", i32, "sshort", 19, i16),
-                (B32, "a word", u32, "dword", 20, i32),
-                (B64, "two words", u64, "dwordx2", 21, i64),
-                (B96, "three words", [u32; 3], "dwordx3", 22, [i32; 3]),
-                (B128, "four words", [u32; 4], "dwordx4", 23, [i32; 4]),
+            for (Type, what, Shape, T, old, first, opcode, ir) in [
+                (U8, "a byte and zero-extends it", $Narrow, u32, "ubyte", 8, 16, i8),
+                (I8, "a byte and sign-extends it", $Narrow, i32, "sbyte", 9, 17, i8),
+                (U16, "16 bits and zero-extends them", $Narrow, u32, "ushort", 10, 18, i16),
+                (I16, "16 bits and sign-extends them", $Narrow, i32, "sshort", 11, 19, i16),
+                (B32, "a word", $Narrow, u32, "dword", 12, 20, i32),
+                (B64, "two words", $Load, u64, "dwordx2", 13, 21, i64),
+                (B96, "three words", $Wide, [u32; 3], "dwordx3", 15, 22, [i32; 3]),
+                (B128, "four words", $Wide, [u32; 4], "dwordx4", 14, 23, [i32; 4]),
             ] {
                 /// Loads {what}.
-                #[instruction(opcode = $opcode, aliases("{space}_load_{old}"), $load)]
-                pub struct $Space Load $Type { ..$Load<$T> }
+                #[instruction(
+                    opcode(gfx6 = $first, gcn3_encoding = $opcode, gfx11 = $opcode),
+                    formerly("{space}_load_{old}" = ..gfx11), $load,
+                )]
+                pub struct $Space Load $Type { ..$Shape<$T> }
             }
 
-            for (Type, what, old, opcode) in [(U8, "an unsigned byte", "ubyte", 30), (I8, "a signed byte", "sbyte", 31), (B16, "16 bits", "short", 32)] {
-                for (Hi, half, hi, step) in [({}, "lower", "", 0), (Hi, "upper", "_hi", 3)] {
+            for (Type, what, old, first, opcode) in [
+                (U8, "an unsigned byte", "ubyte", 32, 30), (I8, "a signed byte", "sbyte", 34, 31),
+                (B16, "16 bits", "short", 36, 32),
+            ] {
+                for (Hi, half, hi, step) in [({}, "lower", "", 0), (Hi, "upper", "_hi", 1)] {
                     /// Loads {what} into the {half} half of a register.
-                    #[instruction(opcode = $opcode + $step, aliases("{space}_load_{old}_d16{hi}"))]
+                    #[instruction(
+                        opcode(gfx9 = $first + $step, gfx11 = $opcode + 3 * $step),
+                        formerly("{space}_load_{old}_d16{hi}" = ..gfx11),
+                    )]
                     pub struct $Space LoadD16 $Hi $Type { ..$Load<u32>, $kept }
                 }
             }
 
-            for (Type, what, T, old, opcode, stored) in [
-                (B8, "a byte", u32, "byte", 24, vdata as i8),
-                (B16, "16 bits", u32, "short", 25, vdata as i16),
-                (B32, "a word", u32, "dword", 26, vdata),
-                (B64, "two words", u64, "dwordx2", 27, vdata),
-                (B96, "three words", [u32; 3], "dwordx3", 28, vdata),
-                (B128, "four words", [u32; 4], "dwordx4", 29, vdata),
-                (D16HiB8, "a byte from the upper half", u32, "byte_d16_hi", 36, trunc(lshr(vdata, 16)) as i8),
-                (D16HiB16, "the upper half", u32, "short_d16_hi", 37, trunc(lshr(vdata, 16)) as i16),
+            for (Type, what, T, old, opcodes, stored) in [
+                (B8, "a byte", u32, "byte", {gfx6 = 24}, vdata as i8),
+                (B16, "16 bits", u32, "short", {gfx6 = 26, gfx11 = 25}, vdata as i16),
+                (B32, "a word", u32, "dword", {gfx6 = 28, gfx11 = 26}, vdata),
+                (B64, "two words", u64, "dwordx2", {gfx6 = 29, gfx11 = 27}, vdata),
+                (B96, "three words", [u32; 3], "dwordx3", {gfx6 = 31, gcn3_encoding = 30, gfx11 = 28}, vdata),
+                (B128, "four words", [u32; 4], "dwordx4", {gfx6 = 30, gcn3_encoding = 31, gfx11 = 29}, vdata),
+                (D16HiB8, "a byte from the upper half", u32, "byte_d16_hi", {gfx9 = 25, gfx11 = 36},
+                    trunc(lshr(vdata, 16)) as i8),
+                (D16HiB16, "the upper half", u32, "short_d16_hi", {gfx9 = 27, gfx11 = 37},
+                    trunc(lshr(vdata, 16)) as i16),
             ] {
                 /// Stores {what}.
-                #[instruction(opcode = $opcode, aliases("{space}_store_{old}"), $store)]
+                #[instruction(opcode($opcodes), formerly("{space}_store_{old}" = ..gfx11), $store)]
                 pub struct $Space Store $Type { ..$Store<$T> }
             }
         }
     }
 
-    // With `glc` an atomic returns the old value: in `vdst`, or for a buffer in the first registers of `vdata`.
-    for (Space, space, ENCODING, Atomic, select) in [
-        (Flat, "flat", FLAT, FlatAtomic, {}),
-        (Global, "global", GLOBAL, GlobalAtomic, {select = $op(vaddr as ptr<1>, vdata).with(cache = Cache::GLC.0)}),
-        (Buffer, "buffer", MUBUF, BufferAtomic, {}),
+    // An atomic can return the old value: in `vdst`, or for a buffer in the first registers of `vdata`.
+    for (Space, space, ENCODING, Atomic, select, adds_floats, adds_bf16) in [
+        (Flat, "flat", FLAT, FlatAtomic, {}, gfx940_insts, atomic_flat_pk_add_16_insts),
+        (Global, "global", GLOBAL, GlobalAtomic,
+            {select = $op(vaddr as ptr<1>, vdata).with(cache = AtomicCache::RETURN.0)},
+            mai_insts, atomic_global_pk_add_bf16_inst),
+        (Buffer, "buffer", MUBUF, BufferAtomic, {}, mai_insts, atomic_buffer_pk_add_bf16_inst),
     ] {
         group(encoding = $ENCODING) {
-            for (Op, formula, old, narrow, wide, T32, T64, op) in [
-                (SwapB, "vdata", "swap", 51, 65, u32, u64, atomic_xchg),
-                (AddU, "old + vdata", "add", 53, 67, u32, u64, atomic_add),
-                (SubU, "old - vdata", "sub", 54, 68, u32, u64, atomic_sub),
-                (MinI, "min(old, vdata)", "smin", 56, 69, i32, i64, atomic_smin),
-                (MinU, "min(old, vdata)", "umin", 57, 70, u32, u64, atomic_umin),
-                (MaxI, "max(old, vdata)", "smax", 58, 71, i32, i64, atomic_smax),
-                (MaxU, "max(old, vdata)", "umax", 59, 72, u32, u64, atomic_umax),
-                (AndB, "old & vdata", "and", 60, 73, u32, u64, atomic_and),
-                (OrB, "old | vdata", "or", 61, 74, u32, u64, atomic_or),
-                (XorB, "old ^ vdata", "xor", 62, 75, u32, u64, atomic_xor),
-                (IncU, "if old >= vdata { 0 } else { old + 1 }", "inc", 63, 76, u32, u64, atomic_uinc_wrap),
-                (DecU, "if old == 0 || old > vdata { vdata } else { old - 1 }", "dec", 64, 77, u32, u64, atomic_udec_wrap),
+            // Before gfx11, the opcode for 64 bits is 32 above that for 32.
+            for (Op, formula, old, first, gcn3, narrow, wide, T32, T64, op) in [
+                (SwapB, "vdata", "swap", 48, 64, 51, 65, u32, u64, atomic_xchg),
+                (AddU, "old + vdata", "add", 50, 66, 53, 67, u32, u64, atomic_add),
+                (SubU, "old - vdata", "sub", 51, 67, 54, 68, u32, u64, atomic_sub),
+                (MinI, "min(old, vdata)", "smin", 53, 68, 56, 69, i32, i64, atomic_smin),
+                (MinU, "min(old, vdata)", "umin", 54, 69, 57, 70, u32, u64, atomic_umin),
+                (MaxI, "max(old, vdata)", "smax", 55, 70, 58, 71, i32, i64, atomic_smax),
+                (MaxU, "max(old, vdata)", "umax", 56, 71, 59, 72, u32, u64, atomic_umax),
+                (AndB, "old & vdata", "and", 57, 72, 60, 73, u32, u64, atomic_and),
+                (OrB, "old | vdata", "or", 58, 73, 61, 74, u32, u64, atomic_or),
+                (XorB, "old ^ vdata", "xor", 59, 74, 62, 75, u32, u64, atomic_xor),
+                (IncU, "if old >= vdata { 0 } else { old + 1 }", "inc", 60, 75, 63, 76, u32, u64, atomic_uinc_wrap),
+                (DecU, "if old == 0 || old > vdata { vdata } else { old - 1 }", "dec", 61, 76, 64, 77, u32, u64,
+                    atomic_udec_wrap),
             ] {
-                for (bits, T, x2, opcode) in [(32, $T32, "", $narrow), (64, $T64, "_x2", $wide)] {
+                for (bits, T, x2, step, opcode) in [(32, $T32, "", 0, $narrow), (64, $T64, "_x2", 32, $wide)] {
                     /// Atomically sets memory to `{formula}`.
-                    #[instruction(opcode = $opcode, aliases("{space}_atomic_{old}{x2}"), $select)]
-                    pub struct $Space Atomic $Op $bits { ..$Atomic<$T, $T> }
+                    #[instruction(
+                        opcode(gfx6 = $first + $step, gcn3_encoding = $gcn3 + $step, gfx11 = $opcode),
+                        formerly("{space}_atomic_{old}{x2}" = ..gfx11), $select,
+                    )]
+                    pub struct $Space Atomic $Op $bits { ..$Atomic<$T> }
                 }
             }
 
-            for (Type, T, Both, old, opcode) in [
-                (B32, u32, [u32; 2], "cmpswap", 52), (B64, u64, [u32; 4], "cmpswap_x2", 66), (F32, f32, [u32; 2], "fcmpswap", 80),
+            for (Type, T, Both, old, opcodes) in [
+                (B32, u32, [u32; 2], "cmpswap", {gfx6 = 49, gcn3_encoding = 65, gfx11 = 52}),
+                (B64, u64, [u32; 4], "cmpswap_x2", {gfx6 = 81, gcn3_encoding = 97, gfx11 = 66}),
+                (F32, f32, [u32; 2], "fcmpswap", {gfx6 = 62, gcn3_encoding = none, gfx11 = 80, gfx12 = none}),
+                (F64, f64, [u32; 4], "fcmpswap_x2", {gfx6 = 94, gcn3_encoding = none, gfx11 = none}),
             ] {
                 /// Atomically stores the first value of `vdata` if memory equals the second.
-                #[instruction(opcode = $opcode, aliases("{space}_atomic_{old}"))]
+                #[instruction(opcode($opcodes), formerly("{space}_atomic_{old}" = ..gfx11))]
                 pub struct $Space AtomicCmpswap $Type { ..$Atomic<$T, $Both> }
             }
 
-            for (Op, op, opcode) in [(Min, "min", 81), (Max, "max", 82)] {
+            for (Op, op, step) in [(Min, "min", 0), (Max, "max", 1)] {
                 /// Atomically sets memory to `{op}(old, vdata)`.
-                #[instruction(predicate = atomic_fmin_fmax_global_f32, opcode = $opcode, aliases("{space}_atomic_f{op}"))]
-                pub struct $Space Atomic $Op F32 { ..$Atomic<f32, f32> }
+                #[instruction(
+                    predicate = atomic_fmin_fmax_global_f32, opcode(gfx6 = 63 + $step, gfx11 = 81 + $step),
+                    formerly("{space}_atomic_f{op}" = ..gfx11), called("{space}_atomic_{op}_num_f32" = gfx12..),
+                    aliases("{space}_atomic_{op}_f32" = gfx11..),
+                )]
+                pub struct $Space Atomic $Op F32 { ..$Atomic<f32> }
+                /// Atomically sets memory to `{op}(old, vdata)`.
+                #[instruction(
+                    predicate = atomic_fmin_fmax_global_f64,
+                    opcode(gfx6 = 95 + $step, gfx90a_insts = 80 + $step, gfx12 = 91 + $step),
+                    called("{space}_atomic_f{op}_x2" = any(..gfx8, gfx10), "{space}_atomic_{op}_num_f64" = gfx12..),
+                    aliases("{space}_atomic_{op}_f64" = any(gfx90a_insts, gfx12..)),
+                )]
+                pub struct $Space Atomic $Op F64 { ..$Atomic<f64> }
             }
+
             /// Atomically adds a float to memory.
-            #[instruction(opcode = 86)]
-            pub struct $Space AtomicAddF32 { ..$Atomic<f32, f32> }
+            #[instruction(opcode($adds_floats = 77, gfx11 = 86))]
+            pub struct $Space AtomicAddF32 { ..$Atomic<f32, f32, FloatAddCache> }
+            /// Atomically adds a double to memory.
+            #[instruction(opcode(gfx90a_insts = 79, gfx1250_insts = 85))]
+            pub struct $Space AtomicAddF64 { ..$Atomic<f64> }
+            /// Atomically adds a pair of f16 to memory.
+            #[instruction(opcode($adds_floats = 78, gfx12 = 89))]
+            pub struct $Space AtomicPkAddF16 { ..$Atomic<[f16; 2], [f16; 2], FloatAddCache> }
+            /// Atomically adds a pair of bf16 to memory.
+            #[instruction(predicate = $adds_bf16, opcode(gfx9 = 82, gfx12 = 90))]
+            pub struct $Space AtomicPkAddBf16 { ..$Atomic<[bf16; 2]> }
+            /// Atomically subtracts from memory, unless the result would be below zero.
+            #[instruction(opcode(gfx12 = 80))]
+            pub struct $Space AtomicCondSubU32 { ..$Atomic<u32> }
         }
     }
 
-    for (Space, space, ENCODING, Atomic) in [(Global, "global", GLOBAL, GlobalAtomic), (Buffer, "buffer", MUBUF, BufferAtomic)] {
+    for (Space, space, ENCODING, Atomic, since) in [
+        (Flat, "flat", FLAT, FlatAtomic, {opcode(gfx12 = 55)}),
+        (Global, "global", GLOBAL, GlobalAtomic,
+            {opcode(gfx10_3_insts = 52, gfx11 = 55), formerly("global_atomic_csub" = gfx10)}),
+        (Buffer, "buffer", MUBUF, BufferAtomic,
+            {opcode(gfx10_3_insts = 52, gfx11 = 55), formerly("buffer_atomic_csub" = gfx10)}),
+    ] {
         /// Atomically subtracts from memory, stopping at zero.
-        #[instruction(encoding = $ENCODING, opcode = 55, aliases("{space}_atomic_csub"))]
-        pub struct $Space AtomicCsubU32 { ..$Atomic<u32, u32> }
+        #[instruction(
+            encoding = $ENCODING, $since,
+            called("{space}_atomic_sub_clamp_u32" = gfx12..), aliases("{space}_atomic_csub_u32" = gfx11..),
+        )]
+        pub struct $Space AtomicCsubU32 { ..$Atomic<u32> }
     }
 
     group(encoding = "GLOBAL") {
+        /// Atomically adds to the upper word in memory and counts the lower one up, if the lower one equals that of
+        /// `vdata`. Waves use it to take turns.
+        #[instruction(opcode(gfx12 = 115, gfx1250_insts = none))]
+        pub struct GlobalAtomicOrderedAddB64 { ..GlobalAtomic<u64> }
+
+        shape PerLane<C> { pub saddr: GlobalBaseOrExec, #[modifiers] pub offset: Offset, ..Policy<C> }
         /// Loads a word from the base plus four times the lane's number.
-        #[instruction(opcode = 40, aliases("global_load_dword_addtid"))]
-        pub struct GlobalLoadAddtidB32 { #[def] pub vdst: Vgpr<u32>, pub saddr: GlobalBaseOrExec, ..Modifiers }
+        #[instruction(opcode(gfx10_3_insts = 22, gfx11 = 40), formerly("global_load_dword_addtid" = gfx10))]
+        pub struct GlobalLoadAddtidB32 { #[def] pub vdst: Vgpr<u32>, ..PerLane<Cache> }
         /// Stores a word at the base plus four times the lane's number.
-        #[instruction(opcode = 41, aliases("global_store_dword_addtid"))]
-        pub struct GlobalStoreAddtidB32 { pub vdata: Vgpr<u32>, pub saddr: GlobalBaseOrExec, ..Modifiers }
-    }
+        #[instruction(opcode(gfx10_3_insts = 23, gfx11 = 41), formerly("global_store_dword_addtid" = gfx10))]
+        pub struct GlobalStoreAddtidB32 { pub vdata: Vgpr<u32>, ..PerLane<StoreCache> }
 
-    // Buffer accesses that convert between a format in memory and 32-bit or 16-bit channels.
-    shape Typed {
-        pub vaddr: BufferAddress, pub srsrc: Descriptor<[u32; 4]>, pub soffset: ScalarOrInline<u32>,
-        #[modifiers] pub format: BufferFormat, pub idxen: Idxen, pub offen: Offen, pub offset: Offset, pub cache: Cache,
-    }
-
-    for (Channels, channels, count) in [(X, "x", 1), (Xy, "xy", 2), (Xyz, "xyz", 3), (Xyzw, "xyzw", 4)] {
-        for (D16, bits, T, first, old, typed_old) in [
-            ({}, 32, [u32; $count], 0, {}, {}),
-            (D16, 16, [u32; usize::div_ceil($count, 2)], 8,
-                aliases("buffer_{verb}_format_d16_{channels}"), aliases("tbuffer_{verb}_format_d16_{channels}")),
-        ] {
-            for (Verb, verb, Shape, role, step) in [(Load, "load", BufferLoad, {#[def]}, 0), (Store, "store", BufferStore, {}, 4)] {
-                /// {Verb}s the channels `{channels}` as {bits}-bit values, in the format of the buffer's descriptor.
-                #[instruction(encoding = "MUBUF", opcode = $first + $step + $count - 1, $old)]
-                pub struct Buffer $Verb $D16 Format $Channels { ..$Shape<$T> }
-                /// {Verb}s the channels `{channels}` as {bits}-bit values, in the format that the instruction gives.
-                #[instruction(encoding = "MTBUF", opcode = $first + $step + $count - 1, $typed_old)]
-                pub struct Tbuffer $Verb $D16 Format $Channels { $role pub vdata: Vgpr<$T>, ..Typed }
-            }
+        for (bits, Size, T, old, opcode) in [(16, B128, [u32; 4], "b128", 87), (8, B64, u64, "b64", 88)] {
+            /// Loads a tile of {bits}-bit elements and transposes it, into the order that a matrix instruction reads.
+            #[instruction(opcode(gfx12 = $opcode), formerly("global_load_tr_{old}" = not(gfx1250_insts)))]
+            pub struct GlobalLoadTr $bits $Size { ..GlobalLoad<$T>, #[def] pub vdst: Transposed<$T> }
+        }
+        group(predicate = transpose_load_f4f6_insts) {
+            /// Loads a tile of 4-bit elements and transposes it.
+            #[instruction(opcode = 115)]
+            pub struct GlobalLoadTr4B64 { ..GlobalLoad<u64> }
+            /// Loads a tile of 6-bit elements and transposes it.
+            #[instruction(opcode = 116)]
+            pub struct GlobalLoadTr6B96 { ..GlobalLoad<[u32; 3]>, #[def] pub vdst: UnalignedTriple }
         }
     }
 
-    group(encoding = "MUBUF") {
+    for (Space, ENCODING, Load, Store) in [
+        (Global, GLOBAL, GlobalLoad, GlobalStore), (Scratch, SCRATCH, ScratchLoad, ScratchStore),
+    ] {
+        group(encoding = $ENCODING, uses(M0)) {
+            /// Loads those of 32 registers whose bits are set in M0.
+            #[instruction(opcode(gfx12 = 83))]
+            pub struct $Space LoadBlock { ..$Load<[u32; 32]> }
+            /// Stores those of 32 registers whose bits are set in M0.
+            #[instruction(opcode(gfx12 = 84))]
+            pub struct $Space StoreBlock { ..$Store<[u32; 32]> }
+        }
+    }
+
+    for (Size, what, T, step) in [
+        (B32, "a word", u32, 0), (B64, "two words", u64, 1), (B128, "four words", [u32; 4], 2),
+    ] {
+        for (Space, ENCODING, Load) in [(Flat, FLAT, FlatLoad), (Global, GLOBAL, GlobalLoad)] {
+            /// Loads {what}, and has the cache watch the line, so that a write to it can wake the wave.
+            #[instruction(encoding = $ENCODING, opcode(gfx1250_insts = 112 + $step))]
+            pub struct $Space LoadMonitor $Size { ..$Load<$T> }
+        }
+        /// Loads {what} once for all the workgroups of the cluster that M0 names.
+        #[instruction(encoding = "GLOBAL", opcode(mcast_load_insts = 103 + $step), uses(M0))]
+        pub struct ClusterLoad $Size { ..GlobalLoad<$T> }
+    }
+
+    for (Space, ENCODING, At, Base) in [
+        (Flat, FLAT, AtFlat, FlatBaseOrExec), (Global, GLOBAL, AtBase, GlobalBaseOrExec),
+    ] {
+        /// Brings the line that holds a byte into the cache.
+        #[instruction(encoding = $ENCODING, opcode(vmem_pref_insts = 93))]
+        pub struct $Space PrefetchB8 { pub vaddr: GlobalAddress, ..$At<Cache, $Base> }
+    }
+
+    // Buffer accesses that convert between a format in memory and 32-bit or 16-bit channels.
+    shape Typed<C> { ..Described, pub soffset: TypedOffset, #[modifiers] pub format: BufferFormat, ..Addressing<C> }
+
+    group(predicate = formatted_buffer_insts) {
+        for (Channels, channels, count, Load) in [
+            (X, "x", 1, BufferNarrow), (Xy, "xy", 2, BufferLoad),
+            (Xyz, "xyz", 3, BufferLoad), (Xyzw, "xyzw", 4, BufferLoad),
+        ] {
+            for (Verb, verb, Wide, Half, C, role, opcode) in [
+                (Load, "load", $Load, BufferLoad, Cache, {#[def]}, $count - 1),
+                (Store, "store", BufferStore, BufferStore, StoreCache, {}, $count + 3),
+            ] {
+                /// {Verb}s the channels `{channels}` as 32-bit values, in the format of the buffer's descriptor.
+                #[instruction(encoding = "MUBUF", opcode = $opcode)]
+                pub struct Buffer $Verb Format $Channels { ..$Wide<[u32; $count]> }
+                /// {Verb}s the channels `{channels}` as 16-bit values, in the format of the buffer's descriptor.
+                #[instruction(
+                    encoding = "MUBUF", opcode(gfx8 = 8 + $opcode, gfx10 = 128 + $opcode, gfx11 = 8 + $opcode),
+                    formerly("buffer_{verb}_format_d16_{channels}" = ..gfx11),
+                )]
+                pub struct Buffer $Verb D16Format $Channels {
+                    ..$Half<u32>, $role pub vdata: HalfChannels<[u32; $count]>,
+                }
+
+                /// {Verb}s the channels `{channels}` as 32-bit values, in the format that the instruction gives.
+                #[instruction(encoding = "MTBUF", opcode = $opcode)]
+                pub struct Tbuffer $Verb Format $Channels { $role pub vdata: VectorData<[u32; $count]>, ..Typed<$C> }
+                /// {Verb}s the channels `{channels}` as 16-bit values, in the format that the instruction gives.
+                #[instruction(
+                    encoding = "MTBUF", opcode(gfx8 = 8 + $opcode),
+                    formerly("tbuffer_{verb}_format_d16_{channels}" = ..gfx11),
+                )]
+                pub struct Tbuffer $Verb D16Format $Channels {
+                    $role pub vdata: HalfChannels<[u32; $count]>, ..Typed<$C>,
+                }
+            }
+        }
+
         /// Loads the channel `x` into the upper half of a register, in the format of the buffer's descriptor.
-        #[instruction(opcode = 38, aliases("buffer_load_format_d16_hi_x"))]
+        #[instruction(encoding = "MUBUF", opcode(gfx9 = 38), formerly("buffer_load_format_d16_hi_x" = ..gfx11))]
         pub struct BufferLoadD16HiFormatX { ..BufferLoad<u32>, #[tied(vdata)] pub old: BufferData<u32> }
         /// Stores the upper half of a register as the channel `x`, in the format of the buffer's descriptor.
-        #[instruction(opcode = 39, aliases("buffer_store_format_d16_hi_x"))]
+        #[instruction(encoding = "MUBUF", opcode(gfx9 = 39), formerly("buffer_store_format_d16_hi_x" = ..gfx11))]
         pub struct BufferStoreD16HiFormatX { ..BufferStore<u32> }
-        /// Empties the compute unit's own vector cache.
-        #[instruction(opcode = 43)]
-        pub struct BufferGl0Inv;
-        /// Empties the first-level cache that several compute units share.
-        #[instruction(opcode = 44)]
-        pub struct BufferGl1Inv;
     }
 }

@@ -28,6 +28,12 @@ operand_type! {
     pub struct StoreCache(u8) = policy::<Store>();
     /// How a vector atomic uses the caches, and whether it returns the old value.
     pub struct AtomicCache(u8) = policy::<Atomic>();
+    /// The same for an addition of floats, which on CDNA 1 cannot return anything.
+    pub struct FloatAddCache(u8) = Kind {
+        expected: "without `glc`: this processor cannot return the old value of a float addition",
+        accepts: Some(|bits, target| !AtomicCache::returns(bits) || target.has::<features::atomic_fadd_rtn_insts>()),
+        ..*AtomicCache::KIND
+    };
     /// How a scalar access uses the caches. Before gfx12, 1 is `glc` and 2 is `dlc`.
     pub struct ScalarCache(u8) = policy::<Scalar>();
     /// The memory does not change while the kernel runs, so its lines can outlive an invalidation.
@@ -50,6 +56,10 @@ impl Cache {
 impl AtomicCache {
     /// Return the old value. It is the same bit on every generation.
     pub const RETURN: Self = Self(1);
+
+    pub(super) const fn returns(bits: i64) -> bool {
+        bits & Self::RETURN.0 as i64 != 0
+    }
 }
 
 impl std::ops::BitOr for Cache {

@@ -1,4 +1,4 @@
-//! The rules for operands that share bits in the encodings of the data shares and of exports.
+//! The rules for operands that share bits in the encodings of memory accesses and of exports.
 
 use opsmith_core::{Inst, Name, Operand, Target, Violation};
 
@@ -11,9 +11,9 @@ fn named<'a>(inst: &'a Inst, names: &'a [Name]) -> impl Iterator<Item = (usize, 
 
 /// One bit chooses the register file for all the data of an access.
 pub fn one_data_file(inst: &Inst, _: &Target) -> Result<(), Violation> {
-    const DATA: &[Name] = &[Name::new("vdst"), Name::new("data0"), Name::new("data1")];
+    const DATA: &[Name] = &[Name::new("vdst"), Name::new("vdata"), Name::new("data0"), Name::new("data1")];
     let rule = "the result and the data must be all VGPRs or all accumulation registers";
-    let mut data = named(inst, DATA);
+    let mut data = named(inst, DATA).filter(|(_, operand)| !operand.is_absent());
     let bank = data.next().and_then(|(_, first)| first.bank());
     data.find(|(_, other)| other.bank() != bank).map_or(Ok(()), |(operand, _)| Err(Violation { operand, rule }))
 }

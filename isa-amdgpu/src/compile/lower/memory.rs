@@ -6,7 +6,7 @@
 use opsmith_amdgpu_defs::classes::SMEM;
 use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
-use opsmith_amdgpu_defs::operands::{Cache, Off, S, Waits};
+use opsmith_amdgpu_defs::operands::{AtomicCache, Cache, Off, S, Waits};
 use opsmith_codegen::ir::{Access, Function, Op, Ordering, Scope, Type, Value};
 use opsmith_core::{Inst, Operand, Role};
 
@@ -86,7 +86,7 @@ impl Lowering<'_> {
         }
         let [address, expected, new] = self.operands(value);
         let (seen, data) = (self.register(value), self.tuple(VGPR, &[new, expected], self.width(value)));
-        let cache = Cache::GLC;
+        let cache = AtomicCache::RETURN;
         let inst = match self.ty(value) {
             Type::I32 => {
                 GlobalAtomicCmpswapB32 { cache, ..GlobalAtomicCmpswapB32::new(seen, address, data, Off) }.into()
