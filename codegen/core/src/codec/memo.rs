@@ -1,7 +1,7 @@
 //! Tables of what each value of a field has stood for, filled as the values turn up.
 
 use super::unpack::Decoded;
-use crate::declare::bits::{Field, Window};
+use crate::declare::bits::{Field, Piece, Window};
 use crate::declare::desc::{MAX_OPERANDS, OperandDesc};
 use crate::declare::kind::{Values, Width};
 use crate::declare::run::Literal;
@@ -28,9 +28,23 @@ pub(super) struct Step {
     word: u8,
     shift: u8,
     index_shift: u8,
+    /// The field's top bit, if it lies apart from the others. It chooses the half of the table.
+    apart: Option<u8>,
 }
 
 impl Step {
+    /// Whether its entry is only found after [`for_top_bit`](Self::for_top_bit).
+    pub fn has_bit_apart(self) -> bool {
+        self.apart.is_some()
+    }
+
+    /// The same bits, in the half of the table that the top bit chooses.
+    #[inline]
+    pub fn for_top_bit(self, words: &[u64; 4]) -> Self {
+        let top = self.apart.map_or(0, |bit| words[usize::from(bit / 64)] >> (bit % 64) & 1);
+        Self { table: self.table + ((top as u32) << (INDEX_BITS - 1)), ..self }
+    }
+
     /// The same bits, for an operand that has turned out to be `width` wide.
     #[inline]
     pub fn for_width(self, width: u8) -> Self {
@@ -54,6 +68,7 @@ struct Reader {
     only: usize,
     /// The field's pieces as they lie from its lowest bit on, and its window.
     field: Option<(u64, Window)>,
+    apart: bool,
 }
 
 pub(super) struct Memo {
@@ -83,7 +98,12 @@ impl Memo {
 
     /// Finds or makes the table for an operand in a field.
     pub fn step(&mut self, declared: &OperandDesc, field: Option<&Field>) -> Step {
-        let pieces = field.map_or(&[][..], |field| field.pieces);
+        let (pieces, apart) = match field.map_or(&[][..], |field| field.pieces) {
+            [rest, top @ Piece { width: 1, mirrored: false, .. }] if rest.width == INDEX_BITS - 1 => {
+                (std::slice::from_ref(rest), Some(top.low))
+            }
+            pieces => (pieces, None),
+        };
         let low = pieces.iter().map(|piece| piece.low).min().unwrap_or(0);
         let span = pieces.iter().map(|piece| piece.low + piece.width - low).max().unwrap_or(0);
         // The top bit of a number may be its sign, so that one always goes through the table.
@@ -106,8 +126,10 @@ impl Memo {
             kind: std::ptr::from_ref(declared.kind).addr(),
             only: declared.only.map_or(0, |only| std::ptr::from_ref(only).addr()),
             field: field.map(|field| (shape, field.window)),
+            apart: apart.is_some(),
         };
-        let size = if declared.is_sized_by_others() { WIDTHS << INDEX_BITS } else { 1 << (span - added) };
+        let index_bits = span - added + u8::from(apart.is_some());
+        let size = if declared.is_sized_by_others() { WIDTHS << INDEX_BITS } else { 1 << index_bits };
         let table = self.table(reader, size);
         Step {
             table,
@@ -116,6 +138,7 @@ impl Memo {
             word: low / 64,
             shift,
             index_shift: shift + added,
+            apart,
         }
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Plan {
     tied: bool,
     /// The operands that wait for the others, as a set of indices.
     late: u16,
+    /// Those, and the others that the first look at the memory cannot settle.
+    open: u16,
     /// With no special bit set, the operands from this one on have their defaults.
     eager: u8,
     count: u8,
@@ -44,6 +46,7 @@ impl Plan {
             size: form.layout().size,
             tied: desc.operands.iter().any(|declared| matches!(declared.role, Role::Tied(_))),
             late: 0,
+            open: 0,
             eager: desc.operands.len() as u8,
             count: desc.operands.len() as u8,
             defaults: std::array::from_fn(|index| {
@@ -56,6 +59,7 @@ impl Plan {
         for (index, declared) in desc.operands.iter().enumerate() {
             plan.steps[index] = memo.step(declared, form.binding.field(index));
             plan.late |= u16::from(declared.is_sized_by_others()) << index;
+            plan.open |= plan.late | u16::from(plan.steps[index].has_bit_apart()) << index;
         }
         for index in (0..desc.operands.len()).rev() {
             let field = form.binding.field(index);
@@ -86,7 +90,7 @@ impl Plan {
             bits = bits.without(self.form.binding.claimed);
         }
         let words = [bits.0[0], bits.0[1], bits.0[2], 0];
-        let mut open = self.late;
+        let mut open = self.open;
         let operands = unpacker.begin(inst, self.desc, self.form, SECOND, &self.defaults);
         let read = &mut operands[..usize::from(if special { self.count } else { self.eager })];
         for (index, (operand, step)) in read.iter_mut().zip(&self.steps).enumerate() {
@@ -118,7 +122,7 @@ impl Plan {
             let (late, index) =
                 (set.trailing_zeros() as usize >= MAX_OPERANDS, set.trailing_zeros() as usize % MAX_OPERANDS);
             set &= set - 1;
-            let mut step = self.steps[index];
+            let mut step = self.steps[index].for_top_bit(words);
             if late && let Width::Computed(width) = self.desc.operands[index].kind.width {
                 step = step.for_width(width(&inst.view_from(part).related(index), unpacker.target));
             }
