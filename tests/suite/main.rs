@@ -2,6 +2,8 @@
 
 mod allocation;
 mod any_input;
+mod data_share;
+mod images;
 mod implicit;
 mod lone_struct;
 mod reference;

@@ -31,7 +31,8 @@ declare! {
             (GFX10, "gfx10", gfx10, 0x32, "if_ambiguous"),
         ] {
             /// The one-word layout for interpolation on {gfx}.
-            #[encoding(predicate = all(graphics_insts, $generations), fixed(26..=31 = $id), suffix = "_e32", shown = $shown)]
+            #[encoding(predicate = all(graphics_insts, $generations), fixed(26..=31 = $id),
+                suffix = "_e32", shown = $shown)]
             pub struct VINTRP_WORD_ $GFX {
                 #[bits(0..=7)] src0: VgprNumber,
                 #[bits(0..=7, overlays(src0))] parameter: u32,

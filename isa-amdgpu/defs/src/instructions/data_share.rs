@@ -43,7 +43,8 @@ declare! {
         for (Type, what, T, old, opcodes, stored) in [
             (B8, "a byte", u32, "b8", gfx6 = 30, data0 as i8),
             (B16, "16 bits", u32, "b16", gfx6 = 31, data0 as i16),
-            (B8D16Hi, "a byte from the upper half", u32, "b8_d16_hi", {gfx9 = 84, gfx10 = 160}, trunc(lshr(data0, 16)) as i8),
+            (B8D16Hi, "a byte from the upper half", u32, "b8_d16_hi", {gfx9 = 84, gfx10 = 160},
+                trunc(lshr(data0, 16)) as i8),
             (B16D16Hi, "the upper half", u32, "b16_d16_hi", {gfx9 = 85, gfx10 = 161}, trunc(lshr(data0, 16)) as i16),
             (B32, "a word", u32, "b32", gfx6 = 13, data0),
             (B64, "two words", u64, "b64", gfx6 = 77, data0),
@@ -51,7 +52,8 @@ declare! {
             (B128, "four words", [u32; 4], "b128", gfx7 = 223, data0),
         ] {
             /// Stores {what}.
-            #[instruction(opcode($opcodes), formerly("ds_write_{old}" = ..gfx11), select = store(addr as ptr<3>, $stored))]
+            #[instruction(opcode($opcodes), formerly("ds_write_{old}" = ..gfx11),
+                select = store(addr as ptr<3>, $stored))]
             pub struct DsStore $Type { ..Store<$T>, ..Offset }
         }
 

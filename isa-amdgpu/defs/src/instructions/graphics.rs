@@ -18,7 +18,9 @@ declare! {
         pub struct VInterpP2F32FromLds { ..FromLds, #[tied(vdst)] pub sum: Vgpr<f32>, ..Scaled }
         /// Loads one parameter as it is.
         #[instruction(opcode = 2)]
-        pub struct VInterpMovF32 { #[def] pub vdst: Vgpr<f32>, pub parameter: Parameter, pub attribute: Attribute, ..Scaled }
+        pub struct VInterpMovF32 {
+            #[def] pub vdst: Vgpr<f32>, pub parameter: Parameter, pub attribute: Attribute, ..Scaled,
+        }
     }
 
     group(encoding = "VINTRP_LONG") {

@@ -64,9 +64,11 @@ declare! {
                 {name = "image_atomic_dec_uint", formerly("image_atomic_dec" = ..gfx12)}),
             (Fcmpswap, "if float_eq(old, vdata.1) { vdata.0 } else { old }", SwapWords,
                 {gfx6 = 29, gfx8 = none, gfx10 = 29, gfx11 = none}, {}),
-            (MinFlt, "float_min(old, vdata)", AtomicWords, {gfx6 = 30, gfx8 = none, gfx10 = 30, gfx11 = none, gfx12 = 132},
+            (MinFlt, "float_min(old, vdata)", AtomicWords,
+                {gfx6 = 30, gfx8 = none, gfx10 = 30, gfx11 = none, gfx12 = 132},
                 {formerly("image_atomic_fmin" = ..gfx12), aliases("image_atomic_min_num_flt" = gfx12..)}),
-            (MaxFlt, "float_max(old, vdata)", AtomicWords, {gfx6 = 31, gfx8 = none, gfx10 = 31, gfx11 = none, gfx12 = 133},
+            (MaxFlt, "float_max(old, vdata)", AtomicWords,
+                {gfx6 = 31, gfx8 = none, gfx10 = 31, gfx11 = none, gfx12 = 133},
                 {formerly("image_atomic_fmax" = ..gfx12), aliases("image_atomic_max_num_flt" = gfx12..)}),
             (AddFlt, "float_add(old, vdata)", AtomicWords, gfx12 = 131, {}),
             (PkAddF16, "packed_f16_add(old, vdata)", AtomicWords, gfx12 = 134, {}),
@@ -107,7 +109,8 @@ declare! {
                     /// Tests a ray against {what}. At an instance, it transforms the ray in its registers.
                     #[instruction(opcode(gfx12 = $opcode), aliases("{bvh}_intersect_ray"))]
                     pub struct Image $Bvh IntersectRay {
-                        #[def] pub vdata: Vgpr<[u32; 10]>, pub vaddr: ImageAddress<$parts>, pub srsrc: Descriptor<[u32; 4]>,
+                        #[def] pub vdata: Vgpr<[u32; 10]>, pub vaddr: ImageAddress<$parts>,
+                        pub srsrc: Descriptor<[u32; 4]>,
                     }
                 }
             }
@@ -138,10 +141,12 @@ declare! {
                 (DCl, {}, "from given derivatives, with a clamp", {| SLOPES | LEVEL}, gfx6, 35, 65, 68, 71, 74),
                 (L, {}, "as given", {| LEVEL}, gfx6, 36, 29, 34, 39, 44),
                 (B, {}, "from the neighbouring lanes and a bias", {| BIAS}, gfx6, 37, 30, 35, 40, 45),
-                (BCl, {}, "from the neighbouring lanes and a bias, with a clamp", {| BIAS | LEVEL}, gfx6, 38, 66, 69, 72, 75),
+                (BCl, {}, "from the neighbouring lanes and a bias, with a clamp", {| BIAS | LEVEL},
+                    gfx6, 38, 66, 69, 72, 75),
                 (Lz, {}, "at zero", {}, gfx6, 39, 31, 36, 41, 46),
                 (D, G16, "from given 16-bit derivatives", {| SLOPES16}, gfx10, 162, 57, 58, 59, 60),
-                (DCl, G16, "from given 16-bit derivatives, with a clamp", {| SLOPES16 | LEVEL}, gfx10, 163, 95, 84, 85, 86),
+                (DCl, G16, "from given 16-bit derivatives, with a clamp", {| SLOPES16 | LEVEL},
+                    gfx10, 163, 95, 84, 85, 86),
             ] {
                 for (C, O, what, extra, step, late) in [
                     ({}, {}, "Samples an image", {}, 0, $plain),
@@ -169,7 +174,9 @@ declare! {
                 ] {
                     /// {what}, taking one level of detail for each quad from given {how}.
                     #[instruction(opcode($since = $opcode + $step, gfx11 = none))]
-                    pub struct ImageSample $C $Lod $O $G16 { ..Sample<ImageAddress<{ XYZ | $parts $extra }>>, ..Converted }
+                    pub struct ImageSample $C $Lod $O $G16 {
+                        ..Sample<ImageAddress<{ XYZ | $parts $extra }>>, ..Converted,
+                    }
                 }
             }
 
