@@ -10,6 +10,7 @@ mod reference;
 mod round_trip;
 mod samples;
 mod unresolved;
+mod vector_memory;
 
 use opsmith::Target;
 use opsmith::amdgpu::{features, require_declared};

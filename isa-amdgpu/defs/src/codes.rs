@@ -113,6 +113,8 @@ pub const VGPRS: Runs = &vectors(FIRST_VGPR, banks::VGPR);
 pub const AGPRS: Runs = &vectors(2 * FIRST_VGPR, banks::AGPR);
 /// Both files of vector registers, for the few tuples that may start anywhere on every processor.
 pub const UNALIGNED_VECTORS: Runs = &[
+    Run { open_ended: true, ..Run::new(FIRST_VGPR, 256, Meaning::Registers { bank: banks::VGPR, max_alignment: 1 }) }
+        .on::<features::_1024_vgprs>(),
     Run::new(FIRST_VGPR, 256, Meaning::Registers { bank: banks::VGPR, max_alignment: 1 }),
     Run::new(2 * FIRST_VGPR, 256, Meaning::Registers { bank: banks::AGPR, max_alignment: 1 }),
 ];
