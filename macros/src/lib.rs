@@ -31,6 +31,7 @@ use template::{Declaration, Subject};
 /// | `name = "ds_load_2addr_b32"` | the mnemonic, if it is not the struct's name in snake case |
 /// | `aliases("a", "b" = gfx10)` | other names that the assembler takes |
 /// | `called("a" = ..gfx9)` | its name on some processors |
+/// | `renamed("a" = gfx12..)` | the same, where its own name stays an alias |
 /// | `formerly("a" = ..gfx11)` | the same, and an alias on all others |
 /// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
 /// | `commutes` | its first two sources can change places |

@@ -108,7 +108,12 @@ impl Template {
             if values.len() != names.len() {
                 return Err(syn::Error::new(row.span(), format!("this row needs {} values", names.len())));
             }
-            let bindings = names.iter().map(Ident::to_string).zip(values.into_iter().map(unbrace)).collect();
+            let mut bindings = Bindings::new();
+            for (name, value) in names.iter().zip(values) {
+                // A value may refer to those before it in its row.
+                let value = substitute(unbrace(value), &bindings, true);
+                bindings.insert(name.to_string(), value);
+            }
             self.items(substitute(items.clone(), &bindings, true))?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::fmt;
 use tinyvec::TinyVec;
 
 use crate::declare::desc::{Desc, Form, OperandDesc, Role, position};
-use crate::declare::implicit::{Classes, Effects};
+use crate::declare::implicit::{Classes, Effects, Registers};
 use crate::declare::kind::Related;
 use crate::name::Name;
 use crate::operand::{Operand, Value};
@@ -66,7 +66,11 @@ impl<'a> View<'a> {
         let own = self.desc.facts;
         let mut effects = Effects { defs: own.defs.resolve(self, target), uses: own.uses.resolve(self, target) };
         if let Some(form) = self.likely_form(target) {
-            let (shared, implied) = (&form.layout().facts, form.binding.implied);
+            let (shared, mut implied) = (&form.layout().facts, form.binding.implied);
+            if implied.defs != Registers::NONE && self.desc.operands.iter().any(|declared| declared.is_dropped(target))
+            {
+                implied.defs = Registers::NONE;
+            }
             effects.defs = effects.defs | implied.defs | shared.defs.resolve(self, target).without(self.desc.ignores);
             effects.uses = effects.uses | implied.uses | shared.uses.resolve(self, target).without(self.desc.ignores);
         }

@@ -7,6 +7,8 @@ opsmith_core::members! { opsmith_core::Classes:
     VALU,
     /// Runs on the vector ALU's slower unit for reciprocals, roots and other transcendental functions.
     TRANS,
+    /// Reads or writes the one lane that a scalar selects.
+    ONE_LANE,
     /// Goes through the scalar cache.
     SMEM,
     /// Goes through the vector memory path.

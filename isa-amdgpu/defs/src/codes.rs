@@ -214,6 +214,12 @@ field_type! {
     pub struct ScalarQuad = Window { scale: 2, ..Window::codes(0) };
     /// No bits: the operand is `vcc`.
     pub struct ImpliedVcc = Window { implies: registers::VCC, ..Window::codes(VCC_CODE as i64) };
+    /// No bits: the operand is `vcc`, which counts as named and not as implicit.
+    pub struct NamedVcc = Window::codes(VCC_CODE as i64);
+    /// A VGPR's number, or with the top bit set a scalar's code.
+    pub struct VgprUnlessScalar = Window { flip: FIRST_VGPR as i64, ..Window::codes(0) };
+    /// No bits: the operand is the literal of 64 bits.
+    pub struct ImpliedWideLiteral = Window::codes(WIDE_LITERAL_CODE as i64);
     /// No bits: the operand is the literal.
     pub struct ImpliedLiteral = Window::codes(LITERAL_CODE as i64);
 }

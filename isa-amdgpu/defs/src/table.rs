@@ -36,6 +36,18 @@ processors! {
     pub feature _16_bit_insts = gfx8..;
     /// A source can come from another lane.
     pub feature dpp = gfx8..;
+    /// A source of 64 bits can come from another lane too.
+    feature dpp_64bit = gfx90a_insts;
+    /// With DPP, the second source can be a scalar.
+    feature dpp_scalar_src1 = gfx12..;
+    /// An instruction can work on a byte or a half of each register.
+    feature sdwa = gfx8..gfx11;
+    /// Multiplying and adding f32 with two roundings.
+    feature mad_f32_insts = not(any(gfx940_insts, gfx10_3_insts));
+    /// Multiplying and adding a mix of f16 and f32, with two roundings.
+    feature mad_mix_insts;
+    /// The same with one rounding.
+    feature fma_mix_insts = gfx10..;
     /// Interpolation of parameters that are held in registers.
     feature vinterp = all(gfx11.., not(gfx1250_insts));
     /// The halves of a VGPR are operands of their own, written `v0.l` and `v0.h`.
@@ -217,8 +229,11 @@ processors! {
     }
     /// GCN 5, and CDNA 1 to 4.
     generation gfx9 {
-        gfx900(0x2c), gfx902(0x2d), gfx904(0x2e), gfx909(0x31), gfx90c(0x32), gfx9_generic(0x51),
-        gfx906(0x2f): dl_insts + dot1_insts + dot2_insts + dot7_insts + dot10_insts,
+        gfx9_generic(0x51),
+        gfx900(0x2c): mad_mix_insts,
+        gfx902(0x2d): gfx900, gfx909(0x31): gfx900, gfx90c(0x32): gfx900,
+        gfx904(0x2e): fma_mix_insts,
+        gfx906(0x2f): gfx904 + dl_insts + dot1_insts + dot2_insts + dot7_insts + dot10_insts,
         gfx908(0x30): gfx906 + mai_insts + dot3_insts + dot4_insts + dot5_insts + dot6_insts,
         gfx90a(0x3f): gfx908 + gfx90a_insts,
         gfx9_4_generic(0x5f): gfx90a + gfx940_insts,
@@ -237,13 +252,13 @@ processors! {
     /// RDNA 3 and 3.5.
     generation gfx11: dot5_insts {
         gfx1100(0x41), gfx1101(0x46), gfx1102(0x47), gfx1103(0x44), gfx11_generic(0x54),
-        gfx1150(0x43): salu_float,
+        gfx1150(0x43): salu_float + dpp_scalar_src1,
         gfx1151(0x4a): gfx1150, gfx1152(0x55): gfx1150, gfx1153(0x58): gfx1150,
     }
     /// RDNA 4, and the gfx125x accelerators.
     generation gfx12 {
         gfx1200(0x48), gfx1201(0x4e), gfx12_generic(0x59),
         gfx1250(0x49): gfx1250_insts,
-        gfx1251(0x5a): gfx1250,
+        gfx1251(0x5a): gfx1250 + dpp_64bit,
     }
 }

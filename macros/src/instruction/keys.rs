@@ -25,6 +25,8 @@ pub struct Keys {
     #[darling(multiple)]
     formerly: Vec<List<Assignment<LitStr, Predicate>>>,
     #[darling(multiple)]
+    renamed: Vec<List<Assignment<LitStr, Predicate>>>,
+    #[darling(multiple)]
     pub ignores: Vec<List<Ident>>,
     #[darling(multiple)]
     pub fixed: Vec<List<Assignment<Ident, Expr>>>,
@@ -100,17 +102,20 @@ impl Keys {
     }
 
     /// Each other name as an `Alias`.
-    pub fn aliases(&self) -> Vec<TokenStream> {
+    pub fn aliases(&self, mnemonic: &str) -> Vec<TokenStream> {
         let everywhere = Predicate::All(Vec::new());
         let aliases =
             flatten(&self.aliases).map(|Entry(name, only)| (name, only.as_ref().unwrap_or(&everywhere), None));
-        let called = flatten(&self.called).map(|Assignment(name, only)| (name, only, Some(only)));
+        let own = LitStr::new(mnemonic, proc_macro2::Span::call_site());
+        let kept = flatten(&self.renamed).take(1).map(|_| (&own, &everywhere, None));
+        let called =
+            flatten(&self.called).chain(flatten(&self.renamed)).map(|Assignment(name, only)| (name, only, Some(only)));
         let formerly = flatten(&self.formerly).map(|Assignment(name, only)| (name, &everywhere, Some(only)));
         let alias = |(name, accepted, printed): (&LitStr, &Predicate, Option<&Predicate>)| {
             let (accepted, printed) = (accepted.value(), optional(printed.map(Predicate::value)));
             quote!(__opsmith::Alias { name: __opsmith::Name::new(#name), accepted: #accepted, printed: #printed })
         };
-        called.chain(formerly).chain(aliases).map(alias).collect()
+        called.chain(formerly).chain(aliases).chain(kept).map(alias).collect()
     }
 }
 

@@ -67,7 +67,8 @@ impl Pool {
 
         let (placements, requires): (Vec<_>, Vec<_>) = rows.iter().map(|row| self.place(keys, &signature, row)).unzip();
         let facts = self.constant(quote!(__opsmith::Facts), keys.facts.value());
-        let ((mnemonic, words), aliases) = (keys.spelling(name, &instance.suffixes()), keys.aliases());
+        let ((mnemonic, words), aliases) =
+            (keys.spelling(name, &instance.suffixes()), keys.aliases(&keys.mnemonic(name)));
         let members = member(&rows[0].encoding, quote!(MEMBERS));
         let words = quote!(__opsmith::expansion::words(#words, #members));
         let words = self.constant(quote!(Option<&__opsmith::dotted::Words>), words);

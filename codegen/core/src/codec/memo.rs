@@ -196,7 +196,7 @@ fn is_plain_number(declared: &OperandDesc, field: &Field) -> bool {
         Values::Range(low, high) => low <= lowest && highest <= high,
         _ => false,
     };
-    let dense = || highest - lowest + 1 == 1 << field.width && field.window.scale == 0;
+    let dense = || highest - lowest + 1 == 1 << field.width && field.window.scale == 0 && field.window.flip == 0;
     let straight = matches!(field.pieces, [only] if !only.mirrored && only.width <= 32);
     whole && straight && dense() && declared.kind.accepts.is_none() && declared.only.is_none()
 }

@@ -69,7 +69,10 @@ impl Packer<'_> {
             _ if operand.is_absent() && field.pieces.is_empty() => return Ok(()),
             Width::Fixed(width) => width,
             Width::Computed(width) => match width(&view.related(index), self.target) {
-                0 if operand.is_absent() => return Ok(()),
+                0 if operand.is_absent() => {
+                    field.write(&mut self.bits, field.unused.into());
+                    return Ok(());
+                }
                 0 => return Err(Misfit::Unwanted),
                 width => width,
             },

@@ -61,9 +61,10 @@ impl Binding {
                 count += 1;
             }
         });
+        let has_operands = matches!(operands, [first, ..] if first.kind.style.is_positional());
         while count > 0 {
             count -= 1;
-            bindings[count].shows_suffix = !operands.is_empty() && shows_suffix(bindings[count].layout, &bindings);
+            bindings[count].shows_suffix = has_operands && shows_suffix(bindings[count].layout, &bindings);
         }
         bindings
     }
@@ -121,14 +122,14 @@ impl Binding {
     }
 
     const fn leave(&mut self, field: &Field, fixed: &[(Name, u64)]) {
-        let mut value = field.unused;
+        let (mut value, mut binds) = (field.unused, !field.window.selector);
         each!((name, given) in fixed => {
             if name.is(&field.name) {
-                value = *given;
+                (value, binds) = (*given, true);
             }
         });
         field.write(&mut self.preset, value as u128);
-        if !field.window.selector {
+        if binds {
             field.write(&mut self.forbidden, !value as u128);
         }
     }
@@ -146,7 +147,7 @@ pub(crate) const fn field_named(layout: &'static Layout, name: &Name) -> Option<
 const fn is_quiet(operand: &OperandDesc, field: Option<&Field>) -> bool {
     let kind = operand.kind;
     match field {
-        Some(field) => kind.is_immediate() && kind.accepts.is_none() && kind.default.number() == field.window.base,
+        Some(field) => kind.is_immediate() && kind.accepts.is_none() && kind.default.number() == field.code(0),
         None => true,
     }
 }

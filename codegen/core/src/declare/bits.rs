@@ -80,6 +80,8 @@ pub struct Window {
     pub base: i64,
     /// The low bits of a code that are not stored, because they are zero.
     pub scale: u8,
+    /// These bits are stored inverted.
+    pub flip: i64,
     /// Whether the stored number has a sign.
     pub signed: bool,
     /// Lower codes are not allowed.
@@ -99,6 +101,7 @@ impl Window {
     pub const UNSIGNED: Self = Self {
         base: 0,
         scale: 0,
+        flip: 0,
         signed: false,
         lowest: i64::MIN,
         element: 0,
@@ -223,7 +226,7 @@ impl Field {
     pub(crate) const fn code(&self, stored: u64) -> i64 {
         let count = 1i64 << self.code_width();
         let sign = if self.window.signed { count / 2 } else { 0 };
-        self.window.base + ((((stored as i64 & (count - 1)) ^ sign) - sign) << self.window.scale)
+        self.window.base + ((((stored as i64 & (count - 1)) ^ sign ^ self.window.flip) - sign) << self.window.scale)
     }
 
     /// The bits that stand for `code`, if the field holds it.
@@ -233,6 +236,6 @@ impl Field {
         let steps = offset >> self.window.scale;
         let from_lowest = (steps as u64).wrapping_add(if self.window.signed { count / 2 } else { 0 });
         let fits = from_lowest < count && steps << self.window.scale == offset && code >= self.window.lowest;
-        if fits { Some(steps as u64 & (count - 1)) } else { None }
+        if fits { Some((steps ^ self.window.flip) as u64 & (count - 1)) } else { None }
     }
 }

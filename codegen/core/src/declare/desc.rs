@@ -75,6 +75,12 @@ impl OperandDesc {
         !matches!(self.kind.width, Width::Fixed(_)) && !self.kind.related.is_empty()
     }
 
+    /// Whether the instruction goes without this operand on `target`, whatever the others are.
+    #[inline]
+    pub fn is_dropped(&self, target: &Target) -> bool {
+        matches!(self.kind.width, Width::Computed(width) if self.kind.related.is_empty() && width(&Default::default(), target) == 0)
+    }
+
     /// Finds each operand's related ones.
     #[doc(hidden)]
     #[track_caller]
@@ -132,7 +138,7 @@ impl Form {
 
     /// Whether a mnemonic with this suffix asks for it.
     #[inline]
-    pub(crate) fn has_suffix(self, suffix: &str) -> bool {
+    pub fn has_suffix(self, suffix: &str) -> bool {
         self.layout().suffix.eq_ignore_ascii_case(suffix)
     }
 
@@ -242,7 +248,7 @@ impl Desc {
 
     /// Whether one of its forms has this suffix on some processor.
     #[inline]
-    pub(crate) fn has_suffix(&self, suffix: &str) -> bool {
+    pub fn has_suffix(&self, suffix: &str) -> bool {
         let mut bindings = self.placements.iter().flat_map(|placement| placement.bindings);
         bindings.any(|binding| binding.layout.suffix.eq_ignore_ascii_case(suffix))
     }

@@ -94,7 +94,7 @@ impl<'a> Reading<'a> {
         self.seen = 0;
         for (index, declared) in desc.operands.iter().enumerate() {
             match declared.kind.style {
-                Style::Omittable if omit => {}
+                Style::Omittable if omit || declared.is_dropped(self.target) => {}
                 Style::Trailing if cursor.at_end() || cursor.rest().starts_with(b"::") => {}
                 _ if matches!(declared.role, Role::Tied(_)) => {}
                 style if style.is_positional() && cursor.at_end() => {

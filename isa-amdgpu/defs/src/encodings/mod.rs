@@ -10,6 +10,8 @@ mod matrix;
 mod scalar;
 mod scalar_memory;
 mod vector;
+mod vector_long;
+mod vector_short;
 
 pub use buffer::*;
 pub use data_share::*;
@@ -21,3 +23,5 @@ pub use matrix::*;
 pub use scalar::*;
 pub use scalar_memory::*;
 pub use vector::*;
+pub use vector_long::*;
+pub use vector_short::*;

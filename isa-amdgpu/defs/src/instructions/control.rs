@@ -198,14 +198,4 @@ declare! {
         #[instruction(encoding = "SOP1", opcode(gfx11 = $opcode))]
         pub struct SSendmsgRtn $B { #[def] pub sdst: Sgpr<$T>, pub message: Message }
     }
-
-    /// Does nothing on the vector ALU.
-    #[instruction(encoding = "VOP1", opcode = 0)]
-    pub struct VNop;
-    /// Drains the vector ALU's pipeline.
-    #[instruction(encoding = "VOP1", opcode = 27)]
-    pub struct VPipeflush;
-    /// Raises the exception for an illegal instruction. It is the word that is all zeros.
-    #[instruction(encoding = "VOP2_SHORT", opcode = 0)]
-    pub struct VIllegal;
 }

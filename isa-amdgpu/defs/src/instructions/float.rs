@@ -1,4 +1,6 @@
 //! Vector arithmetic on floats.
+//!
+//! gfx8 renumbered the opcodes, and gfx10 went back to the numbers of gfx6, which is why one column serves both.
 
 use crate::prelude::*;
 
@@ -6,167 +8,178 @@ declare! {
     shape Sources1<T> { #[def] pub vdst: Vgpr<T>, pub src0: FloatSrc<T> }
     shape Sources2<T> { ..Sources1<T>, pub src1: FloatSrc<T> }
     shape Sources3<T> { ..Sources2<T>, pub src2: FloatSrc<T> }
-    shape Accumulating<T> { ..Sources2<T>, #[tied(vdst)] pub src2: Vgpr<T> }
 
     shape Plain { #[modifiers] pub clamp: Clamp, pub omod: Omod }
-    shape Single { ..Plain, pub dpp: Dpp }
-    shape Half { #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
+    shape Double { ..Plain, pub dpp: WideDpp }
+    shape LongSingle { ..Plain, pub dpp: Dpp }
+    shape LongHalf { #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
+    shape Single { ..LongSingle, pub sdwa: Sdwa }
+    shape Half { ..LongHalf, pub sdwa: Sdwa }
 
-    group(uses(MODE)) {
-        for (Op, what, f16, f32, f64, keys) in [
-            (Fract, "The part above the next lower whole number", 95, 32, 62, {}),
-            (Trunc, "Rounds toward zero", 93, 33, 23, select = ftrunc(src0)),
-            (Ceil, "Rounds up", 92, 34, 24, select = ceil(src0)),
-            (Rndne, "Rounds to the nearest whole number, and a tie to the even one", 94, 35, 25, select = rint(src0)),
-            (Floor, "Rounds down", 91, 36, 26, select = floor(src0)),
-            (FrexpMant, "The significand, from 0.5 up to 1, with the source's sign", 89, 64, 61, {}),
-            (Rcp, "Approximates the reciprocal", 84, 42, 47, classes(TRANS)),
-            (Rsq, "Approximates the reciprocal of the square root", 86, 46, 49, classes(TRANS)),
-            (Sqrt, "Approximates the square root", 85, 51, 52, classes(TRANS)),
+    group(encoding = "VOP1", uses(MODE)) {
+        for (Op, what, half8, half10, single6, single8, double, keys) in [
+            (Fract, "The part above the next lower whole number", 72, 95, 32, 27, {gfx6 = 62, gfx8 = 50, gfx10 = 62}, {}),
+            (Trunc, "Rounds toward zero", 70, 93, 33, 28, {gfx7 = 23}, select = ftrunc(src0)),
+            (Ceil, "Rounds up", 69, 92, 34, 29, {gfx7 = 24}, select = ceil(src0)),
+            (Rndne, "Rounds to the nearest whole number, and a tie to the even one", 71, 94, 35, 30, {gfx7 = 25},
+                select = rint(src0)),
+            (Floor, "Rounds down", 68, 91, 36, 31, {gfx7 = 26}, select = floor(src0)),
+            (FrexpMant, "The significand, from 0.5 up to 1, with the source's sign", 66, 89, 64, 52,
+                {gfx6 = 61, gfx8 = 49, gfx10 = 61}, {}),
+            (Rcp, "Approximates the reciprocal", 61, 84, 42, 34, {gfx6 = 47, gfx8 = 37, gfx10 = 47}, classes(TRANS)),
+            (Rsq, "Approximates the reciprocal of the square root", 63, 86, 46, 36, {gfx6 = 49, gfx8 = 38, gfx10 = 49},
+                classes(TRANS)),
+            (Sqrt, "Approximates the square root", 62, 85, 51, 39, {gfx6 = 52, gfx8 = 40, gfx10 = 52}, classes(TRANS)),
         ] {
-            for (F, T, Modifiers, opcode) in [(F16, f16, Half, $f16), (F32, f32, Single, $f32), (F64, f64, Plain, $f64)] {
-                /// {what}.
-                #[instruction(encoding = "VOP1", opcode = $opcode, $keys)]
-                pub struct V $Op $F { ..Sources1<$T>, ..$Modifiers }
-            }
-        }
-
-        for (Op, what, f16, f32) in [
-            (Exp, "2 to the power of the source", 88, 37),
-            (Log, "the logarithm to the base 2", 87, 39),
-            (Sin, "the sine of an angle that is given in full turns", 96, 53),
-            (Cos, "the cosine of an angle that is given in full turns", 97, 54),
-        ] {
-            for (F, T, Modifiers, opcode) in [(F16, f16, Half, $f16), (F32, f32, Single, $f32)] {
-                /// Approximates {what}.
-                #[instruction(encoding = "VOP1", opcode = $opcode, classes(TRANS))]
-                pub struct V $Op $F { ..Sources1<$T>, ..$Modifiers }
-            }
-        }
-
-        /// Approximates the reciprocal for an integer division, whose exception it raises for zero.
-        #[instruction(encoding = "VOP1", opcode = 43, classes(TRANS))]
-        pub struct VRcpIflagF32 { ..Sources1<f32>, ..Single }
-
-        for (Op, what, f16, f32, keys) in [
-            (Add, "Adds", 50, 3, {commutes, select = fadd(src0, src1)}),
-            (Sub, "Subtracts `src1` from `src0`", 51, 4, select = fsub(src0, src1)),
-            (Subrev, "Subtracts `src0` from `src1`", 52, 5, {}),
-            (Mul, "Multiplies", 53, 8, {commutes, select = fmul(src0, src1)}),
-            (Min, "The lesser value, or the one that is not a quiet NaN", 58, 15,
-                {commutes, select = min_num(src0, src1), select = minimum(src0, src1).when(nnan)}),
-            (Max, "The greater value, or the one that is not a quiet NaN", 57, 16,
-                {commutes, select = max_num(src0, src1), select = maximum(src0, src1).when(nnan)}),
-        ] {
-            for (F, T, Modifiers, opcode) in [(F16, f16, Half, $f16), (F32, f32, Single, $f32)] {
-                /// {what}.
-                #[instruction(encoding = "VOP2", opcode = $opcode, $keys)]
-                pub struct V $Op $F { ..Sources2<$T>, ..$Modifiers }
-            }
-        }
-
-        group(encoding = "VOP3") {
-            /// Adds.
-            #[instruction(opcode = 807, select = fadd(src0, src1))]
-            pub struct VAddF64 { ..Sources2<f64>, ..Plain }
-            /// Multiplies.
-            #[instruction(opcode = 808, select = fmul(src0, src1))]
-            pub struct VMulF64 { ..Sources2<f64>, ..Plain }
-            /// The lesser value, or the one that is not a quiet NaN.
-            #[instruction(opcode = 809, select = min_num(src0, src1))]
-            pub struct VMinF64 { ..Sources2<f64>, ..Plain }
-            /// The greater value, or the one that is not a quiet NaN.
-            #[instruction(opcode = 810, select = max_num(src0, src1))]
-            pub struct VMaxF64 { ..Sources2<f64>, ..Plain }
-
-            for (F, T, Modifiers, opcode) in [(F16, f16, Half, 584), (F32, f32, Single, 531), (F64, f64, Plain, 532)] {
-                /// `src0 * src1 + src2`, rounded once.
-                #[instruction(opcode = $opcode, select = fma(src0, src1, src2), select = fmul_add(src0, src1, src2))]
-                pub struct VFma $F { ..Sources3<$T>, ..$Modifiers }
-            }
-
-            for (Op, what, f16, f32) in [
-                (Min3, "The least of three values", 585, 537),
-                (Max3, "The greatest of three values", 588, 540),
-                (Med3, "The middle one of three values", 591, 543),
-                (Maxmin, "`min(max(src0, src1), src2)`", 608, 606),
-                (Minmax, "`max(min(src0, src1), src2)`", 609, 607),
+            for (F, T, Modifiers, opcodes) in [
+                (F16, f16, Half, {gfx8 = $half8, gfx10 = $half10}),
+                (F32, f32, Single, {gfx6 = $single6, gfx8 = $single8, gfx10 = $single6}),
+                (F64, f64, Double, {$double}),
             ] {
-                for (F, T, Modifiers, opcode) in [(F16, f16, Half, $f16), (F32, f32, Single, $f32)] {
-                    /// {what}.
-                    #[instruction(opcode = $opcode)]
-                    pub struct V $Op $F { ..Sources3<$T>, ..$Modifiers }
+                /// {what}.
+                #[instruction(opcode($opcodes), $keys)]
+                pub struct V $Op $F { ..Sources1<$T>, ..$Modifiers }
+            }
+        }
+
+        group(classes(TRANS)) {
+            for (Op, what, half8, half10, single6, single8) in [
+                (Exp, "2 to the power of the source", 65, 88, 37, 32),
+                (Log, "the logarithm to the base 2", 64, 87, 39, 33),
+                (Sin, "the sine of an angle that is given in full turns", 73, 96, 53, 41),
+                (Cos, "the cosine of an angle that is given in full turns", 74, 97, 54, 42),
+            ] {
+                /// Approximates {what}.
+                #[instruction(opcode(gfx8 = $half8, gfx10 = $half10))]
+                pub struct V $Op F16 { ..Sources1<f16>, ..Half }
+                /// Approximates {what}.
+                #[instruction(opcode(gfx6 = $single6, gfx8 = $single8, gfx10 = $single6))]
+                pub struct V $Op F32 { ..Sources1<f32>, ..Single }
+            }
+
+            /// Approximates the reciprocal for an integer division, whose exception it raises for zero.
+            #[instruction(opcode(gfx6 = 43, gfx8 = 35, gfx10 = 43))]
+            pub struct VRcpIflagF32 { ..Sources1<f32>, ..Single }
+
+            for (F, T, Modifiers, opcode) in [(F16, f16, LongHalf, 31), (F32, f32, LongSingle, 30), (Bf16, bf16, LongHalf, 74)] {
+                /// Approximates the hyperbolic tangent.
+                #[instruction(predicate = tanh_insts, opcode = $opcode)]
+                pub struct VTanh $F { ..Sources1<$T>, ..$Modifiers }
+            }
+
+            for (Op, opcode) in [(Rcp, 121), (Sqrt, 122), (Rsq, 123), (Log, 124), (Exp, 125), (Sin, 126), (Cos, 127)] {
+                /// As [`V{Op}F32`], on a bf16.
+                #[instruction(predicate = bf16_trans_insts, opcode = $opcode, rules(no_inline_brain))]
+                pub struct V $Op Bf16 { ..Sources1<bf16>, ..LongHalf }
+            }
+
+            for (Op, opcode) in [(Exp, 640), (Log, 642), (Rcp, 644), (Rsq, 646), (Sqrt, 648)] {
+                for (F, T, half) in [(F32, f32, 0), (F16, Mixed, 1)] {
+                    /// As [`V{Op}{F}`], from a scalar to a scalar.
+                    #[instruction(encoding = "VOP3", opcode(gfx12 = $opcode + $half))]
+                    pub struct VS $Op $F { #[def] pub sdst: Sgpr<u32>, pub src0: NegAbs<ScalarSrc<$T>>, ..Plain }
                 }
             }
+
+            // The variants that older graphics interfaces needed.
+            for (Op, F, T, Modifiers, opcode) in [
+                (Log, F32, f32, Plain, 38), (Rcp, F32, f32, Plain, 40), (Rsq, F32, f32, Plain, 44),
+                (Rcp, F64, f64, Plain, 48), (Rsq, F64, f64, Plain, 50),
+            ] {
+                /// As [`V{Op}{F}`], but an infinite result becomes the greatest finite value of its sign.
+                #[instruction(opcode(gfx6 = $opcode, gfx8 = none))]
+                pub struct V $Op Clamp $F { ..Sources1<$T>, ..$Modifiers }
+            }
+            for (Op, opcode) in [(Rcp, 41), (Rsq, 45)] {
+                /// As [`V{Op}F32`], but an infinite result becomes zero.
+                #[instruction(opcode(gfx6 = $opcode, gfx8 = none))]
+                pub struct V $Op LegacyF32 { ..Sources1<f32>, ..Plain }
+            }
+            for (Op, gfx7, gfx8) in [(Exp, 70, 75), (Log, 69, 76)] {
+                /// As [`V{Op}F32`], with the precision that it had on gfx6.
+                #[instruction(opcode(gfx7 = $gfx7, gfx8 = $gfx8, gfx10 = none))]
+                pub struct V $Op LegacyF32 { ..Sources1<f32>, ..Single }
+            }
+        }
+    }
+
+    group(encoding = "VOP2", uses(MODE)) {
+        for (Op, what, half8, half10, single6, single8, keys) in [
+            (Add, "Adds", 31, 50, 3, 1, {commutes, select = fadd(src0, src1)}),
+            (Sub, "Subtracts `src1` from `src0`", 32, 51, 4, 2, select = fsub(src0, src1)),
+            (Subrev, "Subtracts `src0` from `src1`", 33, 52, 5, 3, rules(no_lds_direct)),
+            (Mul, "Multiplies", 34, 53, 8, 5, {commutes, select = fmul(src0, src1)}),
+        ] {
+            /// {what}.
+            #[instruction(opcode(gfx8 = $half8, gfx10 = $half10), $keys)]
+            pub struct V $Op F16 { ..Sources2<f16>, ..Half }
+            /// {what}.
+            #[instruction(opcode(gfx6 = $single6, gfx8 = $single8, gfx10 = $single6), $keys)]
+            pub struct V $Op F32 { ..Sources2<f32>, ..Single }
         }
 
-        for (F, T, Modifiers, fmac, first) in [(F16, f16, Half, 54, 55), (F32, f32, Single, 43, 44)] {
-            /// Adds `src0 * src1` to the result's register, rounding once.
-            #[instruction(encoding = "VOP2", opcode = $fmac)]
-            pub struct VFmac $F { ..Accumulating<$T>, ..$Modifiers }
-            /// `src0 * literal + src1`, rounded once.
-            #[instruction(encoding = "VOP2_SHORT", opcode = $first)]
-            pub struct VFmamk $F { #[def] pub vdst: Vgpr<$T>, pub src0: Src<$T>, pub literal: Literal<$T>, pub src1: Vgpr<$T> }
-            /// `src0 * src1 + literal`, rounded once.
-            #[instruction(encoding = "VOP2_SHORT", opcode = $first + 1)]
-            pub struct VFmaak $F { #[def] pub vdst: Vgpr<$T>, pub src0: Src<$T>, pub src1: Vgpr<$T>, pub literal: Literal<$T> }
+        for (Op, what, op, step, gfx12) in [(Add, "Adds", fadd, 0, 2), (Mul, "Multiplies", fmul, 1, 6)] {
+            /// {what}.
+            #[instruction(encoding = "VOP3", select = $op(src0, src1),
+                opcode(gfx6 = 356 + $step, gfx8 = 640 + $step, gfx10 = 356 + $step, gfx11 = 807 + $step, gfx12 = VOP2($gfx12)))]
+            pub struct V $Op F64 { ..Sources2<f64>, ..Double }
         }
 
-        // As in Direct3D 9, zero times anything is zero here, even times an infinity or a NaN.
-        /// Multiplies, with zero times anything giving zero.
-        #[instruction(encoding = "VOP2", opcode = 7, aliases("v_mul_legacy_f32"))]
+        /// Multiplies, with zero times anything giving zero, as Direct3D 9 asks.
+        #[instruction(opcode(gfx6 = 7, gfx8 = 4, gfx90a_insts = VOP3(673), gfx10 = 7), formerly("v_mul_legacy_f32" = ..gfx11))]
         pub struct VMulDx9ZeroF32 { ..Sources2<f32>, ..Single }
-        /// Adds `src0 * src1` to the result's register, with zero times anything giving zero.
-        #[instruction(encoding = "VOP2", opcode = 6, aliases("v_fmac_legacy_f32"))]
-        pub struct VFmacDx9ZeroF32 { ..Accumulating<f32>, ..Plain }
-        /// `src0 * src1 + src2`, with zero times anything giving zero.
-        #[instruction(encoding = "VOP3", opcode = 521, aliases("v_fma_legacy_f32"))]
-        pub struct VFmaDx9ZeroF32 { ..Sources3<f32>, ..Plain }
-        /// Multiplies for a lighting model, in which `src2` can force the lowest finite value.
-        #[instruction(encoding = "VOP3", opcode = 536)]
-        pub struct VMullitF32 { ..Sources3<f32>, ..Single }
 
         /// Multiplies by 2 to the power of an integer.
-        #[instruction(encoding = "VOP2", opcode = 59)]
+        #[instruction(opcode(gfx8 = 51, gfx10 = 59))]
         pub struct VLdexpF16 { ..Sources1<f16>, pub src1: Sext<Src<f16>>, ..Half }
+    }
+
+    group(encoding = "VOP3", uses(MODE)) {
         /// Multiplies by 2 to the power of an integer.
-        #[instruction(encoding = "VOP3", opcode = 796)]
-        pub struct VLdexpF32 { ..Sources1<f32>, pub src1: Src<i32>, ..Single }
+        #[instruction(opcode(gfx6 = VOP2(43), gfx8 = 648, gfx10 = 866, gfx11 = 796))]
+        pub struct VLdexpF32 { ..Sources1<f32>, pub src1: Src<i32>, ..LongSingle }
         /// Multiplies by 2 to the power of an integer.
-        #[instruction(encoding = "VOP3", opcode = 811)]
-        pub struct VLdexpF64 { ..Sources1<f64>, pub src1: Src<i32>, ..Plain }
+        #[instruction(opcode(gfx6 = 360, gfx8 = 644, gfx10 = 360, gfx11 = 811))]
+        pub struct VLdexpF64 { ..Sources1<f64>, pub src1: Src<i32>, ..Double }
         /// The piece of 2/π with the number `src1` that reducing the angle `src0` needs.
-        #[instruction(encoding = "VOP3", opcode = 815)]
+        #[instruction(opcode(gfx6 = 372, gfx8 = 658, gfx10 = 372, gfx11 = 815))]
         pub struct VTrigPreopF64 { ..Sources1<f64>, pub src1: Src<i32>, ..Plain }
+        /// Multiplies for a lighting model, in which `src2` can force the lowest finite value.
+        #[instruction(opcode(gfx6 = 336, gfx8 = none, gfx10 = 336, gfx11 = 536))]
+        pub struct VMullitF32 { ..Sources3<f32>, ..LongSingle }
 
         // The steps of a correctly rounded division.
-        for (F, T, wide) in [(F32, f32, 0), (F64, f64, 1)] {
+        for (F, T, Modifiers, wide) in [(F32, f32, Plain, 0), (F64, f64, Double, 1)] {
             /// Scales `src0`, which is the denominator `src1` or the numerator `src2`, so that no later step overflows or
             /// underflows. The mask tells whether the quotient must be scaled back.
-            #[instruction(encoding = "VOP3SD", opcode = 764 + $wide)]
+            #[instruction(encoding = "VOP3SD", opcode(gfx6 = 365 + $wide, gfx8 = 480 + $wide, gfx10 = 365 + $wide, gfx11 = 764 + $wide))]
             pub struct VDivScale $F {
                 #[def] pub vdst: Vgpr<$T>, #[def] pub sdst: MaskOut,
                 pub src0: Neg<Src<$T>>, pub src1: Neg<Src<$T>>, pub src2: Neg<Src<$T>>, ..Plain
             }
             /// The last fma of a division, which scales the result back in the lanes that VCC marks.
-            #[instruction(encoding = "VOP3", opcode = 567 + $wide, uses(VCC))]
+            #[instruction(opcode(gfx6 = 367 + $wide, gfx8 = 482 + $wide, gfx10 = 367 + $wide, gfx11 = 567 + $wide), uses(VCC))]
             pub struct VDivFmas $F { ..Sources3<$T>, ..Plain }
-        }
-        for (F, T, Modifiers, opcode) in [(F16, f16, Half, 596), (F32, f32, Plain, 551), (F64, f64, Plain, 552)] {
             /// Mends the quotient `src0` where the denominator `src1` or the numerator `src2` is a special value.
-            #[instruction(encoding = "VOP3", opcode = $opcode)]
+            #[instruction(opcode(gfx6 = 351 + $wide, gfx8 = 478 + $wide, gfx10 = 351 + $wide, gfx11 = 551 + $wide))]
             pub struct VDivFixup $F { ..Sources3<$T>, ..$Modifiers }
         }
+        /// Mends the quotient `src0` where the denominator `src1` or the numerator `src2` is a special value.
+        #[instruction(opcode(gfx8 = 495, gfx9 = 519, gfx10 = 863, gfx11 = 596))]
+        pub struct VDivFixupF16 { ..Sources3<f16>, ..LongHalf }
+        /// As [`VDivFixupF16`] was on gfx8: it has no `op_sel`, and clears the upper half.
+        #[instruction(encoding = "VOP3_WHOLE", predicate = gfx9, opcode = 495)]
+        pub struct VDivFixupLegacyF16 { ..Sources3<f16>, ..Plain }
 
-        for (Part, what, opcode) in [
-            (id, "The face of a cube map that a direction points at", 524),
-            (sc, "The first coordinate on the face of a cube map that a direction points at", 525),
-            (tc, "The second coordinate on the face of a cube map that a direction points at", 526),
-            (ma, "Twice the component of a direction that is greatest in magnitude", 527),
+        for (Part, what, step) in [
+            (id, "The face of a cube map that a direction points at", 0),
+            (sc, "The first coordinate on the face of a cube map that a direction points at", 1),
+            (tc, "The second coordinate on the face of a cube map that a direction points at", 2),
+            (ma, "Twice the component of a direction that is greatest in magnitude", 3),
         ] {
             /// {what}.
-            #[instruction(encoding = "VOP3", predicate = cube_insts, opcode = $opcode)]
-            pub struct VCube $Part F32 { ..Sources3<f32>, ..Single }
+            #[instruction(predicate = cube_insts, opcode(gfx6 = 324 + $step, gfx8 = 452 + $step, gfx10 = 324 + $step, gfx11 = 524 + $step))]
+            pub struct VCube $Part F32 { ..Sources3<f32>, ..LongSingle }
         }
     }
 }

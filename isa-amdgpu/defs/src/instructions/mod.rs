@@ -14,7 +14,10 @@ isa! {
     mod waits;
 
     mod float;
+    mod multiply_add;
+    mod extremes;
     mod integer;
+    mod bits;
     mod convert;
     mod compare;
     mod moves;

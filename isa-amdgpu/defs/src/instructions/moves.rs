@@ -3,85 +3,135 @@
 use crate::prelude::*;
 
 declare! {
-    shape Move<Source> { #[def] pub vdst: Vgpr<u32>, pub src0: Source, #[modifiers] pub dpp: Dpp }
+    shape Parts { #[modifiers] pub sdwa_clamp: Clamp, pub dpp: Dpp, pub sdwa: Sdwa }
+    shape Indexed<Source> {
+        #[def] pub vdst: Vgpr<u32>, pub src0: Source,
+        #[modifiers] pub sdwa_clamp: Clamp, #[only(gfx10..)] pub dpp: Dpp, #[only(gfx10..)] pub sdwa: Sdwa,
+    }
     shape Swap<T> {
         #[def] pub vdst: Vgpr<T>, #[def] pub src0: Vgpr<T>,
         #[tied(vdst)] pub old_vdst: Vgpr<T>, #[tied(src0)] pub old_src0: Vgpr<T>,
     }
-    shape Choice<T> {
-        #[def] pub vdst: Vgpr<T>, pub src0: FloatSrc<T>, pub src1: FloatSrc<T>, pub mask: MaskIn, #[modifiers] pub dpp: Dpp,
-    }
+    shape Choice<T> { #[def] pub vdst: Vgpr<T>, pub src0: FloatSrc<T>, pub src1: FloatSrc<T>, pub mask: MaskIn }
+    shape Permute<Lanes> { #[def] pub vdst: Vgpr<u32>, pub src0: Vgpr<u32>, pub src1: Lanes }
 
     group(encoding = "VOP1") {
         /// Copies a word.
         #[instruction(opcode = 1)]
-        pub struct VMovB32 { ..Move<Src<u32>> }
+        pub struct VMovB32 { #[def] pub vdst: Vgpr<u32>, pub src0: Src<u32>, ..Parts }
         /// Copies a half.
-        #[instruction(opcode = 28)]
+        #[instruction(opcode(gfx11 = 28))]
         pub struct VMovB16 { #[def] pub vdst: Vgpr<u16>, pub src0: Src<u16>, #[modifiers] pub op_sel: OpSel, pub dpp: Dpp }
+        /// Copies two words.
+        #[instruction(opcode(gfx940_insts = 56, gfx1250_insts = 29))]
+        pub struct VMovB64 { #[def] pub vdst: Vgpr<u64>, pub src0: Src<u64>, #[modifiers] pub dpp: WideDpp }
 
         group(uses(M0)) {
-            /// Copies to the VGPR that is M0 places after `vdst`.
-            #[instruction(opcode = 66)]
-            pub struct VMovreldB32 { ..Move<Src<u32>> }
-            /// Copies the VGPR that is M0 places after `src0`.
-            #[instruction(opcode = 67)]
-            pub struct VMovrelsB32 { ..Move<Vgpr<u32>> }
-            /// Copies between the VGPRs that are M0 places after both operands.
-            #[instruction(opcode = 68)]
-            pub struct VMovrelsdB32 { ..Move<Vgpr<u32>> }
+            for (Which, what, Source, step) in [
+                (d, "to the VGPR that is M0 places after `vdst`", Src<u32>, 0),
+                (s, "the VGPR that is M0 places after `src0`", Sext<Vgpr<u32>>, 1),
+                (sd, "between the VGPRs that are M0 places after both operands", Sext<Vgpr<u32>>, 2),
+            ] {
+                /// Copies {what}.
+                #[instruction(opcode(gfx6 = 66 + $step, gfx8 = 54 + $step, gfx9 = none, gfx10 = 66 + $step))]
+                pub struct VMovrel $Which B32 { ..Indexed<$Source> }
+            }
             /// Copies between VGPRs that are offset by two fields of M0: its lower half for the source, its upper for
             /// the result.
-            #[instruction(opcode = 72, name = "v_movrelsd_2_b32", ignores(EXEC))]
-            pub struct VMovrelsd2B32 { ..Move<Vgpr<u32>> }
+            #[instruction(opcode(gfx10 = 72), name = "v_movrelsd_2_b32", ignores(EXEC))]
+            pub struct VMovrelsd2B32 { ..Indexed<Sext<Vgpr<u32>>> }
+        }
+
+        for (lanes, feature, opcodes) in [(16, permlane16_swap, {gfx9 = 89, gfx12 = 73}), (32, permlane32_swap, {gfx9 = 90})] {
+            /// Exchanges the odd groups of {lanes} lanes of `vdst` with the even groups of `src0`.
+            #[instruction(predicate = $feature, opcode($opcodes), encoding = "VOP1_PERMUTE")]
+            pub struct VPermlane $lanes SwapB32 { ..Swap<u32>, #[modifiers] pub bound_ctrl: BoundCtrl, pub fi: FetchInactive }
+        }
+
+        // With no operand, the long form's result is zero.
+        group(fixed(sdst = 0)) {
+            /// Does nothing on the vector ALU.
+            #[instruction(opcode = 0, fixed(src0 = 0))]
+            pub struct VNop { #[modifiers] #[only(..gfx11)] pub dpp: Dpp }
+            /// Drains the vector ALU's pipeline.
+            #[instruction(opcode(gfx10 = 27))]
+            pub struct VPipeflush;
+            /// Clears the wave's record of float exceptions.
+            #[instruction(opcode(gfx6 = 65, gfx8 = 53, gfx10 = 65, gfx11 = none))]
+            pub struct VClrexcp;
         }
     }
 
+    /// Raises the exception for an illegal instruction. It is the word that is all zeros.
+    #[instruction(encoding = "VOP2_SHORT", opcode(gfx10 = 0))]
+    pub struct VIllegal;
+
     group(encoding = "VOP1_SHORT") {
         /// Exchanges two VGPRs.
-        #[instruction(opcode = 101)]
+        #[instruction(opcode(gfx9 = 81, gfx10 = 101))]
         pub struct VSwapB32 { ..Swap<u32> }
         /// Exchanges two halves of VGPRs.
-        #[instruction(opcode = 102)]
+        #[instruction(opcode(gfx11 = 102))]
         pub struct VSwapB16 { ..Swap<u16> }
         /// Exchanges two VGPRs that are offset by the two halves of M0.
-        #[instruction(opcode = 104, uses(M0), ignores(EXEC))]
+        #[instruction(opcode(gfx10 = 104), uses(M0), ignores(EXEC))]
         pub struct VSwaprelB32 { ..Swap<u32> }
 
         /// Copies the value of the first active lane, or of lane 0 if there is none, to a scalar register.
         #[instruction(opcode = 2)]
-        pub struct VReadfirstlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: Vgpr<u32> }
+        pub struct VReadfirstlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds }
         /// Each lane reads the one that is 32 lanes away. In a wave of 32 lanes it does nothing.
-        #[instruction(opcode = 103)]
+        #[instruction(opcode(gfx11 = 103))]
         pub struct VPermlane64B32 { #[def] pub vdst: Vgpr<u32>, pub src0: Vgpr<u32> }
     }
 
     /// `src1` in the lanes that the mask marks, and `src0` in the others.
-    #[instruction(encoding = "VOP2", opcode = 1)]
-    pub struct VCndmaskB32 { ..Choice<u32> }
+    #[instruction(encoding = "VOP2", opcode(gfx6 = 0, gfx10 = 1))]
+    pub struct VCndmaskB32 { ..Choice<u32>, ..Parts }
 
     group(encoding = "VOP3") {
         /// `src1` in the lanes that the mask marks, and `src0` in the others.
-        #[instruction(opcode = 605)]
-        pub struct VCndmaskB16 { ..Choice<u16> }
+        #[instruction(opcode(gfx11 = 605))]
+        pub struct VCndmaskB16 { ..Choice<u16>, #[modifiers] pub dpp: Dpp }
 
-        /// Copies the value of lane `src1`, active or not, to a scalar register.
-        #[instruction(opcode = 864, ignores(EXEC))]
-        pub struct VReadlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: Vgpr<u32>, pub src1: ScalarOrInline<u32> }
-        /// Copies a scalar to lane `src1`, active or not.
-        #[instruction(opcode = 865, ignores(EXEC))]
-        pub struct VWritelaneB32 {
-            #[def] pub vdst: Vgpr<u32>, pub src0: ScalarSrc<u32>, pub src1: ScalarOrInline<u32>,
-            #[tied(vdst)] pub old: Vgpr<u32>,
+        group(ignores(EXEC), classes(ONE_LANE)) {
+            /// Copies the value of lane `src1`, active or not, to a scalar register.
+            #[instruction(opcode(gfx6 = VOP2_LANE(1), gfx8 = 649, gfx10 = 864))]
+            pub struct VReadlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds, pub src1: ScalarOrInline<u32> }
+            /// Copies a scalar to lane `src1`, active or not.
+            #[instruction(opcode(gfx6 = VOP2_LANE(2), gfx8 = 650, gfx10 = 865))]
+            pub struct VWritelaneB32 {
+                #[def] pub vdst: Vgpr<u32>, pub src0: ScalarSrc<u32>, pub src1: ScalarOrInline<u32>,
+                #[tied(vdst)] pub old: Vgpr<u32>,
+            }
         }
 
-        for (x, row, opcode) in [({}, "its own row", 603), (x, "the neighbouring row", 604)] {
+        for (x, row, step) in [({}, "its own row", 0), (x, "the neighbouring row", 1)] {
             /// Each lane reads the lane of {row} of 16 that its four bits of `src2:src1` select.
-            #[instruction(opcode = $opcode)]
+            #[instruction(opcode(gfx10 = 887 + $step, gfx11 = 603 + $step))]
             pub struct VPermlane $x 16 B32 {
-                #[def] pub vdst: Vgpr<u32>, pub src0: Vgpr<u32>, pub src1: ScalarSrc<u32>, pub src2: ScalarSrc<u32>,
+                ..Permute<ScalarSrc<u32>>, pub src2: ScalarSrc<u32>,
                 #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub op_sel: PermuteControl,
             }
+            /// Each lane reads the lane of {row} of 16 that its own `src1` selects.
+            #[instruction(opcode(gfx12 = 783 + $step))]
+            pub struct VPermlane $x 16 VarB32 {
+                ..Permute<Vgpr<u32>>, #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub op_sel: PermuteControl,
+            }
+        }
+
+        group(predicate = gfx1250_insts) {
+            for (How, which, opcode) in [
+                (Bcast, "with the number `src1`", 624), (Up, "that is `src1` below it", 625),
+                (Down, "that is `src1` above it", 626), (Xor, "whose number differs by the bits of `src1`", 627),
+            ] {
+                /// Within groups of `src2` lanes, each lane reads the one {which}.
+                #[instruction(opcode = $opcode)]
+                pub struct VPermlane $How B32 { ..Permute<ScalarSrc<u32>>, pub src2: ScalarSrc<u32> }
+            }
+            /// Turns a lane's number within a group of `src1` lanes into an address for `ds_bpermute_b32`.
+            #[instruction(opcode = 788)]
+            pub struct VPermlaneIdxGenB32 { ..Permute<ScalarSrc<u32>> }
         }
     }
 }

@@ -1,91 +1,166 @@
-//! Arithmetic on pairs of 16-bit values, and dot products.
+//! Arithmetic on pairs of values, and dot products.
 
 use crate::prelude::*;
 
 declare! {
     shape Sources2<D, S = D> { #[def] pub vdst: Vgpr<D>, pub src0: Src<S>, pub src1: Src<S> }
     shape Sources3<D, S = D> { ..Sources2<D, S>, pub src2: Src<D> }
-    shape Accumulating<D, S> { #[def] pub vdst: Vgpr<D>, pub src0: S, pub src1: Vgpr<[f16; 2]>, #[tied(vdst)] pub src2: Vgpr<D> }
+    shape Accumulating<D, S> { #[def] pub vdst: Vgpr<D>, pub src0: S, pub src1: S, #[tied(vdst)] pub src2: Vgpr<D> }
 
-    shape Selects { #[modifiers] pub op_sel: SelectLow, pub op_sel_hi: SelectHigh }
     shape Signs { #[modifiers] pub neg_lo: NegLow, pub neg_hi: NegHigh }
-    shape Halves { ..Selects, ..Signs, pub clamp: Clamp }
+    shape Halves { #[modifiers] pub op_sel: SelectLow, pub op_sel_hi: SelectHigh, ..Signs, pub clamp: Clamp }
+    shape Pairs { ..Halves, #[modifiers] #[only(not(gfx940_insts))] pub op_sel: SelectLow, #[only(not(gfx940_insts))] pub op_sel_hi: SelectHigh }
+    shape Bytes {
+        ..Halves,
+        #[modifiers] #[only(all(..gfx11, not(gfx940_insts)))] pub op_sel: SelectLow,
+        #[only(all(..gfx11, not(gfx940_insts)))] pub op_sel_hi: SelectHigh,
+    }
 
     group(encoding = "VOP3P") {
-        for (Op, what, T, opcode) in [
-            (MulLoU16, "The lower half of the product", u16, 1),
-            (AddI16, "Adds", i16, 2), (SubI16, "Subtracts", i16, 3),
-            (AddU16, "Adds", u16, 10), (SubU16, "Subtracts", u16, 11),
-            (LshlrevB16, "Shifts `src1` left by `src0`", u16, 4),
-            (LshrrevB16, "Shifts `src1` right by `src0`, filling with zeros", u16, 5),
-            (AshrrevI16, "Shifts `src1` right by `src0`, filling with the sign", i16, 6),
-            (MaxI16, "The greater value", i16, 7), (MinI16, "The lesser value", i16, 8),
-            (MaxU16, "The greater value", u16, 12), (MinU16, "The lesser value", u16, 13),
+        for (Op, what, T, opcode, order) in [
+            (MulLoU16, "The lower half of the product", u16, 1, {}),
+            (AddI16, "Adds", i16, 2, {}), (SubI16, "Subtracts", i16, 3, {}),
+            (AddU16, "Adds", u16, 10, {}), (SubU16, "Subtracts", u16, 11, {}),
+            (LshlrevB16, "Shifts `src1` left by `src0`", u16, 4, no_lds_direct),
+            (LshrrevB16, "Shifts `src1` right by `src0`, filling with zeros", u16, 5, no_lds_direct),
+            (AshrrevI16, "Shifts `src1` right by `src0`, filling with the sign", i16, 6, no_lds_direct),
+            (MaxI16, "The greater value", i16, 7, {}), (MinI16, "The lesser value", i16, 8, {}),
+            (MaxU16, "The greater value", u16, 12, {}), (MinU16, "The lesser value", u16, 13, {}),
         ] {
             /// {what}, in each half.
-            #[instruction(opcode = $opcode)]
+            #[instruction(opcode = $opcode, rules($order))]
             pub struct VPk $Op { ..Sources2<[$T; 2]>, ..Halves }
         }
-        for (I, T, opcode) in [(I16, i16, 0), (U16, u16, 9)] {
+        for (I, T, mad, unsigned) in [(I16, i16, 0, 0), (U16, u16, 9, 1)] {
             /// `src0 * src1 + src2`, in each half.
-            #[instruction(opcode = $opcode)]
+            #[instruction(opcode = $mad)]
             pub struct VPkMad $I { ..Sources3<[$T; 2]>, ..Halves }
+
+            for (Op, what, feature, opcode) in [
+                (AddMax, "The greater of `src0 + src1` and `src2`", pk_add_min_max_insts, 20),
+                (AddMin, "The lesser of `src0 + src1` and `src2`", pk_add_min_max_insts, 45),
+                (Max3, "The greatest of three values", gfx1250_insts, 47),
+                (Min3, "The least of three values", gfx1250_insts, 49),
+            ] {
+                /// {what}, in each half.
+                #[instruction(predicate = $feature, opcode = $opcode + $unsigned)]
+                pub struct VPk $Op $I { ..Sources3<[$T; 2]>, ..Halves }
+            }
         }
 
         group(uses(MODE)) {
-            for (Op, what, opcode) in [(Add, "Adds", 15), (Mul, "Multiplies", 16), (Min, "The lesser value", 17), (Max, "The greater value", 18)] {
-                /// {what}, in each half.
-                #[instruction(opcode = $opcode)]
-                pub struct VPk $Op F16 { ..Sources2<[f16; 2]>, ..Halves }
-            }
-            /// `src0 * src1 + src2`, rounded once, in each half.
-            #[instruction(opcode = 14)]
-            pub struct VPkFmaF16 { ..Sources3<[f16; 2]>, ..Halves }
-            /// Adds `src0 * src1` to the result's register, rounding once, in each half.
-            #[instruction(encoding = "VOP2_SHORT", opcode = 60)]
-            pub struct VPkFmacF16 { ..Accumulating<[f16; 2], Src<Splat>> }
-
-            for (Mix, result, kept, opcode) in [
-                (MixF32, "an f32", {}, 32),
-                (MixloF16, "an f16 in the lower half", {#[tied(vdst)] pub old: Vgpr<Mixed>}, 33),
-                (MixhiF16, "an f16 in the upper half", {#[tied(vdst)] pub old: Vgpr<Mixed>}, 34),
+            for (Op, what, Sources, half, brain, single, single1250) in [
+                (Add, "Adds", Sources2, 15, 35, 50, 41),
+                (Mul, "Multiplies", Sources2, 16, 42, 49, 40),
+                (Fma, "`src0 * src1 + src2`, rounded once", Sources3, 14, 17, 48, 31),
             ] {
-                /// `src0 * src1 + src2` as {result}. Each source may be an f32 or either f16 half.
-                #[instruction(opcode = $opcode)]
-                pub struct VFma $Mix {
-                    #[def] pub vdst: Vgpr<Mixed>, pub src0: FloatSrc<Mixed>, pub src1: FloatSrc<Mixed>, pub src2: FloatSrc<Mixed>,
-                    $kept, ..Selects, pub op_sel_hi: SelectHalves, pub clamp: Clamp, pub dpp: Dpp,
-                }
+                /// {what}, in each half.
+                #[instruction(opcode = $half)]
+                pub struct VPk $Op F16 { ..$Sources<[f16; 2]>, ..Halves }
+                /// {what}, in each half.
+                #[instruction(predicate = bf16_pk_insts, opcode = $brain)]
+                pub struct VPk $Op Bf16 { ..$Sources<[bf16; 2]>, ..Halves }
+                /// {what}, in each of two registers.
+                #[instruction(opcode(gfx90a_insts = $single, gfx1250_insts = $single1250), rules(scalar_pairs))]
+                pub struct VPk $Op F32 { ..$Sources<[f32; 2]>, ..Halves }
+            }
+
+            for (Op, op, two, three, step) in [(Min, "min", "lesser", "least", 0), (Max, "max", "greater", "greatest", 1)] {
+                /// In each half, the {two} value, or the one that is not a quiet NaN.
+                #[instruction(opcode(gfx9 = 17 + $step, gfx12 = 27 + $step), renamed("v_pk_{op}_num_f16" = gfx12..))]
+                pub struct VPk $Op F16 { ..Sources2<[f16; 2]>, ..Halves }
+                /// In each half, the {two} value, or the one that is not a quiet NaN.
+                #[instruction(predicate = bf16_pk_insts, opcode = 43 + $step)]
+                pub struct VPk $Op NumBf16 { ..Sources2<[bf16; 2]>, ..Halves }
+                /// In each half, the {three} of the values that are not quiet NaNs.
+                #[instruction(opcode(gfx1250_insts = 56 + $step))]
+                pub struct VPk $Op 3 NumF16 { ..Sources3<[f16; 2]>, ..Halves }
+                /// In each half, the {three} of three values, or a NaN if any is one.
+                #[instruction(opcode(gfx950_insts = 27 + $step, gfx1250_insts = 54 + $step))]
+                pub struct VPk $Op imum3F16 { ..Sources3<[f16; 2]>, ..Halves }
             }
         }
+        for (Op, which, opcode) in [(Minimum, "lesser", 29), (Maximum, "greater", 30)] {
+            /// In each half, the {which} value, or a NaN if either is one.
+            #[instruction(opcode(gfx12 = $opcode))]
+            pub struct VPk $Op F16 { ..Sources2<[f16; 2]>, ..Halves }
+        }
+
+        /// Copies one register of each source, as `op_sel` selects.
+        #[instruction(predicate = gfx90a_insts, opcode = 51)]
+        pub struct VPkMovB32 { ..Sources2<[u32; 2]>, ..Halves }
+    }
+
+    /// Adds `src0 * src1` to the result's register, rounding once, in each half.
+    #[instruction(opcode(gfx11 = VOP2_SHORT(60)), uses(MODE))]
+    pub struct VPkFmacF16 { ..Accumulating<[f16; 2], Src<Splat>>, pub src1: Vgpr<[f16; 2]> }
+    /// As [`VPkFmacF16`], from before an inline float filled both halves.
+    #[instruction(name = "v_pk_fmac_f16", opcode(mai_insts = VOP2(60), gfx10 = VOP2_SHORT(60), gfx11 = none), uses(MODE))]
+    pub struct VPkFmacF16Gfx9 {
+        ..Accumulating<[f16; 2], FloatSrc<[f16; 2]>>, #[modifiers] pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp, pub sdwa: Sdwa,
     }
 
     // Dot products.
     group(uses(MODE)) {
-        for (F, T, feature, into_single, into_half) in [(F16, f16, dot10_insts, 19, 614), (Bf16, bf16, dot12_insts, 26, 615)] {
+        for (F, T, feature, into_single, into_half) in [
+            (F16, f16, dot10_insts, {gfx9 = 35, gfx10 = 19}, 614), (Bf16, bf16, dot12_insts, {gfx9 = 26}, 615),
+        ] {
             /// Adds the dot product of two pairs of `{T}` to an f32.
-            #[instruction(encoding = "VOP3P", predicate = $feature, opcode = $into_single)]
-            pub struct VDot2F32 $F { ..Sources3<f32, [$T; 2]>, ..Halves, pub dpp: Dpp }
+            #[instruction(encoding = "VOP3P", predicate = $feature, opcode($into_single))]
+            pub struct VDot2F32 $F { ..Sources3<f32, [$T; 2]>, ..Pairs, pub dpp: Dpp }
             /// Adds the dot product of two pairs of `{T}` to a third `{T}`.
-            #[instruction(encoding = "VOP3", predicate = dot9_insts, opcode = $into_half)]
+            #[instruction(encoding = "VOP3", predicate = dot9_insts, opcode(gfx11 = $into_half))]
             pub struct VDot2 $F $F {
                 #[def] pub vdst: Vgpr<$T>, pub src0: FloatSrc<[$T; 2]>, pub src1: FloatSrc<[$T; 2]>, pub src2: FloatSrc<$T>,
                 #[modifiers] pub op_sel: HalvesOpSel, pub dpp: Dpp,
             }
         }
-        /// Adds the dot product of two pairs of f16 to the result's register.
-        #[instruction(encoding = "VOP2_SHORT", predicate = dot5_insts, opcode = 2, aliases("v_dot2c_f32_f16"))]
-        pub struct VDot2accF32F16 {
-            ..Accumulating<f32, FloatSrc<[f16; 2]>>, pub src1: NegAbs<Vgpr<[f16; 2]>>, #[modifiers] pub dpp: Dpp,
+
+        for (Name, T, keys) in [
+            (Dot2accF32F16, f16,
+                {predicate = dot5_insts, opcode(gfx9 = VOP2(55), gfx10 = VOP2_SHORT(2)), formerly("v_dot2c_f32_f16" = ..gfx11)}),
+            (Dot2cF32Bf16, bf16, {predicate = dot13_insts, opcode(gfx9 = VOP2(22))}),
+        ] {
+            /// Adds the dot product of two pairs of `{T}` to the result's register.
+            #[instruction($keys)]
+            pub struct V $Name { ..Accumulating<f32, FloatSrc<[$T; 2]>>, #[modifiers] pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
+        }
+
+        for (Types, first, second, opcode) in [
+            (Fp8Bf8, "fp8", "bf8", 36), (Bf8Fp8, "bf8", "fp8", 37), (Fp8Fp8, "fp8", "fp8", 38), (Bf8Bf8, "bf8", "bf8", 39),
+        ] {
+            /// Adds the dot product of four `{first}` and four `{second}` to an f32.
+            #[instruction(encoding = "VOP3P", predicate = dot11_insts, opcode = $opcode)]
+            pub struct VDot4F32 $Types { ..Sources3<f32, u32>, ..Signs, pub dpp: Dpp }
         }
     }
 
-    for (N, bits, elements, opcode) in [(4, 8, "four bytes", 22), (8, 4, "eight nibbles", 24)] {
-        /// Adds the dot product of {elements} to `src2`. `neg_lo` says which factors are signed.
-        #[instruction(encoding = "VOP3P", predicate = dot8_insts, opcode = $opcode, aliases("v_dot{N}_i32_i{bits}"))]
-        pub struct VDot $N I32Iu $bits { ..Sources3<i32, u32>, ..Signs, pub clamp: Clamp }
-        /// Adds the dot product of {elements} without a sign to `src2`.
-        #[instruction(encoding = "VOP3P", predicate = dot7_insts, opcode = $opcode + 1)]
-        pub struct VDot $N U32U $bits { ..Sources3<u32>, ..Signs, pub clamp: Clamp }
+    for (Name, elements, S, feature, opcodes) in [
+        (Dot2cI32I16, "two signed halves", [i16; 2], dot4_insts, {gfx9 = VOP2(56)}),
+        (Dot4cI32I8, "four signed bytes", u32, dot6_insts, {gfx9 = VOP2(57), gfx10 = VOP2_SHORT(13)}),
+        (Dot8cI32I4, "eight signed nibbles", u32, dot3_insts, {gfx9 = VOP2(58)}),
+    ] {
+        /// Adds the dot product of {elements} to the result's register.
+        #[instruction(predicate = $feature, opcode($opcodes))]
+        pub struct V $Name { ..Accumulating<i32, Src<$S>>, #[modifiers] pub clamp: Clamp, pub dpp: Dpp }
+    }
+
+    group(encoding = "VOP3P") {
+        for (I, kind, D, S, unsigned) in [(I, "signed", i32, i16, 0), (U, "unsigned", u32, u16, 1)] {
+            /// Adds the dot product of two {kind} halves to `src2`.
+            #[instruction(predicate = dot2_insts, opcode(gfx9 = 38 + $unsigned, gfx10 = 20 + $unsigned))]
+            pub struct VDot2 $I 32 $I 16 { ..Sources3<$D, [$S; 2]>, ..Pairs }
+        }
+
+        for (N, bits, elements, step) in [(4, 8, "four bytes", 0), (8, 4, "eight nibbles", 2)] {
+            /// Adds the dot product of {elements} to `src2`. From gfx11 on, `neg_lo` says which factors are signed; before,
+            /// both are.
+            #[instruction(predicate = any(dot1_insts, dot8_insts), opcode(gfx9 = 40 + $step, gfx10 = 22 + $step),
+                formerly("v_dot{N}_i32_i{bits}" = ..gfx11))]
+            pub struct VDot $N I32Iu $bits { ..Sources3<i32, u32>, ..Bytes }
+            /// Adds the dot product of {elements} without a sign to `src2`.
+            #[instruction(predicate = dot7_insts, opcode(gfx9 = 41 + $step, gfx10 = 23 + $step))]
+            pub struct VDot $N U32U $bits { ..Sources3<u32>, ..Bytes }
+        }
     }
 }

@@ -133,6 +133,9 @@ conversions!(V => VectorData<T>; sized);
 conversions!(A => VectorData<T>; sized);
 conversions!(V => UnalignedData<T>, SamplesData; sized);
 conversions!(A => UnalignedData<T>, ImageData; sized);
+conversions!(V => VgprOrLds; sized);
+conversions!(S => ExecCopy; sized);
+conversions!(Off => ExecCopy; |_| Self::from_operand(Operand::ABSENT));
 conversions!(A => Agpr, Sums<T>, SizedByCbsz, SizedByBlgp; sized);
 conversions!(V => Sums<T>, SizedByCbsz, SizedByBlgp, Factor<T>, Tile<T>, TileOrInline<T>, FormattedA, FormattedB,
     RegisterOrInline<T>, Unfolded<T>; sized);
@@ -211,6 +214,7 @@ fn absolute<R>(Absolute(register, flags): Absolute<R>) -> (R, Flags) {
 }
 
 wrappers! {
+    Bare: V => V, plain, S => S, plain;
     Sext: V => V, plain, S => S, plain;
     Neg: V => V, plain, S => S, plain, Negated<V> => V, negated, Negated<S> => S, negated;
     NegAbs: V => V, plain, S => S, plain, Negated<V> => V, negated, Negated<S> => S, negated;

@@ -24,6 +24,9 @@ pub trait Data: 'static {
 /// An f32, or an f16 in either half, as the instruction's `op_sel_hi` says.
 pub struct Mixed;
 
+/// The same with bf16 in the halves.
+pub struct MixedBrain;
+
 /// Two f16, for an instruction that repeats an inline float in both halves.
 pub struct Splat;
 
@@ -54,6 +57,8 @@ data! {
     [f16; 2]: 1, false, PackedHalf, Type::F16.with_lanes(2);
     [bf16; 2]: 1, false, PackedBrain, Type::BF16.with_lanes(2);
     Mixed: 1, false, Half, Type::F32;
+    MixedBrain: 1, false, Brain, Type::F32;
+    [f32; 2]: 2, false, Word, Type::F32.with_lanes(2);
     Splat: 1, false, SplatHalf, Type::F16.with_lanes(2);
 }
 
@@ -257,8 +262,7 @@ impl Format {
         if operand.flags.contains(Flags::NEG) {
             bits ^= sign;
         }
-        let fits = self.is_inline(bits) || self.literal_extension().stored(bits).is_some();
-        fits.then(|| Operand::integer(bits).with_flags(operand.flags - Flags::NEG - Flags::ABS))
+        Some(Operand::integer(bits).with_flags(operand.flags - Flags::NEG - Flags::ABS))
     }
 }
 

@@ -1,6 +1,12 @@
 //! DPP, which takes a vector instruction's first source from another lane.
 
-use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Site, Style, Text, Window, field_type, operand_type};
+use opsmith_core::prelude::*;
+use opsmith_core::{
+    Always, Condition, Cursor, Kind, Operand, ParseError, Predicate, Reading, Site, Style, Target, Text, Window,
+    field_type, operand_type,
+};
+
+use crate::features;
 
 /// Above the 24 bits of an encoding's control word, a value says which encoding it is for.
 const ROWS: i64 = 1 << 24;
@@ -23,18 +29,42 @@ field_type! {
     pub struct Dpp8FetchingControl = Window { base: EIGHTS_FETCHING_INACTIVE, ..Window::UNSIGNED };
 }
 
-/// A way to move values within a row: its keyword, the code for the argument 0, and the arguments that it takes.
-type Pattern = (&'static str, i64, Option<(i64, i64)>);
+/// A way to move values between lanes.
+struct Pattern {
+    keyword: &'static str,
+    /// The code for the argument 0.
+    base: i64,
+    /// The lowest and the highest argument, if it takes one.
+    arguments: Option<(i64, i64)>,
+    predicate: &'static Predicate,
+}
+
+const fn on<C: Condition>(keyword: &'static str, base: i64, arguments: Option<(i64, i64)>) -> Pattern {
+    Pattern { keyword, base, arguments, predicate: C::PREDICATE }
+}
+
+type Gcn = condition!(..gfx10);
+type Rdna = condition!(gfx10..);
+
+/// Every lane of a row reads the same one. It is the only pattern for sources of 64 bits.
+const BROADCAST: i64 = 0x150;
 
 /// The codes below 0x100 are `quad_perm`.
 const PATTERNS: &[Pattern] = &[
-    ("row_shl", 0x100, Some((1, 15))),
-    ("row_shr", 0x110, Some((1, 15))),
-    ("row_ror", 0x120, Some((1, 15))),
-    ("row_mirror", 0x140, None),
-    ("row_half_mirror", 0x141, None),
-    ("row_share", 0x150, Some((0, 15))),
-    ("row_xmask", 0x160, Some((0, 15))),
+    on::<Always>("row_shl", 0x100, Some((1, 15))),
+    on::<Always>("row_shr", 0x110, Some((1, 15))),
+    on::<Always>("row_ror", 0x120, Some((1, 15))),
+    on::<Gcn>("wave_shl", 0x130 - 1, Some((1, 1))),
+    on::<Gcn>("wave_rol", 0x134 - 1, Some((1, 1))),
+    on::<Gcn>("wave_shr", 0x138 - 1, Some((1, 1))),
+    on::<Gcn>("wave_ror", 0x13c - 1, Some((1, 1))),
+    on::<Always>("row_mirror", 0x140, None),
+    on::<Always>("row_half_mirror", 0x141, None),
+    on::<Gcn>("row_bcast", 0x142 - 15, Some((15, 15))),
+    on::<Gcn>("row_bcast", 0x143 - 31, Some((31, 31))),
+    on::<features::gfx90a_insts>("row_newbcast", BROADCAST, Some((0, 15))),
+    on::<Rdna>("row_share", BROADCAST, Some((0, 15))),
+    on::<Rdna>("row_xmask", 0x160, Some((0, 15))),
 ];
 
 const KEYWORDS: [&str; PATTERNS.len() + 2] = {
@@ -42,7 +72,7 @@ const KEYWORDS: [&str; PATTERNS.len() + 2] = {
     keywords[PATTERNS.len()] = "dpp8";
     let mut index = 0;
     while index < PATTERNS.len() {
-        keywords[index] = PATTERNS[index].0;
+        keywords[index] = PATTERNS[index].keyword;
         index += 1;
     }
     keywords
@@ -52,11 +82,30 @@ operand_type! {
     /// Which lane the first source comes from. By default it is the lane's own.
     pub struct Dpp(u32) = Kind {
         expected: "a DPP pattern that this processor has",
-        accepts: Some(|value, _| value >= EIGHTS || value & PATTERN < 0x100 || pattern(value).is_some()),
+        accepts: Some(|value, target| {
+            let fetches = value & FETCH_INACTIVE != 0 && !target.has::<Rdna>();
+            value >= EIGHTS || (!fetches && (value & PATTERN < 0x100 || pattern(value, target).is_some()))
+        }),
         style: Style::Modifier(&KEYWORDS),
         print,
         parse,
         ..Kind::NUMBER
+    };
+    /// The same for an instruction that runs on the unit for 64-bit values.
+    pub struct WideDpp(u32) = Kind {
+        expected: "`row_newbcast` or `row_share`, on a processor with DPP for 64-bit values",
+        accepts: Some(|value, target| {
+            value < EIGHTS && value & PATTERN & !0xf == BROADCAST && target.has::<features::dpp_64bit>() && Dpp::KIND.allows_number(value, target)
+        }),
+        ..*Dpp::KIND
+    };
+    /// The same for a conversion to 64 bits, which has every pattern on gfx8 and gfx9 before CDNA 2.
+    pub struct WideningDpp(u32) = Kind {
+        accepts: Some(|value, target| {
+            let unrestricted = target.has::<condition!(all(..gfx10, not(gfx90a_insts)))>();
+            if unrestricted { Dpp::KIND } else { WideDpp::KIND }.allows_number(value, target)
+        }),
+        ..*WideDpp::KIND
     };
 }
 
@@ -76,10 +125,10 @@ fn pack(lanes: &[u8], bits: u32) -> i64 {
     lanes.iter().rev().fold(0, |packed, lane| packed << bits | i64::from(lane % (1 << bits)))
 }
 
-fn pattern(value: i64) -> Option<&'static Pattern> {
-    PATTERNS.iter().find(|(_, base, arguments)| {
-        let (low, high) = arguments.unwrap_or((0, 0));
-        (low..=high).contains(&((value & PATTERN) - base))
+fn pattern(value: i64, target: &Target) -> Option<&'static Pattern> {
+    PATTERNS.iter().filter(|pattern| pattern.predicate.holds(target)).find(|pattern| {
+        let (low, high) = pattern.arguments.unwrap_or((0, 0));
+        (low..=high).contains(&((value & PATTERN) - pattern.base))
     })
 }
 
@@ -96,10 +145,10 @@ fn print(text: &mut Text, site: Site<'_>) {
         print_lanes(text, "dpp8", value, 3);
         return text.str(if value >= EIGHTS_FETCHING_INACTIVE { " fi:1" } else { "" });
     }
-    match pattern(value) {
+    match pattern(value, site.target) {
         None => print_lanes(text, "quad_perm", value, 2),
-        Some((keyword, _, None)) => text.str(keyword),
-        Some((keyword, base, Some(_))) => {
+        Some(Pattern { keyword, arguments: None, .. }) => text.str(keyword),
+        Some(Pattern { keyword, base, .. }) => {
             text.setting(keyword);
             text.decimal((value & PATTERN) - base);
         }
@@ -130,23 +179,36 @@ fn option(cursor: &mut Cursor<'_>, keyword: &str, highest: i64) -> Result<Option
     cursor.integer_in(keyword, 0, highest).map(Some)
 }
 
-fn parse(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    let keyword = cursor.word();
-    let code = match PATTERNS.iter().find(|pattern| pattern.0 == keyword) {
-        Some(&(_, base, None)) => base,
-        Some(&(_, base, Some((low, high)))) => {
-            base + cursor.expect(":").and_then(|()| cursor.integer_in(keyword, low, high))?
-        }
-        None if keyword == "dpp8" => {
+/// Reads the argument of the pattern `keyword`, and returns its code.
+fn parse_pattern(cursor: &mut Cursor<'_>, keyword: &str, target: &Target) -> Result<i64, ParseError> {
+    let named = || PATTERNS.iter().filter(|pattern| pattern.keyword == keyword && pattern.predicate.holds(target));
+    let start = *cursor;
+    let Some(first) = named().next() else { return Err(start.error(format_args!("{target} has no `{keyword}`"))) };
+    let Some((lowest, _)) = first.arguments else { return Ok(first.base) };
+    cursor.expect(":")?;
+    let highest = named().filter_map(|pattern| pattern.arguments).fold(lowest, |_, (_, high)| high);
+    let argument = cursor.integer_in(keyword, lowest, highest)?;
+    let taking = named().find(|pattern| pattern.arguments.is_some_and(|(low, high)| (low..=high).contains(&argument)));
+    taking
+        .map(|pattern| pattern.base + argument)
+        .ok_or_else(|| start.error(format_args!("{keyword} must be {lowest} or {highest}")))
+}
+
+fn parse(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    let code = match cursor.word() {
+        "dpp8" => {
             let lanes = parse_lanes(cursor, 3)?;
             let form = if option(cursor, "fi", 1)? == Some(1) { EIGHTS_FETCHING_INACTIVE } else { EIGHTS };
             return Ok(Operand::integer(form | lanes));
         }
-        None => parse_lanes(cursor, 2)?,
+        "quad_perm" => parse_lanes(cursor, 2)?,
+        keyword => parse_pattern(cursor, keyword, reading.target)?,
     };
     let rows = option(cursor, "row_mask", 0xf)?.unwrap_or(0xf);
     let banks = option(cursor, "bank_mask", 0xf)?.unwrap_or(0xf);
-    let bound = option(cursor, "bound_ctrl", 1)?.unwrap_or(0) * BOUND_CTRL;
+    // Before gfx11, `bound_ctrl:0` was the way to switch it on: it names the value that such lanes read.
+    let on = |given: i64| given == 1 || !reading.target.has::<features::gfx11_insts>();
+    let bound = if option(cursor, "bound_ctrl", 1)?.is_some_and(on) { BOUND_CTRL } else { 0 };
     let inactive = option(cursor, "fi", 1)?.unwrap_or(0) * FETCH_INACTIVE;
     Ok(Operand::integer(ROWS | rows << ROW_MASK_AT | banks << BANK_MASK_AT | bound | inactive | code))
 }

@@ -44,6 +44,22 @@ operand_type! {
         ..per_source(&["op_sel"], 0)
     };
 
+    /// A lane whose partner is out of range reads zero.
+    pub struct BoundCtrl(bool) = Kind { values: Values::Range(0, 1), ..Kind::setting(&["bound_ctrl"]) };
+    /// Inactive lanes are read too.
+    pub struct FetchInactive(bool) = Kind { values: Values::Range(0, 1), ..Kind::setting(&["fi"]) };
+    /// Bit `4 * a + 2 * b + c` is the result for the source bits `a`, `b` and `c`.
+    pub struct TruthTable(u8) = Kind {
+        print: |text, site| {
+            text.setting(site.keyword());
+            match site.operand().number() {
+                small @ ..=10 => text.decimal(small),
+                table => text.hex(table as u64),
+            }
+        },
+        ..Kind::setting(&["bitop3"])
+    };
+
     /// For each source, whether its upper half goes into the result's lower half.
     pub struct SelectLow(u8) = per_source(&["op_sel"], 0);
     /// For each source, whether its upper half goes into the result's upper half.
@@ -89,7 +105,8 @@ fn sources(view: View<'_>, index: usize) -> std::ops::Range<usize> {
 }
 
 fn sources_and_result(view: View<'_>, index: usize) -> impl Iterator<Item = usize> + Clone + use<> {
-    sources(view, index).chain(view.desc.operands.iter().any(|operand| operand.role.is_def()).then_some(RESULT))
+    let has_result = view.desc.operands[0].role.is_def() && view.operands[0] != Operand::ABSENT;
+    sources(view, index).chain(has_result.then_some(RESULT))
 }
 
 /// Writes the `bits` of `value`, unless they all have their default.

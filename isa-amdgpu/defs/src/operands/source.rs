@@ -1,6 +1,6 @@
 //! Operands that are registers or constants, and the modifiers that wrap them.
 
-use opsmith_core::{Flags, Kind, Operand, OperandType, Run, operand_type};
+use opsmith_core::{Flags, Kind, Operand, OperandType, Run, Values, operand_type};
 
 use super::data::{Data, Format};
 use super::register::holding;
@@ -26,13 +26,22 @@ pub(super) trait Constants: Data {
 impl<T: Data> Constants for T {}
 
 const fn with_flags(inner: &Kind, flags: Flags) -> Kind {
-    Kind { flags: inner.flags.union(flags), ..*inner }
+    Kind { flags: inner.flags.difference(Flags::SEXT).union(flags), ..*inner }
+}
+
+fn wide_spelling(bits: i64) -> Flags {
+    if bits >> 32 == 0 { Flags::SPELLING } else { Flags::empty() }
 }
 
 operand_type! {
     /// A vector instruction's source: any register or constant.
     pub struct Src[T: Data] =
-        Kind { fold: Some(|operand| T::FORMAT.fold(operand)), ..holding::<T>("a register or a constant", T::ANY) };
+        Kind {
+        fold: Some(|operand| T::FORMAT.fold(operand)),
+        ..with_flags(&holding::<T>("a register or a constant", T::ANY), Flags::SEXT)
+    };
+    /// A VGPR, or on older processors a word of LDS.
+    pub struct VgprOrLds = holding::<u32>("a VGPR", &[VGPRS, LDS_DIRECT]);
     /// A scalar register or any constant.
     pub struct ScalarSrc[T: Data] = holding::<T>("a scalar register or a constant", T::SCALAR);
     /// A scalar register, or a constant that has a code of its own.
@@ -43,12 +52,20 @@ operand_type! {
         print: |text, site| text.hex(T::FORMAT.literal_bits(site.operand().number())),
         ..holding::<T>("a constant", T::ONLY_LITERAL)
     };
+    /// An f64 that always follows the instruction, whole.
+    pub struct WideLiteral = Kind {
+        values: Values::Coded(&[Format::Double.literals().split_at(1).1]),
+        print: |text, site| print_constant(text, site, Format::Double, wide_spelling(site.operand().number())),
+        ..*Literal::<f64>::KIND
+    };
     /// 32 bits that always follow the instruction, and are written like any other constant.
     pub struct LiteralBits = Kind {
         print: |text, site| print_constant(text, site, Format::Word, Flags::empty()),
         ..*Literal::<u32>::KIND
     };
 
+    /// An operand without modifiers, whose bits the instruction uses for something else.
+    pub struct Bare[Inner: OperandType] = with_flags(Inner::KIND, Flags::empty());
     /// An operand that may be negated.
     pub struct Neg[Inner: OperandType] = with_flags(Inner::KIND, Flags::NEG);
     /// An operand whose absolute value may be taken, and that may be negated after that.
