@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
-use opsmith::amdgpu::{self, features};
+use opsmith::amdgpu::features;
 use opsmith::{Target, nvptx};
 
 use crate::compile::OutputKind;
@@ -75,7 +75,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct TargetOptions {
-    /// The processor, such as gfx1100 or sm_80; `opsmith cpus` lists them
+    /// The processor, such as gfx1100, gfx90a:xnack- or sm_80; `opsmith cpus` lists them
     #[arg(long, alias = "mcpu")]
     pub cpu: Option<String>,
     #[command(flatten)]
@@ -120,13 +120,13 @@ impl TargetOptions {
         stock.adjusted(&changes.join(",")).map_err(Failure::usage)
     }
 
-    /// The same, for a command that needs all of an AMDGPU target's instructions.
-    pub fn with_declarations(&self, fallback: Option<Target>) -> Result<Target, Failure> {
+    /// The same, for a command that works on machine code.
+    pub fn for_machine_code(&self, fallback: Option<Target>) -> Result<Target, Failure> {
         let target = self.resolve(fallback)?;
         if is_ptx(&target) {
             return Err(Failure::usage(format_args!("{target} has no machine code here; name an AMDGPU processor")));
         }
-        amdgpu::require_declared(&target).map(|()| target).map_err(Failure::usage)
+        Ok(target)
     }
 }
 

@@ -62,6 +62,5 @@ pub fn run(
             return Err(Failure::usage(format_args!("{target} has no PTX; write a .hsaco, .co, .o or .s file")));
         }
     };
-    amdgpu::require_declared(&target).map_err(Failure::usage)?;
     convert(inputs, output, |source| amdgpu::compile(source, &target, emit), Vec::as_slice)
 }

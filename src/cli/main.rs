@@ -22,11 +22,11 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Asm { target, hex: _, inputs, output } => {
-            let target = target.with_declarations(None)?;
+            let target = target.for_machine_code(None)?;
             convert_texts(&inputs, output, |source| asm::assemble_to_hex(&AMDGPU, &target, source))
         }
         Command::Disasm { target, hex: true, effects, inputs, output } => {
-            let target = target.with_declarations(None)?;
+            let target = target.for_machine_code(None)?;
             convert_texts(&inputs, output, |source| asm::disassemble_hex(&AMDGPU, &target, source, effects))
         }
         Command::Disasm { target, inputs, output, .. } => list_objects(&target, &inputs, output),
@@ -60,8 +60,8 @@ fn list_objects(options: &TargetOptions, paths: &[PathBuf], output: Option<PathB
         let listing = Listing::new(&input.bytes).map_err(|error| Failure::in_file(&input.name, error))?;
         let named = listing.target().map_err(|error| Failure::in_file(&input.name, error));
         let target = match options.cpu {
-            Some(_) => options.with_declarations(None)?,
-            None => options.with_declarations(Some(named?)).map_err(|failure| failure.blamed_on(&input.name))?,
+            Some(_) => options.for_machine_code(None)?,
+            None => options.for_machine_code(Some(named?)).map_err(|failure| failure.blamed_on(&input.name))?,
         };
         Ok((&input.name, listing, target))
     }))?;

@@ -7,7 +7,7 @@ use opsmith::amdgpu::AMDGPU;
 use opsmith::amdgpu::instructions::VAddF32;
 use opsmith::amdgpu::prelude::*;
 
-use crate::declared_targets;
+use crate::all_targets;
 use crate::samples::{flipped, sets};
 
 #[test]
@@ -35,7 +35,7 @@ fn decoding_and_encoding_allocate_nothing_even_when_they_fail() {
 
 #[test]
 fn a_struct_encodes_and_decodes_without_allocating() {
-    for target in declared_targets() {
+    for target in all_targets() {
         let heap = measure(|| {
             let add = VAddF32::new(v(0), 1.5, v(2));
             assert_eq!(VAddF32::decode(&add.encode(&target).unwrap(), &target), Ok((add, 8)));

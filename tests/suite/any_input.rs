@@ -5,7 +5,7 @@ use opsmith::amdgpu::{self, AMDGPU, Emit, Listing};
 use opsmith::{Diagnostic, Place, asm, nvptx};
 
 use crate::samples::{flipped, garbled, nearest};
-use crate::{declared_targets, target};
+use crate::{all_targets, target};
 
 const KERNEL: &str = include_str!("../../examples/divide.ll");
 const PTX_KERNEL: &str = include_str!("../../examples/divide_ptx.ll");
@@ -26,7 +26,7 @@ fn has_placed_faults<T>(result: Result<T, Vec<Diagnostic>>, source: &str) -> boo
 #[test]
 fn any_text_assembles_or_gives_a_placed_error() {
     let mut random = Rng::with_seed(1);
-    for target in declared_targets() {
+    for target in all_targets() {
         let lines: Vec<_> = nearest(&target).code().iter().map(|(_, text)| garbled(text, &mut random)).collect();
         for source in lines.chunks(8).map(|lines| lines.join("\n")) {
             assert!(has_placed_faults(asm::assemble(&AMDGPU, &target, &source), &source), "{source}");
@@ -37,7 +37,7 @@ fn any_text_assembles_or_gives_a_placed_error() {
 #[test]
 fn any_lines_of_bytes_disassemble_or_give_a_placed_error() {
     let mut random = Rng::with_seed(2);
-    for target in declared_targets() {
+    for target in all_targets() {
         let rows = nearest(&target).rows("vectors");
         let source = rows.iter().map(|[hex, _, _, _]| garbled(hex, &mut random)).collect::<Vec<_>>().join("\n");
         assert!(has_placed_faults(asm::disassemble_hex(&AMDGPU, &target, &source, true), &source));

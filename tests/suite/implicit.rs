@@ -6,7 +6,7 @@ use opsmith::amdgpu::registers::{EXEC, M0, MODE};
 use opsmith::amdgpu::{AMDGPU, features::FAMILY};
 use opsmith::{Desc, Effects, Inst, Registers};
 
-use crate::declared_targets;
+use crate::all_targets;
 
 const VINTERP: [(&Desc, Registers); 6] = [
     (VInterpP10F32::DESC, MODE),
@@ -22,7 +22,7 @@ fn vinterp_uses_m0_and_exec_and_unless_it_rounds_toward_zero_mode() {
     for (desc, mode) in VINTERP {
         let effects = Effects { defs: Registers::NONE, uses: M0 | EXEC | mode };
         assert_eq!(desc.certain_effects(), effects, "{}", desc.name.as_str());
-        for target in declared_targets().iter().filter(|target| desc.exists_on(target)) {
+        for target in all_targets().iter().filter(|target| desc.exists_on(target)) {
             assert_eq!(Inst::new(desc).effects(target), effects, "{target}: {}", desc.name.as_str());
         }
     }
@@ -45,7 +45,7 @@ fn the_six_vinterp_instructions_exist_exactly_where_their_feature_does() {
 
 #[test]
 fn an_lds_access_uses_m0_on_old_processors_and_for_gds() {
-    for target in declared_targets() {
+    for target in all_targets() {
         let local = DsLoadB32::new(v(0), v(1));
         let uses_m0 = |load: DsLoadB32| load.to_inst().effects(&target).uses.contains(M0);
         assert_eq!(uses_m0(local), target.has::<condition!(..gfx9)>(), "{target}");

@@ -13,17 +13,16 @@ mod unresolved;
 mod vector_memory;
 
 use opsmith::Target;
-use opsmith::amdgpu::{features, require_declared};
+use opsmith::amdgpu::features;
 
 fn target(name: &str) -> Target {
     features::FAMILY.target(name).unwrap()
 }
 
-/// Every AMDGPU processor whose instructions are declared, in each wave size that it has.
-fn declared_targets() -> Vec<Target> {
-    let declared = features::FAMILY.targets().filter(|target| require_declared(target).is_ok());
+/// Every AMDGPU processor, in each wave size that it has.
+fn all_targets() -> Vec<Target> {
     let waves = |target: Target| ["+wavefrontsize32", "+wavefrontsize64"].map(|wave| target.adjusted(wave).ok());
-    let targets: Vec<_> = declared.flat_map(waves).flatten().collect();
+    let targets: Vec<_> = features::FAMILY.targets().flat_map(waves).flatten().collect();
     assert!(!targets.is_empty());
     targets
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use opsmith::amdgpu::AMDGPU;
 use opsmith::{Decoder, Parser, Target, asm};
 
-use crate::declared_targets;
+use crate::all_targets;
 use crate::samples::{flipped, nearest};
 
 /// Noise, and real instructions with a few bits flipped, which reach far more opcodes. Each target gets other ones.
@@ -21,7 +21,7 @@ fn inputs(target: &Target, count: usize) -> impl Iterator<Item = Vec<u8>> {
 
 #[test]
 fn any_bytes_decode_or_give_an_error_whatever_came_before() {
-    for target in declared_targets() {
+    for target in all_targets() {
         let mut warm = Decoder::new(&AMDGPU, &target);
         for (index, bytes) in inputs(&target, 4000).enumerate() {
             let decoded = warm.decode(&bytes);
@@ -36,7 +36,7 @@ fn any_bytes_decode_or_give_an_error_whatever_came_before() {
 
 #[test]
 fn what_decodes_encodes_and_parses_back_unless_an_operand_breaks_a_rule() {
-    for target in declared_targets() {
+    for target in all_targets() {
         let (mut decoder, mut parser) = (Decoder::new(&AMDGPU, &target), Parser::new(&AMDGPU, &target));
         let mut round_trips = 0;
         for bytes in inputs(&target, 2000) {

@@ -5,11 +5,11 @@ use opsmith::amdgpu::instructions::{SBranch, SMovB32, VAddF32};
 use opsmith::amdgpu::prelude::*;
 use opsmith::{Operand, Symbol, Text, Value, Virtual};
 
-use crate::declared_targets;
+use crate::all_targets;
 
 #[test]
 fn a_virtual_register_gets_a_form_but_no_bytes_until_it_is_placed() {
-    for target in declared_targets() {
+    for target in all_targets() {
         let add = VAddF32::new(V::unplaced(7, 0), S::unplaced(8, 1), v(2));
         let mut inst = add.to_inst();
         assert_eq!(
@@ -27,7 +27,7 @@ fn a_virtual_register_gets_a_form_but_no_bytes_until_it_is_placed() {
 
 #[test]
 fn a_virtual_register_is_held_to_the_class_of_its_operand() {
-    for target in declared_targets() {
+    for target in all_targets() {
         let mut inst = VAddF32::new(Operand::from(S::unplaced(0, 0)), v(1), v(2)).to_inst();
         assert_eq!(inst.choose_form(&target).unwrap_err().to_string(), "`vdst` of `v_add_f32` must be a VGPR");
     }
@@ -36,7 +36,7 @@ fn a_virtual_register_is_held_to_the_class_of_its_operand() {
 #[test]
 fn a_symbol_takes_room_and_prints_by_its_name() {
     let (symbol, names) = (Symbol { id: 0, relocation: 0, addend: 0 }, ["table".to_owned()]);
-    for target in declared_targets() {
+    for target in all_targets() {
         for (mut inst, size, expected) in [
             (SBranch::new(symbol).to_inst(), 4, "s_branch table"),
             (SMovB32::new(s(0), symbol).to_inst(), 8, "s_mov_b32 s0, table"),

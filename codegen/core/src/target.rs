@@ -6,6 +6,8 @@ use crate::compile_time::each;
 use crate::name::suggestion;
 use crate::predicate::Predicate;
 
+const MAX_SETTINGS: usize = 2;
+
 /// A set of the features of one [`Family`], by their places in its table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FeatureSet(#[doc(hidden)] pub [u64; 3]);
@@ -85,8 +87,27 @@ pub struct Family {
 }
 
 impl Family {
-    /// The default target of the processor with this name.
-    pub fn target(&'static self, name: &str) -> Result<Target, TargetError> {
+    /// The target with this id: a processor's name, and any settings, as in `gfx90a:sramecc+:xnack-`.
+    pub fn target(&'static self, id: &str) -> Result<Target, TargetError> {
+        let mut parts = id.split(':');
+        let stock = self.stock_target(parts.next().unwrap_or(id))?;
+        parts.try_fold(stock, |target, part| match (part.strip_suffix('+'), part.strip_suffix('-')) {
+            (Some(name), _) | (_, Some(name)) if target.setting(name).is_some() => {
+                Err(TargetError(format!("`{id}` sets `{name}` twice")))
+            }
+            (Some(name), _) => target.with_setting(name, true),
+            (_, Some(name)) => target.with_setting(name, false),
+            _ => Err(TargetError(format!("a setting in a target id ends in `+` or `-`, but `{part}` does not"))),
+        })
+    }
+
+    /// What a target id can set, each with the feature that it needs: `x` if there is a feature `x-support`.
+    fn settings(&self) -> impl Iterator<Item = (&'static str, usize)> + use<> {
+        let features = self.features.iter().enumerate();
+        features.filter_map(|(index, feature)| Some((feature.name.strip_suffix("-support")?, index))).take(MAX_SETTINGS)
+    }
+
+    fn stock_target(&'static self, name: &str) -> Result<Target, TargetError> {
         let named = |processor: &Processor| names(processor).any(|known| known.eq_ignore_ascii_case(name));
         match self.processors.iter().position(named) {
             Some(index) => Ok(Target::new(self, index, self.processors[index].features)),
@@ -123,6 +144,8 @@ pub struct Target {
     family: &'static Family,
     processor: u16,
     features: FeatureSet,
+    /// In the order of [`Family::settings`]. Code for a target without one runs either way.
+    settings: [Option<bool>; MAX_SETTINGS],
     /// The stock configuration with just these features, or none. It answers a predicate in one step.
     pub(crate) stock: Option<u8>,
 }
@@ -136,7 +159,7 @@ impl Target {
                 stock = Some(index as u8);
             }
         });
-        Self { family, processor: processor as u16, features, stock }
+        Self { family, processor: processor as u16, features, settings: [None; _], stock }
     }
 
     /// The table that this target comes from.
@@ -168,13 +191,35 @@ impl Target {
         names
     }
 
-    /// Applies a list of changes such as `+wavefrontsize64,-dot7-insts`.
-    pub fn adjusted(self, changes: &str) -> Result<Self, TargetError> {
+    /// Whether a setting of the target id, such as `xnack`, is on or off, if it is given.
+    pub fn setting(&self, name: &str) -> Option<bool> {
+        self.settings[self.family.settings().position(|(known, _)| known == name)?]
+    }
+
+    fn with_setting(mut self, name: &str, on: bool) -> Result<Self, TargetError> {
+        match self.family.settings().enumerate().find(|(_, (known, _))| *known == name) {
+            Some((place, (_, support))) if self.features.contains(support) => self.settings[place] = Some(on),
+            Some(_) => return Err(TargetError(format!("{} has no setting for `{name}`", self.processor().name))),
+            None => {
+                let hint = suggestion(name, self.family.settings().map(|(known, _)| known));
+                return Err(TargetError(format!("unknown setting `{name}`{hint}")));
+            }
+        }
+        Ok(self)
+    }
+
+    /// Applies a list of changes such as `+wavefrontsize64,-dot7-insts,-xnack`.
+    pub fn adjusted(mut self, changes: &str) -> Result<Self, TargetError> {
         let mut features = self.features;
         let mut chosen = Vec::new();
         for change in changes.split(',').map(str::trim).filter(|change| !change.is_empty()) {
             let on = !change.starts_with('-');
-            let index = self.feature_named(change.strip_prefix(['+', '-']).unwrap_or(change))?;
+            let name = change.strip_prefix(['+', '-']).unwrap_or(change);
+            if self.family.settings().any(|(known, _)| known == name) {
+                self = self.with_setting(name, on)?;
+                continue;
+            }
+            let index = self.feature_named(name)?;
             features.set(index, on);
             chosen.extend(on.then_some(index));
         }
@@ -184,7 +229,7 @@ impl Target {
                 others.for_each(|other| features.set(other.feature, false));
             }
         }
-        let target = Self::new(self.family, self.processor.into(), features);
+        let target = Self { settings: self.settings, ..Self::new(self.family, self.processor.into(), features) };
         self.family.choices.iter().try_for_each(|choice| target.check(choice))?;
         Ok(target)
     }
@@ -215,13 +260,16 @@ impl Target {
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.family, other.family) && (self.processor, self.features) == (other.processor, other.features)
+        let parts = |target: &Self| (target.processor, target.features, target.settings);
+        std::ptr::eq(self.family, other.family) && parts(self) == parts(other)
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.processor().name)
+        f.write_str(self.processor().name)?;
+        let mut given = self.family.settings().zip(self.settings).filter_map(|((name, _), on)| Some((name, on?)));
+        given.try_for_each(|(name, on)| write!(f, ":{name}{}", if on { '+' } else { '-' }))
     }
 }
 

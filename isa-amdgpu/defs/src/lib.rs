@@ -20,14 +20,3 @@ pub mod prelude {
     pub use crate::operands::*;
     pub use crate::{classes, encodings, features, registers, rules};
 }
-
-/// Refuses a processor that the table knows, but whose instructions are not all declared.
-pub fn require_declared(target: &opsmith_core::Target) -> Result<(), opsmith_core::TargetError> {
-    if target.has::<features::declared>() {
-        return Ok(());
-    }
-    let declared = features::FAMILY.targets().filter(opsmith_core::Target::has::<features::declared>);
-    let names: Vec<_> = declared.map(|other| other.processor().name).collect();
-    let message = format!("the instructions of {target} are not declared yet; those of {} are", names.join(", "));
-    Err(opsmith_core::TargetError(message))
-}

@@ -68,7 +68,8 @@ fn check_bus(inst: &Inst, target: &Target, limit: usize, rule: &'static str) -> 
     let implicit = || {
         let uses = inst.effects(target).uses;
         let named = |bank, width| transfers.iter().any(|sent| sent.bank() == Some(bank) && sent.width() == width);
-        (uses.contains(registers::VCC) && !named(banks::VCC, 2)) || (uses.contains(registers::M0) && !named(banks::M0, 1))
+        (uses.contains(registers::VCC) && !named(banks::VCC, 2))
+            || (uses.contains(registers::M0) && !named(banks::M0, 1))
     };
     let broken = transfers.len() > limit || (transfers.len() == limit && implicit());
     if broken { Err(Violation { operand: last, rule }) } else { Ok(()) }
@@ -148,7 +149,12 @@ pub fn narrow_bus_before_gfx1250(inst: &Inst, target: &Target) -> Result<(), Vio
 }
 
 /// Fails at the field `name` if it is `wrong`.
-fn forbid_field(inst: &Inst, name: &Name, rule: &'static str, wrong: impl Fn(Operand) -> bool) -> Result<(), Violation> {
+fn forbid_field(
+    inst: &Inst,
+    name: &Name,
+    rule: &'static str,
+    wrong: impl Fn(Operand) -> bool,
+) -> Result<(), Violation> {
     let found = inst.view().declared().position(|(declared, operand)| declared.name.is(name) && wrong(operand));
     found.map_or(Ok(()), |operand| Err(Violation { operand, rule }))
 }

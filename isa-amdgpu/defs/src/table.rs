@@ -58,6 +58,8 @@ processors! {
     feature _1024_vgprs = gfx1250_insts;
     /// A literal can have 64 bits.
     feature wide_literals = gfx1250_insts;
+    /// Registers and caches can correct errors, so a target id may say `sramecc+` or `sramecc-`.
+    feature sramecc_support = all(gfx9, dl_insts);
     /// A memory access can be replayed after a page fault, so a target id may say `xnack+` or `xnack-`.
     feature xnack_support = any(gfx9, all(gfx10, not(gfx10_3_insts)));
     /// Every LDS access is clamped by M0.
@@ -78,14 +80,10 @@ processors! {
     feature unpacked_d16;
     /// Arithmetic on floats in the scalar unit.
     feature salu_float = gfx12..;
-    /// opsmith declares all of the processor's instructions.
-    feature declared = all(gfx11, not(salu_float));
     /// The face and the coordinates of a cube map.
     pub feature cube_insts = gfx6..;
     /// Packing two floats as normalised integers.
     pub feature cvt_pknorm_vop2_insts = gfx6..;
-    /// Registers and caches can correct errors, so a target id may say `sramecc+` or `sramecc-`.
-    feature sramecc_support = all(gfx9, dl_insts);
     /// The average of packed bytes.
     pub feature lerp_inst = gfx6..;
     /// Sums of absolute differences.

@@ -95,7 +95,9 @@ fn no_mnemonic(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> Pars
     if let Some((name, desc)) = plausible().find(|(_, desc)| desc.exists_on(target)) {
         return cursor.error(format_args!("`{name}` is called `{}` on {target}", desc.mnemonic(target)));
     }
-    match plausible().next() {
+    // Of several instructions with one name, this processor's own may only lack a feature.
+    let stock = target.family().target(target.processor().name).unwrap_or(*target);
+    match plausible().min_by_key(|(_, desc)| !desc.exists_on(&stock)) {
         Some((_, desc)) => cursor.error(EncodeError::missing(desc, target)),
         None if word.is_empty() => cursor.expected("an instruction"),
         None => cursor.error(names.unknown(word, target)),

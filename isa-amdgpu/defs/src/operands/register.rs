@@ -61,10 +61,12 @@ operand_type! {
     pub struct Descriptor[T: Data] = holding::<T>("a tuple of SGPRs", &[SGPRS]);
     /// A lane mask that is written. The short encodings imply `vcc`, and there the text may leave it out.
     pub struct MaskOut = lane_mask(&[SGPRS, EXEC, NULL, M0]);
+    /// The lane mask of a comparison. In the long form its field also has room for the values that are read only.
+    pub struct Verdict = lane_mask(&[SGPRS, EXEC, NULL, M0, READ_ONLY]);
     /// Before gfx10, the lane mask that receives a copy of what a comparison writes to EXEC.
     pub struct ExecCopy = Kind {
         width: Width::Computed(|_, target| if target.has::<features::gfx10_insts>() { 0 } else { 2 }),
-        ..*MaskOut::KIND
+        ..*Verdict::KIND
     };
     /// A lane mask that is read. The short encodings imply `vcc`, and there the text may leave it out.
     pub struct MaskIn = lane_mask(&[SGPRS, EXEC, NULL, M0, READ_ONLY]);

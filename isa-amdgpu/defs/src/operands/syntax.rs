@@ -254,10 +254,14 @@ impl Source<'_> {
             return Err(cursor.expected(self.expected));
         }
         let start = *cursor;
-        let value = self
+        let mut value = self
             .format
             .constant(cursor.number(integer)?, spelling, self.target.has::<features::wide_literals>())
             .map_err(|why| start.error(why))?;
+        // Before gfx8 1/2π has no code, and its name stands for as much of it as a literal holds.
+        if self.format == Format::Double && value as u32 != 0 && !self.target.has::<features::gfx8_insts>() {
+            value &= if self.format.float_name(value).is_some() { !0xffff_ffff } else { !0 };
+        }
         if !spelling.is_empty() {
             cursor.expect(")")?;
         }
