@@ -54,7 +54,7 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// | key | meaning |
 /// |---|---|
-/// | `fixed(24..=31 = 0xcd)` | the bits that identify it |
+/// | `fixed(24..=31 = 0xcd)` | the bits that identify it, among the first 128 |
 /// | `predicate`, `uses`, `defs`, `classes`, `rules` | as on an instruction; they hold for each that is in it |
 /// | `size = 8` | bytes, if not the whole words that its bits need |
 /// | `literal`, `wide_literal` | a constant of 32 bits, or of up to 64, may follow |

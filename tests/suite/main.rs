@@ -4,6 +4,7 @@ mod allocation;
 mod any_input;
 mod data_share;
 mod images;
+mod compound;
 mod implicit;
 mod lone_struct;
 mod reference;
