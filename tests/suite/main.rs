@@ -2,9 +2,9 @@
 
 mod allocation;
 mod any_input;
+mod compound;
 mod data_share;
 mod images;
-mod compound;
 mod implicit;
 mod lone_struct;
 mod reference;

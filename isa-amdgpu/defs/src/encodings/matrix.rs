@@ -32,7 +32,8 @@ declare! {
         }
 
         /// A scaled product of the matrix unit.
-        #[encoding(predicate = gfx950_insts, fixed(16..=22 = 44, 23..=31 = 0x1a7, 75 = 1, 87..=95 = 0x1a7, 104 = 1, 113 = 1))]
+        #[encoding(predicate = gfx950_insts, fixed(16..=22 = 44, 23..=31 = 0x1a7),
+            fixed(75 = 1, 87..=95 = 0x1a7, 104 = 1, 113 = 1))]
         pub struct MAI_SCALED {
             #[bits(11..=12)] op_sel: u32,
             #[bits(32..=40)] scale0: VgprCode,

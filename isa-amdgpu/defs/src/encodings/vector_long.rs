@@ -27,6 +27,14 @@ declare! {
         #[bits(50..=58, neg = 63, abs = 10, high = 13)] src2: AnyCode,
         #[bits(61..=63, 8..=10, 59..=60, overlays(src0, src1, src2, omod))] bitop3: u32,
     }
+    // Conversions of narrow floats give some bits of `op_sel` other meanings, and keep what is left of it.
+    shape WithBytes {
+        ..WithHalves,
+        #[bits(12, 11, overlays(op_sel, src0, src1))] source_byte: u32,
+        #[bits(13..=14, overlays(op_sel, src2, vdst))] result_byte: u32,
+        #[bits(11..=12, overlays(op_sel, src0, src1, source_byte))] source_op_sel: u32,
+        #[bits(14, overlays(op_sel, vdst, result_byte))] result_op_sel: u32,
+    }
     shape WithCarry {
         ..Common,
         #[bits(8..=14)] sdst: AnyCode,
@@ -60,7 +68,7 @@ declare! {
                 pub struct VOP3_GFX8 { ..Whole }
                 /// Modifiers and three sources, on gfx9.
                 #[encoding(predicate = gfx9)]
-                pub struct VOP3_GFX9 { ..WithHalves }
+                pub struct VOP3_GFX9 { ..WithHalves, #[bits(11..=14, overlays(op_sel, vdst, src0, src1, src2))] byte_op_sel: u32 }
                 /// Modifiers and three sources without `op_sel`, on gfx8 and gfx9.
                 #[encoding(predicate = gfx8..gfx10)]
                 pub struct VOP3_WHOLE_GFX8 { ..Whole }
@@ -78,7 +86,12 @@ declare! {
                 pub struct VOP3_WHOLE_GFX10 { ..Whole }
                 /// Modifiers and three sources.
                 #[encoding(predicate = gfx11..)]
-                pub struct VOP3_WORDS { ..WithHalves }
+                pub struct VOP3_WORDS {
+                    ..WithBytes,
+                    #[bits(11..=14, overlays(op_sel, vdst, src0, src1, src2, source_byte, result_byte, source_op_sel,
+                        result_op_sel))]
+                    scale_sel: u32,
+                }
                 /// A lane mask as a second result.
                 #[encoding(predicate = gfx10..)]
                 pub struct VOP3SD_WORDS { ..WithCarry }
@@ -99,7 +112,7 @@ declare! {
         }
 
         for (NAME, what, Fields, id, first) in [
-            (VOP3, "modifiers and three sources", WithHalves, {26..=31 = 0x35}, {neg = 61, abs = 8, high = 11}),
+            (VOP3, "modifiers and three sources", WithBytes, {26..=31 = 0x35}, {neg = 61, abs = 8, high = 11}),
             (VOP3SD, "a lane mask as a second result", WithCarry, {26..=31 = 0x35}, {neg = 61}),
             (VOP3P, "packed arithmetic", Packed, {23..=31 = 0x198}, {neg = 61, abs = 8}),
         ] {

@@ -90,9 +90,9 @@ declare! {
         /// `src0 & src1`, as the second of a pair.
         #[instruction(encoding = "VOPD_Y", opcode(gfx11 = 18, gfx1250_insts = none))]
         pub struct VDualAndB32 { ..Binary<u32> }
-        /// Any bitwise function of two words, as the second of a pair.
+        /// Any bitwise function of two words and zero, as the second of a pair.
         #[instruction(encoding = "VOPD3_Y", opcode = 18)]
-        pub struct VDualBitop2B32 { ..Binary<u32>, #[modifiers] pub bitop3: DualTruthTable }
+        pub struct VDualBitop2B32 { ..Binary<u32>, #[modifiers] pub bitop3: TruthTable }
 
         for (Op, which, opcode) in [(Max, "greater", 23), (Min, "lesser", 24)] {
             /// The {which} value, as the second of a pair.

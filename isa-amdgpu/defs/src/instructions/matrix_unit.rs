@@ -38,7 +38,8 @@ declare! {
         ] {
             /// A product of {size} in `bf16`, summed in `f32`.
             #[instruction(opcode(gfx90a_insts = $first, gfx940_insts = $later), name = "v_mfma_f32_{size}{blocks}_bf16",
-                formerly("v_mfma_f32_{size}bf16_1k" = not(gfx940_insts)), aliases("v_mfma_f32_{size}bf16" = gfx940_insts))]
+                formerly("v_mfma_f32_{size}bf16_1k" = not(gfx940_insts)),
+                aliases("v_mfma_f32_{size}bf16" = gfx940_insts))]
             pub struct VMfmaF32X $size Bf16 { ..Dense<Words<f32, $sums>, [u32; 2]> }
         }
 
@@ -61,7 +62,8 @@ declare! {
         }
 
         for (S, s, F, f, size, sums, factors, feature, opcode) in [
-            (F32, f32, Xf32, xf32, 16x16x8, 4, 2, xf32_insts, 62), (F32, f32, Xf32, xf32, 32x32x4, 16, 2, xf32_insts, 63),
+            (F32, f32, Xf32, xf32, 16x16x8, 4, 2, xf32_insts, 62),
+            (F32, f32, Xf32, xf32, 32x32x4, 16, 2, xf32_insts, 63),
             (I32, i32, I8, i8, 32x32x16, 16, 2, gfx940_insts, 86), (I32, i32, I8, i8, 16x16x32, 4, 2, gfx940_insts, 87),
             (I32, i32, I8, i8, 16x16x64, 4, 4, gfx950_insts, 54), (I32, i32, I8, i8, 32x32x32, 16, 4, gfx950_insts, 56),
             (F32, f32, Bf16, bf16, 16x16x32, 4, 4, gfx950_insts, 53),
@@ -75,7 +77,9 @@ declare! {
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
-        for (F, a, b, offset) in [(Bf8Bf8, bf8, bf8, 0), (Bf8Fp8, bf8, fp8, 1), (Fp8Bf8, fp8, bf8, 2), (Fp8Fp8, fp8, fp8, 3)] {
+        for (F, a, b, offset) in [
+            (Bf8Bf8, bf8, bf8, 0), (Bf8Fp8, bf8, fp8, 1), (Fp8Bf8, fp8, bf8, 2), (Fp8Fp8, fp8, fp8, 3),
+        ] {
             for (size, sums, opcode) in [(16x16x32, 4, 112), (32x32x16, 16, 116)] {
                 /// A product of {size}, of `{a}` by `{b}`, summed in `f32`.
                 #[instruction(predicate = fp8_insts, opcode = $opcode + $offset, name = "v_mfma_f32_{size}_{a}_{b}")]
@@ -103,8 +107,8 @@ declare! {
 
     // Sparse products. The first factor keeps two elements of every four, and `index` says which.
     shape Sparse<Sum, Kept, Factor> {
-        #[def] pub vdst: VectorData<Sum>, pub src0: VectorData<Kept>, pub src1: VectorData<Factor>, pub index: Vgpr<u32>,
-        #[tied(vdst)] pub src2: VectorData<Sum>, ..Broadcast,
+        #[def] pub vdst: VectorData<Sum>, pub src0: VectorData<Kept>, pub src1: VectorData<Factor>,
+        pub index: Vgpr<u32>, #[tied(vdst)] pub src2: VectorData<Sum>, ..Broadcast,
     }
 
     group(encoding = "MAI_GFX90A") {
@@ -139,4 +143,22 @@ declare! {
             }
         }
     }
+
+    group(encoding = "VOP3P") {
+        /// Copies an accumulation register to a VGPR.
+        #[instruction(predicate = mai_insts, opcode = 88, aliases("v_accvgpr_read"))]
+        pub struct VAccvgprReadB32 { #[def] pub vdst: Vgpr<u32>, pub src0: Agpr }
+        /// Copies a word to an accumulation register.
+        #[instruction(predicate = mai_insts, opcode = 89, rules(accumulator_source), aliases("v_accvgpr_write"))]
+        pub struct VAccvgprWriteB32 { #[def] pub vdst: Agpr, pub src0: RegisterOrInline<u32> }
+        /// Gives the next product the scales of its two factors.
+        #[instruction(predicate = gfx950_insts, opcode = 44)]
+        pub struct VMfmaLdScaleB32 {
+            pub src0: RegisterOrInline<u32>, pub src1: RegisterOrInline<u32>,
+            #[modifiers] pub op_sel: SelectLow, pub op_sel_hi: SelectHigh,
+        }
+    }
+    /// Copies one accumulation register to another.
+    #[instruction(encoding = "VOP1_SHORT", predicate = gfx90a_insts, opcode = 82)]
+    pub struct VAccvgprMovB32 { #[def] pub vdst: Agpr, pub src0: Agpr }
 }

@@ -19,6 +19,7 @@ isa! {
     mod integer;
     mod bits;
     mod convert;
+    mod narrow_float;
     mod compare;
     mod moves;
     mod packed;

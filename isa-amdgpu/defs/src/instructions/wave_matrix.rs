@@ -8,7 +8,8 @@ use crate::prelude::*;
 
 declare! {
     shape Dense<Sum, A, B = A> {
-        #[def(early_clobber)] pub vdst: Tile<Sum>, pub src0: Factor<A>, pub src1: Factor<B>, pub src2: TileOrInline<Sum>,
+        #[def(early_clobber)] pub vdst: Tile<Sum>, pub src0: Factor<A>, pub src1: Factor<B>,
+        pub src2: TileOrInline<Sum>,
     }
     shape Sparse<Sum, Kept, B, Index = u32> {
         #[def(early_clobber)] pub vdst: Tile<Sum>, pub src0: Factor<Kept>, pub src1: Factor<B>, pub index: Vgpr<Index>,
@@ -22,8 +23,12 @@ declare! {
     shape Reuse { #[modifiers] pub matrix_a_reuse: ReuseA, pub matrix_b_reuse: ReuseB }
 
     // On gfx11 a sum of 16 bits lies in either half of its register, and every product has all the bits for signs.
-    shape HalfSigns { #[modifiers] #[only(gfx11)] pub op_sel: SelectLow, #[only(gfx11)] pub op_sel_hi: SelectHigh, ..Signs }
-    shape FirstSignedness { #[modifiers] pub neg_lo: FactorsNegLow, #[only(gfx11)] pub neg_hi: NegHigh, pub clamp: Clamp }
+    shape HalfSigns {
+        #[modifiers] #[only(gfx11)] pub op_sel: SelectLow, #[only(gfx11)] pub op_sel_hi: SelectHigh, ..Signs,
+    }
+    shape FirstSignedness {
+        #[modifiers] pub neg_lo: FactorsNegLow, #[only(gfx11)] pub neg_hi: NegHigh, pub clamp: Clamp,
+    }
 
     group(encoding = "WMMA") {
         for (S, s, F, f, size, sums, factors, Modifiers, since, opcode) in [
@@ -52,7 +57,8 @@ declare! {
             /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
             #[instruction(opcode(gfx12 = $opcode), name = "v_swmmac_{s}_{size}_{f}")]
             pub struct VSwmmac $S X $size $F {
-                ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; 2 * $kept]>, #[modifiers] pub index_key: $Key, ..$Modifiers,
+                ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; 2 * $kept]>,
+                #[modifiers] pub index_key: $Key, ..$Modifiers,
             }
         }
 
@@ -101,11 +107,14 @@ declare! {
             /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
             #[instruction(opcode = $opcode, name = "v_swmmac_{s}_{size}_{f}")]
             pub struct VSwmmac $S X $size $F {
-                ..Sparse<[u32; $sums], [u32; 8], [u32; 16], $Index>, #[modifiers] pub index_key: IndexKey, ..Reuse, ..$Modifiers,
+                ..Sparse<[u32; $sums], [u32; 8], [u32; 16], $Index>,
+                #[modifiers] pub index_key: IndexKey, ..Reuse, ..$Modifiers,
             }
         }
 
-        for (F, f, factor_offset) in [(Fp8Fp8, fp8_fp8, 0), (Fp8Bf8, fp8_bf8, 1), (Bf8Fp8, bf8_fp8, 2), (Bf8Bf8, bf8_bf8, 3)] {
+        for (F, f, factor_offset) in [
+            (Fp8Fp8, fp8_fp8, 0), (Fp8Bf8, fp8_bf8, 1), (Bf8Fp8, bf8_fp8, 2), (Bf8Bf8, bf8_bf8, 3),
+        ] {
             for (S, s, sums, offset) in [(F32, f32, 8, $factor_offset), (F16, f16, 4, 4 + $factor_offset)] {
                 for (size, factors, opcode) in [(16x16x64, 8, 106), (16x16x128, 16, 128)] {
                     /// A product of {size} in `{f}`, summed in `{s}`.

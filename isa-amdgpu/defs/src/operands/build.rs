@@ -139,7 +139,8 @@ conversions!(Off => ExecCopy; |_| Self::from_operand(Operand::ABSENT));
 conversions!(A => Agpr, Sums<T>, SizedByCbsz, SizedByBlgp; sized);
 conversions!(V => Sums<T>, SizedByCbsz, SizedByBlgp, Factor<T>, Tile<T>, TileOrInline<T>, FormattedA, FormattedB,
     RegisterOrInline<T>, Unfolded<T>; sized);
-conversions!(S => RegisterOrInline<T>, Unfolded<T>, DualMask; sized);
+conversions!(V => BytePair, RegisterOrLiteral, VgprOrState<T>; sized);
+conversions!(S => BytePair, RegisterOrLiteral, RegisterOrInline<T>, Unfolded<T>, DualMask; sized);
 conversions!(V => Vgpr<T>, Src<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
     VgprOrOff, ImageData, GatheredData; sized);
 conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr, Src<T>, ScalarSrc<T>,

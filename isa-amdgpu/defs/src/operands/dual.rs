@@ -26,15 +26,4 @@ operand_type! {
         style: Style::Trailing,
         ..*MaskIn::KIND
     };
-    /// The table of a bitwise function, as for three inputs of which the last is zero.
-    pub struct DualTruthTable(u8) = Kind {
-        print: |text, site| {
-            text.setting(site.keyword());
-            match site.operand().number() {
-                small @ 0..=10 => text.decimal(small),
-                table => text.hex(table as u64),
-            }
-        },
-        ..Kind::setting(&["bitop3"])
-    };
 }

@@ -28,6 +28,8 @@ field_type! {
     pub struct SdwaOfUnary = Window { flip: default(0) | default(1) | default(2), ..Window::UNSIGNED };
     /// The choices of an instruction with a result and two sources.
     pub struct SdwaOfBinary = Window { flip: default(0) | default(1) | default(2) | default(3), ..Window::UNSIGNED };
+    /// The choice of an instruction that selects only in its one source.
+    pub struct SdwaOfSource = Window { flip: default(2), ..Window::UNSIGNED };
     /// The choices of a comparison.
     pub struct SdwaOfSources = Window { flip: default(2) | default(3), ..Window::UNSIGNED };
 }
@@ -45,6 +47,8 @@ const SDWA: Kind = Kind {
 operand_type! {
     /// Which parts of the registers are read and written. By default it is all of each.
     pub struct Sdwa(u16) = SDWA;
+    /// The same for an instruction that selects only in its one source.
+    pub struct SourceSdwa(u16) = Kind { related: &[Name::new(""), Name::new(""), OWNERS[2]], ..SDWA };
     /// The same for an instruction that also reads its result's register, and so must write all of it.
     pub struct SdwaOfSum(u16) = Kind {
         expected: "a choice with `dst_sel:DWORD`",

@@ -109,7 +109,8 @@ const INDEX_KEY: Kind =
 
 operand_type! {
     /// The VGPRs of a factor. `T` is a lane's share in a wave of 32 from gfx12 on.
-    pub struct Factor[T: Data] = Kind { width: Width::Computed(|_, target| factor_width::<T>(target)), ..*Vgpr::<T>::KIND };
+    pub struct Factor[T: Data] =
+        Kind { width: Width::Computed(|_, target| factor_width::<T>(target)), ..*Vgpr::<T>::KIND };
     /// The VGPRs of a matrix of sums. `T` is a lane's share in a wave of 32 from gfx12 on.
     pub struct Tile[T: Data] = Kind { width: Width::Computed(|_, target| tile_width::<T>(target)), ..*Vgpr::<T>::KIND };
     /// The same, or an inline constant for every element.
