@@ -185,7 +185,7 @@ pub fn scalar_pairs(inst: &Inst, target: &Target) -> Result<(), Violation> {
     let upper = selects.iter().filter_map(|name| inst.view().named(name)).fold(0, |all, bits| all | bits.number());
     let rule = "on this processor a scalar source has no upper half; clear its bits in `op_sel` and `op_sel_hi`";
     forbid(inst, rule, |place, source| {
-        let is_scalar = source.bank() == Some(banks::SGPR);
+        let is_scalar = source.bank().is_some_and(|bank| bank != banks::VGPR);
         target.has::<features::gfx1250_insts>() && is_scalar && upper >> place & 1 == 1
     })
 }

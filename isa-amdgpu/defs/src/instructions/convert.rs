@@ -14,6 +14,9 @@ declare! {
     shape Unscaled { #[modifiers] #[only(gfx8..)] pub clamp: Clamp, pub dpp: Dpp }
     shape UnscaledHalf { #[modifiers] pub op_sel: OpSel, ..Unscaled }
     shape UnscaledParts { ..Unscaled, pub sdwa: Sdwa }
+    // An integer result saturates from gfx8 on.
+    shape ToWord { ..Single, #[modifiers] #[only(gfx8..)] pub clamp: Clamp }
+    shape FromDouble { ..Double, #[modifiers] #[only(gfx8..)] pub clamp: Clamp }
     shape Exact { #[modifiers] pub op_sel: OpSel, pub dpp: Dpp }
 
     group(encoding = "VOP1") {
@@ -21,10 +24,10 @@ declare! {
             for (F, I, Float, Integer, Up, Down, from, to, to_float, to_integer) in [
                 (F16, I16, f16, i16, Half, Half, si_to_fp, fp_to_si, {gfx8 = 58, gfx10 = 81}, {gfx8 = 60, gfx10 = 83}),
                 (F16, U16, f16, u16, Half, Half, ui_to_fp, fp_to_ui, {gfx8 = 57, gfx10 = 80}, {gfx8 = 59, gfx10 = 82}),
-                (F32, I32, f32, i32, Single, Single, si_to_fp, fp_to_si, {gfx6 = 5}, {gfx6 = 8}),
-                (F32, U32, f32, u32, Single, Single, ui_to_fp, fp_to_ui, {gfx6 = 6}, {gfx6 = 7}),
-                (F64, I32, f64, i32, Widening, Double, si_to_fp, fp_to_si, {gfx6 = 4}, {gfx6 = 3}),
-                (F64, U32, f64, u32, Widening, Double, ui_to_fp, fp_to_ui, {gfx6 = 22}, {gfx6 = 21}),
+                (F32, I32, f32, i32, Single, ToWord, si_to_fp, fp_to_si, {gfx6 = 5}, {gfx6 = 8}),
+                (F32, U32, f32, u32, Single, ToWord, ui_to_fp, fp_to_ui, {gfx6 = 6}, {gfx6 = 7}),
+                (F64, I32, f64, i32, Widening, FromDouble, si_to_fp, fp_to_si, {gfx6 = 4}, {gfx6 = 3}),
+                (F64, U32, f64, u32, Widening, FromDouble, ui_to_fp, fp_to_ui, {gfx6 = 22}, {gfx6 = 21}),
             ] {
                 /// Converts `{Integer}` to `{Float}`.
                 #[instruction(opcode($to_float), select = $from(src0))]
@@ -49,7 +52,7 @@ declare! {
             for (Types, D, S, Modifiers, opcodes) in [
                 (I16F16, i16, f16, Half, {gfx8 = 67, gfx10 = 90}),
                 (I32F32, i32, f32, UnscaledParts, {gfx6 = 63, gfx8 = 51, gfx10 = 63}),
-                (I32F64, i32, f64, Double, {gfx6 = 60, gfx8 = 48, gfx10 = 60}),
+                (I32F64, i32, f64, FromDouble, {gfx6 = 60, gfx8 = 48, gfx10 = 60}),
             ] {
                 /// The exponent that goes with a significand from 0.5 up to 1; zero for an infinity or a NaN.
                 #[instruction(opcode($opcodes))]

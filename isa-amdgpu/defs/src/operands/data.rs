@@ -190,7 +190,6 @@ impl Format {
     /// The constant that a number in text stands for, with its `spelling`. With `wide`, a literal can have 64 bits.
     #[inline]
     pub(crate) fn constant(self, number: Number, spelling: Flags, wide: bool) -> Result<i64, &'static str> {
-        let wide = wide && self.is_64_bit();
         match number {
             Number::Integer(value)
                 if wide && (self == Self::Integer64 || spelling.contains(Flags::WIDE) || !fits_word(value)) =>

@@ -245,19 +245,25 @@ impl Source<'_> {
         if let Some(operand) = register(cursor)? {
             return if cursor.peek() == b'.' { self.half_of(operand, cursor) } else { Ok(operand) };
         }
+        let wide = self.format.is_64_bit() && self.target.has::<features::wide_literals>();
         let spelling = match cursor.peek() {
             b'l' if cursor.eat_call("lit") => Flags::LITERAL,
-            b'l' if cursor.eat_call("lit64") => Flags::SPELLING,
+            // Where no literal has 64 bits, this asks for the only one there is.
+            b'l' if cursor.eat_call("lit64") => {
+                if wide {
+                    Flags::SPELLING
+                } else {
+                    Flags::LITERAL
+                }
+            }
             _ => Flags::empty(),
         };
         if cursor.peek().is_ascii_alphabetic() {
             return Err(cursor.expected(self.expected));
         }
         let start = *cursor;
-        let mut value = self
-            .format
-            .constant(cursor.number(integer)?, spelling, self.target.has::<features::wide_literals>())
-            .map_err(|why| start.error(why))?;
+        let mut value =
+            self.format.constant(cursor.number(integer)?, spelling, wide).map_err(|why| start.error(why))?;
         // Before gfx8 1/2π has no code, and its name stands for as much of it as a literal holds.
         if self.format == Format::Double && value as u32 != 0 && !self.target.has::<features::gfx8_insts>() {
             value &= if self.format.float_name(value).is_some() { !0xffff_ffff } else { !0 };
