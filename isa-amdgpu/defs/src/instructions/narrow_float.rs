@@ -181,13 +181,14 @@ declare! {
         }
     }
 
-    // Each group in braces has the opcodes for scaling up, scaling down, and scaling down stochastically.
-    for (N, n, count, bits, with_f32, with_f16, with_bf16) in [
-        (Fp4, fp4, 8, 4, {673, 688, 663}, {671, 691, 697}, {672, 696, 700}),
-        (Fp8, fp8, 8, 8, {682, 707, 664}, {680, 708, 703}, {681, 692, 704}),
-        (Bf8, bf8, 8, 8, {685, 709, 665}, {683, 710, 705}, {684, 693, 706}),
-        (Fp6, fp6, 16, 6, {713, 717, 723}, {711, 719, 725}, {712, 721, 727}),
-        (Bf6, bf6, 16, 6, {716, 718, 724}, {714, 720, 726}, {715, 722, 728}),
+    // `narrow` and `wide` count registers. Each group in braces has the opcodes for scaling up, scaling down, and
+    // scaling down stochastically.
+    for (N, n, count, narrow, with_f32, with_f16, with_bf16) in [
+        (Fp4, fp4, 8, 1, {673, 688, 663}, {671, 691, 697}, {672, 696, 700}),
+        (Fp8, fp8, 8, 2, {682, 707, 664}, {680, 708, 703}, {681, 692, 704}),
+        (Bf8, bf8, 8, 2, {685, 709, 665}, {683, 710, 705}, {684, 693, 706}),
+        (Fp6, fp6, 16, 3, {713, 717, 723}, {711, 719, 725}, {712, 721, 727}),
+        (Bf6, bf6, 16, 3, {716, 718, 724}, {714, 720, 726}, {715, 722, 728}),
     ] {
         for (W, T, wide, up, down, stochastic) in [
             (F32, f32, $count, $with_f32), (F16, f16, $count / 2, $with_f16), (Bf16, bf16, $count / 2, $with_bf16),
@@ -196,15 +197,15 @@ declare! {
                 /// Scales {count} `{n}` up to `{T}`, by powers of two that are bytes of `src1`.
                 #[instruction(opcode = $up)]
                 pub struct VCvtScalePk $count $W $N {
-                    ..Many<[u32; $wide], [u32; $count * $bits / 32]>, pub src1: Src<u32>,
+                    ..Many<[u32; $wide], [u32; $narrow]>, pub src1: Src<u32>,
                     #[modifiers] pub scale_sel: ScaleSelect,
                 }
                 /// Scales {count} `{T}` down to `{n}`.
                 #[instruction(opcode = $down, uses(MODE))]
-                pub struct VCvtScalef32Pk $count $N $W { ..Scaled<[u32; $count * $bits / 32], [u32; $wide]> }
+                pub struct VCvtScalef32Pk $count $N $W { ..Scaled<[u32; $narrow], [u32; $wide]> }
                 /// Scales {count} `{T}` down to `{n}` with the random bits of `src1`.
                 #[instruction(opcode = $stochastic, uses(MODE))]
-                pub struct VCvtScalef32SrPk $count $N $W { ..Stochastic<[u32; $count * $bits / 32], [u32; $wide]> }
+                pub struct VCvtScalef32SrPk $count $N $W { ..Stochastic<[u32; $narrow], [u32; $wide]> }
             }
         }
     }

@@ -45,19 +45,19 @@ declare! {
             pub struct VWmma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]>, ..$Modifiers }
         }
 
-        for (S, s, F, f, size, sums, kept, Key, Modifiers, opcode) in [
-            (F32, f32, F16, f16, 16x16x32, 8, 4, IndexKey, FactorSigns, 80),
-            (F32, f32, Bf16, bf16, 16x16x32, 8, 4, IndexKey, FactorSigns, 81),
-            (F16, f16, F16, f16, 16x16x32, 4, 4, IndexKey, FactorSigns, 82),
-            (Bf16, bf16, Bf16, bf16, 16x16x32, 4, 4, IndexKey, FactorSigns, 83),
-            (I32, i32, Iu8, iu8, 16x16x32, 8, 2, IndexKey, Signedness, 84),
-            (I32, i32, Iu4, iu4, 16x16x32, 8, 1, HalfIndexKey, Signedness, 85),
-            (I32, i32, Iu4, iu4, 16x16x64, 8, 2, LongIndexKey, Signedness, 86),
+        for (S, s, F, f, size, sums, kept, factors, Key, Modifiers, opcode) in [
+            (F32, f32, F16, f16, 16x16x32, 8, 4, 8, IndexKey, FactorSigns, 80),
+            (F32, f32, Bf16, bf16, 16x16x32, 8, 4, 8, IndexKey, FactorSigns, 81),
+            (F16, f16, F16, f16, 16x16x32, 4, 4, 8, IndexKey, FactorSigns, 82),
+            (Bf16, bf16, Bf16, bf16, 16x16x32, 4, 4, 8, IndexKey, FactorSigns, 83),
+            (I32, i32, Iu8, iu8, 16x16x32, 8, 2, 4, IndexKey, Signedness, 84),
+            (I32, i32, Iu4, iu4, 16x16x32, 8, 1, 2, HalfIndexKey, Signedness, 85),
+            (I32, i32, Iu4, iu4, 16x16x64, 8, 2, 4, LongIndexKey, Signedness, 86),
         ] {
             /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
             #[instruction(opcode(gfx12 = $opcode), name = "v_swmmac_{s}_{size}_{f}")]
             pub struct VSwmmac $S X $size $F {
-                ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; 2 * $kept]>,
+                ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; $factors]>,
                 #[modifiers] pub index_key: $Key, ..$Modifiers,
             }
         }
