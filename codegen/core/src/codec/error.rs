@@ -140,7 +140,11 @@ impl EncodeError {
                 None => {}
             }
         }
+        let fits = |literal| kind.code(value, width, literal, &self.target).is_some();
         match kind.values {
+            Values::Coded(_) if fits(8) && !fits(4) => {
+                f.write_str("needs a literal of 64 bits, for which this form has no room")
+            }
             Values::Range(low, high) if kind.accepts.is_none() => write!(f, "must be from {low} to {high}"),
             _ => write!(f, "must be {}", kind.expected),
         }

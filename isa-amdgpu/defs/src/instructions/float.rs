@@ -61,9 +61,11 @@ declare! {
             #[instruction(opcode(gfx6 = 43, gfx8 = 35, gfx10 = 43))]
             pub struct VRcpIflagF32 { ..Sources1<f32>, ..Single }
 
-            for (F, T, Modifiers, opcode) in [(F16, f16, LongHalf, 31), (F32, f32, LongSingle, 30), (Bf16, bf16, LongHalf, 74)] {
+            for (F, T, Modifiers, opcode, rule) in [
+                (F16, f16, LongHalf, 31, {}), (F32, f32, LongSingle, 30, {}), (Bf16, bf16, LongHalf, 74, no_inline_brain),
+            ] {
                 /// Approximates the hyperbolic tangent.
-                #[instruction(predicate = tanh_insts, opcode = $opcode)]
+                #[instruction(predicate = tanh_insts, opcode = $opcode, rules($rule))]
                 pub struct VTanh $F { ..Sources1<$T>, ..$Modifiers }
             }
 
