@@ -55,6 +55,7 @@ fn wrong_usage_ends_with_status_two_and_says_what_to_do() {
         ("features sm80", "did you mean `sm_80`?"),
         ("features gfx1250 --features +cluster", "did you mean `clusters`?"),
         ("features gfx900 --features +wavefrontsize32", "gfx900 cannot have `wavefrontsize32`"),
+        ("asm --cpu gfx1100:xnack+ --hex -", "gfx1100 has no setting for `xnack`"),
         ("features gfx1100 --ptx 8.0", "`--ptx` is for targets such as sm_80"),
         ("features sm_80 --wave64", "`--wave64` is for AMDGPU"),
         ("features sm_80 --ptx 6.0", "sm_80 needs PTX 7.0 or later"),

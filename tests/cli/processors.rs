@@ -11,6 +11,7 @@ fn features_are_on_one_line_as_clang_spells_them() {
         assert!(format!("\n{reference}").contains(&line), "{line}");
     }
     assert!(folder.output("features gfx1100 --wave64").ends_with("+wavefrontsize64\n"));
+    assert_eq!(folder.output("features gfx90a:sramecc+:xnack-"), folder.output("features gfx90a --features -xnack"));
     assert_eq!(folder.output("features sm_80"), "+ptx70,+sm_80\n");
     assert_eq!(folder.output("features sm_90a --ptx 8.7"), "+ptx87,+sm_90a\n");
 }

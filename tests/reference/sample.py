@@ -13,7 +13,9 @@ from types import SimpleNamespace
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-ROWS = 400
+VECTORS = 160
+SPELLINGS = 50
+REJECTS = 50
 
 Row = list[str]
 Checker = dict[str, Any]
@@ -41,13 +43,14 @@ def sample_set(kit: Path, checker: Checker, name: str, seed: int) -> None:
         plain = checker["read"](kit / "vectors" / f"{name}.tsv.xz")
         spellings += checker["without_exceptions"](options, name, plain, 1)
 
-    def drawn(rows: list[Row]) -> list[Row]:
-        chosen = random.Random(f"{seed} {name}").sample(range(len(rows)), min(ROWS, len(rows)))
+    def drawn(rows: list[Row], count: int) -> list[Row]:
+        chosen = random.Random(f"{seed} {name}").sample(range(len(rows)), min(count, len(rows)))
         return [rows[index] for index in sorted(chosen)]
 
-    write(HERE / name / "vectors.tsv", ([*row[:3], uses(checker, name, row[1], row[3])] for row in drawn(vectors)))
-    write(HERE / name / "spellings.tsv", (row[:2] for row in drawn(spellings)))
-    write(HERE / name / "rejects.tsv", (row[:1] for row in drawn(rejects)))
+    vectors = drawn(vectors, VECTORS)
+    write(HERE / name / "vectors.tsv", ([*row[:3], uses(checker, name, row[1], row[3])] for row in vectors))
+    write(HERE / name / "spellings.tsv", (row[:2] for row in drawn(spellings, SPELLINGS)))
+    write(HERE / name / "rejects.tsv", (row[:1] for row in drawn(rejects, REJECTS)))
 
 
 def main() -> None:

@@ -1,34 +1,30 @@
 //! Words that hold two instructions: pairs that are issued together, and products with a prefix.
 
+use opsmith::Decoder;
 use opsmith::amdgpu::AMDGPU;
-use opsmith::{Decoder, Parser};
 
-use crate::target;
-
-fn assemble(cpu: &str, line: &str) -> Option<Vec<u8>> {
-    Parser::new(&AMDGPU, &target(cpu)).parse(line).ok().map(|(_, bytes)| bytes.to_vec())
-}
+use crate::{assemble, target};
 
 #[test]
 fn both_halves_may_read_one_vgpr_from_gfx12_on() {
     let line = "v_dual_mul_f32 v10, v6, v1 :: v_dual_sub_f32 v13, v6, v2";
-    assert_eq!(assemble("gfx1200", line).unwrap(), [0x06, 0x03, 0xca, 0xc8, 0x06, 0x05, 0x0c, 0x0a]);
-    assert_eq!(assemble("gfx1100", line), None);
-    assert_eq!(assemble("gfx1200", "v_dual_mul_f32 v10, v6, v1 :: v_dual_sub_f32 v13, v2, v2"), None);
+    assert_eq!(assemble(&target("gfx1200"), line).unwrap(), [0x06, 0x03, 0xca, 0xc8, 0x06, 0x05, 0x0c, 0x0a]);
+    assert!(assemble(&target("gfx1100"), line).is_err());
+    assert!(assemble(&target("gfx1200"), "v_dual_mul_f32 v10, v6, v1 :: v_dual_sub_f32 v13, v2, v2").is_err());
 }
 
 #[test]
 fn a_long_pair_with_a_dot_product_obeys_the_banks() {
     let pair = |source| format!("v_dual_dot2acc_f32_bf16 v19, v4, v1 :: v_dual_bitop2_b32 v8, {source}, v2");
-    assert_eq!(assemble("gfx1250", &pair("v112")), None);
-    assert!(assemble("gfx1250", &pair("v113")).is_some());
+    assert!(assemble(&target("gfx1250"), &pair("v112")).is_err());
+    assert!(assemble(&target("gfx1250"), &pair("v113")).is_ok());
 }
 
 #[test]
 fn a_prefix_is_read_alone_only_where_no_product_follows() {
     let target = target("gfx1250");
     let product = "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[20:35], v[0:7], s0, s1";
-    let whole = assemble("gfx1250", product).unwrap();
+    let whole = assemble(&target, product).unwrap();
     let alone = [&whole[..8], &[0; 8]].concat();
     let mut decoder = Decoder::new(&AMDGPU, &target);
     // Twice, since the decoder remembers what it has seen.

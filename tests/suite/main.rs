@@ -7,17 +7,26 @@ mod data_share;
 mod images;
 mod implicit;
 mod lone_struct;
+mod names;
 mod reference;
+mod reported;
 mod round_trip;
 mod samples;
+mod targets;
 mod unresolved;
 mod vector_memory;
 
-use opsmith::Target;
-use opsmith::amdgpu::features;
+use opsmith::amdgpu::{AMDGPU, features};
+use opsmith::{Parser, Target};
 
 fn target(name: &str) -> Target {
     features::FAMILY.target(name).unwrap()
+}
+
+/// The bytes of one line, or the error's message.
+fn assemble(target: &Target, line: &str) -> Result<Vec<u8>, String> {
+    let mut parser = Parser::new(&AMDGPU, target);
+    parser.parse(line).map(|(_, bytes)| bytes.to_vec()).map_err(|error| error.message().to_owned())
 }
 
 /// Every AMDGPU processor, in each wave size that it has.

@@ -65,8 +65,19 @@ fn what_llvm_refuses_is_refused() {
 
 #[test]
 fn features_are_those_that_clang_lists() {
-    for line in include_str!("../reference/features.tsv").lines() {
-        let (name, listed) = line.split_once('\t').unwrap();
-        assert_eq!(format!("+{}", crate::target(name).listed_features().join(",+")), listed, "{name}");
+    let rows: Vec<_> = include_str!("../reference/features.tsv").lines().flat_map(|row| row.split_once('\t')).collect();
+    for (name, listed) in &rows {
+        assert_eq!(format!("+{}", crate::target(name).listed_features().join(",+")), *listed, "{name}");
+    }
+    let known =
+        features::FAMILY.processors.iter().flat_map(|processor| [&[processor.name], processor.aliases].concat());
+    assert_eq!(known.collect::<BTreeSet<_>>(), rows.iter().map(|(name, _)| *name).collect());
+}
+
+#[test]
+fn every_generation_has_samples() {
+    let sets = sets();
+    for (index, generation) in features::FAMILY.features.iter().enumerate().filter(|(_, feature)| feature.generation) {
+        assert!(sets.iter().any(|set| set.target.features().contains(index)), "{}", generation.name);
     }
 }

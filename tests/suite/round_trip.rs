@@ -1,33 +1,52 @@
-//! Seeded properties of decoding, on every declared target.
+//! Seeded properties of decoding, on every processor and in each of its wave sizes.
+
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use opsmith::amdgpu::AMDGPU;
-use opsmith::{Decoder, Parser, Target, asm};
+use opsmith::{Decoder, Form, Parser, Target, asm};
 
 use crate::all_targets;
 use crate::samples::{flipped, nearest};
 
-/// Noise, and real instructions with a few bits flipped, which reach far more opcodes. Each target gets other ones.
-fn inputs(target: &Target, count: usize) -> impl Iterator<Item = Vec<u8>> {
+/// Room for the longest instruction.
+const LONGEST: usize = 32;
+
+/// The fixed bits and the opcode of `form`, with a few of the other bits set.
+fn sparse(form: Form, random: &mut Rng) -> Vec<u8> {
+    let layout = form.layout();
+    let noise = (0..random.usize(2..6)).fold(!0, |noise, _| noise & random.u128(..));
+    let (mut bits, mut opcode) = (noise & !layout.fixed_mask | layout.fixed_bits, u128::from(form.opcode));
+    for at in layout.opcode.pieces.iter().flat_map(|piece| piece.low..piece.low + piece.width) {
+        bits = bits & !(1 << at) | (opcode & 1) << at;
+        opcode >>= 1;
+    }
+    bits.to_le_bytes().into()
+}
+
+/// Noise, real instructions with a few bits flipped, and each declared opcode. Each target gets other ones.
+fn inputs(target: &Target) -> Vec<Vec<u8>> {
     let seed = target.listed_features().concat().bytes().map(u64::from).sum::<u64>() << 8;
     let (mut random, code) = (Rng::with_seed(seed | u64::from(target.processor().id)), nearest(target).code());
-    (0..count).map(move |_| {
-        let mut bytes =
-            if random.u8(..4) == 0 { Vec::new() } else { flipped(&random.choice(&code).unwrap().0, &mut random) };
-        bytes.resize_with(if random.u8(..8) == 0 { random.usize(..12) } else { 28 }, || random.u8(..));
-        bytes
-    })
+    let mut inputs = vec![Vec::new(); 500];
+    inputs.extend(code.iter().cycle().take(1000).map(|(bytes, _)| flipped(bytes, &mut random)));
+    inputs.extend(AMDGPU.instructions.iter().flat_map(|desc| desc.forms(target)).map(|form| sparse(form, &mut random)));
+    for bytes in &mut inputs {
+        bytes.resize_with(if random.u8(..16) == 0 { random.usize(..12) } else { LONGEST }, || random.u8(..));
+    }
+    random.shuffle(&mut inputs);
+    inputs
 }
 
 #[test]
 fn any_bytes_decode_or_give_an_error_whatever_came_before() {
     for target in all_targets() {
         let mut warm = Decoder::new(&AMDGPU, &target);
-        for (index, bytes) in inputs(&target, 4000).enumerate() {
+        for (index, bytes) in inputs(&target).into_iter().enumerate() {
             let decoded = warm.decode(&bytes);
             assert!(decoded.iter().all(|(_, size)| (1..=bytes.len()).contains(size)), "{target}: {bytes:02x?}");
             // A new decoder costs far more than an instruction does.
-            if index % 8 == 0 {
+            if index % 16 == 0 {
                 assert_eq!(decoded, Decoder::new(&AMDGPU, &target).decode(&bytes), "{target}: {bytes:02x?}");
             }
         }
@@ -38,8 +57,8 @@ fn any_bytes_decode_or_give_an_error_whatever_came_before() {
 fn what_decodes_encodes_and_parses_back_unless_an_operand_breaks_a_rule() {
     for target in all_targets() {
         let (mut decoder, mut parser) = (Decoder::new(&AMDGPU, &target), Parser::new(&AMDGPU, &target));
-        let mut round_trips = 0;
-        for bytes in inputs(&target, 2000) {
+        let mut reached = BTreeSet::new();
+        for bytes in inputs(&target) {
             let Ok((inst, size)) = decoder.decode(&bytes).map(|(inst, size)| (inst.clone(), size)) else { continue };
             let text = inst.to_text(&target);
             let context = format!("{target}: {:02x?} is `{text}`", &bytes[..size]);
@@ -48,7 +67,7 @@ fn what_decodes_encodes_and_parses_back_unless_an_operand_breaks_a_rule() {
                     assert_eq!(decoder.decode(&encoded), Ok((&inst, encoded.len())), "{context}");
                     let parsed = parser.parse(&text).map(|(parsed, _)| parsed.to_text(&target));
                     assert_eq!(parsed, Ok(text), "{context}");
-                    round_trips += 1;
+                    reached.insert(inst.desc().name.as_str());
                 }
                 Err(error) => {
                     assert!(error.operand_index().is_some(), "{context}: {error}");
@@ -57,7 +76,8 @@ fn what_decodes_encodes_and_parses_back_unless_an_operand_breaks_a_rule() {
                 }
             }
         }
-        assert!(round_trips > 200, "{target}: only {round_trips} inputs were instructions");
+        let declared = AMDGPU.instructions.iter().filter(|desc| desc.exists_on(&target)).count();
+        assert!(reached.len() > declared / 2, "{target}: only {} of {declared} were reached", reached.len());
     }
 }
 

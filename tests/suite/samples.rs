@@ -21,11 +21,15 @@ pub fn sets() -> Vec<Set> {
     sets
 }
 
-/// The set of the latest processor that is no later than `target`, whose rows are the likeliest to be valid on it.
+/// The set whose features differ least from those of `target`, so that its rows are the likeliest to be valid there.
 pub fn nearest(target: &Target) -> Set {
-    let place = |target: &Target| target.family().processors.iter().position(|p| p.name == target.processor().name);
-    let distance =
-        |set: &Set| (place(target).unwrap().wrapping_sub(place(&set.target).unwrap()), set.target != *target);
+    let distance = |set: &Set| {
+        let features = target.family().features.iter().enumerate();
+        let differing =
+            features.filter(|(at, _)| set.target.features().contains(*at) != target.features().contains(*at));
+        let (generations, others): (Vec<_>, Vec<_>) = differing.partition(|(_, feature)| feature.generation);
+        (generations.len(), others.len())
+    };
     sets().into_iter().min_by_key(distance).unwrap()
 }
 

@@ -5,12 +5,7 @@ use opsmith::amdgpu::{AMDGPU, features::FAMILY};
 use opsmith::{Decoder, Parser};
 
 use crate::samples::bytes;
-use crate::target;
-
-fn assemble(processor: &str, text: &str) -> Result<Vec<u8>, String> {
-    let mut parser = Parser::new(&AMDGPU, &target(processor));
-    parser.parse(text).map(|(_, encoded)| encoded.to_vec()).map_err(|error| error.to_string())
-}
+use crate::{assemble, target};
 
 #[test]
 fn addresses_and_data_follow_the_processor() {
@@ -26,7 +21,7 @@ fn addresses_and_data_follow_the_processor() {
         ("gfx1250", "flat_atomic_add_u32 v0, v1, s[2:3] scale_offset", "02 40 0d ec 00 00 81 00 00 00 00 00"),
     ] {
         let target = target(processor);
-        assert_eq!(assemble(processor, text), Ok(bytes(hex)), "{text}");
+        assert_eq!(assemble(&target, text), Ok(bytes(hex)), "{text}");
         assert_eq!(Decoder::new(&AMDGPU, &target).decode(&bytes(hex)).unwrap().0.to_text(&target), text);
     }
 }
@@ -44,7 +39,7 @@ fn a_refusal_names_its_rule() {
         ("gfx1200", "global_load_b32 v1, v[2:3], off th:TH_STORE_NT", "`TH_LOAD_`"),
         ("gfx1250", "global_load_b32 v1, v[2:3], off scale_offset", "needs a scalar base"),
     ] {
-        let error = assemble(processor, text).unwrap_err();
+        let error = assemble(&target(processor), text).unwrap_err();
         assert!(error.contains(rule), "{text}: {error}");
     }
 }
@@ -53,11 +48,11 @@ fn a_refusal_names_its_rule() {
 fn every_cache_policy_of_gfx12_reads_back() {
     let target = target("gfx1200");
     for access in ["buffer_load_b32", "buffer_store_b32", "buffer_atomic_add_u32"] {
-        let mut code = assemble("gfx1200", &format!("{access} v1, off, s[4:7], s8")).unwrap();
+        let mut code = assemble(&target, &format!("{access} v1, off, s[4:7], s8")).unwrap();
         for policy in 0..32 {
             code[6] = code[6] & 0x83 | policy << 2;
             let text = Decoder::new(&AMDGPU, &target).decode(&code).unwrap().0.to_text(&target);
-            assert_eq!(assemble("gfx1200", &text).as_ref(), Ok(&code), "{text}");
+            assert_eq!(assemble(&target, &text).as_ref(), Ok(&code), "{text}");
         }
     }
 }
@@ -66,8 +61,9 @@ fn every_cache_policy_of_gfx12_reads_back() {
 fn a_format_may_stand_before_the_offset() {
     for (processor, early) in [("gfx803", "nfmt:7, dfmt:4"), ("gfx1030", "format:22")] {
         let start = "tbuffer_load_format_x v1, off, s[4:7]";
-        let named = assemble(processor, &format!("{start}, s8 format:[BUF_DATA_FORMAT_32,BUF_NUM_FORMAT_FLOAT]"));
-        assert_eq!(assemble(processor, &format!("{start}, {early}, s8")), Ok(named.unwrap()));
+        let named =
+            assemble(&target(processor), &format!("{start}, s8 format:[BUF_DATA_FORMAT_32,BUF_NUM_FORMAT_FLOAT]"));
+        assert_eq!(assemble(&target(processor), &format!("{start}, {early}, s8")), Ok(named.unwrap()));
     }
 }
 
