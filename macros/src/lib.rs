@@ -21,18 +21,18 @@ use template::{Declaration, Subject};
 /// | key | meaning |
 /// |---|---|
 /// | `encoding = "VOP2"` | an item of the module `encodings` |
-/// | `opcode = 3`, `opcode(gfx8 = 1, gfx10 = VOP3(3), gfx12 = none)` | each key holds until a later one does |
+/// | `opcode = 3`, `opcode(gfx8 = 1, gfx10 = VOP3(3), gfx12 = none)` | the last key that holds wins |
 /// | `predicate = all(gfx11.., not(dpp))` | where it exists, in items of the module `features` |
 /// | `uses(EXEC, M0 = operand(gds))`, `defs(SCC)` | implicit registers, from the module `registers` |
 /// | `ignores(EXEC)` | implicit registers of the encoding that do not apply |
 /// | `classes(BRANCH)` | items of the module `classes` |
 /// | `rules(constant_bus)` | functions of the module `rules` that the operands must pass |
-/// | `fixed(gds = 1)` | values for fields that no operand fills |
+/// | `fixed(gds = 1)` | values for fields that no operand fills, which decoding requires too |
 /// | `name = "ds_load_2addr_b32"` | the mnemonic, if it is not the struct's name in snake case |
 /// | `aliases("a", "b" = gfx10)` | other names that the assembler takes |
 /// | `called("a" = ..gfx9)` | its name on some processors |
 /// | `renamed("a" = gfx12..)` | the same, where its own name stays an alias |
-/// | `formerly("a" = ..gfx11)` | the same, and an alias on all others |
+/// | `formerly("a" = ..gfx11)` | its name on some processors, and an alias on all others |
 /// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
 /// | `commutes` | its first two sources can change places |
 /// | `form(types(f32, f64), with(ftz, nan = sm80..), ..)` | one family of a generic struct, with keys of its own |
@@ -78,7 +78,8 @@ pub fn encoding(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// - `shape Binary<T> { ...fields }`, which a struct takes in with `..Binary<f32>`;
 /// - `group(keys) { ...items }`, whose keys apply to each struct in it;
 /// - `for (Name, number) in [(Lt, 1), (Eq, 2)] { ...items }`, which repeats the items with `$Name` replaced, and
-///   `{Name}` in strings and doc comments. The words after `struct` are joined into one name.
+///   `{Name}` in strings and doc comments. The words after `struct` are joined into one name. A value may use the
+///   earlier ones of its row.
 #[proc_macro]
 pub fn declare(input: TokenStream) -> TokenStream {
     finish(template::expand(input.into()).map(|declarations| expand(declarations, true)))
@@ -87,7 +88,7 @@ pub fn declare(input: TokenStream) -> TokenStream {
 /// Declares the features, generations and processors of an instruction set, as the modules `features` and `processors`.
 ///
 /// - `feature name;` declares a feature, and `pub` lists it for other toolchains. `feature name = predicate;` also
-///   gives it to the processors that pass.
+///   gives it to the processors that pass. One called `x_support` lets a target id say `:x+` or `:x-`.
 /// - `generation gfx9: gfx8 + a - b { gfx900(0x2c, old_name), gfx906(0x2f): gfx900 + c }` declares a generation and
 ///   its processors, each with its number in object files. A name in quotes keeps its underscores.
 /// - `choice { a = predicate, b = predicate }` says that a target has exactly one of these features.
