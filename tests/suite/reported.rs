@@ -39,13 +39,14 @@ fn only_a_short_form_takes_a_literal_of_64_bits_whatever_its_value() {
 #[test]
 fn an_inline_bf16_is_refused_where_the_wrong_half_would_be_read() {
     let gfx1250 = target("gfx1250");
-    for function in ["cos", "exp", "log", "rcp", "rsq", "sin", "sqrt", "tanh"] {
+    for function in ["cos", "cvt_f32", "exp", "log", "rcp", "rsq", "sin", "sqrt", "tanh"] {
         for form in ["", "_e32", "_e64"] {
             let error = assemble(&gfx1250, &format!("v_{function}_bf16{form} v3, 4.0")).unwrap_err();
             assert!(error.contains("the wrong half of an inline bf16"), "{function}{form}: {error}");
         }
     }
     assert_eq!(assemble(&gfx1250, "v_sqrt_bf16 v3, lit(4.0)"), Ok(bytes("ff f4 06 7e 80 40 00 00")));
+    assert!(assemble(&target("gfx950"), "v_cvt_f32_bf16 v3, 4.0").is_ok());
 }
 
 #[test]

@@ -128,8 +128,11 @@ pub fn long_dpp(inst: &Inst, target: &Target) -> Result<(), Violation> {
     })
 }
 
-/// An inline bf16 lies in the upper half, where an instruction with one source does not look.
+/// On gfx125x an inline bf16 lies in the upper half, where an instruction with one source does not look.
 pub fn no_inline_brain(inst: &Inst, target: &Target) -> Result<(), Violation> {
+    if !target.has::<features::gfx1250_insts>() {
+        return Ok(());
+    }
     let kind = inst.desc().operands[1].kind;
     let rule = "this instruction reads the wrong half of an inline bf16; write `lit(..)`, or select the upper half with `op_sel`";
     forbid(inst, rule, |_, source| {

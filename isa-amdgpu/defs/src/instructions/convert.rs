@@ -46,7 +46,7 @@ declare! {
                 pub struct VCvt $Types { ..FromFloat<$D, $S>, ..$Modifiers }
             }
             /// Converts `bf16` to `f32`.
-            #[instruction(opcode(gfx950_insts = 91, bf16_cvt_insts = 114))]
+            #[instruction(opcode(gfx950_insts = 91, bf16_cvt_insts = 114), rules(no_inline_brain))]
             pub struct VCvtF32Bf16 { ..FromFloat<f32, bf16>, ..Half }
 
             for (Types, D, S, Modifiers, opcodes) in [
