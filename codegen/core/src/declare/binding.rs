@@ -64,7 +64,10 @@ impl Binding {
         let has_operands = matches!(operands, [first, ..] if first.kind.style.is_positional());
         while count > 0 {
             count -= 1;
-            bindings[count].shows_suffix = has_operands && shows_suffix(bindings[count].layout, &bindings);
+            // Without operands there are no forms to tell apart, but a suffix that is only spacing stays.
+            let layout = bindings[count].layout;
+            let wanted = has_operands || matches!(layout.suffix.as_bytes(), b" ");
+            bindings[count].shows_suffix = wanted && shows_suffix(layout, &bindings);
         }
         bindings
     }
