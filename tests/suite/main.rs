@@ -14,6 +14,7 @@ mod round_trip;
 mod samples;
 mod targets;
 mod unresolved;
+mod vector_alu;
 mod vector_memory;
 
 use opsmith::amdgpu::{AMDGPU, features};

@@ -120,11 +120,30 @@ pub fn long_form(inst: &Inst, target: &Target) -> Result<(), Violation> {
     lds_direct(inst, target)
 }
 
+fn second_in_vgpr(inst: &Inst) -> Result<(), Violation> {
+    forbid(inst, "with DPP, the second source must be a VGPR", |place, source| {
+        place == 1 && source.bank() != Some(banks::VGPR)
+    })
+}
+
 /// With DPP, the second source is a VGPR before gfx1150.
 pub fn long_dpp(inst: &Inst, target: &Target) -> Result<(), Violation> {
-    let scalar_allowed = target.has::<features::dpp_scalar_src1>();
-    forbid(inst, "with DPP, the second source must be a VGPR", |place, source| {
-        place == 1 && !scalar_allowed && source.bank() != Some(banks::VGPR)
+    if target.has::<features::dpp_scalar_src1>() { Ok(()) } else { second_in_vgpr(inst) }
+}
+
+fn has_dpp(inst: &Inst) -> bool {
+    inst.view().named(&const { Name::new("dpp") }).is_some_and(|dpp| dpp.number() != 0)
+}
+
+/// Multiplying a mix of types keeps that limit on every processor.
+pub fn dpp_factors_in_vgprs(inst: &Inst, _: &Target) -> Result<(), Violation> {
+    if has_dpp(inst) { second_in_vgpr(inst) } else { Ok(()) }
+}
+
+/// The dot products of 8-bit floats have it for the sum too.
+pub fn dpp_sources_in_vgprs(inst: &Inst, _: &Target) -> Result<(), Violation> {
+    forbid(inst, "with DPP, every source of this instruction must be a VGPR", |_, source| {
+        source.bank() != Some(banks::VGPR) && has_dpp(inst)
     })
 }
 

@@ -104,7 +104,7 @@ declare! {
             }
 
             for (F, T, Classes, Modifiers, opcodes) in [
-                (F16Gfx8, f16, Src<f16>, Bits16Modifiers, {gfx8 = 20 + $x / 16, gfx10 = 143 + $x, gfx11 = none}),
+                (F16Gfx8, f16, Src<u32>, Bits16Modifiers, {gfx8 = 20 + $x / 16, gfx10 = 143 + $x, gfx11 = none}),
                 (F16, f16, FloatSrc<f16>, Bits16Modifiers, {gfx11 = 125 + $x11}),
                 (F32, f32, Src<u32>, Bits32Modifiers, {gfx6 = 136 + $x, gfx8 = 16 + $x / 16, gfx10 = 136 + $x, gfx11 = 126 + $x11}),
                 (F64, f64, Src<u32>, Bits64Modifiers, {gfx6 = 168 + $x, gfx8 = 18 + $x / 16, gfx10 = 168 + $x, gfx11 = 127 + $x11}),

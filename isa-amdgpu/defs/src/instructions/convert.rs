@@ -47,7 +47,9 @@ declare! {
             }
             /// Converts `bf16` to `f32`.
             #[instruction(opcode(gfx950_insts = 91, bf16_cvt_insts = 114), rules(no_inline_brain))]
-            pub struct VCvtF32Bf16 { ..FromFloat<f32, bf16>, ..Half }
+            pub struct VCvtF32Bf16 {
+                ..FromFloat<f32, bf16>, ..Half, #[modifiers] #[only(gfx9)] pub clamp: Clamp, #[only(gfx9)] pub omod: Omod,
+            }
 
             for (Types, D, S, Modifiers, opcodes) in [
                 (I16F16, i16, f16, Half, {gfx8 = 67, gfx10 = 90}),
@@ -120,7 +122,8 @@ declare! {
         /// Converts `src0` to a byte, which takes the place of byte `src1` of the result's register.
         #[instruction(opcode(gfx6 = VOP2(44), gfx8 = 496, gfx10 = none), uses(MODE))]
         pub struct VCvtPkaccumU8F32 {
-            ..FromFloat<u32, f32>, pub src1: Src<u32>, #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub clamp: Clamp,
+            ..FromFloat<u32, f32>, pub src1: Src<u32>, #[tied(vdst)] pub old: Vgpr<u32>,
+            #[modifiers] #[only(gfx8..)] pub clamp: Clamp,
         }
 
         for (I, D, Word, range, unsigned) in [(I, i16, i32, "-1 to 1", 0), (U, u16, u32, "0 to 1", 1)] {

@@ -11,30 +11,36 @@ declare! {
 
     shape Plain { #[modifiers] pub clamp: Clamp, pub omod: Omod }
     shape Double { ..Plain, pub dpp: WideDpp }
+    // The transcendental unit has DPP for 64-bit values only on CDNA.
+    shape Approximate { ..Plain, #[only(..gfx10)] pub dpp: WideDpp }
     shape LongSingle { ..Plain, pub dpp: Dpp }
     shape LongHalf { #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
+    shape Brain { #[modifiers] pub op_sel: OpSel, pub dpp: Dpp }
     shape Single { ..LongSingle, pub sdwa: Sdwa }
     shape Half { ..LongHalf, pub sdwa: Sdwa }
 
     group(encoding = "VOP1", uses(MODE)) {
-        for (Op, what, half8, half10, single6, single8, double, keys) in [
-            (Fract, "The part above the next lower whole number", 72, 95, 32, 27, {gfx6 = 62, gfx8 = 50, gfx10 = 62}, {}),
-            (Trunc, "Rounds toward zero", 70, 93, 33, 28, {gfx7 = 23}, select = ftrunc(src0)),
-            (Ceil, "Rounds up", 69, 92, 34, 29, {gfx7 = 24}, select = ceil(src0)),
-            (Rndne, "Rounds to the nearest whole number, and a tie to the even one", 71, 94, 35, 30, {gfx7 = 25},
+        for (Op, what, half8, half10, single6, single8, double, Wide, keys) in [
+            (Fract, "The part above the next lower whole number", 72, 95, 32, 27, {gfx6 = 62, gfx8 = 50, gfx10 = 62},
+                Double, {}),
+            (Trunc, "Rounds toward zero", 70, 93, 33, 28, {gfx7 = 23}, Double, select = ftrunc(src0)),
+            (Ceil, "Rounds up", 69, 92, 34, 29, {gfx7 = 24}, Double, select = ceil(src0)),
+            (Rndne, "Rounds to the nearest whole number, and a tie to the even one", 71, 94, 35, 30, {gfx7 = 25}, Double,
                 select = rint(src0)),
-            (Floor, "Rounds down", 68, 91, 36, 31, {gfx7 = 26}, select = floor(src0)),
+            (Floor, "Rounds down", 68, 91, 36, 31, {gfx7 = 26}, Double, select = floor(src0)),
             (FrexpMant, "The significand, from 0.5 up to 1, with the source's sign", 66, 89, 64, 52,
-                {gfx6 = 61, gfx8 = 49, gfx10 = 61}, {}),
-            (Rcp, "Approximates the reciprocal", 61, 84, 42, 34, {gfx6 = 47, gfx8 = 37, gfx10 = 47}, classes(TRANS)),
+                {gfx6 = 61, gfx8 = 49, gfx10 = 61}, Double, {}),
+            (Rcp, "Approximates the reciprocal", 61, 84, 42, 34, {gfx6 = 47, gfx8 = 37, gfx10 = 47},
+                Approximate, classes(TRANS)),
             (Rsq, "Approximates the reciprocal of the square root", 63, 86, 46, 36, {gfx6 = 49, gfx8 = 38, gfx10 = 49},
-                classes(TRANS)),
-            (Sqrt, "Approximates the square root", 62, 85, 51, 39, {gfx6 = 52, gfx8 = 40, gfx10 = 52}, classes(TRANS)),
+                Approximate, classes(TRANS)),
+            (Sqrt, "Approximates the square root", 62, 85, 51, 39, {gfx6 = 52, gfx8 = 40, gfx10 = 52},
+                Approximate, classes(TRANS)),
         ] {
             for (F, T, Modifiers, opcodes) in [
                 (F16, f16, Half, {gfx8 = $half8, gfx10 = $half10}),
                 (F32, f32, Single, {gfx6 = $single6, gfx8 = $single8, gfx10 = $single6}),
-                (F64, f64, Double, {$double}),
+                (F64, f64, $Wide, {$double}),
             ] {
                 /// {what}.
                 #[instruction(opcode($opcodes), $keys)]
@@ -62,7 +68,7 @@ declare! {
             pub struct VRcpIflagF32 { ..Sources1<f32>, ..Single }
 
             for (F, T, Modifiers, opcode, rule) in [
-                (F16, f16, LongHalf, 31, {}), (F32, f32, LongSingle, 30, {}), (Bf16, bf16, LongHalf, 74, no_inline_brain),
+                (F16, f16, LongHalf, 31, {}), (F32, f32, LongSingle, 30, {}), (Bf16, bf16, Brain, 74, no_inline_brain),
             ] {
                 /// Approximates the hyperbolic tangent.
                 #[instruction(predicate = tanh_insts, opcode = $opcode, rules($rule))]
@@ -72,7 +78,7 @@ declare! {
             for (Op, opcode) in [(Rcp, 121), (Sqrt, 122), (Rsq, 123), (Log, 124), (Exp, 125), (Sin, 126), (Cos, 127)] {
                 /// As [`V{Op}F32`], on a bf16.
                 #[instruction(predicate = bf16_trans_insts, opcode = $opcode, rules(no_inline_brain))]
-                pub struct V $Op Bf16 { ..Sources1<bf16>, ..LongHalf }
+                pub struct V $Op Bf16 { ..Sources1<bf16>, ..Brain }
             }
 
             for (Op, opcode) in [(Exp, 640), (Log, 642), (Rcp, 644), (Rsq, 646), (Sqrt, 648)] {
@@ -157,11 +163,11 @@ declare! {
             #[instruction(encoding = "VOP3SD", opcode(gfx6 = 365 + $wide, gfx8 = 480 + $wide, gfx10 = 365 + $wide, gfx11 = 764 + $wide))]
             pub struct VDivScale $F {
                 #[def] pub vdst: Vgpr<$T>, #[def] pub sdst: MaskOut,
-                pub src0: Neg<Src<$T>>, pub src1: Neg<Src<$T>>, pub src2: Neg<Src<$T>>, ..Plain
+                pub src0: Neg<Src<$T>>, pub src1: Neg<Src<$T>>, pub src2: Neg<Src<$T>>, ..$Modifiers
             }
             /// The last fma of a division, which scales the result back in the lanes that VCC marks.
             #[instruction(opcode(gfx6 = 367 + $wide, gfx8 = 482 + $wide, gfx10 = 367 + $wide, gfx11 = 567 + $wide), uses(VCC))]
-            pub struct VDivFmas $F { ..Sources3<$T>, ..Plain }
+            pub struct VDivFmas $F { ..Sources3<$T>, ..$Modifiers }
             /// Mends the quotient `src0` where the denominator `src1` or the numerator `src2` is a special value.
             #[instruction(opcode(gfx6 = 351 + $wide, gfx8 = 478 + $wide, gfx10 = 351 + $wide, gfx11 = 551 + $wide))]
             pub struct VDivFixup $F { ..Sources3<$T>, ..$Modifiers }

@@ -88,7 +88,8 @@ declare! {
             #[instruction(encoding = "VOP3SD", renamed("v_mad_co_{i}64_{i}32" = gfx12..),
                 opcode(gfx7 = 375 - $unsigned, gfx8 = 489 - $unsigned, gfx10 = 375 - $unsigned, gfx11 = 767 - $unsigned))]
             pub struct VMad $I 64 $I 32 {
-                ..WithCarry<$Long, $T>, #[def(early_clobber)] pub vdst: Vgpr<$Long>, pub src2: Src<$Long>, ..Clamped
+                ..WithCarry<$Long, $T>, #[def(early_clobber)] pub vdst: Vgpr<$Long>, pub src2: Src<$Long>,
+                ..Clamped, pub dpp: WideDpp,
             }
             /// Multiplies two 32-bit values and adds a 64-bit one.
             #[instruction(opcode(gfx1250_insts = 763 - $unsigned))]

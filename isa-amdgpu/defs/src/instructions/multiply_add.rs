@@ -100,7 +100,7 @@ declare! {
             ({Mixhi $Narrow}, "the upper half", {#[tied(vdst)] pub old: Vgpr<$T>}, 2),
         ] {
             /// `src0 * src1 + src2`, rounded {rounding}, into {result}. Each source may be an f32 or either 16-bit half.
-            #[instruction(encoding = "VOP3P", $keys, opcode = $first + $step, uses(MODE))]
+            #[instruction(encoding = "VOP3P", $keys, opcode = $first + $step, uses(MODE), rules(dpp_factors_in_vgprs))]
             pub struct V $Op $Mix {
                 ..Sources3<$T>, $kept,
                 #[modifiers] pub op_sel: SelectLow, pub op_sel_hi: SelectHalves, pub clamp: Clamp, pub dpp: Dpp,

@@ -4,7 +4,7 @@ use opsmith_core::{Flags, Kind, Operand, OperandType, Run, Values, operand_type}
 
 use super::data::{Data, Format};
 use super::register::holding;
-use super::syntax::print_constant;
+use super::syntax::{parse_wide_literal, print_constant, print_wide_literal};
 use crate::codes::{EXEC, LDS_DIRECT, M0, NULL, READ_ONLY, Runs, SGPRS, SMALL_INTEGERS, VGPRS};
 
 /// The codes that depend on the type.
@@ -29,10 +29,6 @@ const fn with_flags(inner: &Kind, flags: Flags) -> Kind {
     Kind { flags: inner.flags.difference(Flags::SEXT).union(flags), ..*inner }
 }
 
-fn wide_spelling(bits: i64) -> Flags {
-    if bits >> 32 == 0 { Flags::SPELLING } else { Flags::empty() }
-}
-
 operand_type! {
     /// A vector instruction's source: any register or constant.
     pub struct Src[T: Data] =
@@ -55,7 +51,8 @@ operand_type! {
     /// An f64 that always follows the instruction, whole.
     pub struct WideLiteral = Kind {
         values: Values::Coded(&[Format::Double.literals().split_at(1).1]),
-        print: |text, site| print_constant(text, site, Format::Double, wide_spelling(site.operand().number())),
+        print: print_wide_literal,
+        parse: parse_wide_literal,
         ..*Literal::<f64>::KIND
     };
     /// 32 bits that always follow the instruction, and are written like any other constant.

@@ -1,6 +1,8 @@
 //! How registers, constants and their modifiers are written.
 
-use opsmith_core::{Bank, Cursor, Flags, Number, Operand, ParseError, Reading, Register, Site, Target, Text, Value};
+use opsmith_core::{
+    Bank, Cursor, Flags, Kind, Number, Operand, ParseError, Reading, Register, Site, Target, Text, Value,
+};
 
 use super::data::{Data, Format, fits_word, is_small};
 use crate::codes::banks;
@@ -127,6 +129,25 @@ pub(super) fn print_constant(text: &mut Text, site: Site<'_>, format: Format, sp
     text.str(")");
 }
 
+/// The printer of an f64 that always follows the instruction. No constant has a code there.
+pub(super) fn print_wide_literal(text: &mut Text, site: Site<'_>) {
+    let bits = site.operand().number();
+    match (bits >> 32, bits as u32) {
+        (0, _) => print_constant(text, site, Format::Double, Flags::SPELLING),
+        (upper, 0) if is_small((upper as i32).into()) => text.hex((upper as u32).into()),
+        _ => print_constant(text, site, Format::Double, Flags::empty()),
+    }
+}
+
+/// Its parser, for which even a small integer is the upper half.
+pub(super) fn parse_wide_literal(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    let operand = parse_source::<f64>(cursor, reading)?;
+    match operand.value() {
+        Value::Integer(value) if operand.flags.is_empty() && is_small(value) => Ok(Operand::integer(value << 32)),
+        _ => Ok(operand),
+    }
+}
+
 /// Reads a register if one is next.
 #[inline]
 pub(super) fn register(cursor: &mut Cursor<'_>) -> Result<Option<Operand>, ParseError> {
@@ -204,8 +225,7 @@ pub(super) fn parse_plain(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) ->
 
 /// The parser of a kind that holds registers or constants of type `T`.
 pub(super) fn parse_source<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    let source =
-        Source { format: T::FORMAT, half: T::HALF, expected: reading.declared().kind.expected, target: reading.target };
+    let source = Source { format: T::FORMAT, half: T::HALF, kind: reading.declared().kind, target: reading.target };
     match cursor.rest() {
         [b'v' | b's', b'0'..=b'9' | b'[', ..] | [b'0'..=b'9', ..] => source.value(cursor, Cursor::integer),
         _ => source.decorated(cursor),
@@ -216,7 +236,7 @@ struct Source<'t> {
     target: &'t Target,
     format: Format,
     half: bool,
-    expected: &'static str,
+    kind: &'static Kind,
 }
 
 impl Source<'_> {
@@ -231,9 +251,23 @@ impl Source<'_> {
         flags.set(Flags::NEG, minus || flags.contains(Flags::NEG));
         let close = if cursor.eat("|") { Some("|") } else { cursor.eat_call("abs").then_some(")") };
         flags.set(Flags::ABS, close.is_some());
+        let start = *cursor;
         let operand = self.value(cursor, if close == Some("|") { Cursor::term } else { Cursor::integer })?;
+        if self.format == Format::Double && flags.intersects(Flags::NEG | Flags::ABS) {
+            self.check_sign_of_double(operand, start)?;
+        }
         close.into_iter().chain(outer.map(|_| ")")).try_for_each(|close| cursor.expect(close))?;
         Ok(operand.with_flags(operand.flags | flags))
+    }
+
+    /// Before gfx10, a literal's modifiers can only be applied to its bits, and an integer has no sign of an f64.
+    #[cold]
+    fn check_sign_of_double(&self, operand: Operand, start: Cursor<'_>) -> Result<(), ParseError> {
+        let is_integer = matches!({ start }.number(Cursor::term), Ok(Number::Integer(_)));
+        if is_integer && !self.format.is_inline(operand.number()) && !self.target.has::<features::gfx10_insts>() {
+            return Err(start.error("with `neg` or `abs`, write this f64 as a float"));
+        }
+        Ok(())
     }
 
     #[inline]
@@ -243,23 +277,20 @@ impl Source<'_> {
         integer: fn(&mut Cursor<'a>) -> Result<i64, ParseError>,
     ) -> Result<Operand, ParseError> {
         if let Some(operand) = register(cursor)? {
-            return if cursor.peek() == b'.' { self.half_of(operand, cursor) } else { Ok(operand) };
+            return match cursor.peek() {
+                b'.' => self.half_of(operand, cursor),
+                _ if self.half => self.unnamed_half(operand, cursor),
+                _ => Ok(operand),
+            };
         }
         let wide = self.format.is_64_bit() && self.target.has::<features::wide_literals>();
         let spelling = match cursor.peek() {
             b'l' if cursor.eat_call("lit") => Flags::LITERAL,
-            // Where no literal has 64 bits, this asks for the only one there is.
-            b'l' if cursor.eat_call("lit64") => {
-                if wide {
-                    Flags::SPELLING
-                } else {
-                    Flags::LITERAL
-                }
-            }
+            b'l' if cursor.peek_word() == "lit64" => self.wide_spelling(cursor, wide)?,
             _ => Flags::empty(),
         };
         if cursor.peek().is_ascii_alphabetic() {
-            return Err(cursor.expected(self.expected));
+            return Err(cursor.expected(self.kind.expected));
         }
         let start = *cursor;
         let mut value =
@@ -272,6 +303,29 @@ impl Source<'_> {
             cursor.expect(")")?;
         }
         Ok(Operand::integer(value).with_flags(spelling))
+    }
+
+    /// Reads `lit64(`. Where no literal has 64 bits it asks for the only one there is, but not in a float source.
+    #[cold]
+    fn wide_spelling(&self, cursor: &mut Cursor<'_>, wide: bool) -> Result<Flags, ParseError> {
+        if self.kind.flags.contains(Flags::NEG) && !self.target.has::<features::wide_literals>() {
+            return Err(cursor.error(format_args!("{} has no literals of 64 bits", self.target)));
+        }
+        cursor.word();
+        cursor.expect("(")?;
+        Ok(if wide { Flags::SPELLING } else { Flags::LITERAL })
+    }
+
+    /// A 16-bit operand without a suffix is the lower half, unless others on the line have one.
+    fn unnamed_half(&self, operand: Operand, cursor: &Cursor<'_>) -> Result<Operand, ParseError> {
+        let names_half = |text: &[u8]| text.windows(3).any(|at| matches!(at, [b'0'..=b'9', b'.', b'l' | b'h']));
+        if operand.bank() == Some(banks::VGPR)
+            && self.target.has::<features::true16>()
+            && (names_half(cursor.since(0).as_bytes()) || names_half(cursor.rest()))
+        {
+            return Err(cursor.error("either every 16-bit operand in a VGPR has `.l` or `.h`, or none"));
+        }
+        Ok(operand)
     }
 
     fn half_of(&self, operand: Operand, cursor: &mut Cursor<'_>) -> Result<Operand, ParseError> {
