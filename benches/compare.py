@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-PASSES = ["decode", "decode+print", "assemble"]
+# Each of our passes, and the one of LLVM's that it is held against.
+PASSES = {"decode": "decode", "first-decode": "decode", "decode+print": "decode+print", "assemble": "assemble"}
 
 
 def cargo(verb: str, *arguments: str | Path) -> list[str | Path]:
@@ -49,7 +50,7 @@ def our_rates(table: Path, cpu: str, count: int, results: Path) -> list[float]:
 
 def llvm_rates(rows: list[str], cpu: str) -> list[float]:
     rates = {name: float(rate.split()[0]) for name, rate in llvm_facts("bench", cpu, rows)}
-    return [rates[name] for name in PASSES]
+    return [rates[name] for name in PASSES.values()]
 
 
 def main() -> None:

@@ -123,43 +123,45 @@ impl Inst {
     /// Becomes the instruction `desc`, with each operand at its default.
     #[inline]
     pub fn reset(&mut self, desc: &'static Desc) {
-        set_defaults(self.begin(desc, None, false, &[]), desc);
+        set_defaults(self.begin(desc, None, false, 0, &[]), desc);
     }
 
-    /// Makes `desc` the only or the second instruction. Returns its operands, which start as `first`; the caller must
-    /// fill the others.
+    /// Makes `desc` the only or the second instruction. Returns its operands, of which those from `at` on are `given`;
+    /// the caller must fill the others.
     #[inline(always)]
     pub(crate) fn begin<const N: usize>(
         &mut self,
         desc: &'static Desc,
         form: Option<Form>,
         second: bool,
-        first: &[Operand; N],
+        at: usize,
+        given: &[Operand; N],
     ) -> &mut [Operand] {
         let start = if second { self.view().operands.len() } else { 0 };
         let (part, end) = (Part { desc, form, start }, start + desc.operands.len());
         (self.first, self.second) = if second { (self.first, Some(part)) } else { (part, None) };
-        if !matches!(self.operands, TinyVec::Inline(_)) || end.max(start + N) > INLINE_OPERANDS {
-            return self.begin_on_heap(start, end, first);
+        if !matches!(self.operands, TinyVec::Inline(_)) || end.max(start + at + N) > INLINE_OPERANDS {
+            return self.begin_on_heap(start, end, at, given);
         }
         let TinyVec::Inline(operands) = &mut self.operands else { return &mut [] };
         operands.set_len(INLINE_OPERANDS);
-        operands[start..start + N].copy_from_slice(first);
+        operands[start + at..start + at + N].copy_from_slice(given);
         operands.set_len(end);
         &mut operands[start..]
     }
 
     #[cold]
-    fn begin_on_heap(&mut self, start: usize, end: usize, first: &[Operand]) -> &mut [Operand] {
+    fn begin_on_heap(&mut self, start: usize, end: usize, at: usize, given: &[Operand]) -> &mut [Operand] {
         self.operands.truncate(start);
-        self.operands.extend_from_slice(first);
+        self.operands.resize(start + at, Operand::ABSENT);
+        self.operands.extend_from_slice(given);
         self.operands.resize(end, Operand::ABSENT);
         &mut self.operands[start..]
     }
 
     /// Adds a second instruction to the word, with each operand at its default.
     pub(crate) fn add_second(&mut self, desc: &'static Desc, form: Option<Form>) {
-        set_defaults(self.begin(desc, form, true, &[]), desc);
+        set_defaults(self.begin(desc, form, true, 0, &[]), desc);
     }
 
     /// This instruction and `second`, issued together.

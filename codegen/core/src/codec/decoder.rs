@@ -121,7 +121,7 @@ impl Memory {
             if may_be_prefix && !(unpacker.is(form) && is_prefix == (form.binding.further_mask != 0)) {
                 continue;
             }
-            unpacker.begin(inst, desc, form, second, &[]);
+            unpacker.begin(inst, desc, form, second, 0, &[]);
             match unpacker.unpack(form, inst) {
                 Ok(()) => {
                     if !may_be_prefix {

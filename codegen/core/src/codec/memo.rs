@@ -3,8 +3,8 @@
 use super::unpack::Decoded;
 use crate::declare::bits::{Field, Piece, Window};
 use crate::declare::desc::{MAX_OPERANDS, OperandDesc};
-use crate::declare::kind::{Values, Width};
-use crate::declare::run::Literal;
+use crate::declare::kind::{Kind, Values, Width};
+use crate::declare::run::{Literal, Meaning};
 use crate::operand::{Operand, Value};
 
 /// The most bits that index a table.
@@ -61,6 +61,11 @@ impl Step {
     }
 }
 
+#[inline]
+fn hash(value: i64) -> usize {
+    ((value as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52) as usize
+}
+
 /// Everything that the meaning of some bits depends on, besides the target.
 #[derive(PartialEq)]
 struct Reader {
@@ -75,11 +80,17 @@ pub(super) struct Memo {
     /// All tables. The first entry belongs to none, and stays unknown.
     entries: Vec<Operand>,
     tables: Vec<(Reader, u32)>,
+    /// A bit for the hash of each constant that has a code of its own in some operand seen so far.
+    coded: Box<[u64; 64]>,
 }
 
 impl Memo {
     pub fn new() -> Self {
-        let mut memo = Self { entries: Vec::with_capacity(MAX_ENTRIES), tables: Vec::with_capacity(MAX_TABLES) };
+        let mut memo = Self {
+            entries: Vec::with_capacity(MAX_ENTRIES),
+            tables: Vec::with_capacity(MAX_TABLES),
+            coded: Box::new([0; _]),
+        };
         memo.clear();
         memo
     }
@@ -94,6 +105,21 @@ impl Memo {
         self.tables.clear();
         self.entries.clear();
         self.entries.push(UNKNOWN);
+    }
+
+    /// Whether a constant may have a code of its own in an operand that has a step.
+    #[inline]
+    pub fn may_have_code(&self, value: i64) -> bool {
+        self.coded[hash(value) / 64] >> (hash(value) % 64) & 1 == 1
+    }
+
+    fn note_constants(&mut self, kind: &Kind) {
+        for run in kind.runs() {
+            if let Meaning::Integers { first, step } = run.meaning {
+                let values = (0..i64::from(run.count)).map(|index| first + index * i64::from(step));
+                values.for_each(|value| self.coded[hash(value) / 64] |= 1 << (hash(value) % 64));
+            }
+        }
     }
 
     /// Finds or makes the table for an operand in a field.
@@ -114,6 +140,7 @@ impl Memo {
             || pieces.len() > 4
             || matches!(declared.kind.width, Width::Scattered(_))
         {
+            self.note_constants(declared.kind);
             return Step::default();
         }
         let (mut mask, mut shape) = (0, 0);
@@ -130,7 +157,7 @@ impl Memo {
         };
         let index_bits = span - added + u8::from(apart.is_some());
         let size = if declared.is_sized_by_others() { WIDTHS << INDEX_BITS } else { 1 << index_bits };
-        let table = self.table(reader, size);
+        let table = self.table(reader, size, declared.kind);
         Step {
             table,
             added: (1 << added) - 1,
@@ -142,8 +169,9 @@ impl Memo {
         }
     }
 
-    fn table(&mut self, reader: Reader, size: usize) -> u32 {
+    fn table(&mut self, reader: Reader, size: usize, kind: &Kind) -> u32 {
         self.tables.iter().find(|known| known.0 == reader).map(|known| known.1).unwrap_or_else(|| {
+            self.note_constants(kind);
             let start = self.entries.len();
             self.entries.resize(start + size, UNKNOWN);
             self.tables.push((reader, start as u32));

@@ -62,7 +62,8 @@ impl Inst {
             return crate::dotted::check(self, target).map(|()| pack::Packed { encoded, unresolved: None });
         }
         let given = self.form();
-        pack::pack(self, target, |form| given.is_none_or(|given| given == form))
+        let forms = self.desc().forms(target).filter(|&form| given.is_none_or(|given| given == form));
+        pack::pack(self, target, forms, u16::MAX)
     }
 }
 
@@ -76,7 +77,7 @@ pub(crate) fn decode_as(desc: &'static Desc, bytes: &[u8], target: &Target) -> R
     for form in forms().filter(|form| !is_second(form)).chain(forms().filter(is_second)) {
         let mut unpacker = unpack::Unpacker::new(bytes, target);
         if unpacker.is(form) {
-            unpacker.begin(&mut inst, desc, form, false, &[]);
+            unpacker.begin(&mut inst, desc, form, false, 0, &[]);
             match unpacker.unpack(form, &mut inst) {
                 Ok(()) => return Ok((inst, usize::from(form.layout().size) + unpacker.literal_size)),
                 Err(failure) => error = failure,

@@ -31,13 +31,15 @@ struct Failure {
 }
 
 impl Packer<'_> {
-    /// Writes one part of an instruction, whose operands start at `start`.
+    /// Writes one part of an instruction, whose operands start at `start`. Those outside `touched` have their defaults.
     #[inline]
-    fn part(&mut self, view: View<'_>, form: Form, start: usize) -> Result<(), Failure> {
+    fn part(&mut self, view: View<'_>, form: Form, start: usize, touched: u16) -> Result<(), Failure> {
         self.bits = self.bits.with(form.identifying_bits()).with(form.binding.preset);
         // Modifiers come last and rule out most forms, so they are tried first.
         let count = view.desc.operands.len();
-        for index in (0..count).rev() {
+        let mut left = u32::from(touched | !form.binding.quiet) & ((1 << count) - 1);
+        while let Some(index) = left.checked_ilog2().map(|index| index as usize) {
+            left ^= 1 << index;
             if form.binding.quiet >> index & 1 == 1 && view.operands[index] == view.desc.operands[index].kind.default {
                 continue;
             }
@@ -202,15 +204,21 @@ pub(crate) struct Packed {
     pub unresolved: Option<usize>,
 }
 
-/// Gives `inst` the first form that holds its operands, among those that `wanted` lets through.
+/// Gives `inst` the first of `forms` that holds its operands. `touched` has a bit for each operand of its first part that
+/// may differ from its default.
 #[inline]
-pub(crate) fn pack(inst: &mut Inst, target: &Target, wanted: impl Fn(Form) -> bool) -> Result<Packed, EncodeError> {
+pub(crate) fn pack(
+    inst: &mut Inst,
+    target: &Target,
+    forms: impl Iterator<Item = Form>,
+    touched: u16,
+) -> Result<Packed, EncodeError> {
     let given = inst.first.form;
     let issue = if inst.second.is_some() { Issue::First } else { Issue::Alone };
     let mut best: Option<Failure> = None;
-    for form in inst.desc().forms(target).filter(|&form| form.layout().issue == issue && wanted(form)) {
+    for form in forms.filter(|form| form.layout().issue == issue) {
         inst.first.form = Some(form);
-        match pack_as(inst, form, target) {
+        match pack_as(inst, form, target, touched) {
             Ok(packed) => return Ok(packed),
             Err(failure) if best.is_none_or(|best| best.progress <= failure.progress) => best = Some(failure),
             Err(_) => {}
@@ -224,16 +232,16 @@ pub(crate) fn pack(inst: &mut Inst, target: &Target, wanted: impl Fn(Form) -> bo
 }
 
 #[inline]
-fn pack_as(inst: &mut Inst, form: Form, target: &Target) -> Result<Packed, Failure> {
+fn pack_as(inst: &mut Inst, form: Form, target: &Target, touched: u16) -> Result<Packed, Failure> {
     let mut packer = Packer { target, bits: Bits::ZERO, literal: None, unresolved: None };
-    packer.part(inst.view(), form, 0)?;
+    packer.part(inst.view(), form, 0, touched)?;
     if let Some(second) = &mut inst.second {
         let same_word =
             |other: &Form| other.layout().issue == Issue::Second && other.layout().size == form.layout().size;
         second.form = second.desc.forms(target).find(same_word);
         let second = *second;
         let unpaired = Failure { progress: 0, operand: second.start, misfit: Misfit::NotSecond };
-        packer.part(inst.view_from(second), second.form.ok_or(unpaired)?, second.start)?;
+        packer.part(inst.view_from(second), second.form.ok_or(unpaired)?, second.start, u16::MAX)?;
     }
     let second_rules = inst.second.map_or(&[][..], |second| second.desc.facts.rules);
     for rules in [form.layout().facts.rules, inst.desc().facts.rules, second_rules] {

@@ -12,7 +12,7 @@ use crate::operand::Operand;
 /// A field of up to this many bits is nearly always zero, unlike an offset.
 const SWITCH_BITS: u8 = 4;
 /// Copying this many defaults at once costs less than a loop over fewer.
-const DEFAULTS: usize = 8;
+const DEFAULTS: usize = 6;
 
 /// One form of one instruction, prepared for decoding.
 pub(super) struct Plan {
@@ -29,8 +29,9 @@ pub(super) struct Plan {
     open: u16,
     /// With no special bit set, the operands from this one on have their defaults.
     eager: u8,
-    count: u8,
+    /// Those defaults.
     defaults: [Operand; DEFAULTS],
+    count: u8,
     desc: &'static Desc,
     form: Form,
     steps: [Step; MAX_OPERANDS],
@@ -49,9 +50,7 @@ impl Plan {
             open: 0,
             eager: desc.operands.len() as u8,
             count: desc.operands.len() as u8,
-            defaults: std::array::from_fn(|index| {
-                desc.operands.get(index).map_or(Operand::ABSENT, |declared| declared.kind.default)
-            }),
+            defaults: [Operand::ABSENT; _],
             desc,
             form,
             steps: Default::default(),
@@ -63,7 +62,7 @@ impl Plan {
         }
         for index in (0..desc.operands.len()).rev() {
             let field = form.binding.field(index);
-            if index >= DEFAULTS
+            if desc.operands.len() - index > DEFAULTS
                 || form.binding.quiet >> index & 1 == 0
                 || field.is_some_and(|field| field.width > SWITCH_BITS)
             {
@@ -71,6 +70,9 @@ impl Plan {
             }
             field.inspect(|field| field.write(&mut plan.special, !0));
             plan.eager = index as u8;
+        }
+        for (default, declared) in plan.defaults.iter_mut().zip(&desc.operands[plan.eager.into()..]) {
+            *default = declared.kind.default;
         }
         plan
     }
@@ -91,7 +93,7 @@ impl Plan {
         }
         let words = [bits.0[0], bits.0[1], bits.0[2], 0];
         let mut open = self.open;
-        let operands = unpacker.begin(inst, self.desc, self.form, SECOND, &self.defaults);
+        let operands = unpacker.begin(inst, self.desc, self.form, SECOND, self.eager.into(), &self.defaults);
         let read = &mut operands[..usize::from(if special { self.count } else { self.eager })];
         for (index, (operand, step)) in read.iter_mut().zip(&self.steps).enumerate() {
             if !memo.copy(*step, &words, operand) {
@@ -127,7 +129,8 @@ impl Plan {
                 step = step.for_width(width(&inst.view_from(part).related(index), unpacker.target));
             }
             let decoded = memo.get(step, words, || unpacker.decode(self.form, inst, index).ok())?;
-            inst.operands[part.start + index] = unpacker.resolve(decoded, self.form, part.desc, index).ok()?;
+            inst.operands[part.start + index] =
+                unpacker.resolve(decoded, self.form, part.desc, index, |value| memo.may_have_code(value)).ok()?;
         }
         Some(())
     }

@@ -38,7 +38,7 @@ impl<'a> Unpacker<'a> {
             && self.bits.0[1] & form.binding.further_mask == form.further_identity()
     }
 
-    /// Makes `desc` the first or the second instruction of `inst`, and returns its operands, which start as `first`.
+    /// Makes `desc` the first or the second instruction of `inst`, and returns its operands, as [`Inst::begin`] does.
     #[inline(always)]
     pub fn begin<'i, const N: usize>(
         &mut self,
@@ -46,12 +46,13 @@ impl<'a> Unpacker<'a> {
         desc: &'static Desc,
         form: Form,
         second: bool,
-        first: &[Operand; N],
+        at: usize,
+        given: &[Operand; N],
     ) -> &'i mut [Operand] {
         if !second {
             self.literal_size = 0;
         }
-        inst.begin(desc, Some(form), second, first)
+        inst.begin(desc, Some(form), second, at, given)
     }
 
     /// Checks what does not belong to an operand.
@@ -75,7 +76,7 @@ impl<'a> Unpacker<'a> {
                 desc.operands.iter().enumerate().filter(|(_, declared)| declared.is_sized_by_others() == late)
             {
                 let decoded = self.decode(form, inst, index)?;
-                inst.operands[start + index] = self.resolve(decoded, form, desc, index)?;
+                inst.operands[start + index] = self.resolve(decoded, form, desc, index, |_| true)?;
             }
         }
         self.finish(form, inst);
@@ -124,9 +125,16 @@ impl<'a> Unpacker<'a> {
         decoded.filter(available).ok_or_else(|| self.invalid(desc, index))
     }
 
-    /// Reads the literal, if that is what operand `index` is.
+    /// Reads the literal, if that is what operand `index` is. `may_have_code` can rule out that a value needs none.
     #[inline]
-    pub fn resolve(&mut self, decoded: Decoded, form: Form, desc: &Desc, index: usize) -> Result<Operand, DecodeError> {
+    pub fn resolve(
+        &mut self,
+        decoded: Decoded,
+        form: Form,
+        desc: &Desc,
+        index: usize,
+        may_have_code: impl FnOnce(i64) -> bool,
+    ) -> Result<Operand, DecodeError> {
         let literal = match decoded {
             Decoded::Operand(operand) => return Ok(operand),
             Decoded::Literal(literal) if literal.size() <= form.layout().literal.into() => literal,
@@ -139,6 +147,9 @@ impl<'a> Unpacker<'a> {
         };
         let value = literal.value(stored.ok_or(DecodeError::Truncated)?);
         self.literal_size = self.literal_size.max(literal.size());
+        if literal != Literal::Wide && !may_have_code(value) {
+            return Ok(Operand::integer(value));
+        }
         let usual = desc.operands[index].kind.integer_code(value, form.layout().literal, self.target);
         let flags = match usual.map(|(run, _)| run.meaning) {
             Some(Meaning::Literal(usual)) if usual.size() >= literal.size() => Flags::empty(),

@@ -29,6 +29,8 @@ pub struct Binding {
     pub(crate) implied: Effects,
     /// The operands that leave all bits clear when they have their default, as a set of indices.
     pub(crate) quiet: u16,
+    /// The operands that can show in the text. A modifier without a field has its default, and does not.
+    pub(crate) printed: u16,
     pub(crate) shows_suffix: bool,
 }
 
@@ -86,6 +88,7 @@ impl Binding {
             claimed: Bits::ZERO,
             implied: Effects { defs: Registers::NONE, uses: Registers::NONE },
             quiet: 0,
+            printed: 0,
             shows_suffix: false,
         }
     }
@@ -108,6 +111,8 @@ impl Binding {
         });
         each!(index, operand in operands => {
             binding.quiet |= (is_quiet(operand, binding.field(index)) as u16) << index;
+            let has_place = operand.kind.style.is_positional() || binding.field(index).is_some();
+            binding.printed |= ((has_place && !matches!(operand.role, Role::Tied(_))) as u16) << index;
         });
         binding.preset = binding.preset.without(occupied);
         binding.forbidden = binding.forbidden.without(occupied).without(binding.claimed);

@@ -213,17 +213,44 @@ pub struct Desc {
     pub declared: (&'static str, u32),
 }
 
+/// The forms that an instruction has with one opcode, of which a target has some.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidates {
+    opcode: u32,
+    bindings: &'static [Binding],
+}
+
+impl Candidates {
+    #[inline]
+    pub fn on(self, target: &Target) -> impl Iterator<Item = Form> {
+        let mut bindings = self.bindings.iter();
+        std::iter::from_fn(move || {
+            let binding = bindings.find(|binding| binding.layout.predicate.holds(target))?;
+            Some(Form { binding, opcode: self.opcode + binding.opcode_offset })
+        })
+    }
+
+    /// Those from the first on that `target` has and that is `wanted`.
+    pub fn starting_at(self, target: &Target, wanted: impl Fn(&Form) -> bool) -> Self {
+        let first = self.on(target).find(wanted);
+        let is_first = |binding| first.is_some_and(|first| std::ptr::eq(first.binding, binding));
+        let start = self.bindings.iter().position(|binding| is_first(binding)).unwrap_or(self.bindings.len());
+        Self { bindings: &self.bindings[start..], ..self }
+    }
+}
+
 impl Desc {
     /// Its forms on `target`, the preferred one first.
     #[inline]
     pub fn forms(&'static self, target: &Target) -> impl Iterator<Item = Form> {
+        self.candidates(target).on(target)
+    }
+
+    #[inline]
+    pub(crate) fn candidates(&self, target: &Target) -> Candidates {
         let placement = self.placements.iter().find(|placement| placement.predicate.holds(target));
-        let bindings = placement.map_or(&[][..], |placement| placement.bindings);
-        let (opcode, mut bindings) = (placement.map_or(0, |placement| placement.opcode), bindings.iter());
-        std::iter::from_fn(move || {
-            let binding = bindings.find(|binding| binding.layout.predicate.holds(target))?;
-            Some(Form { binding, opcode: opcode + binding.opcode_offset })
-        })
+        let (opcode, bindings) = placement.map_or((0, &[][..]), |placement| (placement.opcode, placement.bindings));
+        Candidates { opcode, bindings }
     }
 
     /// Whether `target` has this instruction.

@@ -199,6 +199,9 @@ impl Kind {
             Value::Integer(number) if !operand.flags.contains(Flags::LITERAL) => {
                 self.integer_code(number, room, target)
             }
+            Value::Register(register) => self.find_run(|run| {
+                run.register_code(register, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code))
+            }),
             _ => self
                 .find_run(|run| run.code(operand, width).filter(|_| run.applies(target, room)).map(|code| (run, code))),
         }

@@ -149,18 +149,27 @@ impl Run {
         ((index as u64) < u64::from(self.count)).then(|| i64::from(self.first) + index)
     }
 
+    /// The code that stands for a register.
+    #[inline(always)]
+    pub(crate) fn register_code(&self, register: Register, width: u8) -> Option<i64> {
+        match self.meaning {
+            Meaning::Registers { bank, .. } if bank == register.bank => {
+                let fits = register.width == width && self.holds_tuple(register.index, width);
+                fits.then(|| i64::from(self.first) + i64::from(register.index))
+            }
+            Meaning::Named(bank) if bank == register.bank => Some(self.first.into()),
+            _ => None,
+        }
+    }
+
     /// The code that stands for `operand`. A virtual register counts as the first of its bank.
     #[inline(always)]
     pub(crate) fn code(&self, operand: Operand, width: u8) -> Option<i64> {
         let index = match (self.meaning, operand.value()) {
-            (Meaning::Registers { bank, .. }, Value::Register(register)) => {
-                let fits = register.bank == bank && register.width == width && self.holds_tuple(register.index, width);
-                fits.then_some(register.index.into())?
-            }
+            (_, Value::Register(register)) => return self.register_code(register, width),
             (Meaning::Registers { bank, .. }, Value::Virtual(Virtual { bank: own, width: own_width, .. })) => {
                 (own == bank && own_width == width).then_some(0)?
             }
-            (Meaning::Named(bank), Value::Register(Register { bank: own, .. })) => (own == bank).then_some(0)?,
             (Meaning::Integers { .. }, _) if operand.flags.contains(Flags::LITERAL) => return None,
             (Meaning::Literal(literal), _) if literal != Literal::Wide && operand.flags.contains(Flags::WIDE) => {
                 return None;

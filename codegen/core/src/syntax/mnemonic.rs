@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, ParseError};
 use crate::codec::EncodeError;
-use crate::declare::desc::Desc;
+use crate::declare::desc::{Candidates, Desc};
 use crate::isa::Isa;
 use crate::name::suggestion;
 use crate::target::Target;
@@ -42,8 +42,15 @@ fn stems(word: &str) -> impl Iterator<Item = &str> {
     word.bytes().enumerate().rev().filter(|(_, byte)| *byte == b'_').take(2).map(|(end, _)| &word[..end])
 }
 
-/// An instruction, and how many bytes at the end of its mnemonic ask for a form.
-pub(super) type Found = (&'static Desc, usize);
+/// What a mnemonic stands for.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    pub desc: &'static Desc,
+    /// How many bytes at its end ask for a form.
+    pub suffix: usize,
+    /// The forms from the first on that answers to that.
+    pub forms: Candidates,
+}
 
 /// Looks up the mnemonic that `cursor` stands on.
 pub(super) fn find(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> Result<Found, ParseError> {
@@ -52,7 +59,9 @@ pub(super) fn find(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> 
         let suffix = &word[name.len()..];
         let fits =
             |desc: &&'static Desc| desc.answers_to(name, target) && (suffix.is_empty() || desc.has_suffix(suffix));
-        Some((names.named(name).find(fits)?, suffix.len()))
+        let desc = names.named(name).find(fits)?;
+        let forms = desc.candidates(target).starting_at(target, |form| suffix.is_empty() || form.has_suffix(suffix));
+        Some(Found { desc, suffix: suffix.len(), forms })
     });
     found.ok_or_else(|| no_mnemonic(names, cursor, target))
 }

@@ -6,7 +6,7 @@ use crate::codec::Encoded;
 use crate::codec::pack::pack;
 use crate::declare::desc::{Desc, MAX_OPERANDS, OperandDesc, Role};
 use crate::declare::kind::Style;
-use crate::inst::{Inst, View};
+use crate::inst::{Inst, Part, View};
 use crate::isa::Isa;
 use crate::name::suggestion;
 use crate::operand::Operand;
@@ -15,10 +15,14 @@ use crate::target::Target;
 /// The instruction that is being read, as a kind's parser sees it.
 pub struct Reading<'a> {
     inst: &'a mut Inst,
+    /// Its last part, which is the one being read.
+    part: Part,
     /// Where each operand starts in the line, for both halves of a pair.
     offsets: [u32; 2 * MAX_OPERANDS],
     /// The operands of the last part that the text has given, as a set of indices.
     seen: u32,
+    /// Those, and any others that their syntax has set.
+    touched: u16,
     /// The modifiers that the text gives although they have their default, which asks for a form with their fields.
     spelt_out: u32,
     /// Which operand is being read.
@@ -28,27 +32,28 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
+    #[inline]
     pub(crate) fn new(inst: &'a mut Inst, index: usize, target: &'a Target) -> Self {
-        Self { inst, offsets: [0; _], seen: 0, spelt_out: 0, index, target }
+        Self { part: inst.last(), inst, offsets: [0; _], seen: 0, touched: 0, spelt_out: 0, index, target }
     }
 
     /// The instruction so far.
     #[inline]
     pub fn view(&self) -> View<'_> {
-        self.inst.view_from(self.inst.last())
+        self.inst.view_from(self.part)
     }
 
     /// The operand that is being read.
     #[inline]
     pub fn declared(&self) -> &'static OperandDesc {
-        &self.inst.last().desc.operands[self.index]
+        &self.part.desc.operands[self.index]
     }
 
     /// Operand `index` of the instruction, for syntax that sets more than its own.
     #[inline]
     pub fn operand_mut(&mut self, index: usize) -> &mut Operand {
-        let start = self.inst.last().start;
-        &mut self.inst.operands[start + index]
+        self.touched |= 1 << index;
+        &mut self.inst.operands[self.part.start + index]
     }
 
     /// Sets the operand that the kind's `place`th related name stands for, which was written at `offset`.
@@ -61,7 +66,7 @@ impl<'a> Reading<'a> {
 
     /// Where operand `index` starts in the line.
     pub fn offset(&self, index: usize) -> usize {
-        self.offsets.get(self.inst.last().start + index).map_or(0, |&offset| offset as usize)
+        self.offsets.get(self.part.start + index).map_or(0, |&offset| offset as usize)
     }
 
     /// Keeps `elements`, and returns the operand that stands for them.
@@ -73,7 +78,7 @@ impl<'a> Reading<'a> {
     #[inline]
     fn note(&mut self, index: usize, offset: usize) {
         self.seen |= 1 << index;
-        if let Some(noted) = self.offsets.get_mut(self.inst.last().start + index) {
+        if let Some(noted) = self.offsets.get_mut(self.part.start + index) {
             *noted = offset as u32;
         }
     }
@@ -90,13 +95,13 @@ impl<'a> Reading<'a> {
     /// Reads the operands of the last part. With `omit`, those that may be left out are.
     #[inline]
     fn operands(&mut self, cursor: &mut Cursor<'_>, omit: bool) -> Result<(), ParseError> {
-        let desc = self.inst.last().desc;
+        let (desc, mut tied) = (self.part.desc, false);
         self.seen = 0;
         for (index, declared) in desc.operands.iter().enumerate() {
             match declared.kind.style {
                 Style::Omittable if omit || declared.is_dropped(self.target) => {}
                 Style::Trailing if cursor.at_end() || cursor.rest().starts_with(b"::") => {}
-                _ if matches!(declared.role, Role::Tied(_)) => {}
+                _ if matches!(declared.role, Role::Tied(_)) => tied = true,
                 style if style.is_positional() && cursor.at_end() => {
                     let (name, kind) = (declared.name.as_str(), declared.kind.expected);
                     return Err(cursor.error(format_args!("too few operands: `{name}`, {kind}, is missing")));
@@ -118,7 +123,9 @@ impl<'a> Reading<'a> {
             self.operand(cursor, index, declared)?;
             self.spelt_out |= u32::from(*self.operand_mut(index) == declared.kind.default) << index;
         }
-        self.inst.tie();
+        if tied {
+            self.inst.tie();
+        }
         Ok(())
     }
 }
@@ -145,21 +152,22 @@ fn parse<'a>(
 ) -> Result<Encoded, ParseError> {
     let mut mnemonic = |cursor: &mut Cursor<'a>| {
         let word = cursor.peek_word();
-        let (desc, suffix) = find(word, cursor)?;
+        let found = find(word, cursor)?;
         cursor.advance(word.len());
-        Ok((desc, &word[word.len() - suffix..]))
+        Ok((found, &word[word.len() - found.suffix..]))
     };
     let mut cursor = Cursor::new(line);
     let start = cursor.offset();
-    let (desc, suffix) = mnemonic(&mut cursor)?;
+    let (Found { desc, forms, .. }, suffix) = mnemonic(&mut cursor)?;
     let mut attempt = |omit: bool| {
         let mut cursor = cursor;
         inst.reset(desc);
-        let mut reading = Reading { inst, offsets: [0; _], seen: 0, spelt_out: 0, index: 0, target };
+        let mut reading = Reading::new(inst, 0, target);
         reading.operands(&mut cursor, omit)?;
         if cursor.eat("::") {
             let (second, _) = mnemonic(&mut cursor)?;
-            reading.inst.add_second(second, None);
+            reading.inst.add_second(second.desc, None);
+            reading.part = reading.inst.last();
             reading.operands(&mut cursor, omit)?;
         }
         if !cursor.at_end() {
@@ -170,11 +178,13 @@ fn parse<'a>(
             spelt_out == 0
                 || (0..MAX_OPERANDS).all(|index| spelt_out >> index & 1 == 0 || form.binding.field(index).is_some())
         };
-        let wanted = |form: crate::Form| (suffix.is_empty() || form.has_suffix(suffix)) && has_fields(form);
-        pack(reading.inst, target, wanted).map(|packed| packed.encoded).map_err(|error| {
-            let offset = error.operand_index().and_then(|index| reading.offsets.get(index));
-            ParseError::new(offset.map_or(0, |&offset| offset as usize).max(start), error)
-        })
+        let wanted = |&form: &crate::Form| (suffix.is_empty() || form.has_suffix(suffix)) && has_fields(form);
+        pack(reading.inst, target, forms.on(target).filter(wanted), reading.touched)
+            .map(|packed| packed.encoded)
+            .map_err(|error| {
+                let offset = error.operand_index().and_then(|index| reading.offsets.get(index));
+                ParseError::new(offset.map_or(0, |&offset| offset as usize).max(start), error)
+            })
     };
     // Whether operands were left out shows in the count of commas, but only a parse can tell those from a list's.
     attempt(false).or_else(|error| {

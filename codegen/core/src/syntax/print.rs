@@ -1,7 +1,7 @@
 //! Writes an instruction as assembly text.
 
 use super::text::Text;
-use crate::declare::desc::Role;
+use crate::declare::desc::{OperandDesc, Role};
 use crate::declare::kind::{Kind, Related, Style};
 use crate::inst::{Inst, View};
 use crate::operand::{Operand, Value};
@@ -58,10 +58,14 @@ impl View<'_> {
             text.str(form.layout().suffix);
         }
         let mut comma = false;
-        for (index, (declared, operand)) in self.declared().enumerate() {
-            let kind = declared.kind;
+        let untied = |set, declared: &OperandDesc| set << 1 | u16::from(!matches!(declared.role, Role::Tied(_)));
+        let mut left =
+            self.form.map_or_else(|| self.desc.operands.iter().rev().fold(0, untied), |form| form.binding.printed);
+        while left != 0 {
+            let index = left.trailing_zeros() as usize;
+            left &= left - 1;
+            let (kind, operand) = (self.desc.operands[index].kind, self.operands[index]);
             match kind.style {
-                _ if matches!(declared.role, Role::Tied(_)) => continue,
                 Style::Omittable | Style::Trailing if operand.is_absent() => continue,
                 Style::Modifier(_) if operand == kind.default => continue,
                 Style::Positional | Style::Omittable | Style::Trailing if comma => text.str(", "),

@@ -70,7 +70,8 @@ pub(super) fn print_source<T: Data>(text: &mut Text, site: Site<'_>) {
     print_decorated(text, site, T::FORMAT, T::HALF && site.target.has::<features::true16>());
 }
 
-#[inline]
+// Apart, so that the plain case saves no registers.
+#[inline(never)]
 fn print_decorated(text: &mut Text, site: Site<'_>, format: Format, half: bool) {
     let operand = site.operand();
     let has = |flag| operand.flags.contains(flag);
@@ -240,6 +241,7 @@ struct Source<'t> {
 }
 
 impl Source<'_> {
+    #[inline(never)]
     fn decorated(&self, cursor: &mut Cursor<'_>) -> Result<Operand, ParseError> {
         if cursor.rest().starts_with(b"--") {
             return Err(cursor.error("`--` is ambiguous; write `neg(-1)` to negate a constant"));
