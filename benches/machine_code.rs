@@ -72,7 +72,9 @@ fn main() {
     group.bench_function("first-decode", |bencher| {
         bencher.iter(|| code.decode(&mut code.decoder(), |inst| _ = black_box(inst)));
     });
-    group.bench_function("decode+print", |bencher| bencher.iter(|| code.disassemble(&mut decoder, black_box(&mut text))));
+    group.bench_function("decode+print", |bencher| {
+        bencher.iter(|| code.disassemble(&mut decoder, black_box(&mut text)))
+    });
     group.bench_function("assemble", |bencher| {
         bencher.iter(|| asm::assemble(&AMDGPU, &code.target, black_box(&code.source)).unwrap());
     });
