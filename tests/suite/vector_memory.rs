@@ -18,6 +18,7 @@ fn addresses_and_data_follow_the_processor() {
         ("gfx942", "buffer_wbl2 sc0 sc1", "00 c0 a0 e0 00 00 00 00"),
         ("gfx1030", "scratch_load_dword v1, off, off offset:-4", "fc 4f 30 dc 00 00 7f 01"),
         ("gfx1250", "global_load_tr6_b96 v[255:257], v[0:1], off", "7c 00 1d ee ff 00 00 00 00 00 00 00"),
+        ("gfx1250", "tensor_stop  nv", "fc c0 1b ee 00 00 00 00 00 00 00 00"),
         ("gfx1250", "flat_atomic_add_u32 v0, v1, s[2:3] scale_offset", "02 40 0d ec 00 00 81 00 00 00 00 00"),
     ] {
         let target = target(processor);
