@@ -55,12 +55,12 @@ impl Decoder {
     }
 
     /// The instruction at the start of `bytes`, and its size.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&mut self, bytes: &[u8]) -> Result<(&Inst, usize), DecodeError> {
         let mut unpacker = Unpacker::new(bytes, &self.target);
         let (issue, size) = self.memory.part::<false>(&mut unpacker, &mut self.inst)?;
         if issue == Issue::First {
-            self.memory.part::<true>(&mut unpacker, &mut self.inst)?;
+            self.memory.second(&mut unpacker, &mut self.inst)?;
         }
         Ok((&self.inst, usize::from(size) + unpacker.literal_size))
     }
@@ -78,8 +78,14 @@ impl Memory {
         &mut self.slots[(hash >> (64 - SLOT_BITS)) as usize]
     }
 
+    /// Apart, to keep the code for a lone instruction small.
+    #[inline(never)]
+    fn second(&mut self, unpacker: &mut Unpacker<'_>, inst: &mut Inst) -> Result<(), DecodeError> {
+        self.part::<true>(unpacker, inst).map(drop)
+    }
+
     /// Decodes the first or the second instruction of a word into `inst`. Returns its layout's issue and size.
-    #[inline]
+    #[inline(always)]
     fn part<const SECOND: bool>(
         &mut self,
         unpacker: &mut Unpacker<'_>,

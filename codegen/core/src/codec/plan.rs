@@ -83,7 +83,7 @@ impl Plan {
     }
 
     /// Does what [`Unpacker::unpack`] does, but does not say why it fails.
-    #[inline]
+    #[inline(always)]
     pub fn run<const SECOND: bool>(&self, unpacker: &mut Unpacker<'_>, memo: &mut Memo, inst: &mut Inst) -> Option<()> {
         let mut bits = unpacker.bits;
         let special = bits.intersects(self.special);
@@ -110,6 +110,7 @@ impl Plan {
     }
 
     /// Fills in the operands that the first look at the memory left open.
+    #[inline(never)]
     fn fill(
         &self,
         unpacker: &mut Unpacker<'_>,

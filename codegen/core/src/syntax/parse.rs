@@ -191,7 +191,8 @@ fn parse<'a>(
         if !desc.operands.iter().any(|declared| matches!(declared.kind.style, Style::Omittable)) {
             return Err(error);
         }
-        let positional = desc.operands.iter().filter(|declared| declared.kind.style.is_positional()).count();
+        let written = desc.operands.iter().filter(|declared| !matches!(declared.role, Role::Tied(_)));
+        let positional = written.filter(|declared| declared.kind.style.is_positional()).count();
         attempt(true).map_err(|short| if line.matches(',').count() + 1 < positional { short } else { error })
     })
 }

@@ -89,6 +89,24 @@ impl Text {
         }
     }
 
+    /// Writes an ASCII character and a number in decimal, as in `v12`.
+    #[inline]
+    pub fn lettered(&mut self, letter: u8, number: u32) {
+        match SMALL_DECIMALS.get(number as usize) {
+            Some(&digits) => {
+                let bytes = (u32::from_le_bytes(digits) << 8 | u32::from(letter)).to_le_bytes();
+                self.first_of(bytes, usize::from(digits[3]) + 1);
+            }
+            None => self.lettered_large(letter, number),
+        }
+    }
+
+    #[cold]
+    fn lettered_large(&mut self, letter: u8, number: u32) {
+        self.0.push(letter);
+        self.decimal(number.into());
+    }
+
     /// Writes a number as `0x1f`.
     #[inline]
     pub fn hex(&mut self, number: u64) {

@@ -11,7 +11,7 @@ use crate::features;
 /// The most registers that one operand covers.
 const MAX_TUPLE: i64 = 32;
 
-#[inline]
+#[inline(always)]
 pub(super) fn print_register(text: &mut Text, operand: Operand) {
     match operand.value() {
         Value::Register(Register { bank: banks::VGPR, index, width }) => print_numbered(text, "v", index, width),
@@ -22,17 +22,19 @@ pub(super) fn print_register(text: &mut Text, operand: Operand) {
 
 #[inline(always)]
 fn print_numbered(text: &mut Text, prefix: &str, index: u32, width: u8) {
+    if let ([letter], 1) = (prefix.as_bytes(), width) {
+        return text.lettered(*letter, index);
+    }
     text.str(prefix);
     if width == 1 {
         return text.decimal(index.into());
     }
-    text.str("[");
-    text.decimal(index.into());
-    text.str(":");
-    text.decimal(i64::from(index) + i64::from(width) - 1);
+    text.lettered(b'[', index);
+    text.lettered(b':', index.saturating_add(width.into()).saturating_sub(1));
     text.str("]");
 }
 
+#[inline(never)]
 fn print_rare_register(text: &mut Text, operand: Operand) {
     let name = |bank: Bank| banks::NAMES.get(usize::from(bank.0)).copied().unwrap_or("?");
     match operand.value() {
