@@ -231,7 +231,7 @@ pub(crate) fn pack(
     })
 }
 
-#[inline]
+#[inline(always)]
 fn pack_as(inst: &mut Inst, form: Form, target: &Target, touched: u16) -> Result<Packed, Failure> {
     let mut packer = Packer { target, bits: Bits::ZERO, literal: None, unresolved: None };
     packer.part(inst.view(), form, 0, touched)?;

@@ -78,14 +78,17 @@ impl Recent {
     }
 
     /// What `find` gives for `word`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, word: &str, find: impl FnOnce() -> Result<Found, ParseError>) -> Result<Found, ParseError> {
         let bytes = word.as_bytes();
-        let (Some(first), Some(last), ..=24) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) else {
-            return find();
+        let [first, middle, last] = match (bytes.first_chunk(), bytes.last_chunk()) {
+            _ if bytes.len() > 24 => return find(),
+            (Some(first), Some(last)) => {
+                let middle = bytes[bytes.len().saturating_sub(16)..].first_chunk().unwrap_or(first);
+                [first, middle, last].map(|chunk| u64::from_le_bytes(*chunk))
+            }
+            _ => [bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)), 0, 0],
         };
-        let middle = bytes[bytes.len().saturating_sub(16)..].first_chunk().unwrap_or(first);
-        let [first, middle, last] = [first, middle, last].map(|chunk| u64::from_le_bytes(*chunk));
         let key = [bytes.len() as u64, first, middle, last];
         let hash = (first ^ middle.rotate_left(21) ^ last.rotate_left(43)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         match &mut self.0[(hash >> 55) as usize] {

@@ -93,21 +93,23 @@ impl<'a> Reading<'a> {
     }
 
     /// Reads the operands of the last part. With `omit`, those that may be left out are.
-    #[inline]
+    #[inline(always)]
     fn operands(&mut self, cursor: &mut Cursor<'_>, omit: bool) -> Result<(), ParseError> {
         let (desc, mut tied) = (self.part.desc, false);
         self.seen = 0;
         for (index, declared) in desc.operands.iter().enumerate() {
+            if !declared.kind.style.is_positional() {
+                continue;
+            }
             match declared.kind.style {
                 Style::Omittable if omit || declared.is_dropped(self.target) => {}
                 Style::Trailing if cursor.at_end() || cursor.rest().starts_with(b"::") => {}
                 _ if matches!(declared.role, Role::Tied(_)) => tied = true,
-                style if style.is_positional() && cursor.at_end() => {
+                _ if cursor.at_end() => {
                     let (name, kind) = (declared.name.as_str(), declared.kind.expected);
                     return Err(cursor.error(format_args!("too few operands: `{name}`, {kind}, is missing")));
                 }
-                style if style.is_positional() => self.operand(cursor, index, declared)?,
-                _ => {}
+                _ => self.operand(cursor, index, declared)?,
             }
         }
         while !cursor.at_end() && !cursor.rest().starts_with(b"::") {

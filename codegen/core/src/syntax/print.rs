@@ -65,12 +65,14 @@ impl View<'_> {
             let index = left.trailing_zeros() as usize;
             left &= left - 1;
             let (kind, operand) = (self.desc.operands[index].kind, self.operands[index]);
-            match kind.style {
-                Style::Omittable | Style::Trailing if operand.is_absent() => continue,
-                Style::Modifier(_) if operand == kind.default => continue,
-                Style::Positional | Style::Omittable | Style::Trailing if comma => text.str(", "),
-                _ => text.str(" "),
+            // Comparisons, since a jump table is mispredicted more often.
+            let optional = matches!(kind.style, Style::Omittable | Style::Trailing);
+            if (optional && operand.is_absent())
+                || (matches!(kind.style, Style::Modifier(_)) && operand == kind.default)
+            {
+                continue;
             }
+            text.separator(comma & (optional | matches!(kind.style, Style::Positional)));
             comma = !matches!(kind.style, Style::Leading);
             let start = text.len();
             match operand.value() {

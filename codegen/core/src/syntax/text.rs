@@ -60,6 +60,12 @@ impl Text {
         self.0.extend_from_slice(text.as_bytes());
     }
 
+    /// Writes a space, and with `comma` a comma before it.
+    #[inline(always)]
+    pub(crate) fn separator(&mut self, comma: bool) {
+        self.first_of(if comma { *b", " } else { *b"  " }, 1 + usize::from(comma));
+    }
+
     /// Writes `keyword:`.
     #[inline]
     pub fn setting(&mut self, keyword: &str) {
@@ -73,7 +79,7 @@ impl Text {
         self.0.resize(len.max(self.0.len()), b' ');
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_of<const N: usize>(&mut self, bytes: [u8; N], count: usize) {
         let end = self.0.len() + count;
         self.0.extend_from_slice(&bytes);
@@ -90,7 +96,7 @@ impl Text {
     }
 
     /// Writes an ASCII character and a number in decimal, as in `v12`.
-    #[inline]
+    #[inline(always)]
     pub fn lettered(&mut self, letter: u8, number: u32) {
         match SMALL_DECIMALS.get(number as usize) {
             Some(&digits) => {

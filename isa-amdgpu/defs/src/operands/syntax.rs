@@ -274,7 +274,7 @@ impl Source<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<'a>(
         &self,
         cursor: &mut Cursor<'a>,
@@ -287,6 +287,15 @@ impl Source<'_> {
                 _ => Ok(operand),
             };
         }
+        self.constant(cursor, integer)
+    }
+
+    #[inline(never)]
+    fn constant<'a>(
+        &self,
+        cursor: &mut Cursor<'a>,
+        integer: fn(&mut Cursor<'a>) -> Result<i64, ParseError>,
+    ) -> Result<Operand, ParseError> {
         let wide = self.format.is_64_bit() && self.target.has::<features::wide_literals>();
         let spelling = match cursor.peek() {
             b'l' if cursor.eat_call("lit") => Flags::LITERAL,
