@@ -35,7 +35,13 @@ impl<'a> View<'a> {
     /// The operand with this name.
     #[inline]
     pub fn named(self, name: &Name) -> Option<Operand> {
-        position(self.desc.operands, name).map(|index| self.operands[index])
+        self.find(name).map(|(_, operand)| operand)
+    }
+
+    /// The same, with its index.
+    #[inline]
+    pub fn find(self, name: &Name) -> Option<(usize, Operand)> {
+        position(self.desc.operands, name).map(|index| (index, self.operands[index]))
     }
 
     /// The elements of operand `index` if it is a list, or else the operand alone.

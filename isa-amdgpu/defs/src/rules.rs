@@ -4,7 +4,7 @@ use opsmith_core::{Flags, Inst, Name, Operand, OperandDesc, Target, Values, View
 use tinyvec::ArrayVec;
 
 use crate::codes::banks;
-use crate::operands::Format;
+use crate::operands::{Dpp, Format};
 use crate::{classes, features, registers};
 
 mod dual;
@@ -131,19 +131,15 @@ pub fn long_dpp(inst: &Inst, target: &Target) -> Result<(), Violation> {
     if target.has::<features::dpp_scalar_src1>() { Ok(()) } else { second_in_vgpr(inst) }
 }
 
-fn has_dpp(inst: &Inst) -> bool {
-    inst.view().named(&const { Name::new("dpp") }).is_some_and(|dpp| dpp.number() != 0)
-}
-
 /// Multiplying a mix of types keeps that limit on every processor.
 pub fn dpp_factors_in_vgprs(inst: &Inst, _: &Target) -> Result<(), Violation> {
-    if has_dpp(inst) { second_in_vgpr(inst) } else { Ok(()) }
+    if Dpp::is_used(inst.view()) { second_in_vgpr(inst) } else { Ok(()) }
 }
 
 /// The dot products of 8-bit floats have it for the sum too.
 pub fn dpp_sources_in_vgprs(inst: &Inst, _: &Target) -> Result<(), Violation> {
     forbid(inst, "with DPP, every source of this instruction must be a VGPR", |_, source| {
-        source.bank() != Some(banks::VGPR) && has_dpp(inst)
+        source.bank() != Some(banks::VGPR) && Dpp::is_used(inst.view())
     })
 }
 
@@ -177,8 +173,8 @@ fn forbid_field(
     rule: &'static str,
     wrong: impl Fn(Operand) -> bool,
 ) -> Result<(), Violation> {
-    let found = inst.view().declared().position(|(declared, operand)| declared.name.is(name) && wrong(operand));
-    found.map_or(Ok(()), |operand| Err(Violation { operand, rule }))
+    let found = inst.view().find(name).filter(|(_, value)| wrong(*value));
+    found.map_or(Ok(()), |(operand, _)| Err(Violation { operand, rule }))
 }
 
 /// The lane mask of the result cannot be left out, unless it is only EXEC that is written.

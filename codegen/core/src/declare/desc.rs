@@ -222,19 +222,23 @@ pub(crate) struct Candidates {
 
 impl Candidates {
     #[inline]
+    fn form(self, binding: &'static Binding) -> Form {
+        Form { binding, opcode: self.opcode + binding.opcode_offset }
+    }
+
+    #[inline]
     pub fn on(self, target: &Target) -> impl Iterator<Item = Form> {
         let mut bindings = self.bindings.iter();
         std::iter::from_fn(move || {
             let binding = bindings.find(|binding| binding.layout.predicate.holds(target))?;
-            Some(Form { binding, opcode: self.opcode + binding.opcode_offset })
+            Some(self.form(binding))
         })
     }
 
     /// Those from the first on that `target` has and that is `wanted`.
     pub fn starting_at(self, target: &Target, wanted: impl Fn(&Form) -> bool) -> Self {
-        let first = self.on(target).find(wanted);
-        let is_first = |binding| first.is_some_and(|first| std::ptr::eq(first.binding, binding));
-        let start = self.bindings.iter().position(|binding| is_first(binding)).unwrap_or(self.bindings.len());
+        let suits = |binding: &'static Binding| binding.layout.predicate.holds(target) && wanted(&self.form(binding));
+        let start = self.bindings.iter().position(suits).unwrap_or(self.bindings.len());
         Self { bindings: &self.bindings[start..], ..self }
     }
 }

@@ -2,8 +2,8 @@
 
 use opsmith_core::prelude::*;
 use opsmith_core::{
-    Always, Condition, Cursor, Kind, Operand, ParseError, Predicate, Reading, Site, Style, Target, Text, Window,
-    field_type, operand_type,
+    Always, Condition, Cursor, Kind, Name, Operand, ParseError, Predicate, Reading, Site, Style, Target, Text, View,
+    Window, field_type, operand_type,
 };
 
 use crate::features;
@@ -110,6 +110,11 @@ operand_type! {
 }
 
 impl Dpp {
+    /// Whether an instruction reads its first source from another lane.
+    pub(crate) fn is_used(view: View<'_>) -> bool {
+        view.named(&const { Name::new("dpp") }).is_some_and(|dpp| dpp.number() != 0)
+    }
+
     /// Each lane of a group of four reads the lane of that group that `lanes` gives for it.
     pub fn quad_perm(lanes: [u8; 4]) -> Self {
         Self((ROWS | EVERY_ROW_AND_BANK | pack(&lanes, 2)) as u32)

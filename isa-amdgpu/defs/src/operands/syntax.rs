@@ -309,8 +309,9 @@ impl Source<'_> {
         let mut value =
             self.format.constant(cursor.number(integer)?, spelling, wide).map_err(|why| start.error(why))?;
         // Before gfx8 1/2π has no code, and its name stands for as much of it as a literal holds.
-        if self.format == Format::Double && value as u32 != 0 && !self.target.has::<features::gfx8_insts>() {
-            value &= if self.format.float_name(value).is_some() { !0xffff_ffff } else { !0 };
+        let lacks_code = self.format == Format::Double && !self.target.has::<features::gfx8_insts>();
+        if lacks_code && self.format.float_name(value).is_some() {
+            value &= !0xffff_ffff;
         }
         if !spelling.is_empty() {
             cursor.expect(")")?;

@@ -8,7 +8,7 @@ use crate::features;
 /// The result, and the sum that it starts from with its index.
 fn sums(inst: &Inst) -> Option<(Operand, Operand, usize)> {
     let view = inst.view();
-    let index = view.desc.operands.iter().position(|declared| declared.name.as_str() == "src2")?;
+    let (index, _) = view.find(&const { Name::new("src2") })?;
     Some((view.named(&const { Name::new("vdst") })?, view.operands[index], index))
 }
 

@@ -17,9 +17,7 @@ const VADDR: Name = Name::new("vaddr");
 
 /// The operand with this name and its index, if it is a register or a switch that is on.
 fn given(inst: &Inst, name: &Name) -> Option<(usize, Operand)> {
-    let mut operands = inst.view().declared().enumerate();
-    let (index, (_, operand)) = operands.find(|(_, (declared, _))| declared.name.is(name))?;
-    (operand.bank().is_some() || operand.number() != 0).then_some((index, operand))
+    inst.view().find(name).filter(|(_, operand)| operand.bank().is_some() || operand.number() != 0)
 }
 
 /// Where the operand `name` is given, it must pass `test`.
