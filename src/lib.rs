@@ -14,7 +14,7 @@
 
 #[cfg(feature = "amdgpu")]
 pub use opsmith_amdgpu as amdgpu;
-pub use opsmith_codegen::asm;
+pub use opsmith_codegen::{asm, object};
 pub use opsmith_core::*;
 #[cfg(feature = "nvptx")]
 pub use opsmith_nvptx as nvptx;

@@ -5,5 +5,6 @@ pub mod asm;
 pub mod ir;
 pub mod llvm;
 pub mod machine;
+pub mod object;
 pub mod passes;
 pub mod select;
