@@ -21,6 +21,7 @@ mod operands;
 pub mod rules;
 mod syntax;
 mod targets;
+pub mod text;
 pub mod types;
 
 pub use modifiers::*;
