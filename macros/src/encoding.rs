@@ -35,6 +35,7 @@ struct Keys {
 #[derive(Debug, FromMeta)]
 enum Shown {
     Always,
+    WithOperands,
     IfAmbiguous,
     Never,
 }
@@ -255,7 +256,7 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
     let (predicate_value, literal) =
         (predicate.value(), if keys.wide_literal.is_present() { 8 } else { 4 * u8::from(keys.literal.is_present()) });
     let suffix = keys.suffix.as_deref().unwrap_or_default();
-    let shown = keys.shown.as_ref().unwrap_or(if suffix.is_empty() { &Shown::Never } else { &Shown::Always });
+    let shown = keys.shown.as_ref().unwrap_or(if suffix.is_empty() { &Shown::Never } else { &Shown::WithOperands });
     let [shown, issue] = [format!("{shown:?}"), format!("{:?}", keys.issue.as_ref().unwrap_or(&Issue::Alone))]
         .map(|variant| format_ident!("{variant}"));
     let items = quote! {

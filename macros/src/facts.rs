@@ -20,7 +20,7 @@ pub struct Facts {
     #[darling(multiple)]
     classes: Vec<List<Ident>>,
     #[darling(multiple)]
-    rules: Vec<List<Ident>>,
+    rules: Vec<List<Entry<Ident, Predicate>>>,
 }
 
 impl Facts {
@@ -39,7 +39,13 @@ impl Facts {
     pub fn value(&self) -> TokenStream {
         let (uses, defs) = (implicit(&self.uses), implicit(&self.defs));
         let classes = set(&quote!(Classes), "classes", flatten(&self.classes));
-        let rules = flatten(&self.rules).map(|rule| item("rules", rule));
+        let rules = flatten(&self.rules).map(|Entry(name, only)| {
+            let rule = item("rules", name);
+            only.as_ref().map_or(
+                rule.clone(),
+                |only| quote!(|inst, target| if target.has::<#only>() { #rule(inst, target) } else { Ok(()) }),
+            )
+        });
         quote!(__opsmith::Facts { uses: #uses, defs: #defs, classes: #classes, rules: &[#(#rules),*] })
     }
 }

@@ -35,7 +35,7 @@ impl Parse for Input {
             } else {
                 input.parse::<Token![use]>().map_err(|_| input.error("expected `mod`, `use` or `extends`"))?;
                 let path: Path = input.parse()?;
-                sources.push((quote!(&[<#path as __opsmith::Instruction>::DESC]), path.span()));
+                sources.push((quote!(<#path as __opsmith::Instruction>::EDITIONS), path.span()));
             }
             input.parse::<Token![;]>()?;
         }

@@ -26,7 +26,7 @@ use template::{Declaration, Subject};
 /// | `uses(EXEC, M0 = operand(gds))`, `defs(SCC)` | implicit registers, from the module `registers` |
 /// | `ignores(EXEC)` | implicit registers of the encoding that do not apply |
 /// | `classes(BRANCH)` | items of the module `classes` |
-/// | `rules(constant_bus)` | functions of the module `rules` that the operands must pass |
+/// | `rules(constant_bus, named_mask = ..gfx9)` | functions of the module `rules` that the operands must pass, and where |
 /// | `fixed(gds = 1)` | values for fields that no operand fills, which decoding requires too |
 /// | `name = "ds_load_2addr_b32"` | the mnemonic, if it is not the struct's name in snake case |
 /// | `aliases("a", "b" = gfx10)` | other names that the assembler takes |
@@ -42,8 +42,9 @@ use template::{Declaration, Subject};
 /// combination. A field that some `with` names exists only in the forms that name it. It is read by a method of its
 /// name and set by `with_name`, which does not compile for the other types.
 ///
-/// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]` or `#[only(predicate)]`. `#[modifiers]`
-/// marks the first of the fields that the constructor `new` leaves at their defaults.
+/// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]`, `#[only(predicate)]` or
+/// `#[formerly(Type = predicate)]`. `#[modifiers]` marks the first of the fields that the constructor `new` leaves at
+/// their defaults.
 #[proc_macro_attribute]
 pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
     lone(Subject::Instruction, keys, item)
@@ -58,7 +59,7 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `predicate`, `uses`, `defs`, `classes`, `rules` | as on an instruction; they hold for each that is in it |
 /// | `size = 8` | bytes, if not the whole words that its bits need |
 /// | `literal`, `wide_literal` | a constant of 32 bits, or of up to 64, may follow |
-/// | `suffix = "_e64"`, `shown = "always"` | what it adds to the mnemonic; also `"if_ambiguous"` and `"never"` |
+/// | `suffix = "_e64"`, `shown = "with_operands"` | what it adds to the mnemonic; also `"always"`, `"if_ambiguous"` and `"never"` |
 /// | `issue = "first"`, `issue = "second"` | it is half of a word with two instructions |
 /// | `forms(VOP2_E32, VOP3 + 0x100)` | the encodings to choose from, each with an opcode offset |
 ///

@@ -61,6 +61,20 @@ impl<'a> View<'a> {
             .map(|other| self.operands.get(usize::from(other)).copied().unwrap_or_default())
     }
 
+    /// The registers that it names and writes, each with its operand's index. Where only the first of an operand's
+    /// registers are written, these are just those.
+    pub fn defs(self) -> impl Iterator<Item = (usize, Operand)> + use<'a> {
+        let defs =
+            self.declared().enumerate().filter(|(_, (declared, def))| declared.role.is_def() && !def.is_absent());
+        defs.filter_map(move |(index, (declared, def))| {
+            match declared.kind.written.map(|written| written(self, index)) {
+                None => Some((index, def)),
+                Some(0) => None,
+                Some(width) => Some((index, def.with_width(width))),
+            }
+        })
+    }
+
     /// The chosen form, or else the first that names every register itself.
     fn likely_form(self, target: &Target) -> Option<Form> {
         let explicit = || self.desc.forms(target).find(|form| form.binding.implied == Effects::default());

@@ -17,6 +17,11 @@ pub trait Instruction: Sized {
     type Requires: Condition;
     /// Every fact about it.
     const DESC: &'static Desc;
+    #[doc(hidden)]
+    const EDITIONS: &'static [&'static Desc] = match Self::DESC.former {
+        Some(_) => &[Self::DESC, if let Some(former) = Self::DESC.former { former } else { Self::DESC }],
+        None => &[Self::DESC],
+    };
     /// The constraints on each field.
     const OPERANDS: &'static [OperandDesc] = Self::DESC.operands;
     /// The registers that it always reads implicitly. [`Inst::effects`] adds those that depend on more.
@@ -39,7 +44,7 @@ pub trait Instruction: Sized {
 
     /// The struct, if `view` is this instruction.
     fn from_view(view: View<'_>) -> Option<Self> {
-        (view.desc == Self::DESC).then(|| Self::load(view))
+        Self::EDITIONS.contains(&view.desc).then(|| Self::load(view))
     }
 
     /// The bytes for `target`, in the shortest form that holds the operands.
@@ -58,7 +63,7 @@ pub trait Instruction: Sized {
 
     /// Reads this instruction from the start of `bytes`. Returns it and its size.
     fn decode(bytes: &[u8], target: &Target) -> Result<(Self, usize), DecodeError> {
-        codec::decode_as(Self::DESC, bytes, target).map(|(inst, size)| (Self::load(inst.view()), size))
+        codec::decode_as(Self::DESC.on(target), bytes, target).map(|(inst, size)| (Self::load(inst.view()), size))
     }
 
     /// The assembly text for `target`.
@@ -79,7 +84,7 @@ pub trait Instruction: Sized {
 
     /// Reads this instruction from assembly text.
     fn parse(text: &str, target: &Target) -> Result<Self, ParseError> {
-        syntax::parse_as(Self::DESC, text, target).map(|inst| Self::load(inst.view()))
+        syntax::parse_as(Self::DESC.on(target), text, target).map(|inst| Self::load(inst.view()))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::compile_time::{each, fail};
 use crate::declare::desc::{Desc, Form};
 use crate::declare::implicit::{Classes, Implicit, Registers};
 use crate::declare::layout::{Facts, Issue};
-use crate::name::{self, Name};
+use crate::name::{self, Name, scatter};
 use crate::pattern::{Index, Pattern, Root, Rows};
 use crate::target::{Family, ProcessorSet, Target};
 
@@ -23,6 +23,7 @@ pub(crate) static PLACEHOLDER: Desc = Desc {
     ignores: Registers::NONE,
     patterns: &[],
     commutes: None,
+    former: None,
     declared: ("", 0),
 };
 
@@ -114,8 +115,8 @@ impl Row {
 }
 
 const fn mix(key: u64, salt: u64) -> u64 {
-    let mixed = (key ^ salt.rotate_left(17)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    let mixed = scatter(key ^ salt.rotate_left(17));
+    scatter(mixed ^ mixed >> 32)
 }
 
 /// The slot for a key in a table whose size is a power of two.

@@ -41,6 +41,12 @@ pub(crate) const fn hash(text: &str) -> u32 {
     hash
 }
 
+/// A hash whose top bits depend on all of `key`.
+#[inline]
+pub(crate) const fn scatter(key: u64) -> u64 {
+    key.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
 /// The end of a message about an unknown `name`: a question that offers the nearest known one, if any is near.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let limit = (name.len() / 4).clamp(1, 3);

@@ -120,20 +120,16 @@ pub fn long_form(inst: &Inst, target: &Target) -> Result<(), Violation> {
     lds_direct(inst, target)
 }
 
-fn second_in_vgpr(inst: &Inst) -> Result<(), Violation> {
+/// With DPP, the second source is a VGPR before gfx1150.
+pub fn second_in_vgpr(inst: &Inst, _: &Target) -> Result<(), Violation> {
     forbid(inst, "with DPP, the second source must be a VGPR", |place, source| {
         place == 1 && source.bank() != Some(banks::VGPR)
     })
 }
 
-/// With DPP, the second source is a VGPR before gfx1150.
-pub fn long_dpp(inst: &Inst, target: &Target) -> Result<(), Violation> {
-    if target.has::<features::dpp_scalar_src1>() { Ok(()) } else { second_in_vgpr(inst) }
-}
-
 /// Multiplying a mix of types keeps that limit on every processor.
-pub fn dpp_factors_in_vgprs(inst: &Inst, _: &Target) -> Result<(), Violation> {
-    if Dpp::is_used(inst.view()) { second_in_vgpr(inst) } else { Ok(()) }
+pub fn dpp_factors_in_vgprs(inst: &Inst, target: &Target) -> Result<(), Violation> {
+    if Dpp::is_used(inst.view()) { second_in_vgpr(inst, target) } else { Ok(()) }
 }
 
 /// The dot products of 8-bit floats have it for the sum too.
@@ -161,11 +157,6 @@ pub fn narrow_constant_bus(inst: &Inst, target: &Target) -> Result<(), Violation
     check_bus(inst, target, 1, "the constant bus carries only one scalar value for a 64-bit shift, counting a literal")
 }
 
-/// The shifts to the right lose that limit on gfx1250.
-pub fn narrow_bus_before_gfx1250(inst: &Inst, target: &Target) -> Result<(), Violation> {
-    if target.has::<features::gfx1250_insts>() { Ok(()) } else { narrow_constant_bus(inst, target) }
-}
-
 /// Fails at the field `name` if it is `wrong`.
 fn forbid_field(
     inst: &Inst,
@@ -182,11 +173,6 @@ pub fn named_mask(inst: &Inst, target: &Target) -> Result<(), Violation> {
     forbid_field(inst, &const { Name::new("sdst") }, "here the lane mask cannot be left out", |mask| {
         mask == Operand::ABSENT && !inst.desc().operands.iter().any(|declared| declared.is_dropped(target))
     })
-}
-
-/// Before gfx9 neither can a carry, since the name does not tell that there is one.
-pub fn named_carry(inst: &Inst, target: &Target) -> Result<(), Violation> {
-    if target.has::<features::gfx9_insts>() { Ok(()) } else { named_mask(inst, target) }
 }
 
 /// Before gfx10, only the SDWA form of the instruction saturates.

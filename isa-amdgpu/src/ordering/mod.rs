@@ -9,7 +9,7 @@ use opsmith_amdgpu_defs::operands::mask_width;
 use opsmith_amdgpu_defs::registers;
 use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::ir::Type;
-use opsmith_core::{Inst, Register, Target, Value, View};
+use opsmith_core::{Inst, Operand, Register, Target, Value, View};
 use smallvec::SmallVec;
 pub(crate) use waits::insert_waits;
 
@@ -25,17 +25,15 @@ enum Touch {
 /// The registers that an instruction names, and the lane masks that it touches without naming them.
 fn touches(view: View<'_>, target: &Target) -> SmallVec<[(Touch, Register); 8]> {
     let mut touches = SmallVec::new();
-    for (index, declared) in view.desc.operands.iter().enumerate() {
-        let touch = match declared.role.is_def() {
-            true => Touch::Writes,
-            false if declared.kind.types == [Type::I1] => Touch::ReadsMask,
-            false => Touch::Reads,
-        };
-        for element in view.list(index) {
-            if let Value::Register(register) = element.value() {
-                touches.push((touch, register));
-            }
+    let mut touch = |touch, operand: Operand| {
+        if let Value::Register(register) = operand.value() {
+            touches.push((touch, register));
         }
+    };
+    view.defs().for_each(|(_, def)| touch(Touch::Writes, def));
+    for (index, declared) in view.desc.operands.iter().enumerate().filter(|(_, declared)| !declared.role.is_def()) {
+        let read = if declared.kind.types == [Type::I1] { Touch::ReadsMask } else { Touch::Reads };
+        view.list(index).iter().for_each(|&element| touch(read, element));
     }
     let effects = view.effects(target);
     for (implicit, bank) in [(registers::VCC, banks::VCC), (registers::EXEC, banks::EXEC)] {

@@ -18,7 +18,7 @@ use self::keys::{Keys, Row};
 use self::operands::Operand;
 use crate::facts::{self, flatten};
 use crate::list::Assignment;
-use crate::predicate::join;
+use crate::predicate::{Predicate, join};
 use crate::template::Declaration;
 
 /// The constants behind the instructions of one macro call.
@@ -30,6 +30,15 @@ struct Pool {
     names: HashMap<String, Ident>,
     items: TokenStream,
     descs: Vec<TokenStream>,
+}
+
+/// An instruction with one type for each field. It has a second edition if older processors have other types.
+struct Edition<'a> {
+    operands: &'a [Operand],
+    /// Where the fields have these types, if not everywhere.
+    limit: Option<Predicate>,
+    /// The `Desc` of the older edition.
+    former: Option<Ident>,
 }
 
 impl Pool {
@@ -56,16 +65,33 @@ impl Pool {
         self.intern(&calls, |_| quote!(const _: () = { #calls };));
     }
 
-    /// Adds the description of one instruction, and returns the type that says where it exists.
-    fn describe(&mut self, name: &Ident, instance: &Instance) -> syn::Result<Ident> {
-        let Instance { keys, operands, .. } = instance;
+    /// Adds one instruction, and returns the type that says where it exists.
+    fn add(&mut self, name: &Ident, instance: &Instance) -> syn::Result<Ident> {
+        let mut edition = Edition { operands: &instance.operands, limit: None, former: None };
+        if let Some((operands, older)) = operands::former(&instance.operands)? {
+            let (desc, _) = self.describe(
+                name,
+                instance,
+                &Edition { operands: &operands, limit: Some(older.clone()), former: None },
+            )?;
+            (edition.limit, edition.former) = (Some(older.not()), Some(self.constant(quote!(__opsmith::Desc), desc)));
+        }
+        let (desc, requires) = self.describe(name, instance, &edition)?;
+        self.descs.push(desc);
+        Ok(requires)
+    }
+
+    /// The `Desc` of one edition, and the type that says where any edition exists.
+    fn describe(&mut self, name: &Ident, instance: &Instance, edition: &Edition) -> syn::Result<(TokenStream, Ident)> {
+        let (keys, operands) = (&instance.keys, edition.operands);
         let rows = keys.rows(name)?;
         let (count, descs) = (operands.len(), operands.iter().map(Operand::desc));
         let signature = quote!(__opsmith::OperandDesc::link([#(#descs),*]));
         let signature = self.constant(quote!([__opsmith::OperandDesc; #count]), signature);
         self.check_fields(name, keys, operands, &signature, &rows);
 
-        let (placements, requires): (Vec<_>, Vec<_>) = rows.iter().map(|row| self.place(keys, &signature, row)).unzip();
+        let (placements, requires): (Vec<_>, Vec<_>) =
+            rows.iter().map(|row| self.place(keys, &signature, row, edition)).unzip();
         let facts = self.constant(quote!(__opsmith::Facts), keys.facts.value());
         let ((mnemonic, words), aliases) =
             (keys.spelling(name, &instance.suffixes()), keys.aliases(&keys.mnemonic(name)));
@@ -77,7 +103,8 @@ impl Pool {
         let patterns = patterns.collect::<syn::Result<Vec<_>>>()?;
         let commutes = pattern::commuting(keys.commutes, operands)?;
         let declared = quote_spanned!(name.span()=> __opsmith::expansion::here());
-        self.descs.push(quote! {
+        let former = keys::optional(edition.former.as_ref().map(|former| quote!(&#former)));
+        let desc = quote! {
             __opsmith::Desc {
                 name: __opsmith::Name::new(#mnemonic),
                 words: #words,
@@ -88,10 +115,11 @@ impl Pool {
                 ignores: #ignores,
                 patterns: &[#(#patterns),*],
                 commutes: #commutes,
+                former: #former,
                 declared: #declared,
             }
-        });
-        Ok(self.alias(join(&quote!(Any), &requires).unwrap_or_default()))
+        };
+        Ok((desc, self.alias(join(&quote!(Any), &requires).unwrap_or_default())))
     }
 
     fn check_fields(&mut self, name: &Ident, keys: &Keys, operands: &[Operand], signature: &Ident, rows: &[Row]) {
@@ -112,7 +140,7 @@ impl Pool {
     }
 
     /// The `Placement` for one row, and the type that says where the instruction exists through it.
-    fn place(&mut self, keys: &Keys, signature: &Ident, row: &Row) -> (TokenStream, TokenStream) {
+    fn place(&mut self, keys: &Keys, signature: &Ident, row: &Row, edition: &Edition) -> (TokenStream, TokenStream) {
         let Row { predicate, encoding, opcode } = row;
         let [members, name, layouts] =
             [quote!(MEMBERS), quote!(NAME), quote!(Requires)].map(|item| member(encoding, item));
@@ -132,6 +160,7 @@ impl Pool {
             quote!([__opsmith::Binding; __opsmith::Binding::count(&#signature, #members)]),
             quote!(__opsmith::Binding::all(&#signature, #members, &[#(#fixed),*])),
         );
+        let own = edition.limit.as_ref().map_or(quote!(#own), |limit| quote!(__opsmith::All<#own, #limit>));
         let placement = quote_spanned! {opcode.span()=>
             __opsmith::expansion::placement(<#own as __opsmith::Condition>::PREDICATE, #opcode, &#bindings)
         };
@@ -147,7 +176,7 @@ fn member(encoding: &Ident, item: TokenStream) -> TokenStream {
 /// With `collect`, the instructions are also listed in a constant for `isa!`.
 pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     let mut pool = Pool::default();
-    let (mut output, mut implementations, mut names) = (TokenStream::new(), TokenStream::new(), Vec::new());
+    let (mut output, mut implementations, mut listed) = (TokenStream::new(), TokenStream::new(), Vec::new());
     for mut declaration in declarations {
         let operands = operands::take(&mut declaration.item.fields);
         let name = &declaration.item.ident;
@@ -155,14 +184,18 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
             let instances = forms::instances(&declaration, &operands)?;
             for instance in &instances {
                 let (index, ty) = (pool.descs.len(), instance.rust_type(name));
-                let requires = pool.describe(name, instance)?;
+                let requires = pool.add(name, instance)?;
                 implementations.extend(typed::implementation(
                     &ty,
                     &operands,
                     &quote!(#requires),
                     &quote!(&DESCS[#index]),
                 ));
-                names.push(ty);
+                let desc = quote!(<#ty as __opsmith::Instruction>::DESC);
+                if operands.iter().any(|operand| operand.formerly.is_some()) {
+                    listed.push(quote!(#desc.former.unwrap()));
+                }
+                listed.push(desc);
             }
             let mnemonic = instances[0].keys.mnemonic(name);
             let (bound, methods) = forms::gates(&declaration.item, &mnemonic, &operands, &instances);
@@ -178,7 +211,7 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     let list = collect.then(|| {
         quote! {
             #[allow(dead_code)]
-            pub(crate) const INSTRUCTIONS: __opsmith::expansion::Source = &[#(<#names as __opsmith::Instruction>::DESC),*];
+            pub(crate) const INSTRUCTIONS: __opsmith::expansion::Source = &[#(#listed),*];
         }
     });
     quote! {

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Ident, Meta};
 
 use super::keys::optional;
+use crate::list::Assignment;
 use crate::predicate::Predicate;
 
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub struct Operand {
     /// The constructor gives it its default value.
     pub defaulted: bool,
     pub tied_to: Option<Ident>,
+    /// The type that it had on older processors, and which those are.
+    pub formerly: Option<(syn::Type, Predicate)>,
 }
 
 impl Operand {
@@ -36,7 +39,7 @@ impl Operand {
 /// Reads the fields, and takes the markers off them whether or not they are right.
 pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
     let is_marker = |attribute: &mut syn::Attribute| {
-        ["def", "tied", "only", "modifiers"].iter().any(|marker| attribute.path().is_ident(marker))
+        ["def", "tied", "only", "formerly", "modifiers"].iter().any(|marker| attribute.path().is_ident(marker))
     };
     let markers: Vec<Vec<_>> = fields.iter_mut().map(|field| field.attrs.extract_if(.., is_marker).collect()).collect();
     let is_def = |markers: &[syn::Attribute]| markers.iter().any(|marker| marker.path().is_ident("def"));
@@ -44,12 +47,16 @@ pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
     let mut operands = Vec::new();
     for (field, own) in fields.iter().zip(&markers) {
         let name = field.ident.clone().ok_or_else(|| syn::Error::new(field.span(), "an operand needs a name"))?;
-        let (mut role, mut only, mut tied_to) = (quote!(Use), None, None);
+        let (mut role, mut only, mut tied_to, mut formerly) = (quote!(Use), None, None, None);
         for marker in own {
             match &marker.meta {
                 Meta::Path(path) if path.is_ident("def") => role = quote!(Def),
                 Meta::Path(path) if path.is_ident("modifiers") => defaulted = true,
                 Meta::List(list) if list.path.is_ident("only") => only = Some(list.parse_args()?),
+                Meta::List(list) if list.path.is_ident("formerly") => {
+                    let Assignment(ty, predicate) = list.parse_args()?;
+                    formerly = Some((ty, predicate));
+                }
                 Meta::List(list) if list.path.is_ident("def") && list.tokens.to_string() == "early_clobber" => {
                     role = quote!(EarlyClobber);
                 }
@@ -62,13 +69,28 @@ pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
                     (role, tied_to) = (quote!(Tied(#index)), Some(def));
                 }
                 other => {
-                    let known =
-                        "`#[def]`, `#[def(early_clobber)]`, `#[tied(field)]`, `#[only(predicate)]` or `#[modifiers]`";
+                    let known = "`#[def]`, `#[def(early_clobber)]`, `#[tied(field)]`, `#[only(predicate)]`, \
+                        `#[formerly(Type = predicate)]` or `#[modifiers]`";
                     return Err(syn::Error::new(other.span(), format!("write {known}")));
                 }
             }
         }
-        operands.push(Operand { name, ty: field.ty.clone(), role, only, defaulted, tied_to });
+        operands.push(Operand { name, ty: field.ty.clone(), role, only, defaulted, tied_to, formerly });
     }
     Ok(operands)
+}
+
+/// The operands with the types that they had on older processors, and which those are, if any type has changed.
+pub fn former(operands: &[Operand]) -> syn::Result<Option<(Vec<Operand>, Predicate)>> {
+    let mut changed = operands.iter().filter_map(|operand| Some((&operand.name, &operand.formerly.as_ref()?.1)));
+    let Some((_, older)) = changed.next() else { return Ok(None) };
+    if let Some((name, _)) = changed.find(|(_, other)| other.to_string() != older.to_string()) {
+        let message = format!("the fields of a struct change their types together; write `{older}` here too");
+        return Err(syn::Error::new(name.span(), message));
+    }
+    let retyped = |operand: &Operand| Operand {
+        ty: operand.formerly.as_ref().map_or(&operand.ty, |(ty, _)| ty).clone(),
+        ..operand.clone()
+    };
+    Ok(Some((operands.iter().map(retyped).collect(), older.clone())))
 }

@@ -12,6 +12,7 @@ use crate::declare::desc::{Desc, Form};
 use crate::declare::layout::Issue;
 use crate::inst::Inst;
 use crate::isa::Isa;
+use crate::name::scatter;
 use crate::target::Target;
 
 const WINDOW_BITS: u32 = 9;
@@ -74,7 +75,7 @@ impl Memory {
 
     #[inline]
     fn slot(&mut self, identity: u64, second: bool) -> &mut u16 {
-        let hash = (identity + u64::from(second)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = scatter(identity + u64::from(second));
         &mut self.slots[(hash >> (64 - SLOT_BITS)) as usize]
     }
 

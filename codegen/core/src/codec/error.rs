@@ -107,7 +107,7 @@ impl EncodeError {
     fn write_missing(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = self.desc.words.unwrap_or(&crate::dotted::Words::NONE);
         write!(f, "`{}{words}` does not exist on {}", self.desc.mnemonic(&self.target), self.target)?;
-        let having = self.target.family().targets().filter(|other| self.desc.exists_on(other));
+        let having = self.target.family().targets().filter(|other| self.desc.on(other).exists_on(other));
         let names: Vec<_> = having.map(|other| other.processor().name).collect();
         match names[..] {
             [] => Ok(()),

@@ -5,6 +5,7 @@ use crate::declare::bits::{Field, Piece, Window};
 use crate::declare::desc::{MAX_OPERANDS, OperandDesc};
 use crate::declare::kind::{Kind, Values, Width};
 use crate::declare::run::{Literal, Meaning};
+use crate::name::scatter;
 use crate::operand::{Operand, Value};
 
 /// The most bits that index a table.
@@ -63,7 +64,7 @@ impl Step {
 
 #[inline]
 fn hash(value: i64) -> usize {
-    ((value as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52) as usize
+    (scatter(value as u64) >> 52) as usize
 }
 
 /// Everything that the meaning of some bits depends on, besides the target.

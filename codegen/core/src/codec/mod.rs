@@ -61,6 +61,7 @@ impl Inst {
             let encoded = Encoded { bytes: [0; MAX_BYTES], len: 0 };
             return crate::dotted::check(self, target).map(|()| pack::Packed { encoded, unresolved: None });
         }
+        self.first.desc = self.first.desc.on(target);
         let given = self.form();
         let forms = self.desc().forms(target).filter(|&form| given.is_none_or(|given| given == form));
         pack::pack(self, target, forms, u16::MAX)

@@ -66,10 +66,7 @@ impl Binding {
         let has_operands = matches!(operands, [first, ..] if first.kind.style.is_positional());
         while count > 0 {
             count -= 1;
-            // Without operands there are no forms to tell apart, but a suffix that is only spacing stays.
-            let layout = bindings[count].layout;
-            let wanted = has_operands || matches!(layout.suffix.as_bytes(), b" ");
-            bindings[count].shows_suffix = wanted && shows_suffix(layout, &bindings);
+            bindings[count].shows_suffix = shows_suffix(bindings[count].layout, has_operands, &bindings);
         }
         bindings
     }
@@ -170,8 +167,8 @@ const fn suits(operands: &[OperandDesc], layout: &Layout) -> bool {
     true
 }
 
-const fn shows_suffix(layout: &Layout, siblings: &[Binding]) -> bool {
-    if matches!(layout.shown, Shown::IfAmbiguous) {
+const fn shows_suffix(layout: &Layout, has_operands: bool, siblings: &[Binding]) -> bool {
+    if has_operands && matches!(layout.shown, Shown::IfAmbiguous) {
         each!(sibling in siblings => {
             let other = sibling.layout;
             if matches!(other.shown, Shown::IfAmbiguous) && !other.suffix.eq_ignore_ascii_case(layout.suffix) {
@@ -179,5 +176,5 @@ const fn shows_suffix(layout: &Layout, siblings: &[Binding]) -> bool {
             }
         });
     }
-    matches!(layout.shown, Shown::Always)
+    matches!((layout.shown, has_operands), (Shown::Always, _) | (Shown::WithOperands, true))
 }

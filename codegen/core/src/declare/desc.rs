@@ -209,6 +209,9 @@ pub struct Desc {
     pub patterns: &'static [Pattern],
     /// The indices of two sources that can change places.
     pub commutes: Option<[u8; 2]>,
+    /// The same instruction on older processors, if some fields have other types there. Each exists where the other
+    /// does not.
+    pub former: Option<&'static Desc>,
     /// The file and the line of the declaration.
     pub declared: (&'static str, u32),
 }
@@ -244,6 +247,12 @@ impl Candidates {
 }
 
 impl Desc {
+    /// Itself, or its [`former`](Self::former) edition if `target` has that.
+    #[inline]
+    pub fn on(&'static self, target: &Target) -> &'static Self {
+        self.former.filter(|former| former.exists_on(target)).unwrap_or(self)
+    }
+
     /// Its forms on `target`, the preferred one first.
     #[inline]
     pub fn forms(&'static self, target: &Target) -> impl Iterator<Item = Form> {

@@ -93,6 +93,8 @@ pub struct Kind {
     pub accepts: Option<fn(i64, &Target) -> bool>,
     /// How many registers it covers.
     pub width: Width,
+    /// For a def that is not always written whole: how many of its first registers are, given the operand's index.
+    pub written: Option<fn(View<'_>, usize) -> u8>,
     /// The modifiers that it may carry.
     pub flags: Flags,
     /// Applies the modifiers of a constant to its value, for an encoding that has no bits for them.
@@ -122,6 +124,7 @@ impl Kind {
         values: Values::Field,
         accepts: None,
         width: Width::Fixed(0),
+        written: None,
         flags: Flags::empty(),
         fold: None,
         default: Operand::integer(0),

@@ -38,7 +38,9 @@ pub struct Facts {
 pub enum Shown {
     /// Always.
     Always,
-    /// If the instruction has another such form to tell it from.
+    /// If the instruction has operands beside its modifiers.
+    WithOperands,
+    /// If it also has another such form to tell it from.
     IfAmbiguous,
     /// Never.
     Never,

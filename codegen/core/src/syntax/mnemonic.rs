@@ -4,7 +4,7 @@ use super::cursor::{Cursor, ParseError};
 use crate::codec::EncodeError;
 use crate::declare::desc::{Candidates, Desc};
 use crate::isa::Isa;
-use crate::name::suggestion;
+use crate::name::{scatter, suggestion};
 use crate::target::Target;
 
 /// Where mnemonics are looked up: in an instruction set, or in one struct.
@@ -90,7 +90,7 @@ impl Recent {
             _ => [bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)), 0, 0],
         };
         let key = [bytes.len() as u64, first, middle, last];
-        let hash = (first ^ middle.rotate_left(21) ^ last.rotate_left(43)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = scatter(first ^ middle.rotate_left(21) ^ last.rotate_left(43));
         match &mut self.0[(hash >> 55) as usize] {
             Some((known, found)) if *known == key => Ok(*found),
             entry => find().inspect(|found| *entry = Some((key, *found))),
@@ -109,7 +109,7 @@ fn no_mnemonic(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> Pars
     }
     // Of several instructions with one name, this processor's own may only lack a feature.
     let stock = target.family().target(target.processor().name).unwrap_or(*target);
-    match plausible().min_by_key(|(_, desc)| !desc.exists_on(&stock)) {
+    match plausible().min_by_key(|(_, desc)| (!desc.exists_on(&stock), desc.former.is_none())) {
         Some((_, desc)) => cursor.error(EncodeError::missing(desc, target)),
         None if word.is_empty() => cursor.expected("an instruction"),
         None => cursor.error(names.unknown(word, target)),

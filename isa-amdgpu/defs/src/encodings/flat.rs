@@ -119,7 +119,7 @@ declare! {
             #[encoding(fixed(24..=25 = 2), rules(scaled_beside_base))]
             pub struct VGLOBAL { ..Gfx12 }
             /// The same for `tensor_stop`. LLVM's listings, which ours must equal, have a second space there.
-            #[encoding(fixed(24..=25 = 2), suffix = " ")]
+            #[encoding(fixed(24..=25 = 2), suffix = " ", shown = "always")]
             pub struct VGLOBAL_SPACED { ..Gfx12 }
         }
     }

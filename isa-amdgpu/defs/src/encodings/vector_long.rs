@@ -120,7 +120,8 @@ declare! {
                 (_DPP16, 0xfa, Dpp16Control), (_DPP8, 0xe9, Dpp8Control), (_DPP8_FI, 0xea, Dpp8FetchingControl),
             ] {
                 /// A long layout for {what}, with DPP.
-                #[encoding(predicate = gfx11.., fixed($id, 32..=40 = $marker), suffix = "_e64_dpp", rules(long_form, long_dpp))]
+                #[encoding(predicate = gfx11.., fixed($id, 32..=40 = $marker), suffix = "_e64_dpp",
+                    rules(long_form, second_in_vgpr = not(dpp_scalar_src1)))]
                 pub struct $NAME $VARIANT {
                     ..$Fields,
                     #[bits(64..=71, $first)] src0: VgprNumber,

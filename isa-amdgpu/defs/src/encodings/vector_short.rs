@@ -22,8 +22,8 @@ declare! {
     group(classes(VALU), uses(EXEC), rules(constant_bus)) {
         // From gfx11 on, a 16-bit operand uses the top bit of a VGPR's number to select a half.
         for (NAME, what, Fields, id, dpp_shown, second) in [
-            (VOP1, "one source", Unary, {25..=31 = 0x3f}, "always", {}),
-            (VOP2, "two sources", Binary, {31 = 0}, "always", {#[bits(9..=16, neg = 54, abs = 55)] src1: $Vgpr}),
+            (VOP1, "one source", Unary, {25..=31 = 0x3f}, "with_operands", {}),
+            (VOP2, "two sources", Binary, {31 = 0}, "with_operands", {#[bits(9..=16, neg = 54, abs = 55)] src1: $Vgpr}),
             (VOPC, "a comparison", Compare, {25..=31 = 0x3e}, "never", {#[bits(9..=16, neg = 54, abs = 55)] src1: $Vgpr}),
         ] {
             for (WORD, when, Code, Vgpr, keys) in [

@@ -55,8 +55,8 @@ declare! {
 
     for (Op, how, T, op, step, later, bus) in [
         (LshlrevB64, "left", u64, shl, 0, {gfx12 = VOP2(31)}, narrow_constant_bus),
-        (LshrrevB64, "right, filling with zeros,", u64, lshr, 1, {}, narrow_bus_before_gfx1250),
-        (AshrrevI64, "right, filling with the sign,", i64, ashr, 2, {}, narrow_bus_before_gfx1250),
+        (LshrrevB64, "right, filling with zeros,", u64, lshr, 1, {}, narrow_constant_bus = not(gfx1250_insts)),
+        (AshrrevI64, "right, filling with the sign,", i64, ashr, 2, {}, narrow_constant_bus = not(gfx1250_insts)),
     ] {
         /// Shifts `src1` {how} by `src0`.
         #[instruction(encoding = "VOP3", opcode(gfx8 = 655 + $step, gfx10 = 767 + $step, gfx11 = 828 + $step, $later),
@@ -145,13 +145,11 @@ declare! {
 
         for (unit, step, keys) in [(bit, 0, select = fshr(src0, src1, src2 as i32)), (byte, 1, {})] {
             /// The lower word of `src0:src1`, shifted right by `src2` {unit}s.
-            #[instruction(opcode(gfx11 = 534 + $step), $keys)]
+            #[instruction(opcode(gfx6 = 334 + $step, gfx8 = 462 + $step, gfx10 = 334 + $step, gfx11 = 534 + $step), $keys)]
             pub struct VAlign $unit B32 {
-                ..Sources3<u32>, pub src2: Src<u16>, #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub dpp: Dpp,
+                ..Sources3<u32>, #[formerly(Src<u32> = ..gfx11)] pub src2: Src<u16>,
+                #[modifiers] pub op_sel: OpSel, #[only(gfx9..)] pub clamp: Clamp, pub dpp: Dpp,
             }
-            /// As [`VAlign{unit}B32`], from before the count was a half of a register.
-            #[instruction(name = "v_align{unit}_b32", opcode(gfx6 = 334 + $step, gfx8 = 462 + $step, gfx10 = 334 + $step, gfx11 = none))]
-            pub struct VAlign $unit B32Gfx6 { ..Sources3<u32>, #[modifiers] pub op_sel: OpSel, #[only(gfx9..)] pub clamp: Clamp }
         }
         /// Builds a word from the bytes of `src0:src1` that the bytes of `src2` select.
         #[instruction(opcode(gfx8 = 493, gfx10 = 836, gfx11 = 580), select = bswap(src1).with(src0 = 0, src2 = 0x0001_0203))]

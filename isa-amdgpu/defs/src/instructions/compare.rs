@@ -103,16 +103,18 @@ declare! {
                 }
             }
 
-            for (F, T, Classes, Modifiers, opcodes) in [
-                (F16Gfx8, f16, Src<u32>, Bits16Modifiers, {gfx8 = 20 + $x / 16, gfx10 = 143 + $x, gfx11 = none}),
-                (F16, f16, FloatSrc<f16>, Bits16Modifiers, {gfx11 = 125 + $x11}),
-                (F32, f32, Src<u32>, Bits32Modifiers, {gfx6 = 136 + $x, gfx8 = 16 + $x / 16, gfx10 = 136 + $x, gfx11 = 126 + $x11}),
-                (F64, f64, Src<u32>, Bits64Modifiers, {gfx6 = 168 + $x, gfx8 = 18 + $x / 16, gfx10 = 168 + $x, gfx11 = 127 + $x11}),
+            for (F, T, classes, Modifiers, opcodes) in [
+                (F16, f16, {#[formerly(Src<u32> = ..gfx11)] pub src1: FloatSrc<f16>}, Bits16Modifiers,
+                    {gfx8 = 20 + $x / 16, gfx10 = 143 + $x, gfx11 = 125 + $x11}),
+                (F32, f32, {pub src1: Src<u32>}, Bits32Modifiers,
+                    {gfx6 = 136 + $x, gfx8 = 16 + $x / 16, gfx10 = 136 + $x, gfx11 = 126 + $x11}),
+                (F64, f64, {pub src1: Src<u32>}, Bits64Modifiers,
+                    {gfx6 = 168 + $x, gfx8 = 18 + $x / 16, gfx10 = 168 + $x, gfx11 = 127 + $x11}),
             ] {
                 /// {verb} the lanes where `src0` is in one of the classes that `src1` has a bit for. From bit 0 on they are
                 /// signalling and quiet NaN, and then the infinite, normal, denormal and zero values in ascending order.
-                #[instruction(name = "{cmp}_class_{T}", opcode($opcodes))]
-                pub struct VCmp $X Class $F { #[def] pub sdst: $Mask, pub src0: FloatSrc<$T>, pub src1: $Classes, ..$Modifiers }
+                #[instruction(opcode($opcodes))]
+                pub struct VCmp $X Class $F { #[def] pub sdst: $Mask, pub src0: FloatSrc<$T>, $classes, ..$Modifiers }
             }
         }
     }

@@ -13,7 +13,8 @@ declare! {
         /// The first step of interpolation: P10 times `src0`, plus P0.
         #[instruction(opcode = 0)]
         pub struct VInterpP1F32 { ..FromLds, ..Scaled }
-        /// The second step of interpolation: adds P20 times `src0` to the result.
+        /// The second step of interpolation: adds P20 times `src0` to the result. [`VInterpP2F32`] took over its name,
+        /// but is another instruction, with other operands.
         #[instruction(opcode = 1, name = "v_interp_p2_f32")]
         pub struct VInterpP2F32FromLds { ..FromLds, #[tied(vdst)] pub sum: Vgpr<f32>, ..Scaled }
         /// Loads one parameter as it is.

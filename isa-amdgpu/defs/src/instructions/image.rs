@@ -12,7 +12,12 @@ declare! {
     shape Access<Address> { pub vdata: ImageData, pub vaddr: Address, pub srsrc: Descriptor<[u32; 8]>, ..Modifiers }
     shape Load<Address> { ..Access<Address>, #[def] pub vdata: ImageData }
     shape Store<Address> { ..Access<Address>, pub cache: StoreCache }
-    shape Atomic<Address> { ..Access<Address>, pub cache: AtomicCache }
+    shape Atomic<Data, Words> {
+        ..Access<ImageAddress<XYZ>>, #[def] pub vdata: Data, #[modifiers] pub dmask: Words, pub cache: AtomicCache,
+        #[tied(vdata)] pub data: ImageData,
+    }
+    shape Updating { ..Atomic<ExchangedTexel, AtomicWords> }
+    shape Comparing { ..Atomic<ComparedTexel, SwapWords> }
     shape Sample<Address> {
         #[def] pub vdata: ImageData, pub vaddr: Address, pub srsrc: Descriptor<[u32; 8]>, pub ssamp: Descriptor<[u32; 4]>,
         ..Modifiers
@@ -38,45 +43,45 @@ declare! {
             pub struct ImageStore $Mip Pck { ..Store<ImageAddress<{ $parts }>> }
         }
 
-        for (Op, formula, Words, opcodes, names) in [
-            (Swap, "vdata", AtomicWords, {gfx6 = 15, gfx8 = 16, gfx10 = 15, gfx11 = 10}, {}),
-            (Cmpswap, "if old == vdata.1 { vdata.0 } else { old }", SwapWords,
+        for (Op, formula, Fields, opcodes, names) in [
+            (Swap, "vdata", Updating, {gfx6 = 15, gfx8 = 16, gfx10 = 15, gfx11 = 10}, {}),
+            (Cmpswap, "if old == vdata.1 { vdata.0 } else { old }", Comparing,
                 {gfx6 = 16, gfx8 = 17, gfx10 = 16, gfx11 = 11}, {}),
-            (Add, "old + vdata", AtomicWords, {gfx6 = 17, gfx8 = 18, gfx10 = 17, gfx11 = 12},
+            (Add, "old + vdata", Updating, {gfx6 = 17, gfx8 = 18, gfx10 = 17, gfx11 = 12},
                 {name = "image_atomic_add_uint", formerly("image_atomic_add" = ..gfx12)}),
-            (Sub, "old - vdata", AtomicWords, {gfx6 = 18, gfx8 = 19, gfx10 = 18, gfx11 = 13},
+            (Sub, "old - vdata", Updating, {gfx6 = 18, gfx8 = 19, gfx10 = 18, gfx11 = 13},
                 {name = "image_atomic_sub_uint", formerly("image_atomic_sub" = ..gfx12)}),
-            (Rsub, "vdata - old", AtomicWords, {gfx6 = 19, gfx8 = none}, {}),
-            (Smin, "signed_min(old, vdata)", AtomicWords, {gfx6 = 20, gfx11 = 14},
+            (Rsub, "vdata - old", Updating, {gfx6 = 19, gfx8 = none}, {}),
+            (Smin, "signed_min(old, vdata)", Updating, {gfx6 = 20, gfx11 = 14},
                 {name = "image_atomic_min_int", formerly("image_atomic_smin" = ..gfx12)}),
-            (Umin, "unsigned_min(old, vdata)", AtomicWords, {gfx6 = 21, gfx11 = 15},
+            (Umin, "unsigned_min(old, vdata)", Updating, {gfx6 = 21, gfx11 = 15},
                 {name = "image_atomic_min_uint", formerly("image_atomic_umin" = ..gfx12)}),
-            (Smax, "signed_max(old, vdata)", AtomicWords, {gfx6 = 22, gfx11 = 16},
+            (Smax, "signed_max(old, vdata)", Updating, {gfx6 = 22, gfx11 = 16},
                 {name = "image_atomic_max_int", formerly("image_atomic_smax" = ..gfx12)}),
-            (Umax, "unsigned_max(old, vdata)", AtomicWords, {gfx6 = 23, gfx11 = 17},
+            (Umax, "unsigned_max(old, vdata)", Updating, {gfx6 = 23, gfx11 = 17},
                 {name = "image_atomic_max_uint", formerly("image_atomic_umax" = ..gfx12)}),
-            (And, "old & vdata", AtomicWords, {gfx6 = 24, gfx11 = 18}, {}),
-            (Or, "old | vdata", AtomicWords, {gfx6 = 25, gfx11 = 19}, {}),
-            (Xor, "old ^ vdata", AtomicWords, {gfx6 = 26, gfx11 = 20}, {}),
-            (Inc, "if old >= vdata { 0 } else { old + 1 }", AtomicWords, {gfx6 = 27, gfx11 = 21},
+            (And, "old & vdata", Updating, {gfx6 = 24, gfx11 = 18}, {}),
+            (Or, "old | vdata", Updating, {gfx6 = 25, gfx11 = 19}, {}),
+            (Xor, "old ^ vdata", Updating, {gfx6 = 26, gfx11 = 20}, {}),
+            (Inc, "if old >= vdata { 0 } else { old + 1 }", Updating, {gfx6 = 27, gfx11 = 21},
                 {name = "image_atomic_inc_uint", formerly("image_atomic_inc" = ..gfx12)}),
-            (Dec, "if old == 0 || old > vdata { vdata } else { old - 1 }", AtomicWords, {gfx6 = 28, gfx11 = 22},
+            (Dec, "if old == 0 || old > vdata { vdata } else { old - 1 }", Updating, {gfx6 = 28, gfx11 = 22},
                 {name = "image_atomic_dec_uint", formerly("image_atomic_dec" = ..gfx12)}),
-            (Fcmpswap, "if float_eq(old, vdata.1) { vdata.0 } else { old }", SwapWords,
+            (Fcmpswap, "if float_eq(old, vdata.1) { vdata.0 } else { old }", Comparing,
                 {gfx6 = 29, gfx8 = none, gfx10 = 29, gfx11 = none}, {}),
-            (MinFlt, "float_min(old, vdata)", AtomicWords,
+            (MinFlt, "float_min(old, vdata)", Updating,
                 {gfx6 = 30, gfx8 = none, gfx10 = 30, gfx11 = none, gfx12 = 132},
                 {formerly("image_atomic_fmin" = ..gfx12), aliases("image_atomic_min_num_flt" = gfx12..)}),
-            (MaxFlt, "float_max(old, vdata)", AtomicWords,
+            (MaxFlt, "float_max(old, vdata)", Updating,
                 {gfx6 = 31, gfx8 = none, gfx10 = 31, gfx11 = none, gfx12 = 133},
                 {formerly("image_atomic_fmax" = ..gfx12), aliases("image_atomic_max_num_flt" = gfx12..)}),
-            (AddFlt, "float_add(old, vdata)", AtomicWords, gfx12 = 131, {}),
-            (PkAddF16, "packed_f16_add(old, vdata)", AtomicWords, gfx12 = 134, {}),
-            (PkAddBf16, "packed_bf16_add(old, vdata)", AtomicWords, gfx12 = 135, {}),
+            (AddFlt, "float_add(old, vdata)", Updating, gfx12 = 131, {}),
+            (PkAddF16, "packed_f16_add(old, vdata)", Updating, gfx12 = 134, {}),
+            (PkAddBf16, "packed_bf16_add(old, vdata)", Updating, gfx12 = 135, {}),
         ] {
             /// Atomically sets a texel to `{formula}`. If `cache` asks for it, `vdata` receives `old`.
             #[instruction(opcode($opcodes), $names)]
-            pub struct ImageAtomic $Op { ..Atomic<ImageAddress<XYZ>>, #[modifiers] pub dmask: $Words }
+            pub struct ImageAtomic $Op { ..$Fields }
         }
 
         /// The width, height, depth and number of levels of a mip level.

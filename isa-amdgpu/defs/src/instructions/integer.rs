@@ -26,7 +26,7 @@ declare! {
             pub struct V $Op NcU32 { ..Sources2<u32>, ..Saturating, pub sdwa: Sdwa }
             /// `{formula}`, with each lane's carry or borrow in `sdst`.
             #[instruction(encoding = "VOP2_CARRY", called("v_{op}_i32" = ..gfx8, "v_{op}_u32" = gfx8),
-                aliases("v_{op}_co_u32" = not(gfx8)), rules(named_carry),
+                aliases("v_{op}_co_u32" = not(gfx8)), rules(named_mask = ..gfx9),
                 opcode(gfx6 = 37 + $step, gfx8 = 25 + $step, gfx10 = VOP3SD($co10), gfx11 = VOP3SD(768 + $step)))]
             pub struct V $Op CoU32 { ..WithCarry<u32>, ..Saturating, pub sdwa: Sdwa }
             /// `{formula}`, taking a carry or borrow from `mask` and leaving one in `sdst`.

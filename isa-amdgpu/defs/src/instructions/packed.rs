@@ -92,12 +92,12 @@ declare! {
     }
 
     /// Adds `src0 * src1` to the result's register, rounding once, in each half.
-    #[instruction(opcode(gfx11 = VOP2_SHORT(60)), uses(MODE))]
-    pub struct VPkFmacF16 { ..Accumulating<[f16; 2], Src<Splat>>, pub src1: Vgpr<[f16; 2]> }
-    /// As [`VPkFmacF16`], from before an inline float filled both halves.
-    #[instruction(name = "v_pk_fmac_f16", opcode(mai_insts = VOP2(60), gfx10 = VOP2_SHORT(60), gfx11 = none), uses(MODE))]
-    pub struct VPkFmacF16Gfx9 {
-        ..Accumulating<[f16; 2], FloatSrc<[f16; 2]>>, #[modifiers] pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp, pub sdwa: Sdwa,
+    #[instruction(opcode(mai_insts = VOP2(60), gfx10 = VOP2_SHORT(60)), uses(MODE))]
+    pub struct VPkFmacF16 {
+        ..Accumulating<[f16; 2], Src<Splat>>,
+        #[formerly(FloatSrc<[f16; 2]> = ..gfx11)] pub src0: Src<Splat>,
+        #[formerly(FloatSrc<[f16; 2]> = ..gfx11)] pub src1: Vgpr<[f16; 2]>,
+        #[modifiers] pub clamp: Clamp, pub omod: Omod, #[only(..gfx11)] pub dpp: Dpp, pub sdwa: Sdwa,
     }
 
     // Dot products.

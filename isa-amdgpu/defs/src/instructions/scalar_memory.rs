@@ -10,7 +10,7 @@ declare! {
         #[def] pub sdst: LoadedSgpr<T>, ..Address, #[only(gfx1250_insts)] pub scale_offset: ScaleOffset, ..Policy,
     }
     shape BufferLoad<T> { #[def] pub sdst: LoadedSgpr<T>, ..BufferAddress, ..Policy }
-    shape Exchanged<T> { #[def] pub sdst: LoadedSgpr<T>, #[tied(sdst)] pub old: LoadedSgpr<T> }
+    shape Atomic<Old, T> { #[def] pub sdst: Exchanged<Old, LoadedSgpr<T>>, #[tied(sdst)] pub data: LoadedSgpr<T> }
     shape Span { pub offset: PrefetchOffset, pub soffset: Sgpr<u32>, pub length: Lines }
 
     group(encoding = "SMEM") {
@@ -75,13 +75,13 @@ declare! {
                 (Inc, "Counts up, and from the data wraps to zero", 11, u32, u64),
                 (Dec, "Counts down, and from zero wraps to the data", 12, u32, u64),
             ] {
-                for (X2, T, first) in [({}, $Narrow, 0), (X2, $Wide, 32)] {
+                for (X2, Old, T, first) in [({}, u32, $Narrow, 0), (X2, u64, $Wide, 32)] {
                     /// {effect}, atomically in a buffer. With `glc`, the old value replaces the data.
                     #[instruction(opcode = 64 + $first + $place)]
-                    pub struct SBufferAtomic $Op $X2 { ..Exchanged<$T>, ..BufferAddress, pub cache: ScalarCache }
+                    pub struct SBufferAtomic $Op $X2 { ..Atomic<$Old, $T>, ..BufferAddress, pub cache: ScalarCache }
                     /// {effect}, atomically at an address. With `glc`, the old value replaces the data.
                     #[instruction(opcode = 128 + $first + $place)]
-                    pub struct SAtomic $Op $X2 { ..Exchanged<$T>, ..Address, pub cache: ScalarCache }
+                    pub struct SAtomic $Op $X2 { ..Atomic<$Old, $T>, ..Address, pub cache: ScalarCache }
                 }
             }
 

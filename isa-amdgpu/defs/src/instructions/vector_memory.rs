@@ -33,7 +33,9 @@ declare! {
 
     shape BufferLoad<T> { #[def] pub vdata: BufferData<T>, ..InBuffer<Cache>, pub tfe: Tfe }
     shape BufferStore<T, C = StoreCache> { pub vdata: VectorData<T>, ..InBuffer<C> }
-    shape BufferAtomic<T, Data = T, C = AtomicCache> { ..BufferStore<Data, C> }
+    shape BufferAtomic<T, Data = T, C = AtomicCache> {
+        #[def] pub vdata: Exchanged<T, VectorData<Data>>, #[tied(vdata)] pub data: VectorData<Data>, ..InBuffer<C>,
+    }
 
     // Loads that `lds` can send to LDS. Outside buffers, CDNA 3 has instructions of their own in its place.
     shape Divertible<T> { #[def] pub vdst: Loaded<T>, #[only(not(gfx940_insts))] pub lds: Lds }

@@ -132,7 +132,7 @@ macro_rules! conversions {
 conversions!(V => VectorData<T>; sized);
 conversions!(A => VectorData<T>; sized);
 conversions!(V => UnalignedData<T>, SamplesData; sized);
-conversions!(A => UnalignedData<T>, ImageData; sized);
+conversions!(A => UnalignedData<T>, ImageData, ExchangedTexel, ComparedTexel; sized);
 conversions!(V => VgprOrLds; sized);
 conversions!(S => Verdict, ExecCopy; sized);
 conversions!(Off => ExecCopy; |_| Self::from_operand(Operand::ABSENT));
@@ -142,7 +142,7 @@ conversions!(V => Sums<T>, SizedByCbsz, SizedByBlgp, Factor<T>, Tile<T>, TileOrI
 conversions!(V => BytePair, RegisterOrLiteral, VgprOrState<T>; sized);
 conversions!(S => BytePair, RegisterOrLiteral, RegisterOrInline<T>, Unfolded<T>, DualMask; sized);
 conversions!(V => Vgpr<T>, Src<T>, Returned<T>, BufferData<T>, BufferAddress, GlobalAddress,
-    VgprOrOff, ImageData, GatheredData; sized);
+    VgprOrOff, ImageData, ExchangedTexel, ComparedTexel, GatheredData; sized);
 conversions!(S => Sgpr<T>, LoadedSgpr<T>, LaneSgpr, Descriptor<T>, MaskOut, MaskIn, ReadSgpr, Src<T>, ScalarSrc<T>,
     ScalarOrInline<T>, GlobalBase, GlobalBaseOrExec, ScratchBase, ScalarOffset; sized);
 conversions!(S => Barrier, CountRegister, LowerHalf<T>; sized);
@@ -157,6 +157,18 @@ conversions!(u32 => TypedOffset; |bits: u32| Self::from_operand(constant_bits::<
 conversions!(Symbol => Src<T>, ScalarSrc<T>, Literal<T>, Label; |symbol| Self::from_operand(Value::Symbol(symbol).into()));
 conversions!(i16 => Label; |words: i16| Self::from_operand(Operand::integer(words.into())));
 conversions!(u32 => LiteralBits; |bits: u32| Self::from_operand(constant_bits::<u32>(bits.into())));
+
+macro_rules! exchanged {
+    ($($Register:ty),*) => {$(
+        impl<T: Data, Inner: OperandType + From<$Register>> From<$Register> for Exchanged<T, Inner> {
+            fn from(register: $Register) -> Self {
+                sized(register)
+            }
+        }
+    )*};
+}
+
+exchanged!(V, A, S);
 
 /// A constant converts to a source of its own type only, which is what gives `1.0` its type.
 macro_rules! constants {

@@ -8,7 +8,7 @@ use opsmith_core::{
 use tinyvec::ArrayVec;
 
 use super::build::V;
-use super::memory::varying_vgprs;
+use super::memory::{returns, varying_vgprs};
 use super::register::registers;
 use super::syntax::{parse_plain, print_register, register};
 use crate::codes::{AGPRS, VGPRS};
@@ -65,6 +65,13 @@ fn masked_width(related: &Related, target: &Target) -> u8 {
     data_width(related[0].number().count_ones().max(1), related, target)
 }
 
+/// How many registers an atomic writes of an operand that holds so many `values`. With a status word after them, all do
+/// count.
+fn overwritten(view: View<'_>, index: usize, values: u8) -> u8 {
+    let ([_, _, status, _], width) = (view.related(index), view.operands[index].width());
+    if status.number() == 0 { u8::from(returns(view)) * width / values } else { width }
+}
+
 fn gathers_samples(target: &Target) -> bool {
     target.has::<features::gfx11_insts>()
 }
@@ -76,6 +83,10 @@ const fn channels(expected: &'static str, accepts: fn(i64, &Target) -> bool) -> 
 operand_type! {
     /// One register for each channel of `dmask`, or for two with `d16`, and one more with `tfe`.
     pub struct ImageData = Kind { values: Values::Coded(&[VGPRS, AGPRS]), ..varying_vgprs(DATA_MODIFIERS, masked_width) };
+    /// The data of an atomic, which the old value replaces if the cache policy asks for it.
+    pub struct ExchangedTexel = Kind { written: Some(|view, index| overwritten(view, index, 1)), ..*ImageData::KIND };
+    /// The same for the two values of a compare-and-swap, of which the first is replaced.
+    pub struct ComparedTexel = Kind { written: Some(|view, index| overwritten(view, index, 2)), ..*ImageData::KIND };
     /// One channel of four texels, in registers as for [`ImageData`].
     pub struct GatheredData = varying_vgprs(DATA_MODIFIERS, |related, target| data_width(4, related, target));
     /// The registers for what [`Samples`] asks for.

@@ -2,7 +2,8 @@
 
 use opsmith_core::prelude::*;
 use opsmith_core::{
-    Cursor, Kind, Name, Operand, ParseError, Reading, Related, Style, Target, Values, Width, operand_type,
+    Cursor, Kind, Name, Operand, OperandType, ParseError, Reading, Related, Style, Target, Values, View, Width,
+    operand_type,
 };
 
 use super::cache::AtomicCache;
@@ -32,6 +33,11 @@ fn parse_register(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<
     register(cursor)?.ok_or_else(|| cursor.expected(reading.declared().kind.expected))
 }
 
+/// Whether an atomic returns the old value.
+pub(super) fn returns(view: View<'_>) -> bool {
+    view.named(&CACHE[0]).is_some_and(|cache| AtomicCache::returns(cache.number()))
+}
+
 const CACHE: &[Name] = &[Name::new("cache")];
 const LDS: &[Name] = &[Name::new("lds")];
 const SADDR: &[Name] = &[Name::new("saddr")];
@@ -59,6 +65,9 @@ operand_type! {
         expected: "a vector register, since the cache policy makes the atomic return the old value",
         ..omittable_data::<T>(CACHE, |[cache, ..], _| if AtomicCache::returns(cache.number()) { T::WIDTH } else { 0 })
     };
+    /// The data of an atomic, whose first registers receive the old `T` if [`AtomicCache::RETURN`] is set.
+    pub struct Exchanged[T: Data, Inner: OperandType] =
+        Kind { written: Some(|view, _| if returns(view) { T::WIDTH } else { 0 }), ..*Inner::KIND };
     /// What a load writes, unless `lds` sends it elsewhere.
     pub struct Loaded[T: Data] = omittable_data::<T>(LDS, |[lds, ..], _| if lds.number() == 0 { T::WIDTH } else { 0 });
     /// The load goes to the place in LDS that M0 gives.

@@ -41,36 +41,6 @@ impl Counter {
     }
 }
 
-macro_rules! counters {
-    ($(#[$type_doc:meta])* $Type:ident, $print:expr; $($(#[$doc:meta])* $NAME:ident = $counter:expr;)*) => {
-        operand_type! {
-            $(#[$type_doc])*
-            pub struct $Type(u16) = Kind {
-                print: |text, site| print_counters(text, site, Self::counters(site.target), $print),
-                parse: |cursor, reading| parse_counters(cursor, Self::counters(reading.target)),
-                ..BITS16
-            };
-        }
-
-        impl $Type {
-            $($(#[$doc])* pub const $NAME: Counter = $counter;)*
-            const COUNTERS: &[Counter] = &[$(Self::$NAME),*];
-            /// Waits for nothing.
-            pub const NOTHING: Self = Self(no_wait(Self::COUNTERS));
-
-            /// Also waits until `counter` is at most `count`.
-            pub const fn until(self, counter: Counter, count: u16) -> Self {
-                Self(counter.set(self.0, count))
-            }
-
-            /// The count that it waits for on `counter`.
-            pub const fn count(self, counter: Counter) -> u16 {
-                counter.get(self.0)
-            }
-        }
-    };
-}
-
 /// What to do with set bits that belong to no counter.
 #[derive(PartialEq)]
 enum Stray {
@@ -78,58 +48,104 @@ enum Stray {
     PrintAsNumber,
 }
 
-counters! {
-    /// How many memory operations of each kind may still be outstanding. The constants and methods have the bits of
-    /// gfx11 and later.
-    Waits, Stray::Ignore;
-    /// Vector loads, and atomics that return.
-    VM = Counter::new("vmcnt", 10, 6);
-    /// Exports and parameter loads.
-    EXP = Counter::new("expcnt", 0, 3);
-    /// LDS, GDS, scalar loads and messages.
-    LGKM = Counter::new("lgkmcnt", 4, 6);
+operand_type! {
+    /// How many memory operations of each kind may still be outstanding. The bits differ between generations.
+    pub struct Waits(u16) = Kind {
+        print: |text, site| print_counters(text, site, Self::counters(site.target), Stray::Ignore),
+        parse: |cursor, reading| parse_counters(cursor, Self::counters(reading.target)),
+        ..BITS16
+    };
+    /// How many register reads and writes of each kind may still be outstanding.
+    pub struct Dependencies(u16) = Kind {
+        print: |text, site| print_counters(text, site, Self::counters(site.target), Stray::PrintAsNumber),
+        parse: |cursor, reading| parse_counters(cursor, Self::counters(reading.target)),
+        ..BITS16
+    };
 }
 
-counters! {
-    /// How many register reads and writes of each kind may still be outstanding.
-    Dependencies, Stray::PrintAsNumber;
-    /// Instructions that the sequencer holds.
-    HOLD = Counter::new("depctr_hold_cnt", 7, 1);
-    /// SGPR writes of the scalar ALU.
-    SA_SDST = Counter::new("depctr_sa_sdst", 0, 1);
-    /// VGPR writes of the vector ALU.
-    VA_VDST = Counter::new("depctr_va_vdst", 12, 4);
-    /// SGPR writes of the vector ALU.
-    VA_SDST = Counter::new("depctr_va_sdst", 9, 3);
-    /// SGPR reads of the vector ALU.
-    VA_SSRC = Counter::new("depctr_va_ssrc", 8, 1);
-    /// VCC writes of the vector ALU.
-    VA_VCC = Counter::new("depctr_va_vcc", 1, 1);
-    /// VGPR reads of memory instructions.
-    VM_VSRC = Counter::new("depctr_vm_vsrc", 2, 3);
+/// The kinds of memory operation that [`Waits`] has a count for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outstanding {
+    /// Vector loads, atomics that return, and before gfx10 vector stores.
+    Vm,
+    /// Exports and parameter loads.
+    Exp,
+    /// LDS, GDS, scalar loads and messages.
+    Lgkm,
+}
+
+impl Outstanding {
+    /// Its counter on `target`.
+    pub fn counter(self, target: &Target) -> Counter {
+        Waits::counters(target)[self as usize]
+    }
 }
 
 impl Waits {
-    /// The counters as `target` lays them out.
+    /// Waits for nothing on `target`.
+    pub fn nothing(target: &Target) -> Self {
+        Self(no_wait(Self::counters(target)))
+    }
+
+    /// Also waits until at most `count` of `kind` are outstanding.
+    pub fn until(self, kind: Outstanding, count: u16, target: &Target) -> Self {
+        Self(kind.counter(target).set(self.0, count))
+    }
+
+    /// How many of `kind` it lets be outstanding.
+    pub fn count(self, kind: Outstanding, target: &Target) -> u16 {
+        kind.counter(target).get(self.0)
+    }
+
+    /// The counters as `target` lays them out, in the order of [`Outstanding`].
     fn counters(target: &Target) -> &'static [Counter] {
-        const VM: Counter = Counter { shift: 0, width: 4, ..Waits::VM };
+        const VM: Counter = Counter::new("vmcnt", 0, 4);
         const SPLIT_VM: Counter = Counter { upper: 2, ..VM };
-        const EXP: Counter = Counter { shift: 4, ..Waits::EXP };
-        const LGKM: Counter = Counter { shift: 8, ..Waits::LGKM };
-        const NARROW_LGKM: Counter = Counter { width: 4, ..LGKM };
+        const EXP: Counter = Counter::new("expcnt", 4, 3);
+        const LGKM: Counter = Counter::new("lgkmcnt", 8, 4);
+        const WIDE_LGKM: Counter = Counter { width: 6, ..LGKM };
         if target.has::<condition!(gfx11..)>() {
-            Self::COUNTERS
+            &[Counter { shift: 10, width: 6, ..VM }, Counter { shift: 0, ..EXP }, Counter { shift: 4, ..WIDE_LGKM }]
         } else if target.has::<features::gfx10>() {
-            &[SPLIT_VM, EXP, LGKM]
+            &[SPLIT_VM, EXP, WIDE_LGKM]
         } else if target.has::<features::gfx9>() {
-            &[SPLIT_VM, EXP, NARROW_LGKM]
+            &[SPLIT_VM, EXP, LGKM]
         } else {
-            &[VM, EXP, NARROW_LGKM]
+            &[VM, EXP, LGKM]
         }
     }
 }
 
 impl Dependencies {
+    /// Instructions that the sequencer holds.
+    pub const HOLD: Counter = Counter::new("depctr_hold_cnt", 7, 1);
+    /// SGPR writes of the scalar ALU.
+    pub const SA_SDST: Counter = Counter::new("depctr_sa_sdst", 0, 1);
+    /// VGPR writes of the vector ALU.
+    pub const VA_VDST: Counter = Counter::new("depctr_va_vdst", 12, 4);
+    /// SGPR writes of the vector ALU.
+    pub const VA_SDST: Counter = Counter::new("depctr_va_sdst", 9, 3);
+    /// SGPR reads of the vector ALU.
+    pub const VA_SSRC: Counter = Counter::new("depctr_va_ssrc", 8, 1);
+    /// VCC writes of the vector ALU.
+    pub const VA_VCC: Counter = Counter::new("depctr_va_vcc", 1, 1);
+    /// VGPR reads of memory instructions.
+    pub const VM_VSRC: Counter = Counter::new("depctr_vm_vsrc", 2, 3);
+    const COUNTERS: &[Counter] =
+        &[Self::HOLD, Self::SA_SDST, Self::VA_VDST, Self::VA_SDST, Self::VA_SSRC, Self::VA_VCC, Self::VM_VSRC];
+    /// Waits for nothing.
+    pub const NOTHING: Self = Self(no_wait(Self::COUNTERS));
+
+    /// Also waits until `counter` is at most `count`.
+    pub const fn until(self, counter: Counter, count: u16) -> Self {
+        Self(counter.set(self.0, count))
+    }
+
+    /// The count that it waits for on `counter`.
+    pub const fn count(self, counter: Counter) -> u16 {
+        counter.get(self.0)
+    }
+
     /// The counters that `target` has. RDNA 1 lacks the first.
     fn counters(target: &Target) -> &'static [Counter] {
         &Self::COUNTERS[usize::from(!target.has::<features::gfx10_3_insts>())..]

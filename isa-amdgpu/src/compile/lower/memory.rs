@@ -6,7 +6,7 @@
 use opsmith_amdgpu_defs::classes::SMEM;
 use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
-use opsmith_amdgpu_defs::operands::{AtomicCache, Cache, Off, S, Waits};
+use opsmith_amdgpu_defs::operands::{AtomicCache, Cache, Off, Outstanding, S, Waits};
 use opsmith_codegen::ir::{Access, Function, Op, Ordering, Scope, Type, Value};
 use opsmith_core::{Inst, Operand, Role};
 
@@ -66,7 +66,9 @@ impl Lowering<'_> {
 
     /// Waits until every earlier access is done.
     fn drain(&mut self) {
-        self.out.emit(SWaitcnt::new(Waits::NOTHING.until(Waits::VM, 0).until(Waits::LGKM, 0)));
+        let target = self.out.target;
+        let loads = Waits::nothing(&target).until(Outstanding::Vm, 0, &target);
+        self.out.emit(SWaitcnt::new(loads.until(Outstanding::Lgkm, 0, &target)));
         self.out.emit(SWaitcntVscnt::new(S::NULL, 0));
     }
 
