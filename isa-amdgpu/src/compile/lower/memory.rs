@@ -67,8 +67,8 @@ impl Lowering<'_> {
     /// Waits until every earlier access is done.
     fn drain(&mut self) {
         let target = self.out.target;
-        let loads = Waits::nothing(&target).until(Outstanding::Vm, 0, &target);
-        self.out.emit(SWaitcnt::new(loads.until(Outstanding::Lgkm, 0, &target)));
+        let loads = Waits::nothing(target).until(Outstanding::Vm, 0, target);
+        self.out.emit(SWaitcnt::new(loads.until(Outstanding::Lgkm, 0, target)));
         self.out.emit(SWaitcntVscnt::new(S::NULL, 0));
     }
 
