@@ -59,9 +59,17 @@ processors! {
     /// A literal can have 64 bits.
     feature wide_literals = gfx1250_insts;
     /// Registers and caches can correct errors, so a target id may say `sramecc+` or `sramecc-`.
-    feature sramecc_support = all(gfx9, dl_insts);
+    feature sramecc_support = any(all(gfx9, dl_insts), gfx1250_insts);
     /// A memory access can be replayed after a page fault, so a target id may say `xnack+` or `xnack-`.
-    feature xnack_support = any(gfx9, all(gfx10, not(gfx10_3_insts)));
+    feature xnack_support = any(gfx9, all(gfx10, not(gfx10_3_insts)), gfx1250_insts);
+    /// The hardware sets up each wave's scratch memory, so a kernel takes no SGPRs for that.
+    feature architected_flat_scratch = any(gfx940_insts, gfx11..);
+    /// A wave starts with wrong SGPRs unless it is given exactly 96.
+    feature sgpr_init_bug;
+    /// By default a workgroup stays on one compute unit.
+    feature cumode;
+    /// By default the waves of a workgroup may start on different compute units.
+    feature tgsplit;
     /// Every LDS access is clamped by M0.
     feature lds_needs_m0 = ..gfx9;
     /// The data share that all workgroups see.
@@ -221,8 +229,9 @@ processors! {
     }
     /// GCN 3 and 4.
     generation gfx8 {
-        gfx801(0x28, carrizo): xnack_support + unpacked_d16, gfx802(0x29, iceland, tonga): unpacked_d16,
-        gfx803(0x2a, fiji, polaris10, polaris11): unpacked_d16, gfx805(0x3c, tongapro): unpacked_d16,
+        gfx801(0x28, carrizo): xnack_support + unpacked_d16,
+        gfx802(0x29, iceland, tonga): unpacked_d16 + sgpr_init_bug,
+        gfx803(0x2a, fiji, polaris10, polaris11): unpacked_d16, gfx805(0x3c, tongapro): gfx802,
         gfx810(0x2b, stoney): xnack_support,
     }
     /// GCN 5, and CDNA 1 to 4.

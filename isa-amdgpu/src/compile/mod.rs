@@ -14,6 +14,7 @@ mod emitter;
 mod finish;
 mod legalize;
 mod lower;
+mod output;
 mod registers;
 mod target;
 
@@ -26,8 +27,9 @@ use opsmith_codegen::{llvm, passes};
 use opsmith_core::{Diagnostic, Place, Target};
 
 use self::finish::Program;
+use self::output::Kernel;
 use self::target::Amdgpu;
-use crate::object::{self, Descriptor, Kernel, Launch, Linkage, Setting};
+use crate::object::{self, Launch, Setting, Settings, System, spelling};
 
 const START: Place = Place { line: 1, column: 1 };
 /// The processors whose ABI, waits and hazards the back end knows.
@@ -50,16 +52,15 @@ pub fn compile(source: &[u8], target: &Target, emit: Emit) -> Result<Vec<u8>, Ve
         let message = format!("compiling for {target} is not supported; use one of {}", PROCESSORS.join(", "));
         return Err(vec![Diagnostic::new(START, message)]);
     }
-    let linkage = match emit {
-        Emit::CodeObject => Linkage::Loadable,
-        Emit::Object => Linkage::Relocatable,
-        Emit::Assembly => {
-            let kernels = compile_module(source, target, Program::text)?;
-            return Ok(object::write_assembly(&kernels, target).into_bytes());
-        }
+    if emit == Emit::Assembly {
+        return Ok(output::assembly(&compile_module(source, target, Program::text)?, target).into_bytes());
+    }
+    let file = output::object(&compile_module(source, target, |program, _| program.bytes)?, target);
+    let written = match emit {
+        Emit::CodeObject => object::link(&[("the module", &file)]),
+        _ => file.write().map_err(|fault| vec![fault]),
     };
-    let kernels = compile_module(source, target, |program, _| program.bytes)?;
-    object::write_elf(&kernels, target, linkage).map_err(|error| vec![Diagnostic::new(START, error.to_string())])
+    written.map_err(|faults| faults.into_iter().map(|fault| Diagnostic::new(START, fault.0)).collect())
 }
 
 /// `render` gets each kernel's code and its position in the module.
@@ -70,7 +71,7 @@ fn compile_module<'t, Code>(
 ) -> Result<Vec<Kernel<Code>>, Vec<Diagnostic>> {
     let module = llvm::read(source, &Amdgpu(target)).map_err(|fault| vec![fault])?;
     if let Some((triple, place)) = module.triple.filter(|(triple, _)| !is_own_triple(triple)) {
-        let message = format!("the module is for {triple:?}, but {target} needs {:?}", object::TRIPLE);
+        let message = format!("the module is for {triple:?}, but {target} needs {:?}", System::Hsa.triple());
         return Err(vec![Diagnostic::new(place, message)]);
     }
     let (mut kernels, mut faults, mut symbols) = (Vec::new(), Vec::new(), HashSet::new());
@@ -87,9 +88,7 @@ fn compile_module<'t, Code>(
 
 /// Older modules leave out the system, and any may add an environment.
 fn is_own_triple(triple: &str) -> bool {
-    let mut parts = triple.split('-');
-    triple.is_empty()
-        || (parts.next() == Some("amdgcn") && matches!(parts.nth(1), None | Some("" | "unknown" | "amdhsa")))
+    triple.is_empty() || matches!(System::of_triple(triple), Some(System::Unknown | System::Hsa))
 }
 
 fn claim_symbols(function: &Function, symbols: &mut HashSet<String>) -> Result<(), Diagnostic> {
@@ -97,7 +96,8 @@ fn claim_symbols(function: &Function, symbols: &mut HashSet<String>) -> Result<(
     if !function.is_kernel {
         return Err(unsupported(*place, format_args!("a function that is not a kernel, `@{}`,", name.escape_debug())));
     }
-    if !object::is_symbol_name(name) {
+    // Assemblers keep a leading dot for themselves.
+    if !spelling::can_spell(name) || name.starts_with('.') {
         return Err(unsupported(*place, format_args!("the kernel name {name:?}")));
     }
     if !(symbols.insert(name.clone()) && symbols.insert(format!("{name}{}", object::DESCRIPTOR_SUFFIX))) {
@@ -121,35 +121,34 @@ fn compile_kernel<'t, Code>(
     passes::remove_dead_code(&mut function, &Amdgpu(target));
 
     let refusal = |message: String| Diagnostic::new(function.place, message);
-    let mut descriptor = Descriptor::default();
-    let mut code = lower::lower(&function, &loops, target, &mut descriptor)?;
-    [descriptor.next_free_vgpr, descriptor.next_free_sgpr] =
-        registers::allocate(&mut code, max_workgroup_size, target).map_err(refusal)?;
+    let mut chosen = Vec::new();
+    let mut code = lower::lower(&function, &loops, target, &mut chosen)?;
+    let [vgprs, sgprs] = registers::allocate(&mut code, max_workgroup_size, target).map_err(refusal)?;
     let program = Program::new(&code, target).map_err(refusal)?;
 
-    descriptor.prefetch(program.bytes.len() as u32);
-    for (setting, value) in [
+    let lines = program.bytes.len().div_ceil(output::LINE_BYTES) as u32;
+    chosen.extend([
         (Setting::GroupSegmentSize, workgroup_bytes),
         (Setting::KernargSize, segment.size),
+        (Setting::NextFreeVgpr, vgprs),
+        (Setting::NextFreeSgpr, sgprs),
         (Setting::Wave32, (wave_size(target) == 32).into()),
         (Setting::Denormals32, denormal_mode(function.f32_denormals).into()),
         (Setting::Denormals16And64, denormal_mode(function.other_denormals).into()),
-        (Setting::Dx10Clamp, 1),
-        (Setting::IeeeMode, 1),
-        (Setting::WorkgroupProcessorMode, 1),
-        (Setting::MemoryOrdered, 1),
-        (Setting::ForwardProgress, 1),
-    ] {
-        descriptor.set(setting, value);
-    }
+        (Setting::PrefetchLines, lines.min(Setting::PrefetchLines.max(target))),
+    ]);
+    let mut settings = Settings::new(target);
+    let set = chosen.into_iter().try_for_each(|(setting, value)| settings.set(setting, value));
+    let descriptor = set.and_then(|()| settings.finish()).map_err(|error| refusal(error.to_string()))?;
     let launch = Launch {
         arguments: segment.arguments,
+        size: segment.size,
         align: segment.align,
         max_workgroup_size,
         required_workgroup_size: function.required_workgroup_size,
         uniform_workgroups: function.attributes.get("uniform-work-group-size") == Some("true"),
     };
-    Ok(Kernel { name: function.name, code: render(program), descriptor, launch })
+    Ok(Kernel { name: function.name, code: render(program), settings, descriptor, launch })
 }
 
 fn wave_size(target: &Target) -> u32 {

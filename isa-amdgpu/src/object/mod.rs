@@ -1,55 +1,62 @@
-//! Code objects of version 6: kernels with their descriptors and metadata, as ELF files or as assembly.
+//! AMDGPU's ELF files: reading, writing and linking them, with their kernel descriptors and metadata.
+//!
+//! An [`ObjectFile`] is a [`Header`] and the [`Object`] that any instruction set uses. [`link`] turns relocatable ones
+//! into a code object, and [`ObjectFile::kernels`] and [`ObjectFile::image`] give what a loader needs of that.
 
-mod assembly;
 mod descriptor;
 mod elf;
+mod header;
+mod link;
+mod load;
 mod metadata;
+pub mod relocation;
+pub(crate) mod spelling;
 
-pub use assembly::{is_symbol_name, write_assembly};
-pub use descriptor::{Descriptor, Setting};
-pub use elf::{Linkage, write_elf};
-pub use metadata::{Argument, ArgumentKind, Launch};
+use opsmith_codegen::object::Object;
 
-use opsmith_amdgpu_defs::instructions::SCodeEnd;
-use opsmith_core::{Instruction, Target};
-
-/// The triple of every code object.
-pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
-
-const VERSION: u8 = 6;
-const ENTRY_ALIGN: usize = 256;
-/// The size of a line of the instruction cache.
-const LINE_BYTES: usize = 128;
-/// The processor fetches this far past the last line that holds code.
-const PREFETCH_BYTES: usize = 3 * LINE_BYTES;
-
-/// One kernel. Its `Code` is bytes for an ELF file, and lines for assembly.
-#[derive(Clone, Debug)]
-pub struct Kernel<Code> {
-    /// The symbol of its code. That of its descriptor adds [`DESCRIPTOR_SUFFIX`].
-    pub name: String,
-    /// Its instructions.
-    pub code: Code,
-    /// What the hardware must know to start it.
-    pub descriptor: Descriptor,
-    /// What the runtime must know beside that.
-    pub launch: Launch,
-}
+pub use self::descriptor::{Descriptor, DescriptorError, InitialSgprs, Setting, Settings};
+pub use self::header::{Header, System};
+pub use self::link::link;
+pub use self::load::{Kernel, Segment};
+pub use self::metadata::{Argument, ArgumentKind, Launch, Metadata};
 
 /// Marks the symbol of a descriptor, which is what a loader takes for a kernel.
 pub const DESCRIPTOR_SUFFIX: &str = ".kd";
+/// The alignment of a kernel's first instruction.
+pub const ENTRY_ALIGN: u64 = 256;
+/// The most bytes that a code object may take once it is loaded, and the largest alignment in it.
+pub const MAX_IMAGE_BYTES: u64 = 1 << 32;
 
-impl<Code> Kernel<Code> {
-    fn descriptor_symbol(&self) -> String {
-        format!("{}{DESCRIPTOR_SUFFIX}", self.name)
+/// A relocatable object or a code object.
+#[derive(Clone, Debug)]
+pub struct ObjectFile<'a> {
+    /// What it is made for.
+    pub header: Header,
+    /// Its sections and symbols. In a code object, the relocations are those that are left to the loader.
+    pub object: Object<'a>,
+    /// What a loader puts into memory. A relocatable object has none.
+    pub segments: Vec<Segment<'a>>,
+}
+
+impl<'a> ObjectFile<'a> {
+    /// A relocatable object.
+    pub fn new(header: Header, object: Object<'a>) -> Self {
+        Self { header, object, segments: Vec::new() }
+    }
+
+    /// Whether this is a code object, whose sections have their addresses.
+    pub fn is_linked(&self) -> bool {
+        !self.segments.is_empty()
     }
 }
 
-fn target_id(target: &Target) -> String {
-    format!("{TRIPLE}--{target}")
-}
+/// Why a file cannot be read, written or linked. The message names the place.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ObjectError(pub String);
 
-/// The word that fills the gaps between kernels.
-fn padding(target: &Target) -> [u8; 4] {
-    SCodeEnd::new().encode(target).ok().and_then(|bytes| bytes.first_chunk().copied()).unwrap_or_default()
+/// An [`ObjectError`] from a format string.
+macro_rules! fault {
+    ($($message:tt)+) => { $crate::object::ObjectError(format!($($message)+)) };
 }
+pub(crate) use fault;

@@ -31,7 +31,8 @@ fn a_loader_finds_the_code_through_the_descriptor() {
     let bytes = build(&gfx1100(), Emit::CodeObject);
     let file = ElfFile64::<Endianness>::parse(&*bytes).unwrap();
     assert_eq!((file.kind(), file.elf_header().e_flags(Endianness::Little).0), (ObjectKind::Dynamic, 0x41));
-    let names: Vec<_> = file.dynamic_symbols().map(|symbol| symbol.name().unwrap()).collect();
+    let mut names: Vec<_> = file.dynamic_symbols().map(|symbol| symbol.name().unwrap()).collect();
+    names.sort_unstable();
     assert_eq!(names, ["first", "first.kd", "k", "k.kd"]);
     let ((address, words), entry) = (descriptor(&file), file.symbol_by_name("k").unwrap().address());
     assert_eq!((address + u64::from(words[4]), entry % 256), (entry, 0));
@@ -69,8 +70,7 @@ fn the_note_lists_the_explicit_and_the_hidden_arguments() {
 fn names_stay_text_in_assembly() {
     let text =
         assembly("define amdgpu_kernel void @\"a;b\"(i32 %\"12\", i32 %n, i32 %\"x\\0Ay\") {\nret void\n}", &gfx1100());
-    for line in [r#""a;b":"#, r#".name: !str "a\U0000003bb""#, r#"!str "12""#, r#"!str "n""#, r#"!str "x\U0000000ay""#]
-    {
+    for line in [r#""a;b":"#, r#".name: "a\x3bb""#, r#"!str "12""#, r#"!str "n""#, r#""x\x0ay""#] {
         assert!(text.contains(line), "no {line} in\n{text}");
     }
 }

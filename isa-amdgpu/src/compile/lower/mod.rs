@@ -26,17 +26,17 @@ use self::inputs::Inputs;
 use super::emitter::{Emitter, MaskOp, home_bank, word, words};
 use super::target::Amdgpu;
 use super::unsupported;
-use crate::object::Descriptor;
+use crate::object::Setting;
 
 const ALL_LANES: Operand = Operand::integer(-1);
 const ZERO: Operand = Operand::integer(0);
 
-/// Lowers a function that is prepared and legalised, and tells `descriptor` which inputs it takes.
+/// Lowers a function that is prepared and legalised, and adds to `settings` which inputs it takes.
 pub(super) fn lower(
     function: &Function,
     loops: &Loops,
     target: &Target,
-    descriptor: &mut Descriptor,
+    settings: &mut Vec<(Setting, u32)>,
 ) -> Result<Code, Diagnostic> {
     let uniformity = Uniformity::new(function, loops, &Uses::new(function), &Amdgpu(target));
     let scalar = units::scalar_values(function, &uniformity, target);
@@ -44,7 +44,7 @@ pub(super) fn lower(
         found.classes(target).intersects(SALU | SMEM) == scalar[value] && !memory::is_torn(function, value)
     });
     let mut out = Emitter::new(target);
-    let inputs = Inputs::new(function, &mut out, descriptor);
+    let inputs = Inputs::new(function, &mut out, settings);
     let (homes, outgoing) = (SecondaryMap::with_capacity(function.value_count()), SecondaryMap::new());
     let mut lowering =
         Lowering { function, loops, uniformity, scalar, selection: &selection, inputs, homes, outgoing, out };

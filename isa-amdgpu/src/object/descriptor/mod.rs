@@ -1,0 +1,131 @@
+//! The kernel descriptor: the 64 bytes that tell the hardware how to start a kernel.
+
+mod settings;
+mod table;
+
+use std::ops::Range;
+
+use opsmith_amdgpu_defs::prelude::{condition, features};
+use opsmith_codegen::object::{Relocation, SymbolId};
+use opsmith_core::Target;
+use opsmith_core::prelude::__opsmith;
+
+pub use self::settings::{DescriptorError, Settings};
+pub use self::table::Setting;
+use self::table::{SYSTEM_SGPRS, USER_SGPRS};
+use super::relocation;
+
+const SGPR_GRANULE: u32 = 8;
+const ACCUM_GRANULE: u32 = 4;
+
+/// How many VGPRs make a block.
+fn vgpr_granule(target: &Target, is_wave32: bool) -> u32 {
+    match () {
+        _ if target.has::<features::gfx90a_insts>() => 8,
+        _ if target.has::<features::_1024_vgprs>() => 8 << u32::from(is_wave32),
+        _ => 4 << u32::from(is_wave32),
+    }
+}
+
+/// What the hardware must know to start a kernel. [`Settings`] makes one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Descriptor {
+    target: Target,
+    bytes: [u8; Self::SIZE],
+}
+
+/// SGPRs that hold something when a wave starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InitialSgprs {
+    /// The setting that asks for them.
+    pub setting: Setting,
+    /// Their numbers.
+    pub sgprs: Range<u32>,
+}
+
+impl Descriptor {
+    /// Its size in bytes, which is also its alignment.
+    pub const SIZE: usize = 64;
+    /// The bytes that hold the distance from the descriptor to the code.
+    pub const ENTRY: Range<usize> = 16..24;
+
+    /// Takes these bytes as a descriptor, whatever they hold.
+    pub fn new(target: &Target, bytes: [u8; Self::SIZE]) -> Self {
+        Self { target: *target, bytes }
+    }
+
+    /// Its bytes.
+    pub fn bytes(&self) -> &[u8; Self::SIZE] {
+        &self.bytes
+    }
+
+    /// The relocation that points the descriptor at `offset` in its section to the kernel's `code`.
+    pub fn entry_relocation(offset: u64, code: SymbolId) -> Relocation {
+        // The distance counts from the start of the descriptor, and a relocation from its own place.
+        let within = Self::ENTRY.start as u64;
+        Relocation { offset: offset + within, kind: relocation::REL64, symbol: Some(code), addend: within as i64 }
+    }
+
+    /// The distance from the descriptor to the kernel's code, once it is linked.
+    pub fn entry_distance(&self) -> i64 {
+        i64::from_le_bytes(self.bytes.as_chunks().0[Self::ENTRY.start / 8])
+    }
+
+    /// The value of a setting, or zero if the target lacks it. Counts of registers are what the hardware provides.
+    pub fn get(&self, setting: Setting) -> u32 {
+        let Some(bits) = setting.bits(&self.target) else { return 0 };
+        let defaults = || Settings::new(&self.target);
+        let Some(first) = bits.first.map(usize::from) else { return defaults().get(setting) };
+        let stored = u32::from_le_bytes(self.bytes.as_chunks().0[first / 32]) >> (first % 32) & bits.max();
+        match setting {
+            Setting::NextFreeVgpr => (stored + 1) * vgpr_granule(&self.target, self.wave_size() == 32),
+            Setting::NextFreeSgpr if self.target.has::<condition!(gfx10..)>() => defaults().max_sgprs(),
+            Setting::NextFreeSgpr => {
+                ((stored + 1) * SGPR_GRANULE - defaults().reserved_sgprs()).min(defaults().max_sgprs())
+            }
+            Setting::AccumOffset => (stored + 1) * ACCUM_GRANULE,
+            _ => stored,
+        }
+    }
+
+    fn store(&mut self, setting: Setting, value: u32) {
+        if let Some(first) = setting.bits(&self.target).and_then(|bits| bits.first).map(usize::from) {
+            let word = &mut self.bytes.as_chunks_mut().0[first / 32];
+            *word = (u32::from_le_bytes(*word) | value << (first % 32)).to_le_bytes();
+        }
+    }
+
+    /// Each setting that it stores, with its value.
+    pub fn values(&self) -> impl Iterator<Item = (Setting, u32)> {
+        let is_stored = |setting: &Setting| setting.bits(&self.target).is_some_and(|bits| bits.first.is_some());
+        Setting::ALL.iter().copied().filter(is_stored).map(|setting| (setting, self.get(setting)))
+    }
+
+    /// Settings that make these very bytes, apart from the distance to the code. There are none if it has bits that
+    /// no directive sets, as older compilers' descriptors do, or if it fails a check.
+    pub fn settings(&self) -> Option<Settings> {
+        let mut settings = Settings::new(&self.target);
+        self.values().try_for_each(|(setting, value)| settings.set(setting, value)).ok()?;
+        let mut made = settings.finish().ok()?.bytes;
+        made[Self::ENTRY].copy_from_slice(&self.bytes[Self::ENTRY]);
+        (made == self.bytes).then_some(settings)
+    }
+
+    /// How many lanes a wave has.
+    pub fn wave_size(&self) -> u32 {
+        64 >> self.get(Setting::Wave32)
+    }
+
+    /// The SGPRs that are filled at the start, in order: the user SGPRs, and then the workgroup ids and what follows.
+    pub fn initial_sgprs(&self) -> impl Iterator<Item = InitialSgprs> {
+        let packed = |list: &'static [(Setting, u32)], first| {
+            list.iter().scan(first, |next, &(setting, width)| {
+                let start = *next;
+                *next += self.get(setting) * width;
+                Some(InitialSgprs { setting, sgprs: start..*next })
+            })
+        };
+        let all = packed(&USER_SGPRS, 0).chain(packed(&SYSTEM_SGPRS, self.get(Setting::UserSgprCount)));
+        all.filter(|initial| !initial.sgprs.is_empty())
+    }
+}

@@ -1,0 +1,145 @@
+//! The metadata that tells a runtime how to launch each kernel: YAML in assembly, and MessagePack in an ELF note.
+
+mod from_yaml;
+mod launch;
+mod schema;
+mod to_yaml;
+
+use std::fmt;
+
+use object::LittleEndian;
+use object::elf::FileHeader64;
+use object::read::elf::NoteIterator;
+use opsmith_codegen::object::{Section, SectionFlags, SectionKind};
+use opsmith_core::Diagnostic;
+use rmpv::Value;
+
+pub use self::launch::{Argument, ArgumentKind, Launch};
+use self::schema::KERNELS;
+use super::spelling::shown;
+use super::{Header, ObjectError, Settings, fault};
+
+const NOTE_OWNER: &str = "AMDGPU";
+const NOTE_TYPE: u32 = 32;
+const NOTE_ALIGN: usize = 4;
+/// How deep lists and maps may nest. Real metadata reaches 5.
+const MAX_DEPTH: usize = 64;
+
+/// The metadata of an object. It displays as the YAML that [`Metadata::from_yaml`] reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Metadata(Value);
+
+impl Metadata {
+    /// Reads and checks the lines between `.amdgpu_metadata` and its end, once assembly's comments are taken out.
+    /// A fault's place counts from the first of them.
+    pub fn from_yaml(text: &str) -> Result<Self, Diagnostic> {
+        from_yaml::read(text).map(Self)
+    }
+
+    /// The metadata of kernels, each with its name.
+    pub fn of_kernels<'k>(header: &Header, kernels: impl Iterator<Item = (&'k str, &'k Settings, &'k Launch)>) -> Self {
+        Self(launch::map([
+            (KERNELS, Some(kernels.map(|(name, settings, launch)| launch.to_value(name, settings)).collect())),
+            ("amdhsa.target", Some(header.target_id().into())),
+            ("amdhsa.version", Some([1, if header.version < 5 { 1 } else { 2 }].into_iter().collect())),
+        ]))
+    }
+
+    /// The section `.note`, holding this. To join a section that exists, append the bytes at a multiple of four.
+    pub fn to_section(&self) -> Section<'static> {
+        let mut packed = Vec::new();
+        rmpv::encode::write_value(&mut packed, &self.0).expect("a vector takes any bytes");
+        let mut note = [NOTE_OWNER.len() as u32 + 1, packed.len() as u32, NOTE_TYPE].map(u32::to_le_bytes).concat();
+        for part in [format!("{NOTE_OWNER}\0").as_bytes(), &packed] {
+            note.extend(part);
+            note.resize(note.len().next_multiple_of(NOTE_ALIGN), 0);
+        }
+        let section = Section::new(".note", SectionKind::NOTE, SectionFlags::ALLOC);
+        Section { align: NOTE_ALIGN as u64, bytes: note.into(), ..section }
+    }
+
+    /// The lines of assembly that make that section.
+    pub(crate) fn block(&self) -> String {
+        format!("\t.amdgpu_metadata\n{self}\t.end_amdgpu_metadata\n")
+    }
+
+    /// The metadata in a section of any kind, and whether that holds other notes too.
+    pub(crate) fn in_section(section: &Section<'_>) -> Result<(Vec<Self>, bool), ObjectError> {
+        let (mut found, mut has_others) = (Vec::new(), false);
+        if section.kind != SectionKind::NOTE {
+            return Ok((found, has_others));
+        }
+        let broken =
+            |error: &dyn fmt::Display| fault!("a note in section `{}` is broken: {error}", shown(&section.name));
+        let notes = NoteIterator::<FileHeader64<LittleEndian>>::new(LittleEndian, NOTE_ALIGN as u64, &section.bytes);
+        for note in notes.map_err(|error| broken(&error))? {
+            let note = note.map_err(|error| broken(&error))?;
+            if note.name() == NOTE_OWNER.as_bytes() && note.n_type(LittleEndian).0 == NOTE_TYPE {
+                // The decoder counts two steps for each level.
+                let value = rmpv::decode::read_value_with_max_depth(&mut note.desc(), 2 * MAX_DEPTH + 8);
+                found.push(Self(value.map_err(|error| broken(&error))?));
+            } else {
+                has_others = true;
+            }
+        }
+        Ok((found, has_others))
+    }
+
+    fn entries(&mut self) -> &mut [(Value, Value)] {
+        if let Value::Map(entries) = &mut self.0 { entries } else { &mut [] }
+    }
+
+    /// Keeps the kernels whose descriptors have a symbol that `keep` accepts.
+    pub(crate) fn retain_kernels(&mut self, mut keep: impl FnMut(&str) -> bool) {
+        if let Some((_, Value::Array(kernels))) =
+            self.entries().iter_mut().find(|(key, _)| key.as_str() == Some(KERNELS))
+        {
+            kernels.retain(|kernel| kernel[".symbol"].as_str().is_none_or(&mut keep));
+        }
+    }
+
+    /// One document for several: their kernels and format strings follow each other, and of any other key the first
+    /// value holds.
+    pub(crate) fn merged(all: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut all = all.into_iter().peekable();
+        let first = all.next()?;
+        if all.peek().is_none() {
+            return Some(first);
+        }
+        let maps = [first].into_iter().chain(all).filter_map(|one| Vec::<(Value, Value)>::try_from(one.0).ok());
+        let mut entries: Vec<_> = maps.flatten().collect();
+        entries.sort_by(|a, b| from_yaml::key_order(&a.0, &b.0));
+        entries.dedup_by(|(key, later), (kept_key, kept)| {
+            let joins = key == kept_key && matches!(key.as_str(), Some(KERNELS | "amdhsa.printf"));
+            if let (true, Value::Array(kept), Value::Array(later)) = (joins, kept, later) {
+                kept.append(later);
+            }
+            key == kept_key
+        });
+        Some(Self(Value::Map(entries)))
+    }
+
+    /// Restates the target id, if one is stated.
+    pub(crate) fn retarget(&mut self, header: &Header) {
+        if let Some((_, id)) = self.entries().iter_mut().find(|(key, _)| key.as_str() == Some("amdhsa.target")) {
+            *id = header.target_id().into();
+        }
+    }
+
+    /// The symbol of each kernel's descriptor, and how to launch it.
+    pub(super) fn launches(&self) -> impl Iterator<Item = Result<(&str, Launch), ObjectError>> {
+        self.0[KERNELS].as_array().into_iter().flatten().enumerate().map(|(index, kernel)| {
+            let symbol = kernel[".symbol"].as_str().ok_or(".symbol");
+            let entry = symbol.and_then(|symbol| Ok((symbol, Launch::from_value(kernel)?)));
+            entry.map_err(|key| fault!("entry {index} of the metadata's `{KERNELS}` lacks a sound `{key}`"))
+        })
+    }
+}
+
+impl fmt::Display for Metadata {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("---")?;
+        to_yaml::write(out, &self.0, 0, false)?;
+        out.write_str("\n...\n")
+    }
+}
