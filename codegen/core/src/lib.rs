@@ -35,7 +35,7 @@ pub use name::{Name, suggestion};
 pub use operand::{Bank, Flags, Operand, Register, Symbol, Value, Virtual};
 pub use opsmith_macros::{condition, declare, encoding, instruction, isa, processors};
 pub use predicate::{All, Always, Any, Bool, Condition, Exists, Feature, Holds, No, Not, Predicate, StaticTarget, Yes};
-pub use syntax::{Cursor, MAX_NESTING, Number, ParseError, Parser, Reading, Site, Text};
+pub use syntax::{Cursor, MAX_NESTING, Number, Operator, ParseError, Parser, Reading, Scope, Site, Term, Text};
 pub use target::{Alternative, Family, FeatureInfo, FeatureSet, Processor, ProcessorSet, Target, TargetError};
 
 /// What a file of declarations needs in scope, beside its instruction set's own names.

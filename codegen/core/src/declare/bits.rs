@@ -197,6 +197,16 @@ impl Field {
         });
     }
 
+    /// Writes `code` into an instruction in which the field is still zero. Returns whether the field holds it.
+    pub fn fill(&self, instruction: &mut [u8], code: i64) -> bool {
+        let Some(stored) = self.stored(code) else { return false };
+        let mut bits = Bits::ZERO;
+        self.write(&mut bits, stored.into());
+        let bytes = bits.0.map(u64::to_le_bytes);
+        instruction.iter_mut().zip(bytes.as_flattened()).for_each(|(byte, set)| *byte |= set);
+        true
+    }
+
     /// The bits that hold one code.
     #[inline]
     pub(crate) const fn code_width(&self) -> u8 {

@@ -109,6 +109,8 @@ pub struct Kind {
     pub follows: Option<Guard>,
     /// It is a place in the code, counted from the instruction.
     pub relative: bool,
+    /// Its value then, from the bytes between the instruction's start and the place, and the instruction's size.
+    pub steps: fn(i64, i64) -> Option<i64>,
     /// Where it stands in text.
     pub style: Style,
     /// Writes it.
@@ -132,6 +134,7 @@ impl Kind {
         types: &[],
         follows: None,
         relative: false,
+        steps: |distance, _| Some(distance),
         style: Style::Positional,
         print: |text, site| text.decimal(site.operand().number()),
         parse: |cursor, _| cursor.integer().map(Operand::integer),

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use super::expression::{Empty, Scope};
+use crate::compile_time::each;
+
 /// A fault in one line of assembly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError(Box<(usize, String)>);
@@ -41,30 +44,47 @@ pub enum Number {
     Float(f64),
 }
 
-static IN_WORD: [bool; 256] = {
-    let mut table = [false; 256];
+static IN_WORD: [bool; 256] = letters_digits_and(b"_", false);
+static IN_NAME: [bool; 256] = letters_digits_and(b"_.$?", true);
+
+const fn letters_digits_and(others: &[u8], beyond_ascii: bool) -> [bool; 256] {
+    let mut table = [beyond_ascii; 256];
     let mut byte = 0u8;
     while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        table[byte as usize] = byte.is_ascii_alphanumeric();
         byte += 1;
     }
+    each!(other in others => { table[*other as usize] = true; });
     table
-};
+}
 
 /// A place in a line. It always stands on a token or at the end: each step skips the blanks after it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     line: &'a str,
     offset: usize,
+    pub(super) scope: &'a dyn Scope,
+}
+
+impl fmt::Debug for Cursor<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "byte {} of {:?}", self.offset, self.line)
+    }
 }
 
 impl<'a> Cursor<'a> {
     /// A cursor on the first token of `line`.
     #[inline]
     pub fn new(line: &'a str) -> Self {
-        let mut cursor = Self { line, offset: 0 };
+        let mut cursor = Self { line, offset: 0, scope: &Empty };
         cursor.advance(0);
         cursor
+    }
+
+    /// The same place, where `scope` gives the names in expressions their meaning.
+    #[inline]
+    pub fn within(self, scope: &'a dyn Scope) -> Self {
+        Self { scope, ..self }
     }
 
     /// How many bytes are behind it.
@@ -77,6 +97,12 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
         &self.line.as_bytes()[self.offset..]
+    }
+
+    /// The text from here on.
+    #[inline]
+    pub fn remainder(&self) -> &'a str {
+        self.line.get(self.offset..).unwrap_or_default()
     }
 
     /// The text from the byte `start` to here.
@@ -126,6 +152,19 @@ impl<'a> Cursor<'a> {
     pub fn peek_word(&self) -> &'a str {
         let len = self.rest().iter().take_while(|&&byte| IN_WORD[usize::from(byte)]).count();
         self.line.get(self.offset..self.offset + len).unwrap_or_default()
+    }
+
+    /// The same, with what else a symbol's name may have: `.`, `$`, `?` and all that is not ASCII.
+    #[inline]
+    pub fn peek_name(&self) -> &'a str {
+        let len = self.rest().iter().take_while(|&&byte| IN_NAME[usize::from(byte)]).count();
+        self.line.get(self.offset..self.offset + len).unwrap_or_default()
+    }
+
+    /// Whether a word is next that is not a symbol with a value.
+    #[inline]
+    pub fn at_keyword(&self) -> bool {
+        self.peek().is_ascii_alphabetic() && !self.scope.defines(self.peek_name())
     }
 
     /// Steps over the next word, which may be empty.
@@ -204,23 +243,34 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads a float, with or without a sign, or else whatever `integer` reads.
+    /// Reads a float, or else whatever `integer` reads.
     #[inline]
     pub fn number(&mut self, integer: fn(&mut Self) -> Result<i64, ParseError>) -> Result<Number, ParseError> {
-        let rest = self.rest();
-        let sign = usize::from(rest.first() == Some(&b'-'));
+        self.float()?.map_or_else(|| integer(self).map(Number::Integer), |float| Ok(Number::Float(float)))
+    }
+
+    /// Reads a number with a point or an exponent, with or without a minus, if one is next.
+    #[inline]
+    pub fn float(&mut self) -> Result<Option<f64>, ParseError> {
+        let mut ahead = *self;
+        let negative = ahead.eat("-");
+        let rest = ahead.rest();
         let digits = |from: usize| from + rest[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let whole = digits(sign);
+        let whole = digits(0);
         let mut end = if rest.get(whole) == Some(&b'.') { digits(whole + 1) } else { whole };
-        if end > sign && matches!(rest.get(end), Some(b'e' | b'E')) {
+        // Without a digit, a point starts a name.
+        if whole == 0 && end <= 1 {
+            return Ok(None);
+        }
+        if matches!(rest.get(end), Some(b'e' | b'E')) {
             end = digits(end + 1 + usize::from(matches!(rest.get(end + 1), Some(b'+' | b'-'))));
         }
         if end == whole {
-            return integer(self).map(Number::Integer);
+            return Ok(None);
         }
-        let float = self.line[self.offset..self.offset + end].parse().map_err(|_| self.expected("a number"))?;
-        self.advance(end);
-        Ok(Number::Float(float))
+        let float: f64 = ahead.remainder()[..end].parse().map_err(|_| self.expected("a number"))?;
+        self.advance(ahead.offset - self.offset + end);
+        Ok(Some(if negative { -float } else { float }))
     }
 
     /// A fault here.
@@ -232,7 +282,7 @@ impl<'a> Cursor<'a> {
     /// The fault that something else should be here.
     #[cold]
     pub fn expected(&self, what: impl fmt::Display) -> ParseError {
-        let next = self.line.get(self.offset..).and_then(|rest| rest.chars().next());
+        let next = self.remainder().chars().next();
         match (self.peek_word(), next) {
             (_, None) => self.error(format_args!("expected {what}, but the line ends")),
             ("", Some(symbol)) => self.error(format_args!("expected {what}, found `{}`", symbol.escape_debug())),

@@ -8,7 +8,7 @@ mod print;
 mod text;
 
 pub use cursor::{Cursor, Number, ParseError};
-pub use expression::MAX_NESTING;
+pub use expression::{MAX_NESTING, Operator, Scope, Term};
 pub(crate) use parse::parse_as;
 pub use parse::{Parser, Reading};
 pub use print::Site;

@@ -148,7 +148,7 @@ fn unknown_modifier(cursor: &Cursor<'_>, desc: &Desc, target: &Target) -> ParseE
 #[inline]
 fn parse<'a>(
     mut find: impl FnMut(&'a str, &Cursor<'a>) -> Result<Found, ParseError>,
-    line: &'a str,
+    mut cursor: Cursor<'a>,
     target: &Target,
     inst: &mut Inst,
 ) -> Result<Encoded, ParseError> {
@@ -158,8 +158,7 @@ fn parse<'a>(
         cursor.advance(word.len());
         Ok((found, &word[word.len() - found.suffix..]))
     };
-    let mut cursor = Cursor::new(line);
-    let start = cursor.offset();
+    let (line, start) = (cursor.remainder(), cursor.offset());
     let (Found { desc, forms, .. }, suffix) = mnemonic(&mut cursor)?;
     let mut attempt = |omit: bool| {
         let mut cursor = cursor;
@@ -204,7 +203,7 @@ pub(crate) fn parse_as(desc: &'static Desc, line: &str, target: &Target) -> Resu
         return crate::dotted::parse_among(|name| Vec::from_iter(desc.has_name(name).then_some(desc)), line, target);
     }
     let mut inst = Inst::default();
-    parse(|_, cursor| mnemonic::find(&desc, cursor, target), line, target, &mut inst).map(|_| inst)
+    parse(|_, cursor| mnemonic::find(&desc, cursor, target), Cursor::new(line), target, &mut inst).map(|_| inst)
 }
 
 /// Reads the instructions of one target from assembly text.
@@ -223,8 +222,13 @@ impl Parser {
 
     /// The instruction on `line`, which has no label and no comment, and its bytes.
     pub fn parse(&mut self, line: &str) -> Result<(&Inst, Encoded), ParseError> {
+        self.parse_from(Cursor::new(line))
+    }
+
+    /// The same for the rest of a line. The bits of an operand that is a symbol are zero.
+    pub fn parse_from(&mut self, start: Cursor<'_>) -> Result<(&Inst, Encoded), ParseError> {
         let Self { isa, target, inst, recent } = self;
         let find = |word, cursor: &_| recent.get(word, || mnemonic::find(*isa, cursor, target));
-        parse(find, line, target, inst).map(|encoded| (&*inst, encoded))
+        parse(find, start, target, inst).map(|encoded| (&*inst, encoded))
     }
 }

@@ -1,6 +1,6 @@
 //! The immediates of scalar and control instructions.
 
-use opsmith_core::{Cursor, Kind, Number, Operand, ParseError, Reading, Run, Site, Style, Text, Values, operand_type};
+use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Run, Site, Style, Term, Text, Values, operand_type};
 
 use super::data::{Format, is_small};
 use super::names::{Names, names};
@@ -63,8 +63,9 @@ operand_type! {
     pub struct Label = Kind {
         expected: "a label or a number of words",
         relative: true,
+        steps: |distance, size| (distance % 4 == 0).then(|| distance.wrapping_sub(size) / 4),
         print: |text, site| text.decimal(site.operand().number() & 0xffff),
-        parse: |cursor, _| bits16(cursor).map(|bits| Operand::integer((bits.number() as i16).into())),
+        parse: parse_label,
         ..Kind::NUMBER
     };
     /// The microcode version that the program expects, and its wave size.
@@ -85,6 +86,15 @@ operand_type! {
     pub struct Barrier = holding::<u32>("`m0` or an inline constant", &[SMALL_INTEGERS, M0, &INLINE_FLOATS]);
     /// A scalar source for an f16, whose integer constants are read and written as those of a `T`.
     pub struct LowerHalf[T: Data] = Kind { parse: parse_lower_half::<T>, ..*ScalarSrc::<T>::KIND };
+}
+
+fn parse_label(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    let start = *cursor;
+    match cursor.expression()? {
+        Term::Number(words @ -0x8000..=0xffff) => Ok(Operand::integer((words as i16).into())),
+        Term::Number(_) => Err(start.error("a number of words must be from -32768 to 65535")),
+        label => Ok(label.into()),
+    }
 }
 
 fn print_version(text: &mut Text, site: Site<'_>) {
@@ -136,7 +146,7 @@ fn parse_indexed(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand
 /// A float that needs a literal becomes an f16. Everything else is read as for a `T`.
 fn parse_lower_half<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
     let start = *cursor;
-    if let Ok(Number::Float(value)) = cursor.number(Cursor::integer)
+    if let Ok(Some(value)) = cursor.float()
         && !Format::Word.float(value).is_ok_and(|bits| Format::Word.is_inline(bits))
     {
         return Format::Half.float(value).map(Operand::integer).map_err(|why| start.error(why));

@@ -42,7 +42,7 @@ impl Names {
 
     /// Reads a name, or a number up to `highest`.
     pub fn parse(self, cursor: &mut Cursor<'_>, what: &str, highest: i64, target: &Target) -> Result<i64, ParseError> {
-        if !cursor.peek().is_ascii_alphabetic() {
+        if !cursor.at_keyword() {
             return cursor.integer_in(what, 0, highest);
         }
         let number = self.number(cursor.peek_word(), target);

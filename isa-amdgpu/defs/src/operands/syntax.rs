@@ -1,7 +1,7 @@
 //! How registers, constants and their modifiers are written.
 
 use opsmith_core::{
-    Bank, Cursor, Flags, Kind, Number, Operand, ParseError, Reading, Register, Site, Target, Text, Value,
+    Bank, Cursor, Flags, Kind, Number, Operand, ParseError, Reading, Register, Site, Target, Term, Text, Value,
 };
 
 use super::data::{Data, Format, fits_word, is_small};
@@ -155,11 +155,11 @@ pub(super) fn parse_wide_literal(cursor: &mut Cursor<'_>, reading: &mut Reading<
 #[inline]
 pub(super) fn register(cursor: &mut Cursor<'_>) -> Result<Option<Operand>, ParseError> {
     match cursor.rest() {
-        [b'v', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::VGPR, 1).map(Some),
-        [b's', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::SGPR, 1).map(Some),
-        [b'a', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::AGPR, 1).map(Some),
-        [b'a', b'c', b'c', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::AGPR, 3).map(Some),
-        [b't', b't', b'm', b'p', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::TTMP, 4).map(Some),
+        [b'v', b'0'..=b'9' | b'[' | b' ', ..] => numbered(cursor, banks::VGPR, 1),
+        [b's', b'0'..=b'9' | b'[' | b' ', ..] => numbered(cursor, banks::SGPR, 1),
+        [b'a', b'0'..=b'9' | b'[' | b' ', ..] => numbered(cursor, banks::AGPR, 1),
+        [b'a', b'c', b'c', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::AGPR, 3),
+        [b't', b't', b'm', b'p', b'0'..=b'9' | b'[', ..] => numbered(cursor, banks::TTMP, 4),
         [b'a'..=b'z', ..] => Ok(special(cursor)),
         [b'[', ..] => joined(cursor).map(Some),
         _ => Ok(None),
@@ -167,22 +167,25 @@ pub(super) fn register(cursor: &mut Cursor<'_>) -> Result<Option<Operand>, Parse
 }
 
 #[inline]
-fn numbered(cursor: &mut Cursor<'_>, bank: Bank, prefix: usize) -> Result<Operand, ParseError> {
-    let start = *cursor;
-    cursor.advance(prefix);
-    if !cursor.eat("[") {
-        let index = cursor.small_decimal().ok_or_else(|| start.expected("a register"))?;
-        return Ok(Operand::register(bank, index, 1));
+fn numbered(cursor: &mut Cursor<'_>, bank: Bank, prefix: usize) -> Result<Option<Operand>, ParseError> {
+    let mut ahead = *cursor;
+    ahead.advance(prefix);
+    if !ahead.eat("[") {
+        // A symbol's name may start like a register's.
+        let Some(index) = ahead.small_decimal().filter(|_| cursor.rest()[prefix] != b' ') else { return Ok(None) };
+        *cursor = ahead;
+        return Ok(Some(Operand::register(bank, index, 1)));
     }
+    *cursor = ahead;
     let first = cursor.integer_in("a register's number", 0, u16::MAX.into())?;
     let last =
         if cursor.eat(":") { cursor.integer_in("the last register", first, first + MAX_TUPLE - 1)? } else { first };
     cursor.expect("]")?;
-    Ok(Operand::register(bank, first as u32, (last - first + 1) as u8))
+    Ok(Some(Operand::register(bank, first as u32, (last - first + 1) as u8)))
 }
 
 fn special(cursor: &mut Cursor<'_>) -> Option<Operand> {
-    let word = cursor.peek_word();
+    let word = cursor.peek_name();
     let operand = banks::NAMES.iter().zip(0..).map(|(name, bank)| (name, Bank(bank))).find_map(|(name, bank)| {
         let short = name.strip_prefix("src_").filter(|_| !word.starts_with("src_")).unwrap_or(name);
         if banks::is_numbered(bank) || short.as_bytes().first() != word.as_bytes().first() {
@@ -230,9 +233,17 @@ pub(super) fn parse_plain(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) ->
 pub(super) fn parse_source<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
     let source = Source { format: T::FORMAT, half: T::HALF, kind: reading.declared().kind, target: reading.target };
     match cursor.rest() {
-        [b'v' | b's', b'0'..=b'9' | b'[', ..] | [b'0'..=b'9', ..] => source.value(cursor, Cursor::integer),
+        [b'v' | b's', b'0'..=b'9' | b'[', ..] | [b'0'..=b'9', ..] => source.value(cursor, Cursor::expression),
         _ => source.decorated(cursor),
     }
+}
+
+/// Whether the minus that `cursor` stands on is a modifier, and not a part of a number or an expression.
+fn is_modifier(mut cursor: Cursor<'_>) -> bool {
+    cursor.advance(1);
+    cursor.peek() == b'|'
+        || !matches!(register(&mut cursor), Ok(None))
+        || ["abs", "lit", "lit64"].iter().any(|name| cursor.eat_call(name))
 }
 
 struct Source<'t> {
@@ -249,14 +260,13 @@ impl Source<'_> {
             return Err(cursor.error("`--` is ambiguous; write `neg(-1)` to negate a constant"));
         }
         let outer = [("neg", Flags::NEG), ("sext", Flags::SEXT)].into_iter().find(|(name, _)| cursor.eat_call(name));
-        let minus =
-            outer.is_none() && matches!(cursor.rest(), [b'-', b'|' | b'[' | b'a'..=b'z', ..]) && cursor.eat("-");
+        let minus = outer.is_none() && cursor.peek() == b'-' && is_modifier(*cursor) && cursor.eat("-");
         let mut flags = outer.map_or(Flags::empty(), |(_, flag)| flag);
         flags.set(Flags::NEG, minus || flags.contains(Flags::NEG));
         let close = if cursor.eat("|") { Some("|") } else { cursor.eat_call("abs").then_some(")") };
         flags.set(Flags::ABS, close.is_some());
         let start = *cursor;
-        let operand = self.value(cursor, if close == Some("|") { Cursor::term } else { Cursor::integer })?;
+        let operand = self.value(cursor, if close == Some("|") { Cursor::term } else { Cursor::expression })?;
         if self.format == Format::Double && flags.intersects(Flags::NEG | Flags::ABS) {
             self.check_sign_of_double(operand, start)?;
         }
@@ -267,7 +277,7 @@ impl Source<'_> {
     /// Before gfx10, a literal's modifiers can only be applied to its bits, and an integer has no sign of an f64.
     #[cold]
     fn check_sign_of_double(&self, operand: Operand, start: Cursor<'_>) -> Result<(), ParseError> {
-        let is_integer = matches!({ start }.number(Cursor::term), Ok(Number::Integer(_)));
+        let is_integer = matches!({ start }.term(), Ok(Term::Number(_)));
         if is_integer && !self.format.is_inline(operand.number()) && !self.target.has::<features::gfx10_insts>() {
             return Err(start.error("with `neg` or `abs`, write this f64 as a float"));
         }
@@ -278,7 +288,7 @@ impl Source<'_> {
     fn value<'a>(
         &self,
         cursor: &mut Cursor<'a>,
-        integer: fn(&mut Cursor<'a>) -> Result<i64, ParseError>,
+        integer: fn(&mut Cursor<'a>) -> Result<Term, ParseError>,
     ) -> Result<Operand, ParseError> {
         if let Some(operand) = register(cursor)? {
             return match cursor.peek() {
@@ -294,7 +304,7 @@ impl Source<'_> {
     fn constant<'a>(
         &self,
         cursor: &mut Cursor<'a>,
-        integer: fn(&mut Cursor<'a>) -> Result<i64, ParseError>,
+        integer: fn(&mut Cursor<'a>) -> Result<Term, ParseError>,
     ) -> Result<Operand, ParseError> {
         let wide = self.format.is_64_bit() && self.target.has::<features::wide_literals>();
         let spelling = match cursor.peek() {
@@ -302,12 +312,22 @@ impl Source<'_> {
             b'l' if cursor.peek_word() == "lit64" => self.wide_spelling(cursor, wide)?,
             _ => Flags::empty(),
         };
-        if cursor.peek().is_ascii_alphabetic() {
-            return Err(cursor.expected(self.kind.expected));
-        }
         let start = *cursor;
-        let mut value =
-            self.format.constant(cursor.number(integer)?, spelling, wide).map_err(|why| start.error(why))?;
+        let unexpected = |error: ParseError| match error.offset() == start.offset() && start.at_keyword() {
+            true => start.expected(self.kind.expected),
+            false => error,
+        };
+        let number = match cursor.float()? {
+            Some(float) => Number::Float(float),
+            None => match integer(cursor).map_err(unexpected)? {
+                // What is not known yet gets a literal, if that holds every bit of the operand.
+                late @ Term::Late(_) if spelling.is_empty() && (wide || self.format == Format::Word) => {
+                    return Ok(Operand::from(late).with_flags(if wide { Flags::SPELLING } else { spelling }));
+                }
+                term => Number::Integer(cursor.settle(term, start.offset())?),
+            },
+        };
+        let mut value = self.format.constant(number, spelling, wide).map_err(|why| start.error(why))?;
         // Before gfx8 1/2π has no code, and its name stands for as much of it as a literal holds.
         let lacks_code = self.format == Format::Double && !self.target.has::<features::gfx8_insts>();
         if lacks_code && self.format.float_name(value).is_some() {

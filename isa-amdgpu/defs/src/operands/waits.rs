@@ -176,7 +176,7 @@ fn print_counters(text: &mut Text, site: Site<'_>, counters: &[Counter], stray: 
 
 /// Takes a number, or counts such as `vmcnt(0)`. With `_sat` after its name, a count may be too high.
 fn parse_counters(cursor: &mut Cursor<'_>, counters: &[Counter]) -> Result<Operand, ParseError> {
-    if !cursor.peek().is_ascii_alphabetic() {
+    if !cursor.at_keyword() {
         return bits16(cursor);
     }
     let mut bits = no_wait(counters);
@@ -244,7 +244,7 @@ fn print_delay(text: &mut Text, site: Site<'_>) {
 }
 
 fn parse_delay(cursor: &mut Cursor<'_>, _: &mut Reading<'_>) -> Result<Operand, ParseError> {
-    if !cursor.peek().is_ascii_alphabetic() {
+    if !cursor.at_keyword() {
         return bits16(cursor);
     }
     let mut bits = 0;
