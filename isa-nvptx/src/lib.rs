@@ -7,15 +7,21 @@
 //! ```
 
 mod body;
+mod gates;
 mod kernel;
 mod lower;
 mod memory;
 mod module;
+mod needs;
 mod output;
+mod read;
+pub mod tree;
 
 pub use module::compile;
 use opsmith_core::{Diagnostic, Inst, ParseError, Place, Target, TargetError};
 pub use opsmith_nvptx_defs::*;
+pub use read::check;
+pub use tree::Module;
 
 /// The target with a name such as `sm_80`. Without a version such as `8.0`, [`compile`] states the lowest that serves.
 pub fn target(name: &str, version: Option<&str>) -> Result<Target, TargetError> {
@@ -36,4 +42,9 @@ pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
 
 fn unsupported(place: Place, what: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::new(place, format!("{what} is not supported yet"))
+}
+
+/// Whether `ptxas` declares this name itself, outside the functions.
+fn is_predefined(name: &str) -> bool {
+    name == "A7"
 }

@@ -62,6 +62,15 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Reports every illegal line of PTX modules; with `--cpu`, as if that were their target
+    #[command(after_help = "Example: opsmith check --cpu sm_75 kernel.ptx")]
+    Check {
+        #[command(flatten)]
+        target: TargetOptions,
+        /// The files; `-` is standard input
+        #[arg(required = true, value_name = "FILE")]
+        inputs: Vec<PathBuf>,
+    },
     /// Prints a processor's features, as clang spells them
     Features {
         /// The processor
@@ -120,7 +129,13 @@ impl TargetOptions {
         stock.adjusted(&changes.join(",")).map_err(Failure::usage)
     }
 
-    /// The same, for a command that works on machine code.
+    /// The target that the options name, if any of them is given.
+    pub fn if_any(&self) -> Result<Option<Target>, Failure> {
+        let Adjustments { wave64, features, ptx } = &self.adjustments;
+        (self.cpu.is_some() || *wave64 || !features.is_empty() || ptx.is_some()).then(|| self.resolve(None)).transpose()
+    }
+
+    /// The target for a command that works on machine code.
     pub fn for_machine_code(&self, fallback: Option<Target>) -> Result<Target, Failure> {
         let target = self.resolve(fallback)?;
         if is_ptx(&target) {

@@ -1,6 +1,7 @@
 //! The `opsmith` command. Each subcommand is a thin layer over a library call.
 
 mod arguments;
+mod check;
 mod compile;
 mod failure;
 mod files;
@@ -31,6 +32,7 @@ fn run(command: Command) -> Result<(), Failure> {
         }
         Command::Disasm { target, inputs, output, .. } => list_objects(&target, &inputs, output),
         Command::Compile { target, emit, inputs, output } => compile::run(&target, emit, &inputs, output),
+        Command::Check { target, inputs } => check::run(&target, &inputs),
         Command::Features { cpu, adjustments } => {
             let target = TargetOptions { cpu: Some(cpu), adjustments }.resolve(None)?;
             let features = match is_ptx(&target) {
