@@ -12,13 +12,13 @@
 //! ```
 //! use opsmith_nvptx::tree::{Module, Statement};
 //!
-//! let source = ".version 8.0 .target sm_80 .entry k() { .reg .b32 %x; mov.b32 %x, 2 * 3; trap; }";
+//! let source = ".version 8.0 .target sm_80 .entry k() { .reg .b32 %x; exit; trap; }";
 //! let mut module = Module::parse(source.as_bytes()).unwrap();
 //! let kernel = module.function("k").unwrap();
 //! module[kernel].name = "renamed".to_owned();
 //! let body = module[kernel].body.as_mut().unwrap();
 //! assert!(matches!(body.statements.pop(), Some(Statement::Instruction(_))));
-//! assert!(module.to_string().ends_with(".entry renamed()\n{\n\t.reg .b32 %x;\n\tmov.b32 %x, 6;\n}\n"));
+//! assert!(module.to_string().ends_with(".entry renamed()\n{\n\t.reg .b32 %x;\n\texit;\n}\n"));
 //! ```
 
 /// An enum whose values are words of PTX.
