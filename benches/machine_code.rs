@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use criterion::{Criterion, Throughput};
 use opsmith::amdgpu::{AMDGPU, features};
-use opsmith::{Decoder, Inst, Target, Text, asm};
+use opsmith::{Decoder, Target, Text, asm};
 
 struct Code {
     target: Target,
@@ -39,21 +39,22 @@ impl Code {
         Decoder::new(&AMDGPU, &self.target)
     }
 
-    fn decode(&self, decoder: &mut Decoder, mut each: impl FnMut(&Inst)) {
+    fn decode(&self, decoder: &mut Decoder) {
         let mut rest = &self.bytes[..];
         while !rest.is_empty() {
             let (inst, size) = decoder.decode(rest).unwrap();
-            each(inst);
+            black_box(inst);
             rest = &rest[size..];
         }
     }
 
     fn disassemble(&self, decoder: &mut Decoder, text: &mut Text) {
         text.truncate(0);
-        self.decode(decoder, |inst| {
-            inst.print(&self.target, &[], text);
+        let mut rest = &self.bytes[..];
+        while !rest.is_empty() {
+            rest = &rest[decoder.disassemble(rest, text).unwrap().1..];
             text.str("\n");
-        });
+        }
     }
 }
 
@@ -68,9 +69,9 @@ fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
     let mut group = criterion.benchmark_group("machine_code");
     group.throughput(Throughput::Elements(code.source.lines().count() as u64));
-    group.bench_function("decode", |bencher| bencher.iter(|| code.decode(&mut decoder, |inst| _ = black_box(inst))));
+    group.bench_function("decode", |bencher| bencher.iter(|| code.decode(&mut decoder)));
     group.bench_function("first-decode", |bencher| {
-        bencher.iter(|| code.decode(&mut code.decoder(), |inst| _ = black_box(inst)));
+        bencher.iter(|| code.decode(&mut code.decoder()));
     });
     group.bench_function("decode+print", |bencher| {
         bencher.iter(|| code.disassemble(&mut decoder, black_box(&mut text)))

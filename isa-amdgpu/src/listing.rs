@@ -89,7 +89,7 @@ impl<'a> Listing<'a> {
 
     /// Writes the listing, with `title` as the file's name. A word that is no instruction is shown as data.
     pub fn write(&self, title: &str, target: &Target, output: &mut dyn io::Write) -> io::Result<()> {
-        let mut writer = Writer { decoder: Decoder::new(&AMDGPU, target), target, text: Text::new(), output };
+        let mut writer = Writer { decoder: Decoder::new(&AMDGPU, target), text: Text::new(), output };
         writer.text.str(&format!("\n{title}:\tfile format elf64-amdgpu\n"));
         self.sections.iter().try_for_each(|section| writer.section(section))?;
         writer.output.write_all(writer.text.as_bytes())
@@ -120,7 +120,6 @@ impl Section<'_> {
 
 struct Writer<'a> {
     decoder: Decoder,
-    target: &'a Target,
     text: Text,
     output: &'a mut dyn io::Write,
 }
@@ -159,9 +158,8 @@ impl Writer<'_> {
         }
         text.str("\t");
         let start = text.len();
-        let (size, goal) = match self.decoder.decode(code) {
+        let (size, goal) = match self.decoder.disassemble(code, text) {
             Ok((inst, size)) => {
-                inst.print(self.target, &[], text);
                 (size, branch(inst).map(|words| address.wrapping_add_signed(size as i64 + WORD as i64 * words)))
             }
             Err(_) => (write_data(text, code), None),

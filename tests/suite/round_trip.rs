@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use opsmith::amdgpu::AMDGPU;
-use opsmith::{Decoder, Form, Parser, Target, asm};
+use opsmith::{Decoder, Form, Parser, Target, Text, asm};
 
 use crate::all_targets;
-use crate::samples::{flipped, nearest};
+use crate::samples::{flipped, nearest, sets};
 
 /// Room for the longest instruction.
 const LONGEST: usize = 32;
@@ -48,6 +48,29 @@ fn any_bytes_decode_or_give_an_error_whatever_came_before() {
             // A new decoder costs far more than an instruction does.
             if index % 16 == 0 {
                 assert_eq!(decoded, Decoder::new(&AMDGPU, &target).decode(&bytes), "{target}: {bytes:02x?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn words_that_are_alike_decode_and_print_as_they_would_alone() {
+    for set in sets() {
+        let (target, mut random) = (&set.target, Rng::with_seed(3));
+        let (mut warm, mut text) = (Decoder::new(&AMDGPU, target), Text::new());
+        for (mut bytes, _) in set.code() {
+            bytes.resize_with(LONGEST, || random.u8(..));
+            let alike = [(); 6].map(|()| flipped(&bytes[..12], &mut random));
+            // The second round meets what the first has left in the decoder.
+            for (round, start) in alike.iter().cycle().take(2 * alike.len()).enumerate() {
+                bytes[..start.len()].copy_from_slice(start);
+                text.truncate(0);
+                let decoded = warm.disassemble(&bytes, &mut text);
+                let printed = decoded.iter().map(|(inst, _)| inst.to_text(target)).collect::<String>();
+                assert_eq!(text.to_string(), printed, "{target}: {bytes:02x?}");
+                if round == alike.len() {
+                    assert_eq!(decoded, Decoder::new(&AMDGPU, target).decode(&bytes), "{target}: {bytes:02x?}");
+                }
             }
         }
     }

@@ -143,53 +143,51 @@ impl Inst {
     /// Becomes the instruction `desc`, with each operand at its default.
     #[inline]
     pub fn reset(&mut self, desc: &'static Desc) {
-        set_defaults(self.begin(desc, None, false, 0, &[]), desc);
-    }
-
-    /// Makes `desc` the only or the second instruction. Returns its operands, of which those from `at` on are `given`;
-    /// the caller must fill the others.
-    #[inline(always)]
-    pub(crate) fn begin<const N: usize>(
-        &mut self,
-        desc: &'static Desc,
-        form: Option<Form>,
-        second: bool,
-        at: usize,
-        given: &[Operand; N],
-    ) -> &mut [Operand] {
-        let start = if second { self.view().operands.len() } else { 0 };
-        let (part, end) = (Part { desc, form, start }, start + desc.operands.len());
-        (self.first, self.second) = if second { (self.first, Some(part)) } else { (part, None) };
-        if !matches!(self.operands, TinyVec::Inline(_)) || end.max(start + at + N) > INLINE_OPERANDS {
-            return self.begin_on_heap(start, end, at, given);
+        (self.first, self.second) = (Part { desc, form: None, start: 0 }, None);
+        match &mut self.operands {
+            TinyVec::Inline(operands) => operands.set_len(desc.operands.len()),
+            heap => heap.resize(desc.operands.len(), Operand::ABSENT),
         }
-        let TinyVec::Inline(operands) = &mut self.operands else { return &mut [] };
-        operands.set_len(INLINE_OPERANDS);
-        operands[start + at..start + at + N].copy_from_slice(given);
-        operands.set_len(end);
-        &mut operands[start..]
+        self.operands.iter_mut().zip(desc.operands).for_each(|(operand, declared)| *operand = declared.kind.default);
     }
 
-    #[cold]
-    fn begin_on_heap(&mut self, start: usize, end: usize, at: usize, given: &[Operand]) -> &mut [Operand] {
+    /// Lets `act` at the operands and the room after them, unless they are on the heap.
+    #[inline(always)]
+    pub(crate) fn with_room<T>(&mut self, act: impl FnOnce(&mut [Operand]) -> T) -> Option<T> {
+        let TinyVec::Inline(operands) = &mut self.operands else { return None };
+        let len = operands.len();
+        operands.set_len(INLINE_OPERANDS);
+        let result = act(operands);
+        operands.set_len(len);
+        Some(result)
+    }
+
+    /// Becomes a copy of `view`.
+    #[inline]
+    pub(crate) fn set(&mut self, view: View<'_>) {
+        (self.first, self.second) = (Part { desc: view.desc, form: view.form, start: 0 }, None);
+        self.operands.clear();
+        self.operands.extend_from_slice(view.operands);
+    }
+
+    /// Makes a copy of `view` the second instruction of the word.
+    #[inline]
+    pub(crate) fn set_second(&mut self, view: View<'_>) {
+        let start = self.view().operands.len();
+        self.second = Some(Part { desc: view.desc, form: view.form, start });
         self.operands.truncate(start);
-        self.operands.resize(start + at, Operand::ABSENT);
-        self.operands.extend_from_slice(given);
-        self.operands.resize(end, Operand::ABSENT);
-        &mut self.operands[start..]
+        self.operands.extend_from_slice(view.operands);
     }
 
     /// Adds a second instruction to the word, with each operand at its default.
-    pub(crate) fn add_second(&mut self, desc: &'static Desc, form: Option<Form>) {
-        set_defaults(self.begin(desc, form, true, 0, &[]), desc);
+    pub(crate) fn add_second(&mut self, desc: &'static Desc) {
+        self.set_second(View { desc, form: None, operands: &[] });
+        self.operands.extend(desc.operands.iter().map(|declared| declared.kind.default));
     }
 
     /// This instruction and `second`, issued together.
     pub fn paired_with(mut self, second: impl Into<Inst>) -> Self {
-        let second = second.into();
-        self.add_second(second.desc(), second.form());
-        self.operands.truncate(self.last().start);
-        self.operands.extend_from_slice(second.view().operands);
+        self.set_second(second.into().view());
         self
     }
 
@@ -275,11 +273,6 @@ impl Inst {
             }
         }
     }
-}
-
-#[inline]
-fn set_defaults(operands: &mut [Operand], desc: &Desc) {
-    operands.iter_mut().zip(desc.operands).for_each(|(operand, declared)| *operand = declared.kind.default);
 }
 
 impl Default for Inst {

@@ -41,6 +41,16 @@ struct Row {
     binding: u8,
 }
 
+/// One set of identifying bits.
+#[derive(Clone, Copy, Debug)]
+struct Mask {
+    bits: u64,
+    /// The stock configurations that have a form with it.
+    processors: u128,
+    /// Whether those forms have further identifying bits.
+    prefixed: bool,
+}
+
 /// An instruction set. [`isa!`](crate::isa!) declares one.
 #[derive(Debug)]
 pub struct Isa {
@@ -51,7 +61,7 @@ pub struct Isa {
     /// Every instruction.
     pub instructions: &'static [&'static Desc],
     names: &'static [u16],
-    masks: &'static [u64],
+    masks: &'static [Mask],
     rows: &'static [Row],
     patterns: Rows,
 }
@@ -78,17 +88,18 @@ impl Isa {
 
     /// The bits that help to identify every instruction.
     pub(crate) fn common_bits(&self) -> u64 {
-        self.masks.iter().fold(u64::MAX, |common, mask| common & mask)
+        self.masks.iter().fold(u64::MAX, |common, mask| common & mask.bits)
     }
 
     /// Fewer bytes than this identify no instruction.
     pub(crate) fn shortest(&self) -> usize {
-        self.masks.iter().map(|mask| mask.ilog2() as usize / 8 + 1).min().unwrap_or(0)
+        self.masks.iter().map(|mask| mask.bits.ilog2() as usize / 8 + 1).min().unwrap_or(0)
     }
 
-    /// The forms on `target` whose opcode and fixed bits are in `word`.
+    /// The forms on `target` whose opcode and fixed bits are in `word`. Those for which it is only a prefix come first.
     pub(crate) fn identify(&self, word: u64, target: &Target) -> impl Iterator<Item = (&'static Desc, Form)> {
-        self.masks.iter().flat_map(move |&mask| {
+        let relevant = |mask: &&Mask| target.stock.is_none_or(|stock| mask.processors >> stock & 1 == 1);
+        self.masks.iter().filter(relevant).flat_map(move |&Mask { bits: mask, prefixed, .. }| {
             let start = spread(word & mask, mask, self.rows.len());
             let rows =
                 (start..).map(|slot| self.rows[slot & (self.rows.len() - 1)]).take_while(|row| row.desc != EMPTY);
@@ -96,7 +107,8 @@ impl Isa {
                 let desc = self.instructions[usize::from(row.desc)];
                 let (form, placement) = (row.form(desc), &desc.placements[usize::from(row.placement)]);
                 let exists = placement.predicate.holds(target) && form.layout().predicate.holds(target);
-                (exists && form.binding.identity_mask == mask && form.identity() == word & mask).then_some((desc, form))
+                let same_mask = form.binding.identity_mask == mask && prefixed == (form.binding.further_mask != 0);
+                (exists && same_mask && form.identity() == word & mask).then_some((desc, form))
             })
         })
     }
@@ -174,7 +186,7 @@ struct Clash {
 pub struct Tables<const DESCS: usize, const NAMES: usize, const ROWS: usize> {
     descs: [&'static Desc; DESCS],
     names: [u16; NAMES],
-    masks: [u64; MAX_MASKS],
+    masks: [Mask; MAX_MASKS],
     mask_count: usize,
     rows: [Row; ROWS],
     clash: Option<Clash>,
@@ -185,12 +197,12 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
         let mut tables = Self {
             descs: [&PLACEHOLDER; DESCS],
             names: [EMPTY; NAMES],
-            masks: [0; MAX_MASKS],
+            masks: [Mask { bits: 0, processors: 0, prefixed: false }; MAX_MASKS],
             mask_count: 0,
             rows: [Row { tag: 0, desc: EMPTY, placement: 0, binding: 0 }; ROWS],
             clash: None,
         };
-        let mut masks_seen = [0; 4 * MAX_MASKS];
+        let mut masks_seen = [u8::MAX; 4 * MAX_MASKS];
         let mut count = 0;
         each!(source, descs in sources => {
             each!(desc in descs => {
@@ -203,8 +215,10 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
                     let processors = placement.predicate.processors().0;
                     each!(layout, binding in placement.bindings => {
                         // A layout without bits is text only, so there is nothing to decode.
-                        if binding.identity_mask != 0 && processors & binding.layout.predicate.processors().0 != 0 {
-                            tables.add_mask(binding.identity_mask, &mut masks_seen);
+                        let processors = processors & binding.layout.predicate.processors().0;
+                        if binding.identity_mask != 0 && processors != 0 {
+                            let (bits, prefixed) = (binding.identity_mask, binding.further_mask != 0);
+                            tables.add_mask(Mask { bits, processors, prefixed }, &mut masks_seen);
                             let row = Row { tag: 0, desc: count, placement: index as u8, binding: layout as u8 };
                             tables.add_row(row, placement.form(binding), source);
                         }
@@ -213,6 +227,7 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
                 count += 1;
             });
         });
+        tables.put_prefixed_first();
         tables
     }
 
@@ -224,17 +239,32 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
         self.names[slot] = desc;
     }
 
-    const fn add_mask(&mut self, mask: u64, seen: &mut [u64; 4 * MAX_MASKS]) {
-        let mut slot = (mask % (4 * MAX_MASKS as u64 - 3)) as usize;
-        while seen[slot] != mask {
-            if seen[slot] == 0 {
-                seen[slot] = mask;
-                self.masks[self.mask_count] = mask;
-                self.mask_count += 1;
+    /// `seen` is a hash table of indices into `masks`.
+    const fn add_mask(&mut self, mask: Mask, seen: &mut [u8; 4 * MAX_MASKS]) {
+        let mut slot = (mask.bits % (4 * MAX_MASKS as u64 - 3)) as usize;
+        while seen[slot] != u8::MAX {
+            let known = &mut self.masks[seen[slot] as usize];
+            if known.bits == mask.bits && known.prefixed == mask.prefixed {
+                known.processors |= mask.processors;
                 return;
             }
-            slot = (slot + 1) % seen.len();
+            slot = (slot + 1) % (4 * MAX_MASKS);
         }
+        seen[slot] = self.mask_count as u8;
+        self.masks[self.mask_count] = mask;
+        self.mask_count += 1;
+    }
+
+    const fn put_prefixed_first(&mut self) {
+        let (masks, mut count) = (self.masks, 0);
+        each!(prefixed in &[true, false] => {
+            each!(mask in masks.split_at(self.mask_count).0 => {
+                if mask.prefixed == *prefixed {
+                    self.masks[count] = *mask;
+                    count += 1;
+                }
+            });
+        });
     }
 
     const fn add_row(&mut self, mut row: Row, form: Form, source: usize) {

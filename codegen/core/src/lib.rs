@@ -17,6 +17,7 @@ mod operand;
 pub mod pattern;
 mod predicate;
 mod syntax;
+mod table;
 mod target;
 
 pub use codec::{DecodeError, Decoder, EncodeError, Encoded};

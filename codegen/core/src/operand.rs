@@ -95,7 +95,8 @@ enum Tag {
     Virtual,
     Integer,
     Symbol,
-    List,
+    /// No other has this bit.
+    List = 8,
 }
 
 /// A [`Value`] and its [`Flags`], packed into 16 bytes.
@@ -196,10 +197,16 @@ impl Operand {
         self
     }
 
-    /// Adds to the number that this holds.
+    /// Whether one of `operands` is a list, found without a branch.
+    #[inline(always)]
+    pub(crate) fn any_list(operands: impl IntoIterator<Item = Self>) -> bool {
+        operands.into_iter().fold(0, |tags, operand| tags | operand.tag as u8) & Tag::List as u8 != 0
+    }
+
+    /// Changes the number that this holds.
     #[inline]
-    pub(crate) const fn advance(&mut self, by: i64) {
-        self.number = self.number.wrapping_add(by);
+    pub(crate) const fn set_number(&mut self, number: i64) {
+        self.number = number;
     }
 }
 

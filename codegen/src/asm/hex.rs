@@ -29,14 +29,14 @@ pub fn disassemble_hex(
     let disassembled = statements::each(source, |line| {
         let start = Cursor::new(line);
         read_bytes(start, &mut bytes)?;
-        let (inst, size) = decoder.decode(&bytes).map_err(|error| start.error(format_args!("{error} on {target}")))?;
+        let (inst, size) =
+            decoder.disassemble(&bytes, &mut text).map_err(|error| start.error(format_args!("{error} on {target}")))?;
         if size < bytes.len() {
             let (text, count) = (inst.to_text(target), bytes.len());
             return Err(start.error(format_args!(
                 "`{text}` has {size} bytes, but the line has {count}; give one instruction a line"
             )));
         }
-        inst.print(target, &[], &mut text);
         if effects {
             let effects = inst.effects(target);
             for (label, set) in [(" ; implicit-defs: ", effects.defs), (" ; implicit-uses: ", effects.uses)] {

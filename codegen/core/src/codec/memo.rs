@@ -1,65 +1,84 @@
 //! Tables of what each value of a field has stood for, filled as the values turn up.
 
-use super::unpack::Decoded;
-use crate::declare::bits::{Field, Piece, Window};
+use crate::declare::bits::{Field, Window};
 use crate::declare::desc::{MAX_OPERANDS, OperandDesc};
-use crate::declare::kind::{Kind, Values, Width};
+use crate::declare::kind::{Kind, Values};
 use crate::declare::run::{Literal, Meaning};
 use crate::name::scatter;
-use crate::operand::{Operand, Value};
+use crate::operand::{Flags, Operand, Value};
+use crate::table::Table;
 
 /// The most bits that index a table.
-const INDEX_BITS: u8 = 9;
-/// An operand whose width depends on others has one table for each width below this.
-const WIDTHS: usize = 8;
+pub(super) const INDEX_BITS: u8 = 9;
 const MAX_ENTRIES: usize = 1 << 18;
-const MAX_TABLES: usize = 1024;
 
-/// A field never stands for a list here, so lists mark the entries that hold no operand.
-const UNKNOWN: Operand = Operand::new(Value::List { start: 0, len: 0 });
-const LITERALS: [Literal; 5] = [Literal::Signed, Literal::Unsigned, Literal::Positive, Literal::Upper, Literal::Wide];
-
-/// Where one operand's bits are, and the table for them. By default it has none, and nothing is remembered.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Step {
-    table: u32,
-    /// The low bits of a plain number, which need no table because they just add to it.
-    added: u32,
-    index_mask: u16,
-    word: u8,
-    shift: u8,
-    index_shift: u8,
-    /// The field's top bit, if it lies apart from the others. It chooses the half of the table.
-    apart: Option<u8>,
+/// What some bits stand for.
+#[derive(Clone, Copy)]
+pub(super) enum Entry {
+    Operand(Operand),
+    Literal(Literal),
+    Invalid,
 }
 
-impl Step {
-    /// Whether its entry is only found after [`for_top_bit`](Self::for_top_bit).
-    pub fn has_bit_apart(self) -> bool {
-        self.apart.is_some()
+/// A field never stands for a list here, so a list marks an entry that is no operand, and starts at its place in this.
+const MARKED: [Option<Entry>; 7] = [
+    None,
+    Some(Entry::Invalid),
+    Some(Entry::Literal(Literal::Signed)),
+    Some(Entry::Literal(Literal::Unsigned)),
+    Some(Entry::Literal(Literal::Positive)),
+    Some(Entry::Literal(Literal::Upper)),
+    Some(Entry::Literal(Literal::Wide)),
+];
+
+const fn mark(start: usize) -> Operand {
+    Operand::new(Value::List { start, len: 0 })
+}
+
+/// Everything that the meanings of some bits depend on, besides the target. Operands that agree in it share a table.
+#[derive(PartialEq)]
+pub(super) struct Meanings {
+    /// The address and the length of the codes; or the addresses of the kind and of where it is available.
+    values: (usize, usize),
+    has_halves: bool,
+    /// The bits that index the table, and the values of the field's other ones.
+    bits: (u32, u128),
+    field: (u8, Window),
+    width: (u8, Option<u8>),
+    flags: Flags,
+}
+
+impl Meanings {
+    /// `computed` is the operand's width, if that is not fixed, and `flags` are those that lie beside the field.
+    pub fn new(
+        declared: &OperandDesc,
+        field: &Field,
+        mask: u32,
+        others: u128,
+        computed: Option<u8>,
+        flags: Flags,
+    ) -> Self {
+        let kind = declared.kind;
+        let values = match (kind.values, declared.only) {
+            (Values::Coded(codes), None) => (codes.as_ptr().addr(), codes.len()),
+            (_, only) => (std::ptr::from_ref(kind).addr(), only.map_or(0, |only| std::ptr::from_ref(only).addr())),
+        };
+        let (has_halves, width) = (kind.flags.contains(Flags::HIGH), (kind.fixed_width(), computed));
+        Self { values, has_halves, bits: (mask, others), field: (field.width, field.window), width, flags }
     }
 
-    /// The same bits, in the half of the table that the top bit chooses.
-    #[inline]
-    pub fn for_top_bit(self, words: &[u64; 4]) -> Self {
-        let top = self.apart.map_or(0, |bit| words[usize::from(bit / 64)] >> (bit % 64) & 1);
-        Self { table: self.table + ((top as u32) << (INDEX_BITS - 1)), ..self }
+    fn hash(&self) -> u64 {
+        let small = [self.width.0, self.width.1.unwrap_or(0), self.flags.bits(), self.field.0];
+        scatter(self.values.0 as u64 ^ (self.bits.1 as u64) << 20) ^ u64::from(u32::from_le_bytes(small))
     }
+}
 
-    /// The same bits, for an operand that has turned out to be `width` wide.
-    #[inline]
-    pub fn for_width(self, width: u8) -> Self {
-        let fits = usize::from(width) < WIDTHS && self.table != 0;
-        if fits { Self { table: self.table + (u32::from(width) << INDEX_BITS), ..self } } else { Self::default() }
-    }
-
-    /// The place of the entry, and what is added to it.
-    #[inline]
-    fn locate(self, words: &[u64; 4]) -> (usize, i64) {
-        let word = words[usize::from(self.word) % 4];
-        let index = (word >> (self.index_shift % 64)) as u16 & self.index_mask;
-        (self.table as usize + usize::from(index), ((word >> (self.shift % 64)) as u32 & self.added).into())
-    }
+pub(super) struct Memo {
+    /// All tables.
+    entries: Vec<Operand>,
+    tables: Table<(Meanings, u32), 8192>,
+    /// A bit for the hash of each constant that has a code of its own in an operand that was seen to be a literal.
+    coded: Box<[u64; 64]>,
 }
 
 #[inline]
@@ -67,51 +86,78 @@ fn hash(value: i64) -> usize {
     (scatter(value as u64) >> 52) as usize
 }
 
-/// Everything that the meaning of some bits depends on, besides the target.
-#[derive(PartialEq)]
-struct Reader {
-    kind: usize,
-    only: usize,
-    /// The field's pieces as they lie from its lowest bit on, and its window.
-    field: Option<(u64, Window)>,
-    apart: bool,
-}
-
-pub(super) struct Memo {
-    /// All tables. The first entry belongs to none, and stays unknown.
-    entries: Vec<Operand>,
-    tables: Vec<(Reader, u32)>,
-    /// A bit for the hash of each constant that has a code of its own in some operand seen so far.
-    coded: Box<[u64; 64]>,
-}
-
 impl Memo {
     pub fn new() -> Self {
-        let mut memo = Self {
-            entries: Vec::with_capacity(MAX_ENTRIES),
-            tables: Vec::with_capacity(MAX_TABLES),
-            coded: Box::new([0; _]),
-        };
-        memo.clear();
-        memo
+        Self { entries: Vec::with_capacity(MAX_ENTRIES), tables: Table::new(), coded: Box::new([0; _]) }
     }
 
-    /// Whether one more instruction might not find room.
+    /// Whether one more plan might not find room.
     pub fn is_full(&self) -> bool {
-        self.tables.len() + MAX_OPERANDS > MAX_TABLES
-            || self.entries.len() + MAX_OPERANDS * (WIDTHS << INDEX_BITS) > MAX_ENTRIES
+        self.tables.room() < MAX_OPERANDS || self.entries.len() + MAX_OPERANDS * (1 << INDEX_BITS) > MAX_ENTRIES
     }
 
     pub fn clear(&mut self) {
         self.tables.clear();
         self.entries.clear();
-        self.entries.push(UNKNOWN);
     }
 
-    /// Whether a constant may have a code of its own in an operand that has a step.
+    /// Makes a table of one entry, and returns where it is.
+    pub fn constant(&mut self, operand: Operand) -> u32 {
+        self.entries.push(operand);
+        self.entries.len() as u32 - 1
+    }
+
+    /// Finds or makes a table, and returns where it starts.
+    pub fn table(&mut self, meanings: Meanings) -> u32 {
+        if let Some(place) = self.tables.find(meanings.hash(), |known| known.0 == meanings) {
+            return self.tables[place].1;
+        }
+        let start = self.entries.len();
+        self.entries.resize(start + meanings.bits.0 as usize + 1, mark(0));
+        self.tables.insert(meanings.hash(), (meanings, start as u32));
+        start as u32
+    }
+
+    /// Copies some entries into `operands`, and returns whether none is a [mark](Self::is_mark).
+    #[inline(always)]
+    pub fn copy(&self, entries: impl Iterator<Item = u32>, operands: &mut [Operand]) -> bool {
+        let copies = operands.iter_mut().zip(entries).map(|(operand, at)| {
+            *operand = self.entries[at as usize];
+            self.entries[at as usize]
+        });
+        !Operand::any_list(copies)
+    }
+
+    /// Whether a copy of an entry only marks that it must be asked for with [`entry`](Self::entry).
+    #[inline(always)]
+    pub fn is_mark(copy: Operand) -> bool {
+        Operand::any_list([copy])
+    }
+
+    /// Whether an entry is known to be an operand.
+    pub fn is_operand(&self, at: u32) -> bool {
+        !Self::is_mark(self.entries[at as usize])
+    }
+
+    /// An entry of a table for `kind`. `decode` is asked if it is new.
     #[inline]
-    pub fn may_have_code(&self, value: i64) -> bool {
-        self.coded[hash(value) / 64] >> (hash(value) % 64) & 1 == 1
+    pub fn entry(&mut self, at: u32, kind: &Kind, decode: impl FnOnce() -> Entry) -> Entry {
+        let stored = self.entries[at as usize];
+        let Value::List { start, .. } = stored.value() else { return Entry::Operand(stored) };
+        MARKED[start].unwrap_or_else(|| self.keep(at, kind, decode()))
+    }
+
+    #[cold]
+    fn keep(&mut self, at: u32, kind: &Kind, entry: Entry) -> Entry {
+        self.entries[at as usize] = match entry {
+            Entry::Operand(operand) => operand,
+            Entry::Invalid => mark(1),
+            Entry::Literal(literal) => {
+                self.note_constants(kind);
+                mark(2 + literal as usize)
+            }
+        };
+        entry
     }
 
     fn note_constants(&mut self, kind: &Kind) {
@@ -123,109 +169,9 @@ impl Memo {
         }
     }
 
-    /// Finds or makes the table for an operand in a field.
-    pub fn step(&mut self, declared: &OperandDesc, field: Option<&Field>) -> Step {
-        let (pieces, apart) = match field.map_or(&[][..], |field| field.pieces) {
-            [rest, top @ Piece { width: 1, mirrored: false, .. }] if rest.width == INDEX_BITS - 1 => {
-                (std::slice::from_ref(rest), Some(top.low))
-            }
-            pieces => (pieces, None),
-        };
-        let low = pieces.iter().map(|piece| piece.low).min().unwrap_or(0);
-        let span = pieces.iter().map(|piece| piece.low + piece.width - low).max().unwrap_or(0);
-        // The top bit of a number may be its sign, so that one always goes through the table.
-        let added = if field.is_some_and(|field| is_plain_number(declared, field)) { span - 1 } else { 0 };
-        let shift = low % 64;
-        if span - added > INDEX_BITS
-            || shift + span > 64
-            || pieces.len() > 4
-            || matches!(declared.kind.width, Width::Scattered(_))
-        {
-            self.note_constants(declared.kind);
-            return Step::default();
-        }
-        let (mut mask, mut shape) = (0, 0);
-        for piece in pieces {
-            mask |= piece.mask() << (piece.low - low);
-            shape =
-                shape << 16 | u64::from(piece.low - low) << 8 | u64::from(piece.width) << 1 | u64::from(piece.mirrored);
-        }
-        let reader = Reader {
-            kind: std::ptr::from_ref(declared.kind).addr(),
-            only: declared.only.map_or(0, |only| std::ptr::from_ref(only).addr()),
-            field: field.map(|field| (shape, field.window)),
-            apart: apart.is_some(),
-        };
-        let index_bits = span - added + u8::from(apart.is_some());
-        let size = if declared.is_sized_by_others() { WIDTHS << INDEX_BITS } else { 1 << index_bits };
-        let table = self.table(reader, size, declared.kind);
-        Step {
-            table,
-            added: (1 << added) - 1,
-            index_mask: (mask >> added) as u16,
-            word: low / 64,
-            shift,
-            index_shift: shift + added,
-            apart,
-        }
-    }
-
-    fn table(&mut self, reader: Reader, size: usize, kind: &Kind) -> u32 {
-        self.tables.iter().find(|known| known.0 == reader).map(|known| known.1).unwrap_or_else(|| {
-            self.note_constants(kind);
-            let start = self.entries.len();
-            self.entries.resize(start + size, UNKNOWN);
-            self.tables.push((reader, start as u32));
-            start as u32
-        })
-    }
-
-    /// Copies the operand that the bits of `step` stand for, and returns whether that is known and no literal.
+    /// Whether a literal that an entry asked for may have a code of its own.
     #[inline]
-    pub fn copy(&self, step: Step, words: &[u64; 4], operand: &mut Operand) -> bool {
-        let (place, added) = step.locate(words);
-        let entry = self.entries.get(place).unwrap_or(&UNKNOWN);
-        *operand = *entry;
-        operand.advance(added);
-        !matches!(entry.value(), Value::List { .. })
+    pub fn may_have_code(&self, value: i64) -> bool {
+        self.coded[hash(value) / 64] >> (hash(value) % 64) & 1 == 1
     }
-
-    /// What the bits of `step` stand for. `decode` is asked if they are new.
-    #[inline]
-    pub fn get(&mut self, step: Step, words: &[u64; 4], decode: impl FnOnce() -> Option<Decoded>) -> Option<Decoded> {
-        let mut operand = UNKNOWN;
-        self.copy(step, words, &mut operand);
-        match operand.value() {
-            Value::List { start: 0, .. } => decode().inspect(|decoded| self.keep(step, words, *decoded)),
-            Value::List { start, .. } => Some(Decoded::Literal(LITERALS[start - 1])),
-            _ => Some(Decoded::Operand(operand)),
-        }
-    }
-
-    fn keep(&mut self, step: Step, words: &[u64; 4], decoded: Decoded) {
-        let (place, added) = step.locate(words);
-        if step.table != 0 {
-            self.entries[place] = match decoded {
-                Decoded::Operand(operand) => operand,
-                Decoded::Literal(literal) => {
-                    let start = LITERALS.iter().position(|known| *known == literal).map_or(0, |index| index + 1);
-                    Operand::new(Value::List { start, len: 0 })
-                }
-            };
-            self.entries[place].advance(-added);
-        }
-    }
-}
-
-/// Whether every value of the field is allowed, and each is one more than the one before.
-fn is_plain_number(declared: &OperandDesc, field: &Field) -> bool {
-    let (lowest, highest) = field.range();
-    let whole = match declared.kind.values {
-        Values::Field => true,
-        Values::Range(low, high) => low <= lowest && highest <= high,
-        _ => false,
-    };
-    let dense = || highest - lowest + 1 == 1 << field.width && field.window.scale == 0 && field.window.flip == 0;
-    let straight = matches!(field.pieces, [only] if !only.mirrored && only.width <= 32);
-    whole && straight && dense() && declared.kind.accepts.is_none() && declared.only.is_none()
 }

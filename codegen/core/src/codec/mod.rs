@@ -5,6 +5,7 @@ pub(crate) mod error;
 mod memo;
 pub(crate) mod pack;
 mod plan;
+mod stencil;
 mod unpack;
 
 pub use decoder::Decoder;
@@ -78,8 +79,7 @@ pub(crate) fn decode_as(desc: &'static Desc, bytes: &[u8], target: &Target) -> R
     for form in forms().filter(|form| !is_second(form)).chain(forms().filter(is_second)) {
         let mut unpacker = unpack::Unpacker::new(bytes, target);
         if unpacker.is(form) {
-            unpacker.begin(&mut inst, desc, form, false, 0, &[]);
-            match unpacker.unpack(form, &mut inst) {
+            match unpacker.unpack(desc, form, &mut inst) {
                 Ok(()) => return Ok((inst, usize::from(form.layout().size) + unpacker.literal_size)),
                 Err(failure) => error = failure,
             }

@@ -5,7 +5,7 @@ use crate::declare::bits::{Bits, Field};
 use crate::declare::desc::{Desc, Form};
 use crate::declare::kind::{Kind, Room, Values, Width};
 use crate::declare::run::{Literal, Meaning};
-use crate::inst::{Inst, Part};
+use crate::inst::Inst;
 use crate::operand::{Flags, Operand};
 use crate::target::Target;
 
@@ -38,68 +38,46 @@ impl<'a> Unpacker<'a> {
             && self.bits.0[1] & form.binding.further_mask == form.further_identity()
     }
 
-    /// Makes `desc` the first or the second instruction of `inst`, and returns its operands, as [`Inst::begin`] does.
-    #[inline(always)]
-    pub fn begin<'i, const N: usize>(
-        &mut self,
-        inst: &'i mut Inst,
-        desc: &'static Desc,
-        form: Form,
-        second: bool,
-        at: usize,
-        given: &[Operand; N],
-    ) -> &'i mut [Operand] {
-        if !second {
-            self.literal_size = 0;
-        }
-        inst.begin(desc, Some(form), second, at, given)
-    }
-
-    /// Checks what does not belong to an operand.
-    #[inline]
-    pub fn check(&self, desc: &Desc, form: Form) -> Result<(), DecodeError> {
+    /// Makes `inst` the instruction `desc`, with the operands that the bits give it.
+    pub fn unpack(&mut self, desc: &'static Desc, form: Form, inst: &mut Inst) -> Result<(), DecodeError> {
         if self.bytes.len() < usize::from(form.layout().size) {
             return Err(DecodeError::Truncated);
         }
         if self.bits.intersects(form.binding.forbidden) {
             return Err(DecodeError::Modifier { mnemonic: desc.mnemonic(self.target) });
         }
-        Ok(())
-    }
-
-    /// Fills the operands of the last part of `inst`.
-    pub fn unpack(&mut self, form: Form, inst: &mut Inst) -> Result<(), DecodeError> {
-        let Part { desc, start, .. } = inst.last();
-        self.check(desc, form)?;
+        self.literal_size = 0;
+        inst.reset(desc);
+        inst.set_form(Some(form));
         for late in [false, true] {
-            for (index, _) in
-                desc.operands.iter().enumerate().filter(|(_, declared)| declared.is_sized_by_others() == late)
-            {
-                let decoded = self.decode(form, inst, index)?;
-                inst.operands[start + index] = self.resolve(decoded, form, desc, index, |_| true)?;
-            }
-        }
-        self.finish(form, inst);
-        Ok(())
-    }
-
-    /// Gives the operands of the last part their flags, and the tied ones their registers.
-    #[inline]
-    pub fn finish(&self, form: Form, inst: &mut Inst) {
-        let Part { desc, start, .. } = inst.last();
-        if self.bits.intersects(form.binding.claimed) {
-            for (index, (declared, operand)) in desc.operands.iter().zip(&mut inst.operands[start..]).enumerate() {
-                let flags = form.binding.field(index).map_or(&[][..], |field| field.flags);
-                let set = flags.iter().filter(|(_, bit)| self.bits.get(*bit));
-                operand.flags |= set.fold(Flags::empty(), |flags, (flag, _)| flags | *flag) & declared.kind.flags;
-            }
+            let mut due = desc.operands.iter().enumerate().filter(|(_, other)| other.is_sized_by_others() == late);
+            due.try_for_each(|(index, _)| self.operand(form, inst, index))?;
         }
         inst.tie();
+        Ok(())
     }
 
-    /// What the field of operand `index` of the last part of `inst` stands for, without the flags beside it.
+    /// Fills in operand `index` of `inst`.
+    pub fn operand(&mut self, form: Form, inst: &mut Inst, index: usize) -> Result<(), DecodeError> {
+        let desc = inst.desc();
+        let operand = match self.decode(form, inst, index)? {
+            Decoded::Operand(operand) => operand,
+            Decoded::Literal(literal) => self.literal(literal, form, desc, index, |_| true)?,
+        };
+        inst.operands[index] = operand.with_flags(operand.flags | self.flags(form, desc, index));
+        Ok(())
+    }
+
+    /// The flags of operand `index` that have bits beside its field.
+    pub fn flags(&self, form: Form, desc: &Desc, index: usize) -> Flags {
+        let flags = form.binding.field(index).map_or(&[][..], |field| field.flags);
+        let set = flags.iter().filter(|(_, bit)| self.bits.get(*bit));
+        set.fold(Flags::empty(), |flags, (flag, _)| flags | *flag) & desc.operands[index].kind.flags
+    }
+
+    /// What the field of operand `index` of `inst` stands for, without the flags beside it.
     pub fn decode(&self, form: Form, inst: &mut Inst, index: usize) -> Result<Decoded, DecodeError> {
-        let view = inst.view_from(inst.last());
+        let view = inst.view();
         let (desc, target) = (view.desc, self.target);
         let declared = &desc.operands[index];
         let kind = declared.kind;
@@ -125,21 +103,19 @@ impl<'a> Unpacker<'a> {
         decoded.filter(available).ok_or_else(|| self.invalid(desc, index))
     }
 
-    /// Reads the literal, if that is what operand `index` is. `may_have_code` can rule out that a value needs none.
+    /// Reads the literal that operand `index` is. `may_have_code` can rule out that a value needs none.
     #[inline]
-    pub fn resolve(
+    pub fn literal(
         &mut self,
-        decoded: Decoded,
+        literal: Literal,
         form: Form,
         desc: &Desc,
         index: usize,
         may_have_code: impl FnOnce(i64) -> bool,
     ) -> Result<Operand, DecodeError> {
-        let literal = match decoded {
-            Decoded::Operand(operand) => return Ok(operand),
-            Decoded::Literal(literal) if literal.size() <= form.layout().literal.into() => literal,
-            Decoded::Literal(_) => return Err(self.invalid(desc, index)),
-        };
+        if literal.size() > form.layout().literal.into() {
+            return Err(self.invalid(desc, index));
+        }
         let rest = &self.bytes[usize::from(form.layout().size)..];
         let stored = match literal {
             Literal::Wide => rest.first_chunk().map(|bytes| u64::from_le_bytes(*bytes)),

@@ -333,3 +333,13 @@ impl PartialEq for Desc {
         std::ptr::eq(self, other)
     }
 }
+
+/// The members of a set of indices, in ascending order.
+#[inline(always)]
+pub(crate) fn members(mut set: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
+}

@@ -113,7 +113,8 @@ pub struct Kind {
     pub steps: fn(i64, i64) -> Option<i64>,
     /// Where it stands in text.
     pub style: Style,
-    /// Writes it.
+    /// Writes it. A decoder reuses the text, so that must depend only on the operand and the target, unless the operand
+    /// is a literal or a list, or the kind has `related` names and a fixed width.
     pub print: fn(&mut Text, Site<'_>),
     /// Reads it.
     pub parse: fn(&mut Cursor<'_>, &mut Reading<'_>) -> Result<Operand, ParseError>,
@@ -177,6 +178,12 @@ impl Kind {
     #[inline]
     pub const fn is_immediate(&self) -> bool {
         matches!(self.values, Values::Range(..) | Values::Field)
+    }
+
+    /// Whether its text may depend on the rest of the instruction.
+    #[inline]
+    pub(crate) const fn prints_in_context(&self) -> bool {
+        !self.related.is_empty() && matches!(self.width, Width::Fixed(_))
     }
 
     /// How many registers it covers; 0 if that varies.

@@ -167,7 +167,7 @@ fn parse<'a>(
         reading.operands(&mut cursor, omit)?;
         if cursor.eat("::") {
             let (second, _) = mnemonic(&mut cursor)?;
-            reading.inst.add_second(second.desc, None);
+            reading.inst.add_second(second.desc);
             reading.part = reading.inst.last();
             reading.operands(&mut cursor, omit)?;
         }

@@ -1,7 +1,7 @@
 //! Writes an instruction as assembly text.
 
 use super::text::Text;
-use crate::declare::desc::{OperandDesc, Role};
+use crate::declare::desc::{OperandDesc, Role, members};
 use crate::declare::kind::{Kind, Related, Style};
 use crate::inst::{Inst, View};
 use crate::operand::{Operand, Value};
@@ -44,6 +44,28 @@ impl Site<'_> {
     pub fn keyword(self) -> &'static str {
         self.kind().style.keywords().first().copied().unwrap_or_default()
     }
+
+    /// Writes the operand after its separator, unless it is left out. `comma` and the result say whether an operand of
+    /// the list has been written before.
+    #[inline]
+    pub(crate) fn print(self, comma: bool, text: &mut Text) -> bool {
+        let (kind, operand, before) = (self.kind(), self.operand(), text.len());
+        match kind.style {
+            Style::Omittable | Style::Trailing if operand.is_absent() => return comma,
+            Style::Modifier(_) if operand == kind.default => return comma,
+            style => text.separator(comma && matches!(style, Style::Positional | Style::Omittable | Style::Trailing)),
+        }
+        let start = text.len();
+        match operand.value() {
+            Value::Symbol(symbol) => print_symbol(text, self.symbols, symbol),
+            _ => (kind.print)(text, self),
+        }
+        if text.len() == start {
+            text.truncate(before);
+            return comma;
+        }
+        comma || !matches!(kind.style, Style::Leading)
+    }
 }
 
 impl View<'_> {
@@ -53,35 +75,26 @@ impl View<'_> {
         if let Some(words) = self.desc.words {
             return crate::dotted::print(self, words, target, symbols, text);
         }
+        self.print_mnemonic(target, text);
+        let mut comma = false;
+        for index in self.printed() {
+            comma = Site { view: self, index, target, symbols }.print(comma, text);
+        }
+    }
+
+    /// The operands that can show in the text.
+    #[inline]
+    pub(crate) fn printed(&self) -> impl Iterator<Item = usize> + use<> {
+        let untied = |set, declared: &OperandDesc| set << 1 | u16::from(!matches!(declared.role, Role::Tied(_)));
+        let all = || self.desc.operands.iter().rev().fold(0, untied);
+        members(self.form.map_or_else(all, |form| form.binding.printed).into())
+    }
+
+    #[inline]
+    pub(crate) fn print_mnemonic(&self, target: &Target, text: &mut Text) {
         text.str(self.desc.mnemonic(target));
         if let Some(form) = self.form.filter(|form| form.binding.shows_suffix) {
             text.str(form.layout().suffix);
-        }
-        let mut comma = false;
-        let untied = |set, declared: &OperandDesc| set << 1 | u16::from(!matches!(declared.role, Role::Tied(_)));
-        let mut left =
-            self.form.map_or_else(|| self.desc.operands.iter().rev().fold(0, untied), |form| form.binding.printed);
-        while left != 0 {
-            let index = left.trailing_zeros() as usize;
-            left &= left - 1;
-            let (kind, operand) = (self.desc.operands[index].kind, self.operands[index]);
-            // Comparisons, since a jump table is mispredicted more often.
-            let optional = matches!(kind.style, Style::Omittable | Style::Trailing);
-            if (optional && operand.is_absent())
-                || (matches!(kind.style, Style::Modifier(_)) && operand == kind.default)
-            {
-                continue;
-            }
-            text.separator(comma & (optional | matches!(kind.style, Style::Positional)));
-            comma = !matches!(kind.style, Style::Leading);
-            let start = text.len();
-            match operand.value() {
-                Value::Symbol(symbol) => print_symbol(text, symbols, symbol),
-                _ => (kind.print)(text, Site { view: self, index, target, symbols }),
-            }
-            if text.len() == start {
-                text.truncate(start - 1);
-            }
         }
     }
 }

@@ -22,8 +22,12 @@ static SMALL_DECIMALS: [[u8; 4]; 1000] = {
 };
 
 /// Text that is being written.
-#[derive(Clone, Debug, Default)]
-pub struct Text(Vec<u8>);
+#[derive(Clone, Default)]
+pub struct Text {
+    /// The text, and room after it.
+    bytes: Vec<u8>,
+    len: usize,
+}
 
 impl Text {
     /// An empty buffer.
@@ -34,36 +38,37 @@ impl Text {
     /// The UTF-8 written so far.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes[..self.len]
     }
 
     /// How many bytes have been written.
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.len
     }
 
     /// Whether nothing has been written.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.len == 0
     }
 
     /// Takes back everything after an earlier [`len`](Self::len).
     #[inline]
     pub fn truncate(&mut self, len: usize) {
-        self.0.truncate(len);
+        self.len = self.len.min(len);
     }
 
     /// Writes a string.
     #[inline]
     pub fn str(&mut self, text: &str) {
-        self.0.extend_from_slice(text.as_bytes());
+        self.room(text.len()).copy_from_slice(text.as_bytes());
+        self.len += text.len();
     }
 
     /// Writes a space, and with `comma` a comma before it.
     #[inline(always)]
     pub(crate) fn separator(&mut self, comma: bool) {
-        self.first_of(if comma { *b", " } else { *b"  " }, 1 + usize::from(comma));
+        self.first_of(if comma { b", " } else { b"  " }, 1 + usize::from(comma));
     }
 
     /// Writes `keyword:`.
@@ -76,21 +81,44 @@ impl Text {
     /// Writes spaces until there are `len` bytes.
     #[inline]
     pub fn pad_to(&mut self, len: usize) {
-        self.0.resize(len.max(self.0.len()), b' ');
+        let count = len.saturating_sub(self.len);
+        self.room(count).fill(b' ');
+        self.len += count;
+    }
+
+    /// The `count` bytes after the text.
+    #[inline(always)]
+    fn room(&mut self, count: usize) -> &mut [u8] {
+        let (start, end) = (self.len, self.len + count);
+        if end > self.bytes.len() {
+            self.grow(end);
+        }
+        &mut self.bytes[start..end]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, len: usize) {
+        self.bytes.resize(len + len.clamp(64, 4096), 0);
+    }
+
+    /// Has `fill` write into the next `N` bytes, and keeps as many of them as it returns.
+    #[inline(always)]
+    pub(crate) fn write<const N: usize>(&mut self, fill: impl FnOnce(&mut [u8]) -> usize) {
+        self.len += fill(self.room(N));
     }
 
     #[inline(always)]
-    fn first_of<const N: usize>(&mut self, bytes: [u8; N], count: usize) {
-        let end = self.0.len() + count;
-        self.0.extend_from_slice(&bytes);
-        self.0.truncate(end);
+    pub(crate) fn first_of<const N: usize>(&mut self, bytes: &[u8; N], count: usize) {
+        self.room(N).copy_from_slice(bytes);
+        self.len += count;
     }
 
     /// Writes a number in decimal.
     #[inline]
     pub fn decimal(&mut self, number: i64) {
         match SMALL_DECIMALS.get(number as usize) {
-            Some(&digits) => self.first_of(digits, digits[3].into()),
+            Some(&digits) => self.first_of(&digits, digits[3].into()),
             None => self.str(itoa::Buffer::new().format(number)),
         }
     }
@@ -101,7 +129,7 @@ impl Text {
         match SMALL_DECIMALS.get(number as usize) {
             Some(&digits) => {
                 let bytes = (u32::from_le_bytes(digits) << 8 | u32::from(letter)).to_le_bytes();
-                self.first_of(bytes, usize::from(digits[3]) + 1);
+                self.first_of(&bytes, usize::from(digits[3]) + 1);
             }
             None => self.lettered_large(letter, number),
         }
@@ -109,7 +137,7 @@ impl Text {
 
     #[cold]
     fn lettered_large(&mut self, letter: u8, number: u32) {
-        self.0.push(letter);
+        self.first_of(&[letter], 1);
         self.decimal(number.into());
     }
 
@@ -151,9 +179,9 @@ impl Text {
             (nibbles + 0x3030_3030_3030_3030 + letters * u64::from(ten - b'0' - 10)).to_be_bytes()
         };
         let aligned = number << (64 - 4 * count);
-        self.first_of(eight((aligned >> 32) as u32), count.min(8));
+        self.first_of(&eight((aligned >> 32) as u32), count.min(8));
         if count > 8 {
-            self.first_of(eight(aligned as u32), count - 8);
+            self.first_of(&eight(aligned as u32), count - 8);
         }
     }
 
@@ -181,8 +209,14 @@ impl fmt::Write for Text {
     }
 }
 
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_string().fmt(f)
+    }
+}
+
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&String::from_utf8_lossy(&self.0))
+        f.write_str(&String::from_utf8_lossy(self.as_bytes()))
     }
 }
