@@ -1,10 +1,12 @@
 //! The AMDGPU target of opsmith: code objects, listings and the back end.
 
+mod assembler;
 mod compile;
 mod listing;
 pub mod object;
 mod ordering;
 
+pub use assembler::{Dialect, assemble, stated_header};
 pub use compile::{Emit, compile};
 pub use listing::{Listing, ListingError};
 pub use opsmith_amdgpu_defs::*;

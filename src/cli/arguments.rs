@@ -7,6 +7,7 @@ use clap::{Args, Parser};
 use opsmith::amdgpu::features;
 use opsmith::{Target, nvptx};
 
+use crate::asm;
 use crate::compile::OutputKind;
 use crate::failure::Failure;
 
@@ -14,21 +15,11 @@ use crate::failure::Failure;
 #[derive(Parser)]
 #[command(name = "opsmith", version)]
 pub enum Command {
-    /// Assembles instructions
-    #[command(after_help = "Example: echo 'v_add_f32 v0, 1.0, v1' | opsmith asm --cpu gfx1100 --hex -")]
-    Asm {
-        #[command(flatten)]
-        target: TargetOptions,
-        /// Write one line of bytes for each instruction
-        #[arg(long, required = true)]
-        hex: bool,
-        /// Assembly files; `-` is standard input
-        #[arg(required = true, value_name = "FILE")]
-        inputs: Vec<PathBuf>,
-        /// Where the output goes, if not to standard output
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    /// Assembles sources, and links them and objects into a code object
+    #[command(after_help = "Examples:
+  opsmith asm --cpu gfx1100 kernel.s -o kernel.hsaco
+  echo 'v_add_f32 v0, 1.0, v1' | opsmith asm --cpu gfx1100 --hex -")]
+    Asm(asm::Options),
     /// Disassembles ELF objects, or lines of bytes
     #[command(after_help = "Example: opsmith disasm kernel.hsaco")]
     Disasm {
@@ -106,8 +97,11 @@ pub struct Adjustments {
 
 pub fn parse() -> Command {
     // LLVM writes its long options with one dash.
+    let is_long = |name: &str| ["mcpu", "mattr"].iter().chain(asm::LLVM_OPTIONS).any(|long| *long == name);
     let with_two_dashes = |word: OsString| match word.to_str() {
-        Some(text) if text.starts_with("-mcpu=") || text.starts_with("-mattr=") => format!("-{text}").into(),
+        Some(text) if text.strip_prefix('-').and_then(|rest| rest.split('=').next()).is_some_and(is_long) => {
+            format!("-{text}").into()
+        }
         _ => word,
     };
     Command::parse_from(std::env::args_os().map(with_two_dashes))

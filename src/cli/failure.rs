@@ -15,6 +15,7 @@ pub enum Failure {
     /// A file as a whole is wrong, or out of reach.
     File(String),
     Text(Input, Vec<Diagnostic>),
+    InAssembly(Vec<asm::Fault>),
     Several(Vec<Failure>),
 }
 
@@ -59,6 +60,11 @@ impl Failure {
             Self::Usage(message) => writeln!(out, "error: {message}"),
             Self::File(message) => writeln!(out, "{message}"),
             Self::Several(all) => all.iter().try_for_each(|failure| failure.write(out, with_source)),
+            Self::InAssembly(faults) => faults.iter().try_for_each(|fault| {
+                writeln!(out, "{fault}")?;
+                let line = Some(&fault.line).filter(|line| with_source && !line.is_empty());
+                line.map_or(Ok(()), |line| writeln!(out, "{}", excerpt(line, &fault.diagnostic)))
+            }),
             Self::Text(input, faults) => {
                 let source = asm::decode_text(if with_source { &input.bytes } else { &[] });
                 let lines: Vec<_> = source.lines().collect();

@@ -1,6 +1,7 @@
 //! The `opsmith` command. Each subcommand is a thin layer over a library call.
 
 mod arguments;
+mod asm;
 mod check;
 mod compile;
 mod failure;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use opsmith::amdgpu::{self, AMDGPU, Listing};
-use opsmith::{Diagnostic, Text, asm, nvptx};
+use opsmith::{Diagnostic, Text, nvptx};
 
 use self::arguments::{Command, TargetOptions, is_ptx};
 use self::failure::Failure;
@@ -22,13 +23,10 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Asm { target, hex: _, inputs, output } => {
-            let target = target.for_machine_code(None)?;
-            convert_texts(&inputs, output, |source| asm::assemble_to_hex(&AMDGPU, &target, source))
-        }
+        Command::Asm(options) => asm::run(&options),
         Command::Disasm { target, hex: true, effects, inputs, output } => {
             let target = target.for_machine_code(None)?;
-            convert_texts(&inputs, output, |source| asm::disassemble_hex(&AMDGPU, &target, source, effects))
+            convert_texts(&inputs, output, |source| opsmith::asm::disassemble_hex(&AMDGPU, &target, source, effects))
         }
         Command::Disasm { target, inputs, output, .. } => list_objects(&target, &inputs, output),
         Command::Compile { target, emit, inputs, output } => compile::run(&target, emit, &inputs, output),
@@ -53,7 +51,7 @@ fn convert_texts(
     output: Option<PathBuf>,
     each: impl Fn(&str) -> Result<Text, Vec<Diagnostic>>,
 ) -> Result<(), Failure> {
-    convert(paths, output, |bytes| each(&asm::decode_text(bytes)), Text::as_bytes)
+    convert(paths, output, |bytes| each(&opsmith::asm::decode_text(bytes)), Text::as_bytes)
 }
 
 fn list_objects(options: &TargetOptions, paths: &[PathBuf], output: Option<PathBuf>) -> Result<(), Failure> {

@@ -1,17 +1,41 @@
 //! Machine code as text: one instruction's bytes on each line.
 
-use opsmith_core::{Cursor, Decoder, Diagnostic, Isa, ParseError, Registers, Target, Text};
+use opsmith_core::{Cursor, Decoder, Diagnostic, Isa, ParseError, Place, Registers, Target, Text};
 
-use super::{assemble_with, statements};
+use super::statements::{self, Scanner, Unclosed};
+use super::{Assembler, Conventions, PlainDialect, Source, diagnostics};
 
 /// Assembles `source` into one line such as `00 00 b0 bf` for each instruction.
 pub fn assemble_to_hex(isa: &'static Isa, target: &Target, source: &str) -> Result<Text, Vec<Diagnostic>> {
-    let mut text = Text::new();
-    let assembled = assemble_with(isa, target, source, |_, bytes| {
-        text.separated(" ", bytes.iter(), |text, &byte| text.lower_digits(byte.into(), 2));
-        text.str("\n");
-    });
-    assembled.map(|()| text)
+    let assembler = Assembler { places_instructions: true, ..Assembler::new(isa, target) };
+    assembler.assemble(&mut PlainDialect, &Source::new("", source)).map(|assembly| assembly.hex()).map_err(diagnostics)
+}
+
+/// Calls `statement` with each line that has something besides blanks and comments, and collects its faults.
+fn each_statement(
+    source: &str,
+    mut statement: impl FnMut(&str) -> Result<(), ParseError>,
+) -> Result<(), Vec<Diagnostic>> {
+    let (mut rest, mut line) = (source.strip_prefix('\u{feff}').unwrap_or(source), 1u32);
+    let (mut scanner, mut faults) = (Scanner::new(Conventions::PLAIN.comment), Vec::new());
+    while !rest.is_empty() {
+        let (len, result) = match scanner.first(rest) {
+            Ok(found) if Cursor::new(found.text).at_end() || found.text.trim_start().starts_with('#') => {
+                (found.len, Ok(()))
+            }
+            Ok(found) => (found.len, statement(found.text)),
+            Err(Unclosed(offset)) => (rest.len(), Err(ParseError::new(offset, Unclosed::MESSAGE))),
+        };
+        if let Err(error) = result {
+            let (count, start) =
+                statements::folds(&rest[..error.offset()]).fold((0, 0), |(count, _), at| (count + 1, at));
+            let place = Place { line: line.saturating_add(count), column: (error.offset() - start + 1) as u32 };
+            faults.push(Diagnostic::new(place, error.message()));
+        }
+        line = line.saturating_add(statements::folds(&rest[..len]).count() as u32);
+        rest = &rest[len..];
+    }
+    if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
 /// Disassembles lines such as `00 01`, `0x00,0x01` or `[0x00,0x01]`, each of which is one instruction.
@@ -26,7 +50,7 @@ pub fn disassemble_hex(
     let (mut decoder, mut bytes, mut text) = (Decoder::new(isa, target), Vec::new(), Text::new());
     let mut names: Vec<_> = isa.registers.iter().map(|name| name.to_lowercase()).zip(0..).collect();
     names.sort();
-    let disassembled = statements::each(source, |line| {
+    let disassembled = each_statement(source, |line| {
         let start = Cursor::new(line);
         read_bytes(start, &mut bytes)?;
         let (inst, size) =

@@ -1,94 +1,100 @@
 //! Splits a text into statements, without its comments.
 
-use std::borrow::Cow;
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
 
-use memchr::{memchr, memchr3, memmem};
-use opsmith_core::{Diagnostic, ParseError, Place};
-
-/// The text in a file. It is UTF-8 unless a byte-order mark says otherwise.
-pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    // Where lines end in CR alone, a comment would otherwise swallow the rest of the file.
-    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+/// A line, or the lines that a block comment joins.
+pub(super) struct Statement<'a> {
+    /// Without the comment and the blanks at its end. A block comment has become spaces, which keeps every offset.
+    pub text: &'a str,
+    /// How many bytes it takes, with its newline.
+    pub len: usize,
+    /// Whether it had a block comment.
+    pub is_blanked: bool,
 }
 
-/// Calls `statement` with each line that has something besides blanks and comments, and collects its faults.
-///
-/// A comment runs from `;`, `//` or a leading `#` to the end of the line, or from `/*` to `*/`.
-pub(super) fn each(
-    source: &str,
-    mut statement: impl FnMut(&str) -> Result<(), ParseError>,
-) -> Result<(), Vec<Diagnostic>> {
-    let mut faults = Vec::new();
-    let mut rest = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let mut line = 1;
-    let mut blanked = String::new();
-    while !rest.is_empty() {
-        let scanned = scan(rest, &mut blanked);
-        let text = if blanked.is_empty() { &rest[..scanned.code] } else { &blanked }.trim_ascii_end();
-        let result = match scanned.unclosed {
-            Some(offset) => Err(ParseError::new(offset, "this comment has no `*/`")),
-            None if text.is_empty() => Ok(()),
-            None => statement(text),
-        };
-        if let Err(error) = result {
-            faults.push(Diagnostic::new(place(line, &rest.as_bytes()[..error.offset()]), error.message()));
+/// Where a block comment starts that does not end.
+pub(super) struct Unclosed(pub usize);
+
+impl Unclosed {
+    pub const MESSAGE: &str = "this comment has no `*/`";
+}
+
+/// A comment runs from the dialect's sign, `//` or a leading `#` to the end of the line, or from `/*` to `*/`.
+pub(super) struct Scanner {
+    comment: u8,
+    blanked: String,
+}
+
+impl Scanner {
+    pub fn new(comment: u8) -> Self {
+        Self { comment, blanked: String::new() }
+    }
+
+    /// The statement that `text` starts with.
+    #[inline]
+    pub fn first<'a>(&'a mut self, text: &'a str) -> Result<Statement<'a>, Unclosed> {
+        let bytes = text.as_bytes();
+        let end = memchr3(b'\n', self.comment, b'/', bytes).unwrap_or(bytes.len());
+        if bytes.get(end) != Some(&b'\n') {
+            return self.with_comments(text, end);
         }
-        line += if blanked.is_empty() { 1 } else { newlines(&rest.as_bytes()[..scanned.len]) };
-        rest = &rest[scanned.len..];
+        Ok(Statement { text: text[..end].trim_ascii_end(), len: end + 1, is_blanked: false })
     }
-    if faults.is_empty() { Ok(()) } else { Err(faults) }
-}
 
-struct Scanned {
-    /// Where the statement ends.
-    code: usize,
-    /// Where the next one starts.
-    len: usize,
-    unclosed: Option<usize>,
-}
-
-/// Finds the end of the statement that starts `text`. If it has block comments, `blanked` receives it with spaces in
-/// their place, which keeps every offset.
-#[inline]
-fn scan(text: &str, blanked: &mut String) -> Scanned {
-    let bytes = text.as_bytes();
-    let line_end = |from: usize| memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |newline| from + newline + 1);
-    blanked.clear();
-    if bytes.iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'#') {
-        return Scanned { code: 0, len: line_end(0), unclosed: None };
-    }
-    let mut at = 0;
-    let (code, len) = loop {
-        at = memchr3(b'\n', b';', b'/', &bytes[at..]).map_or(bytes.len(), |found| at + found);
-        match bytes[at..] {
-            [] => break (at, at),
-            [b'\n', ..] => break (at, at + 1),
-            [b'/', b'*', ..] => {
-                let Some(inside) = memmem::find(&bytes[at + 2..], b"*/") else {
-                    return Scanned { code: at, len: bytes.len(), unclosed: Some(at) };
+    /// The same, where a comment may start at `at` and not before.
+    fn with_comments<'a>(&'a mut self, text: &'a str, mut at: usize) -> Result<Statement<'a>, Unclosed> {
+        let bytes = text.as_bytes();
+        let line_end = |from: usize| memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |newline| from + newline + 1);
+        self.blanked.clear();
+        if bytes.trim_ascii_start().first() == Some(&b'#') {
+            return Ok(Statement { text: "", len: line_end(0), is_blanked: false });
+        }
+        // Up to here, quotes are accounted for.
+        let mut unquoted = 0;
+        let len = loop {
+            if let Some(quote) = memchr2(b'"', b'\'', &bytes[unquoted..at]).map(|found| unquoted + found) {
+                unquoted = quote + quoted_len(&bytes[quote..]).unwrap_or(1);
+                if unquoted <= at {
+                    continue;
+                }
+            } else {
+                unquoted = match bytes[at..] {
+                    [] => break at,
+                    [b'\n', ..] => break at + 1,
+                    [b'/', b'*', ..] => {
+                        let inside = memmem::find(&bytes[at + 2..], b"*/").ok_or(Unclosed(at))?;
+                        self.blanked.push_str(&text[self.blanked.len()..at]);
+                        self.blanked.extend(std::iter::repeat_n(' ', inside + 4));
+                        self.blanked.len()
+                    }
+                    [b'/'] | [b'/', ..=b'.' | b'0'.., ..] => at + 1,
+                    _ => break line_end(at),
                 };
-                blanked.push_str(&text[blanked.len()..at]);
-                blanked.extend(std::iter::repeat_n(' ', inside + 4));
-                at = blanked.len();
             }
-            [b';', ..] | [b'/', b'/', ..] => break (at, line_end(at)),
-            _ => at += 1,
+            at = memchr3(b'\n', self.comment, b'/', &bytes[unquoted..]).map_or(bytes.len(), |found| unquoted + found);
+        };
+        let is_blanked = !self.blanked.is_empty();
+        if is_blanked {
+            self.blanked.push_str(&text[self.blanked.len()..at]);
         }
-    };
-    if !blanked.is_empty() {
-        blanked.push_str(&text[blanked.len()..code]);
+        Ok(Statement { text: if is_blanked { &self.blanked } else { &text[..at] }.trim_ascii_end(), len, is_blanked })
     }
-    Scanned { code, len, unclosed: None }
 }
 
-fn newlines(bytes: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', bytes).count()
+/// The length of the quoted text that `bytes` starts with, if that ends on its line.
+pub(super) fn quoted_len(bytes: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        at += memchr3(bytes[0], b'\\', b'\n', bytes.get(at..)?)?;
+        match bytes[at..] {
+            [b'\n', ..] | [b'\\', b'\n', ..] => return None,
+            [b'\\', ..] => at += 2,
+            _ => return Some(at + 1),
+        }
+    }
 }
 
-/// The place after `before`, which starts on `line`.
-fn place(line: usize, before: &[u8]) -> Place {
-    let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1) + 1;
-    let narrow = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
-    Place { line: narrow(line + newlines(before)), column: narrow(column) }
+/// Where lines start in `text`, after the first.
+pub(super) fn folds(text: &str) -> impl Iterator<Item = usize> {
+    memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1)
 }

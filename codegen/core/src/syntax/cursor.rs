@@ -161,10 +161,12 @@ impl<'a> Cursor<'a> {
         self.line.get(self.offset..self.offset + len).unwrap_or_default()
     }
 
-    /// Whether a word is next that is not a symbol with a value.
+    /// Whether a word is next that cannot start an expression: one before `(`, or one that no symbol with a value has.
     #[inline]
     pub fn at_keyword(&self) -> bool {
-        self.peek().is_ascii_alphabetic() && !self.scope.defines(self.peek_name())
+        let (name, mut after) = (self.peek_name(), *self);
+        after.advance(name.len());
+        self.peek().is_ascii_alphabetic() && (after.peek() == b'(' || !self.scope.defines(name))
     }
 
     /// Steps over the next word, which may be empty.

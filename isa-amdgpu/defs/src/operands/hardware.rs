@@ -210,7 +210,7 @@ fn parse_message(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<O
         return cursor.integer().map(Operand::integer);
     }
     let (start, target) = (*cursor, reading.target);
-    let named = cursor.at_keyword();
+    let named = MESSAGES.number(cursor.peek_word(), target).is_some();
     let id = MESSAGES.parse(cursor, "a message", Parts::highest_id(target), target)?;
     let mut parts = Parts { id, operation: 0, stream: 0 };
     let operations = parts.operations(target);

@@ -42,10 +42,10 @@ impl Names {
 
     /// Reads a name, or a number up to `highest`.
     pub fn parse(self, cursor: &mut Cursor<'_>, what: &str, highest: i64, target: &Target) -> Result<i64, ParseError> {
-        if !cursor.at_keyword() {
+        let number = self.number(cursor.peek_word(), target);
+        if number.is_none() && !cursor.at_keyword() {
             return cursor.integer_in(what, 0, highest);
         }
-        let number = self.number(cursor.peek_word(), target);
         let number = number.ok_or_else(|| cursor.expected(format_args!("{what} that this processor has")))?;
         cursor.word();
         Ok(number)

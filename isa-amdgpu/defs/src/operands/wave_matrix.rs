@@ -84,7 +84,7 @@ const fn choice<C: Choices>(keyword: &'static [&'static str; 1]) -> Kind {
         },
         parse: |cursor, _| {
             cursor.setting()?;
-            let named = cursor.at_keyword();
+            let named = C::NAMES.contains(&cursor.peek_word()) || cursor.at_keyword();
             let value = if named { cursor.one_of(C::EXPECTED, C::NAMES)? as i64 } else { cursor.integer()? };
             Ok(Operand::integer(value))
         },

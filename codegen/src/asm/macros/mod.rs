@@ -1,0 +1,291 @@
+//! Macros and repetitions: collecting their lines, and reading them again with arguments put in.
+
+mod arguments;
+mod body;
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use opsmith_core::{Cursor, ParseError};
+use rustc_hash::FxHashMap;
+
+use self::arguments::{Arguments, Parameter};
+use self::body::{Body, Counters, Template};
+use super::fault::{Detour, Site};
+use super::limits::{MAX_EXPANDED_LINE, MAX_MACRO_DEPTH};
+use super::reader::{Flow, Reader};
+use super::tokens::{expect_end, read_name, read_rest};
+
+pub(super) struct Macro {
+    name: Rc<str>,
+    parameters: Vec<Parameter>,
+    body: Body,
+    /// Without and with `.altmacro`. Many macros are never called.
+    templates: [OnceCell<Template>; 2],
+    calls: Cell<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Macros {
+    by_name: FxHashMap<Rc<str>, Rc<Macro>>,
+    /// How many have been defined.
+    pub definitions: u64,
+    calls: u64,
+    /// Whether `.altmacro` holds.
+    pub is_alternate: bool,
+    depth: usize,
+    /// Buffers of expansions that have ended.
+    spare: Vec<(Arguments, String)>,
+}
+
+impl Macros {
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<Rc<Macro>> {
+        self.by_name.get(name).cloned()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().map(|name| &**name)
+    }
+}
+
+/// What becomes of the lines that are being collected.
+enum Purpose {
+    Define(Rc<str>, Vec<Parameter>),
+    Repeat(u64),
+    /// They are read once for each argument, which the parameter stands for.
+    Iterate(Parameter, Arguments),
+    /// They go to the dialect.
+    Block,
+    /// The directive that they belong to has a fault.
+    Discard,
+}
+
+/// The directives that start a body which nests, and those that end it.
+#[derive(Clone, Copy)]
+enum Brackets {
+    Macro,
+    Repetition,
+    Block(&'static str),
+}
+
+impl Brackets {
+    /// How a line that starts with `name` changes the nesting.
+    #[inline]
+    fn step(self, name: &str) -> i32 {
+        let among = |names: &[&str]| i32::from(names.iter().any(|other| name.eq_ignore_ascii_case(other)));
+        match self {
+            Self::Macro => among(&[".macro"]) - among(&[".endm", ".endmacro"]),
+            Self::Repetition => among(&[".rept", ".rep", ".irp", ".irpc"]) - among(&[".endr"]),
+            Self::Block(end) => -among(&[end]),
+        }
+    }
+
+    fn end(self) -> &'static str {
+        match self {
+            Self::Macro => ".endm",
+            Self::Repetition => ".endr",
+            Self::Block(end) => end,
+        }
+    }
+}
+
+pub(super) struct Collection {
+    purpose: Purpose,
+    brackets: Brackets,
+    depth: i32,
+    start: Site,
+    body: Body,
+}
+
+type Outcome = Result<(), ParseError>;
+
+impl Reader<'_> {
+    /// Collects the lines that follow. They are skipped even if their directive has a fault.
+    fn begin(&mut self, brackets: Brackets, at: usize, purpose: Result<Purpose, ParseError>) -> Outcome {
+        let (purpose, outcome) =
+            purpose.map_or_else(|error| (Purpose::Discard, Err(error)), |purpose| (purpose, Ok(())));
+        let start = self.program.trail.site(at);
+        self.collection = Some(Collection { purpose, brackets, depth: 1, start, body: Body::new(start.file) });
+        outcome
+    }
+
+    pub(super) fn begin_macro(&mut self, at: usize, cursor: &mut Cursor<'_>) -> Outcome {
+        let start = *cursor;
+        let purpose = read_name(cursor).and_then(|name| {
+            if self.macros.by_name.contains_key(name) {
+                return Err(start.error(format_args!("the macro `{name:.64}` is already defined")));
+            }
+            Ok(Purpose::Define(name.into(), arguments::read_parameters(cursor)?))
+        });
+        self.begin(Brackets::Macro, at, purpose)
+    }
+
+    pub(super) fn begin_rept(&mut self, at: usize, cursor: &mut Cursor<'_>) -> Outcome {
+        let start = *cursor;
+        let count = self.program.integer(cursor);
+        let count = count.and_then(|count| count.try_into().map_err(|_| start.error("this count is negative")));
+        self.begin(Brackets::Repetition, at, count.map(Purpose::Repeat))
+    }
+
+    /// Starts `.irp`, or with `by_character` `.irpc`.
+    pub(super) fn begin_irp(&mut self, at: usize, cursor: &mut Cursor<'_>, by_character: bool) -> Outcome {
+        let purpose = read_name(cursor).and_then(|name| {
+            cursor.eat(",");
+            let values = match by_character {
+                true => Arguments::characters(read_rest(cursor)),
+                false => Arguments::read_all(cursor, self.macros.is_alternate.then_some(&mut self.program))?,
+            };
+            Ok(Purpose::Iterate(Parameter::named(name), values))
+        });
+        self.begin(Brackets::Repetition, at, purpose)
+    }
+
+    pub(super) fn begin_block(&mut self, end: &'static str, at: usize) {
+        _ = self.begin(Brackets::Block(end), at, Ok(Purpose::Block));
+    }
+
+    /// Takes a line while a body is being collected.
+    pub(super) fn collect(&mut self, text: &str) -> Outcome {
+        let mut cursor = Cursor::new(text);
+        let Some(collection) = &mut self.collection else { return Ok(()) };
+        if let [b'.', b'e' | b'i' | b'm' | b'r' | b'E' | b'I' | b'M' | b'R', ..] = cursor.rest() {
+            collection.depth += collection.brackets.step(cursor.peek_name());
+        }
+        let Some(Collection { purpose, start, body, .. }) = self.collection.take_if(|open| open.depth == 0) else {
+            let Site { line, column, .. } = self.program.trail.site(cursor.offset());
+            let indent = cursor.offset() + 1 - column as usize;
+            self.collection.iter_mut().for_each(|open| open.body.push(&text[indent..], line));
+            return Ok(());
+        };
+        match purpose {
+            Purpose::Define(name, parameters) => {
+                let (templates, calls) = Default::default();
+                self.macros.definitions += 1;
+                self.macros.by_name.insert(name.clone(), Rc::new(Macro { name, parameters, body, templates, calls }));
+            }
+            Purpose::Repeat(count) => self.repeat(&body, start, count, None),
+            Purpose::Iterate(parameter, values) => {
+                self.repeat(&body, start, values.len() as u64, Some((parameter, values)));
+            }
+            Purpose::Block => {
+                let (lines, opening) = (body.into_text(start.line), self.program.trail.origin(start));
+                self.transcript.iter_mut().for_each(|transcript| transcript.block(&lines, cursor.remainder()));
+                self.dialect.block(&lines, opening, &mut self.program);
+            }
+            Purpose::Discard => {}
+        }
+        cursor.advance(cursor.peek_name().len());
+        expect_end(&cursor)
+    }
+
+    /// A body must end in the file or the body that it starts in.
+    #[inline]
+    pub(super) fn expect_no_collection(&mut self) {
+        if let Some(Collection { brackets, start, .. }) = self.collection.take().filter(|_| self.flow != Flow::Abort) {
+            let origin = self.program.trail.origin(start);
+            self.program.report(origin, format_args!("this has no `{}`", brackets.end()));
+        }
+    }
+
+    pub(super) fn purge(&mut self, cursor: &mut Cursor<'_>) -> Outcome {
+        let (start, name) = (*cursor, read_name(cursor)?);
+        let purged = self.macros.by_name.remove(name);
+        purged.map(drop).ok_or_else(|| start.error(format_args!("there is no macro `{name:.64}`")))
+    }
+
+    pub(super) fn exit_macro(&mut self, at: usize) -> Outcome {
+        if self.macros.depth == 0 {
+            return Err(ParseError::new(at, "this is not inside a macro"));
+        }
+        self.flow = Flow::Exit;
+        Ok(())
+    }
+
+    /// Expands a macro whose name is at `at` and whose arguments `cursor` stands on.
+    pub(super) fn call(&mut self, called: &Macro, at: usize, mut cursor: Cursor<'_>) -> Outcome {
+        let (mut arguments, mut line) = self.macros.spare.pop().unwrap_or_default();
+        let is_alternate = self.macros.is_alternate;
+        let read = arguments.read(&mut cursor, called, is_alternate.then_some(&mut self.program));
+        if read.is_ok() {
+            let template = called.templates[usize::from(is_alternate)]
+                .get_or_init(|| Template::new(&called.body, &called.parameters, is_alternate));
+            let counters = Counters { calls: Some(self.macros.calls), own: called.calls.get() };
+            self.macros.calls += 1;
+            called.calls.set(counters.own + 1);
+            self.nested(Detour::Macro(called.name.clone()), self.program.trail.site(at), |reader| {
+                reader.expand(&called.body, template, |index| arguments.get(index), counters, &mut line);
+            });
+        }
+        self.macros.spare.push((arguments, line));
+        read
+    }
+
+    fn repeat(&mut self, body: &Body, start: Site, count: u64, list: Option<(Parameter, Arguments)>) {
+        let (parameter, values) = list.unzip();
+        let template = Template::new(body, parameter.as_slice(), self.macros.is_alternate);
+        let mut line = String::new();
+        self.nested(Detour::Repetition, start, |reader| {
+            for round in 0..count {
+                let (before, changes) = (reader.expanded, reader.program.symbols.changes);
+                let counters = Counters { calls: values.as_ref().map(|_| reader.macros.calls), own: round };
+                let value = values.as_ref().map_or("", |values| values.get(round as usize));
+                reader.expand(body, &template, |_| value, counters, &mut line);
+                if reader.flow != Flow::Continue {
+                    break;
+                }
+                // Where no symbol changes, the other rounds cost as much as the first. Too many are refused at once.
+                let is_steady = values.is_none() && changes == reader.program.symbols.changes;
+                let each = if is_steady { reader.expanded.since(before) } else { body.size() };
+                if round == 0 && !template.may_exit && !reader.allows(reader.expanded.plus(each, count - 1)) {
+                    break;
+                }
+            }
+        });
+    }
+
+    /// Runs `work` one level deeper.
+    #[inline]
+    fn nested(&mut self, detour: Detour, from: Site, work: impl FnOnce(&mut Self)) {
+        if self.macros.depth == MAX_MACRO_DEPTH {
+            let message = format!("macros and repetitions nest more than {MAX_MACRO_DEPTH} deep");
+            return self.abort(from.column as usize - 1, message);
+        }
+        let conditions = self.conditions.depth();
+        self.macros.depth += 1;
+        self.detour(detour, from, work);
+        self.macros.depth -= 1;
+        if self.flow == Flow::Exit {
+            self.conditions.close_down_to(conditions);
+            self.flow = Flow::Continue;
+        }
+    }
+
+    fn expand<'v>(
+        &mut self,
+        body: &Body,
+        template: &Template,
+        argument: impl Fn(usize) -> &'v str,
+        counters: Counters,
+        buffer: &mut String,
+    ) {
+        if !self.spend(body.size()) {
+            return;
+        }
+        for line in template.lines(body) {
+            if !line.may_be_conditional && self.conditions.is_skipping() {
+                continue;
+            }
+            (self.program.trail.file, self.program.trail.line) = (body.file, line.number);
+            let Some(text) = line.filled(&argument, counters, buffer) else {
+                return self.abort(0, format!("this line grows to more than {MAX_EXPANDED_LINE} bytes"));
+            };
+            self.expanded.bytes += text.len() as u64;
+            self.line(text);
+            if self.flow != Flow::Continue {
+                break;
+            }
+        }
+        self.expect_no_collection();
+    }
+}
