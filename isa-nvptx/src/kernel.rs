@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use opsmith_codegen::ir::{Denormals, Detail, Function, Global, GlobalVariable, PrimaryMap, Type};
 use opsmith_core::{Diagnostic, Text};
-use opsmith_nvptx_defs::{Class, Named, Space};
+use opsmith_nvptx_defs::Space;
+use opsmith_nvptx_defs::text::{Named, Names, Numbered};
+use opsmith_nvptx_defs::types::DataType;
 use rustc_hash::FxHashSet;
 
 use crate::body::Body;
@@ -43,8 +45,8 @@ pub fn write(
     directives(function, text)?;
     let (code, counts) = Body::write(function, output)?;
     text.str("{\n");
-    for (class, count) in Class::ALL.into_iter().zip(counts).filter(|(_, count)| *count > 0) {
-        _ = writeln!(text, "\t.reg {} {}<{count}>;", class.declared_type(), class.prefix());
+    for (ty, count) in DataType::all().zip(counts).filter(|(_, count)| *count > 0) {
+        _ = writeln!(text, "\t.reg {ty} {}<{count}>;", Numbered::prefix(ty));
     }
     _ = write!(text, "\n{code}}}\n");
     Ok(())
@@ -62,7 +64,7 @@ fn parameters(function: &Function, text: &mut Text) -> Result<(), Diagnostic> {
             return Err(Diagnostic::new(place, message));
         }
         let mut name = Text::new();
-        Named::Parameter.print(&mut name, index as u32);
+        Numbered(&[]).write(Named::KernelParameter.symbol(index as u32), &mut name);
         text.str(if index == 0 { "\n\t.param " } else { ",\n\t.param " });
         _ = match ty.align() {
             size if ty.is_vector() => write!(text, ".align {size} .b8 {name}[{size}]"),

@@ -36,8 +36,7 @@ pub fn listed_features(target: &Target) -> [String; 2] {
 
 /// The instruction on `line`, if `target` has it. Its registers and symbols must be named as [`compile`] names them.
 pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
-    let line = line.trim_end();
-    opsmith_core::dotted::parse(&NVPTX, line.strip_suffix(';').unwrap_or(line), target)
+    text::parse(line, target)
 }
 
 fn unsupported(place: Place, what: impl std::fmt::Display) -> Diagnostic {

@@ -1,13 +1,15 @@
 //! Brings a function to the operations that the patterns cover. Which those are is asked of the declarations.
 
+use std::sync::LazyLock;
+
 use opsmith_codegen::ir::{
     self, Builder, Denormals, Divergence, Function, Inst, Intrinsic, Op, Scope, Signature, Type, Value,
 };
 use opsmith_codegen::passes::{expand, prepare, rewrite, split_misaligned};
 use opsmith_codegen::select::covers;
-use opsmith_core::pattern::Root;
-use opsmith_core::{Diagnostic, Target};
-use opsmith_nvptx_defs::{NVPTX, Space, classes};
+use opsmith_core::{Diagnostic, Operand, Target};
+use opsmith_nvptx_defs::text::WARP_SIZE;
+use opsmith_nvptx_defs::{NVPTX, Space, Special};
 use smallvec::SmallVec;
 
 use crate::memory;
@@ -31,6 +33,15 @@ pub fn run(function: &mut Function, target: &Target) -> Result<(), Diagnostic> {
 /// Whether a vector has all its lanes in one register. Any other has a register for each.
 pub fn is_packed(ty: Type) -> bool {
     ty.is_float() && ty.is_vector() && ty.bits() == 32
+}
+
+/// What an intrinsic reads, if that is a special register or the size of a warp.
+pub fn special(intrinsic: Intrinsic) -> Option<Operand> {
+    static READERS: LazyLock<Vec<(Intrinsic, Operand)>> = LazyLock::new(|| {
+        let warp_size = (Intrinsic::named("llvm.nvvm.read.ptx.sreg.warpsize"), Operand::integer(WARP_SIZE));
+        Special::intrinsics().chain([warp_size]).collect()
+    });
+    READERS.iter().find(|(reader, _)| *reader == intrinsic).map(|(_, operand)| *operand)
 }
 
 impl Nvptx<'_> {
@@ -72,7 +83,7 @@ impl Nvptx<'_> {
 
 impl ir::Target for Nvptx<'_> {
     fn pointer_bits(&self, space: u8) -> Option<u8> {
-        memory::space(space).map(|_| ADDRESS.bits() as u8)
+        (space == memory::GENERIC || memory::space(space).is_some()).then_some(ADDRESS.bits() as u8)
     }
 
     fn is_kernel_convention(&self, convention: &str) -> bool {
@@ -93,7 +104,7 @@ impl ir::Target for Nvptx<'_> {
     }
 
     fn is_pure(&self, intrinsic: Intrinsic) -> bool {
-        NVPTX.patterns(Root::Intrinsic(intrinsic)).any(|(desc, _)| desc.facts.classes.contains(classes::PURE))
+        special(intrinsic).is_some_and(|read| Special::of(read).is_none_or(|(special, _)| special.is_steady()))
     }
 
     fn divergence(&self, _: &Function, _: Value) -> Divergence {

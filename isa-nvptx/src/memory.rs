@@ -1,16 +1,19 @@
 //! Address spaces, and the modifiers and fences that give an access its ordering.
 
 use opsmith_codegen::ir::{self, Access, Op, Ordering, Value};
-use opsmith_core::{Inst, OperandType};
-use opsmith_nvptx_defs::rules::field;
-use opsmith_nvptx_defs::{Cvta, CvtaTo, FenceAcqRel, FenceSc, Level, Membar, MemoryModel, Order, Scope, Scopes, Space};
+use opsmith_core::{Inst, Name, OperandType};
+use opsmith_nvptx_defs::types::U64;
+use opsmith_nvptx_defs::{Cvta, CvtaTo, Fence, Level, Membar, MemoryModel, Order, Scope, Scopes, Space, Vector};
 
 use crate::body::{Body, Result};
+use crate::lower::is_packed;
+
+/// LLVM's number for generic addresses.
+pub const GENERIC: u8 = 0;
 
 /// The space that LLVM gives this number.
 pub fn space(number: u8) -> Option<Space> {
     match number {
-        0 => Some(Space::Generic),
         1 => Some(Space::Global),
         3 => Some(Space::Shared),
         4 => Some(Space::Const),
@@ -29,8 +32,8 @@ fn scope(scope: ir::Scope) -> Scope {
 }
 
 impl Body<'_> {
-    fn space_of(&self, address: Value) -> Space {
-        self.function[address].ty.space().and_then(space).unwrap_or(Space::Generic)
+    pub fn space_of(&self, address: Value) -> Option<Space> {
+        self.function[address].ty.space().and_then(space)
     }
 
     /// Writes `inst`, which was selected for the access `value`.
@@ -38,7 +41,7 @@ impl Body<'_> {
         let (op, args) = (self.function[value].op, self.function.args(value));
         let (space, has_model) = (self.space_of(args[0]), self.output.target.has::<MemoryModel>());
         // No other thread can write to these, so that there is nothing to order.
-        let is_private = matches!(space, Space::Const | Space::Local);
+        let is_private = matches!(space, Some(Space::Const | Space::Local));
         let ordering = if is_private { Ordering::Plain } else { access.ordering };
         let data = self.function[args.get(1).copied().unwrap_or(value)].ty;
         if ordering != Ordering::Plain && data.is_vector() {
@@ -46,23 +49,33 @@ impl Body<'_> {
         }
         let (acquires, releases) = (ordering.acquires() && op != Op::Store, ordering.releases() && op != Op::Load);
         let order = match (acquires, releases) {
-            _ if is_private || ordering == Ordering::Plain && !access.volatile => Order::Unstated,
-            _ if op.is_atomic_update() && !has_model => Order::Unstated,
-            _ if ordering == Ordering::Plain || !has_model => Order::Volatile,
-            (false, false) => Order::Relaxed,
-            (true, false) => Order::Acquire,
-            (false, true) => Order::Release,
-            (true, true) => Order::AcqRel,
+            _ if is_private || ordering == Ordering::Plain && !access.volatile => None,
+            _ if op.is_atomic_update() && !has_model => None,
+            _ if ordering == Ordering::Plain || !has_model => Some(Order::Volatile),
+            (false, false) => Some(Order::Relaxed),
+            (true, false) => Some(Order::Acquire),
+            (false, true) => Some(Order::Release),
+            (true, true) => Some(Order::AcqRel),
         };
         let is_scoped = match order {
-            Order::Unstated | Order::Volatile => op.is_atomic_update() && self.output.target.has::<Scopes>(),
+            None | Some(Order::Volatile) => op.is_atomic_update() && self.output.target.has::<Scopes>(),
             _ => true,
         };
-        let scope = if is_scoped { scope(access.scope) } else { Scope::Unstated };
-        for (name, operand) in
-            [("order", order.to_operand()), ("scope", scope.to_operand()), ("space", space.to_operand())]
-        {
-            let index = field(inst, name).ok_or_else(|| format!("the instruction for `{op}` has no field `{name}`"))?;
+        let scope = is_scoped.then(|| scope(access.scope));
+        let vector = match data.lanes {
+            _ if is_packed(data) => None,
+            2 => Some(Vector::V2),
+            4 => Some(Vector::V4),
+            _ => None,
+        };
+        for (name, operand) in [
+            ("order", order.to_operand()),
+            ("scope", scope.to_operand()),
+            ("space", space.to_operand()),
+            ("vector", vector.to_operand()),
+        ] {
+            let field = inst.view().find(&Name::new(name));
+            let (index, _) = field.ok_or_else(|| format!("the instruction for `{op}` has no field `{name}`"))?;
             inst.operands_mut()[index] = operand;
         }
 
@@ -78,16 +91,16 @@ impl Body<'_> {
             Scope::Block if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Block)),
             Scope::System if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::System)),
             _ if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Device)),
-            scope if access.ordering == Ordering::SeqCst => self.emit(FenceSc::new(scope)),
-            scope => self.emit(FenceAcqRel::new(scope)),
+            scope if access.ordering == Ordering::SeqCst => self.emit(Fence::new(scope).with_order(Order::Sequential)),
+            scope => self.emit(Fence::new(scope).with_order(Order::AcqRel)),
         }
     }
 
     pub fn cast_address(&mut self, value: Value, source: Value) -> Result {
         let (from, to) = (self.register_of(source)?, self.define(value));
         match (self.space_of(source), self.space_of(value)) {
-            (space, Space::Generic) => self.emit(Cvta::new(to, from, space)),
-            (Space::Generic, space) => self.emit(CvtaTo::new(to, from, space)),
+            (Some(space), None) => self.emit(Cvta::<U64>::new(to, from, space)),
+            (None, Some(space)) => self.emit(CvtaTo::<U64>::new(to, from, space)),
             _ => Err("`addrspacecast` must be to or from the generic space".to_owned()),
         }
     }

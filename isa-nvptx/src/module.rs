@@ -5,7 +5,8 @@ use std::fmt::Write;
 use opsmith_codegen::ir::{GlobalVariable, Module};
 use opsmith_codegen::llvm;
 use opsmith_core::{Diagnostic, Place, Target, Text};
-use opsmith_nvptx_defs::{Named, Space, features};
+use opsmith_nvptx_defs::text::{Named, Names, Numbered};
+use opsmith_nvptx_defs::{Space, features};
 use rustc_hash::FxHashSet;
 
 use crate::lower::Nvptx;
@@ -69,7 +70,7 @@ fn declare(
     let mut symbol = Text::new();
     match claimed {
         Ok(()) => symbol.str(name),
-        Err(_) => Named::Variable.print(&mut symbol, symbols.len() as u32),
+        Err(_) => Numbered(&[]).write(Named::Global.symbol(symbols.len() as u32), &mut symbol),
     }
     symbols.push(symbol.to_string());
     let size = size.max(1);

@@ -1,7 +1,8 @@
 //! Checks each instruction against the target before it is written, and learns which version the module needs.
 
-use opsmith_core::{Inst, Target, Text, dotted};
+use opsmith_core::{Inst, Target, Text};
 use opsmith_nvptx_defs::Version;
+use opsmith_nvptx_defs::text::{Checker, Numbered, print};
 
 /// What all kernels of a module are written for.
 pub struct Output {
@@ -9,8 +10,8 @@ pub struct Output {
     pub target: Target,
     /// What has been needed so far.
     pub version: Version,
-    /// `target`, held to `version`.
-    needed: Target,
+    /// For `target`, held to `version`.
+    needed: Checker,
     /// The name of each variable.
     pub symbols: Vec<String>,
 }
@@ -18,20 +19,21 @@ pub struct Output {
 impl Output {
     pub fn new(target: &Target) -> Result<Self, String> {
         let version = Version::initial(target);
-        let needed = version.restrict(target).map_err(|error| error.0)?;
+        let needed = Checker::new(&version.restrict(target).map_err(|error| error.0)?);
         Ok(Self { target: *target, version, needed, symbols: Vec::new() })
     }
 
     pub fn write(&mut self, inst: &Inst, text: &mut Text) -> Result<(), String> {
-        if dotted::check(inst, &self.needed).is_err() {
-            dotted::check(inst, &self.target).map_err(|error| error.to_string())?;
+        if self.needed.check(inst.view()).is_err() {
+            Checker::new(&self.target).check(inst.view()).map_err(|error| error.to_string())?;
             let later = Version::all().filter(|version| *version > self.version);
-            let mut targets = later.filter_map(|version| Some((version, version.restrict(&self.target).ok()?)));
-            let serving = targets.find(|(_, target)| dotted::check(inst, target).is_ok());
+            let mut checkers = later.filter_map(|it| Some((it, Checker::new(&it.restrict(&self.target).ok()?))));
+            let serving =
+                checkers.find_map(|(it, mut checker)| checker.check(inst.view()).ok().map(|()| (it, checker)));
             (self.version, self.needed) = serving.ok_or("no version of PTX has this instruction")?;
         }
         text.str("\t");
-        inst.print(&self.target, &self.symbols, text);
+        print(inst.view(), &Numbered(&self.symbols), text);
         text.str(";\n");
         Ok(())
     }

@@ -27,6 +27,7 @@ struct Keys {
     suffix: Option<String>,
     shown: Option<Shown>,
     issue: Option<Issue>,
+    syntax: Option<Expr>,
     forms: Option<List<Choice>>,
     #[darling(flatten)]
     facts: Facts,
@@ -276,8 +277,10 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
             facts: #facts,
         };
     };
+    let syntax = keys.syntax.iter();
     let body = quote! {
         type Requires = #predicate;
+        #(const SYNTAX: Option<&'static __opsmith::dotted::Syntax> = Some(&#syntax);)*
         const MEMBERS: &'static [__opsmith::Member] = &[__opsmith::Member { layout: &LAYOUT, opcode_offset: 0 }];
     };
     Ok((items, body))

@@ -36,7 +36,10 @@ use template::{Declaration, Subject};
 /// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
 /// | `commutes` | its first two sources can change places |
 /// | `form(types(f32, f64), with(ftz, nan = sm80..), ..)` | one family of a generic struct, with keys of its own |
-/// | `name = "div.approx"`, `suffix = "add"` | in a text-only encoding, fixed words before and after the modifiers |
+/// | `name = "mul.lo"` | in a text-only encoding, a name whose words must keep their order |
+/// | `prefix = "sync"`, `suffix = "b16"` | fixed words that are printed before and after the modifiers |
+/// | `first(sparse)`, `last(mode)` | modifiers that are printed before the prefix, and after the types |
+/// | `require(.nc => .global)` | how words and operands depend on each other; see the core's module `dotted` |
 ///
 /// A `form` has one `types` for each type parameter, with items of the module `types`, and makes an instruction of each
 /// combination. A field that some `with` names exists only in the forms that name it. It is read by a method of its
@@ -51,7 +54,7 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Makes a struct an encoding: a layout of bits, or with `forms(...)` a choice among other encodings. One without any
-/// bits is text only, in the syntax of the core's module `dotted`.
+/// bits is text only, and names its `syntax`.
 ///
 /// | key | meaning |
 /// |---|---|
@@ -61,6 +64,7 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `literal`, `wide_literal` | a constant of 32 bits, or of up to 64, may follow |
 /// | `suffix = "_e64"`, `shown = "with_operands"` | what it adds to the mnemonic; also `"always"`, `"if_ambiguous"` and `"never"` |
 /// | `issue = "first"`, `issue = "second"` | it is half of a word with two instructions |
+/// | `syntax = text::SYNTAX` | the `dotted::Syntax` that reads, checks and prints its instructions |
 /// | `forms(VOP2_E32, VOP3 + 0x100)` | the encodings to choose from, each with an opcode offset |
 ///
 /// A field is marked `#[bits(0..=7)]`. More ranges add higher bits, and `!56` is the complement of a bit that another

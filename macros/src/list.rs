@@ -33,6 +33,15 @@ impl<T: Parse> FromMeta for List<T> {
     }
 }
 
+/// `key(anything)`.
+pub struct Bracketed(pub TokenStream);
+
+impl FromMeta for Bracketed {
+    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+        Ok(Self(meta.require_list()?.tokens.clone()))
+    }
+}
+
 /// `key = value`, where the value may also stand in a string.
 pub struct Quotable<T>(pub T);
 

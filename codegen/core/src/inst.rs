@@ -164,7 +164,7 @@ impl Inst {
 
     /// Becomes a copy of `view`.
     #[inline]
-    pub(crate) fn set(&mut self, view: View<'_>) {
+    pub fn set(&mut self, view: View<'_>) {
         (self.first, self.second) = (Part { desc: view.desc, form: view.form, start: 0 }, None);
         self.operands.clear();
         self.operands.extend_from_slice(view.operands);

@@ -15,7 +15,7 @@ const NO_REGISTERS: Implicit = Implicit { always: Registers::NONE, conditional: 
 
 pub(crate) static PLACEHOLDER: Desc = Desc {
     name: Name::new("(none)"),
-    words: None,
+    spelled: None,
     aliases: &[],
     operands: &[],
     placements: &[],

@@ -38,7 +38,7 @@ impl Predicate {
     }
 
     /// Whether it is the negation of [`Always`], which no change of features can satisfy.
-    pub(crate) fn is_never(&self) -> bool {
+    pub fn is_never(&self) -> bool {
         matches!(self.test, Test::Not(Self { test: Test::Always, .. }))
     }
 

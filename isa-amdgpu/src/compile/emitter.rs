@@ -64,7 +64,7 @@ impl<'a> Emitter<'a> {
 
     /// Fails, pointing at `place`, if an instruction could not be added.
     pub fn check(&self, place: Place) -> Result<(), Diagnostic> {
-        self.fault.map_or(Ok(()), |error| Err(Diagnostic::new(place, error.to_string())))
+        self.fault.as_ref().map_or(Ok(()), |error| Err(Diagnostic::new(place, error.to_string())))
     }
 
     pub fn vgprs<const N: usize>(&mut self) -> [Operand; N] {

@@ -1,34 +1,64 @@
 //! The arithmetic that integers have, alone or together with floats.
 
-use crate::*;
+use crate::operands::tools::*;
+
+switches! {
+    /// the carry out is kept for the next instruction that takes one.
+    pub struct Carry = "cc";
+    /// the result has the sign that the product of the inputs would have.
+    pub struct Xorsign = "xorsign" if(sm86.., ptx72);
+}
 
 declare! {
-    shape Unary<T> { #[def] pub d: Reg<T>, pub a: Src<T>, #[modifiers] pub guard: Guard }
-    shape Binary<T, D = T> { #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, #[modifiers] pub guard: Guard }
+    shape Guarded { #[modifiers] pub guard: Guard }
+    shape Unary<T> { #[def] pub d: Reg<T>, pub a: Src<T>, ..Guarded }
+    shape Binary<T, D = T> { #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, ..Guarded }
+    shape Ternary<T, D = T> { #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, pub c: Src<D>, ..Guarded }
 
     group(encoding = PTX) {
-        for (Name, what, op, integers) in [
+        for (Name, what, op, integers, fields) in [
             (Add, "Adds", fadd, {
-                commutes, form(types(u16, u32, u64)),
-                form(types(s16, s32, s64), select = add(a, b), select = ptr_add(a, b)),
-            }),
+                commutes,
+                form(types(u16)), form(types(u64), with(carry = ptx43)),
+                form(types(u32), with(carry, sat = all(sm120f, ptx92))),
+                form(types(s16), select = add(a, b)),
+                form(types(s32), with(carry, sat), select = add(a, b)),
+                form(types(s64), with(carry = ptx43), select = add(a, b), select = ptr_add(a, b)),
+                form(types(u16x2, s16x2), predicate = all(sm90.., ptx80), with(sat = all(sm120f, ptx92))),
+                form(types(u8x4, s8x4), predicate = all(sm120f, ptx92), with(sat)),
+                require(carry => !sat),
+            }, { carry: Carry }),
             (Sub, "Subtracts `b` from `a`", fsub, {
-                form(types(u16, u32, u64)), form(types(s16, s32, s64), select = sub(a, b)),
-            }),
-            (Mul, "Multiplies floats", fmul, { commutes, }),
+                form(types(u16)), form(types(u32), with(carry)), form(types(u64), with(carry = ptx43)),
+                form(types(s16), select = sub(a, b)),
+                form(types(s32), with(carry, sat), select = sub(a, b)),
+                form(types(s64), with(carry = ptx43), select = sub(a, b)),
+                form(types(u8x4, s8x4), predicate = all(sm120f, ptx92), with(sat)),
+                require(carry => !sat),
+            }, { carry: Carry }),
+            (Mul, "Multiplies floats", fmul, { commutes, }, {}),
         ] {
             for (patterns) in [({
-                select = $op(a, b).when(contract), select = $op(a, b).with(round = OptionalRound::Nearest)
+                select = $op(a, b).when(contract), select = $op(a, b).with(round = Round::Nearest)
             })] {
                 /// {what}. Without a rounding mode, floats may be fused into one step with another operation.
                 #[instruction($integers
-                    form(types(f32), with(round, ftz), $patterns),
+                    form(types(f32), with(round, ftz, sat), $patterns),
                     form(types(f64), with(round), $patterns),
-                    form(types(f16, f16x2), predicate = all(sm53.., ptx42), with(round, ftz), rules(nearest),
-                        $patterns),
-                    form(types(bf16, bf16x2), predicate = all(sm90.., ptx78), with(round), rules(nearest), $patterns))]
-                pub struct $Name<T: Scalar> { ..Binary<T>, round: OptionalRound, ftz: Ftz<T> }
+                    form(types(f32x2), predicate = all(sm100.., ptx86), with(round, ftz)),
+                    form(types(f16, f16x2), predicate = all(sm53.., ptx42), with(round, ftz, sat),
+                        require(round => .rn), $patterns),
+                    form(types(bf16, bf16x2), predicate = all(sm90.., ptx78), with(round),
+                        require(round => .rn), $patterns))]
+                pub struct $Name<T: Scalar> { ..Binary<T>, round: Option<Round>, ftz: Ftz<T>, sat: Sat, $fields }
             }
+        }
+
+        for (Name, what) in [(Addc, "Adds `a`, `b` and the carry"), (Subc, "Subtracts `b` and the borrow from `a`")] {
+            /// {what}.
+            #[instruction(
+                form(types(u16, s16)), form(types(u32, s32), with(carry)), form(types(u64, s64), with(carry = ptx43)))]
+            pub struct $Name<T: Scalar> { ..Binary<T>, carry: Carry }
         }
 
         /// Multiplies integers, and keeps the lower half of the product.
@@ -36,18 +66,71 @@ declare! {
             form(types(u16, u32, u64)), form(types(s16, s32, s64), select = mul(a, b)))]
         pub struct MulLo<T: Scalar> { ..Binary<T> }
 
-        for (Name, ty, T, Wide, extend) in [(Signed, s32, S32, S64, sext), (Unsigned, u32, U32, U64, zext)] {
-            /// Multiplies two `.{ty}` into their whole product.
-            #[instruction(name = "mul.wide.{ty}", commutes, select = mul($extend(a), $extend(b)))]
-            pub struct MulWide $Name { ..Binary<types::$T, types::$Wide> }
+        /// Keeps the upper half instead.
+        #[instruction(name = "mul.hi", commutes, form(types(u16, u32, u64, s16, s32, s64)))]
+        pub struct MulHi<T: Scalar> { ..Binary<T> }
+
+        /// Keeps the whole product.
+        #[instruction(name = "mul.wide", commutes, form(types(u16, s16)),
+            form(types(u32), select = mul(zext(a), zext(b))), form(types(s32), select = mul(sext(a), sext(b))))]
+        pub struct MulWide<T: Widens> { ..Binary<T, <T as Widens>::Wide> }
+
+        for (Name, name, what, patterns) in [
+            (MadLo, "mad.lo", "`c`", { select = add(mul(a, b), c) }), (MadcLo, "madc.lo", "`c` and the carry", {}),
+        ] {
+            /// Adds {what} to the lower half of a product.
+            #[instruction(name = $name, commutes,
+                form(types(u16)), form(types(u32), with(carry)), form(types(u64), with(carry = ptx43)),
+                form(types(s16), $patterns),
+                form(types(s32), with(carry), $patterns),
+                form(types(s64), with(carry = ptx43), $patterns))]
+            pub struct $Name<T: Scalar> { ..Ternary<T>, carry: Carry }
         }
 
-        /// Adds `c` to the lower half of a product.
-        #[instruction(name = "mad.lo", commutes,
-            form(types(u16, u32, u64)), form(types(s16, s32, s64), select = add(mul(a, b), c)))]
-        pub struct MadLo<T: Scalar> {
-            #[def] pub d: Reg<T>, pub a: Src<T>, pub b: Src<T>, pub c: Src<T>, #[modifiers] pub guard: Guard,
+        for (Name, name, what) in [(MadHi, "mad.hi", "`c`"), (MadcHi, "madc.hi", "`c` and the carry")] {
+            /// Adds {what} to the upper half of a product.
+            #[instruction(name = $name, commutes, require(carry => !sat),
+                form(types(u16, s16)), form(types(u32), with(carry)), form(types(s32), with(carry, sat)),
+                form(types(u64, s64), with(carry = ptx43)))]
+            pub struct $Name<T: Scalar> { ..Ternary<T>, sat: Sat, carry: Carry }
         }
+
+        /// Adds `c` to a whole product.
+        #[instruction(name = "mad.wide", commutes, form(types(u16, u32, s16, s32)))]
+        pub struct MadWide<T: Widens> { ..Ternary<T, <T as Widens>::Wide> }
+
+        for (Half, half, bits, forms, fields) in [
+            (Lo, "lo", "lowest", { form(types(u32, s32)) }, {}),
+            (Hi, "hi", "highest", { form(types(u32)), form(types(s32), with(sat)) }, { sat: Sat }),
+        ] {
+            /// Multiplies numbers of 24 bits, and keeps the {bits} 32 of the 48.
+            #[instruction(name = "mul24.{half}", commutes, form(types(u32, s32)))]
+            pub struct Mul24 $Half<T: Scalar> { ..Binary<T> }
+
+            /// Does the same, and adds `c`.
+            #[instruction(name = "mad24.{half}", commutes, $forms)]
+            pub struct Mad24 $Half<T: Scalar> { ..Ternary<T>, $fields }
+
+            /// Multiplies without carries, and flips by `c` the {bits} 64 bits of the product.
+            #[instruction(name = "clmad.{half}", predicate = all(sm80.., ptx93), commutes, form(types(u64)))]
+            pub struct Clmad $Half<T: Scalar> { ..Ternary<T> }
+        }
+
+        for (Name, name, what) in [
+            (Dp4a, "dp4a", "the bytes of `a` and those of `b`"),
+            (Dp2aLo, "dp2a.lo", "the halves of `a` and the lower two bytes of `b`"),
+            (Dp2aHi, "dp2a.hi", "the halves of `a` and the upper two bytes of `b`"),
+        ] {
+            /// Adds to `c` the products of {what}.
+            #[instruction(name = $name, predicate = all(sm61.., ptx50), form(types(u32, s32), types(u32, s32)))]
+            pub struct $Name<A: Scalar, B: Scalar> {
+                #[def] pub d: Reg<S32>, pub a: Src<A>, pub b: Src<B>, pub c: Src<S32>, ..Guarded,
+            }
+        }
+
+        /// Adds to `c` the distance between `a` and `b`.
+        #[instruction(commutes, form(types(u16, u32, u64, s16, s32, s64)))]
+        pub struct Sad<T: Scalar> { ..Ternary<T> }
 
         /// Divides integers, and rounds towards zero.
         #[instruction(form(types(u16, u32, u64), select = udiv(a, b)), form(types(s16, s32, s64), select = sdiv(a, b)))]
@@ -58,9 +141,11 @@ declare! {
         pub struct Rem<T: Scalar> { ..Binary<T> }
 
         // Only the sign may change, so that the patterns never flush.
-        for (Name, what, halves_since, integer, float) in [
-            (Neg, "The number with the other sign", ptx60, sub(0, a), fneg(a).with(ftz = 0)),
-            (Abs, "The number without its sign", ptx65, abs(a), fabs(a).with(ftz = 0)),
+        for (Name, what, halves_since, integer, float, bytes) in [
+            (Neg, "The number with the other sign", ptx60, sub(0, a), fneg(a).with(ftz = 0), {
+                form(types(s8x4), predicate = all(sm120f, ptx92))
+            }),
+            (Abs, "The number without its sign", ptx65, abs(a), fabs(a).with(ftz = 0), {}),
         ] {
             /// {what}.
             #[instruction(
@@ -68,7 +153,8 @@ declare! {
                 form(types(f32), with(ftz), select = $float),
                 form(types(f64), select = $float),
                 form(types(f16, f16x2), predicate = all(sm53.., $halves_since), with(ftz), select = $float),
-                form(types(bf16, bf16x2), predicate = all(sm80.., ptx70), select = $float))]
+                form(types(bf16, bf16x2), predicate = all(sm80.., ptx70), select = $float),
+                $bytes)]
             pub struct $Name<T: Scalar> { ..Unary<T>, ftz: Ftz<T> }
         }
 
@@ -80,15 +166,23 @@ declare! {
                 select = maxnum(a, b), select = maximum_num(a, b), select = maximum(a, b).with(nan = true)
             }),
         ] {
-            /// The {which} of two numbers. A NaN loses to a number, unless `nan` is set.
+            /// The {which} of two numbers, or of three. A NaN loses to a number, unless `nan` is set.
             #[instruction(commutes,
                 form(types(u16, u32, u64), select = $unsigned(a, b)),
-                form(types(s16, s32, s64), select = $signed(a, b)),
-                form(types(f16, f16x2), predicate = all(sm80.., ptx70), with(ftz, nan), $floats),
-                form(types(bf16, bf16x2), predicate = all(sm80.., ptx70), with(nan), $floats),
-                form(types(f32), with(ftz, nan = all(sm80.., ptx70)), $floats),
-                form(types(f64), $floats))]
-            pub struct $Name<T: Scalar> { ..Binary<T>, ftz: Ftz<T>, nan: Nan }
+                form(types(s16, s64), select = $signed(a, b)),
+                form(types(s32), with(relu = all(sm90.., ptx80)), select = $signed(a, b)),
+                form(types(u16x2), predicate = all(sm90.., ptx80)),
+                form(types(s16x2), predicate = all(sm90.., ptx80), with(relu)),
+                form(types(u8x4), predicate = all(sm120f, ptx92)),
+                form(types(s8x4), predicate = all(sm120f, ptx92), with(relu)),
+                form(types(f16, f16x2), predicate = all(sm80.., ptx70), with(ftz, nan, xorsign, abs), $floats),
+                form(types(bf16, bf16x2), predicate = all(sm80.., ptx70), with(nan, xorsign, abs), $floats),
+                form(types(f32), with(ftz, nan = all(sm80.., ptx70), xorsign, abs), $floats),
+                form(types(f64), $floats),
+                require(c => .f32 & !xorsign, c => on(sm100.., ptx88), xorsign => abs, abs & !c => xorsign))]
+            pub struct $Name<T: Scalar> {
+                ..Binary<T>, pub c: Option<Src<T>>, ftz: Ftz<T>, nan: Nan, xorsign: Xorsign, abs: Absolute, relu: Relu,
+            }
         }
     }
 }

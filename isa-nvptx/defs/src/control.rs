@@ -1,6 +1,55 @@
-//! Branches, barriers, and the ways to end.
+//! Branches, calls, the ways to end, and what else steers a thread.
 
-use crate::*;
+use opsmith_core::{Inst, Kind, Operand, View};
+
+use crate::operands::tools::*;
+
+operands! {
+    /// The label of a `.branchtargets`.
+    pub struct BranchTargets = Slot::symbol(&[Named::BranchTargets]);
+    /// A function, or a register with the address of one.
+    pub struct Callee from U64 =
+        Slot::register(DataType::U64).also_holding(Registers::of(DataType::U32)).naming(&[Named::Function]);
+    /// What an indirect call may reach: a prototype, a list of functions, or an array of their addresses.
+    pub struct Callees = Slot::symbol(&[Named::Prototype, Named::CallTargets, Named::Global, Named::Const]);
+}
+
+/// The arguments or the results of a call: registers, constants and `.param` variables.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Passed(pub Vec<Operand>);
+
+impl OperandType for Passed {
+    const KIND: &'static Kind = &Slot::kind(
+        &const {
+            let any = Registers::sized(DataType::B8, 8, 128).or(Registers::only(DataType::Pred));
+            let parameters = &[Named::Argument, Named::Parameter, Named::Result, Named::KernelParameter];
+            let slot = Slot::register(DataType::B64).holding(any).naming(parameters);
+            Slot { group: Group::Parentheses, ..slot.taking(Takes::CONSTANT.union(Takes::SINK)) }
+        },
+        &[],
+    );
+
+    fn from_operand(operand: Operand) -> Self {
+        Self(vec![operand])
+    }
+
+    fn to_operand(&self) -> Operand {
+        self.0.first().copied().unwrap_or_default()
+    }
+
+    fn store(&self, inst: &mut Inst, index: usize) {
+        inst.operands_mut()[index] = inst.list(self.0.iter().copied());
+    }
+
+    fn load(view: View<'_>, index: usize) -> Self {
+        Self(view.list(index).to_vec())
+    }
+}
+
+words! {
+    /// What a kernel does about those that depend on it, or that it depends on.
+    pub enum Dependency { LaunchDependents = "launch_dependents", Wait = "wait" }
+}
 
 declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
@@ -9,6 +58,18 @@ declare! {
         /// Goes on at a label.
         #[instruction]
         pub struct Bra { pub target: Label, ..Guarded, pub uni: Uni }
+
+        /// Goes on at the label with this index in a list.
+        #[instruction(name = "brx.idx", predicate = ptx60)]
+        pub struct Brx { pub index: Src<U32>, pub targets: BranchTargets, ..Guarded, pub uni: Uni }
+
+        /// Calls a function. The module checks the lists against its signature.
+        #[derive(Clone, Debug, PartialEq)]
+        #[instruction(require(callee(register) <=> targets))]
+        pub struct Call {
+            #[def] pub results: Option<Passed>, pub callee: Callee, pub arguments: Option<Passed>, ..Guarded,
+            pub targets: Option<Callees>, pub uni: Uni,
+        }
 
         /// Leaves the function.
         #[instruction]
@@ -22,10 +83,31 @@ declare! {
         #[instruction(select = "llvm.trap"())]
         pub struct Trap { ..Guarded }
 
-        /// Waits until all threads of the block have reached the barrier `a`, and orders their accesses.
-        #[instruction(name = "bar.sync", rules(barrier),
-            select = nvvm::barrier_cta_sync_aligned_all(a), select = nvvm::bar_sync(a), select = nvvm::barrier_n(a),
-            select = nvvm::barrier0().with(a = 0))]
-        pub struct BarSync { pub a: Src<types::U32>, ..Guarded }
+        /// Stops for a debugger.
+        #[instruction]
+        pub struct Brkpt { ..Guarded }
+
+        /// Sleeps for about this many nanoseconds.
+        #[instruction(predicate = all(sm70.., ptx62), form(types(u32)))]
+        pub struct Nanosleep<T: Scalar> { pub time: Src<T>, ..Guarded }
+
+        /// Counts one of the profiler's events.
+        #[instruction(require(event(0..=15)))]
+        pub struct Pmevent { pub event: Imm, ..Guarded }
+
+        /// Counts those whose bits are set.
+        #[instruction(name = "pmevent.mask", require(events(0..=0xffff)))]
+        pub struct PmeventMask { pub events: Imm, ..Guarded }
+
+        for (Name, word, what) in [(Inc, "inc", "Raises"), (Dec, "dec", "Lowers")] {
+            /// {what} the number of registers that each thread of the warpgroup has.
+            #[instruction(name = "setmaxnreg.{word}", prefix = "sync.aligned", suffix = "u32",
+                predicate = all(sm90.., family_specific, ptx80), require(count(24..=256), count(multiple_of_8)))]
+            pub struct Setmaxnreg $Name { pub count: Imm, ..Guarded }
+        }
+
+        /// Lets the kernels that depend on this one start, or waits for those that it depends on.
+        #[instruction(predicate = all(sm90.., ptx78))]
+        pub struct Griddepcontrol { pub action: Dependency, ..Guarded }
     }
 }

@@ -16,27 +16,25 @@
 //! let min = Min::<Bf16>::new(Reg::new(0), Reg::new(1), Reg::new(2)).with_ftz(true);
 //! ```
 
-mod modifiers;
+#[macro_use]
 mod operands;
 pub mod rules;
-mod syntax;
+mod special;
 mod targets;
 pub mod text;
 pub mod types;
 
-pub use modifiers::*;
 pub use operands::*;
 use opsmith_core::prelude::*;
-pub use syntax::{Class, Named};
+pub use special::Special;
 pub use targets::{Version, features, processors};
-use types::Scalar;
 
 /// The encodings.
 pub mod encodings {
     use opsmith_core::prelude::*;
 
     /// Text, which is all that PTX has.
-    #[encoding]
+    #[encoding(syntax = crate::text::SYNTAX)]
     pub struct PTX;
 }
 
@@ -46,22 +44,18 @@ pub mod registers {
     pub const NAMES: &[&str] = &[];
 }
 
-/// The classes of instructions.
-pub mod classes {
-    opsmith_core::members! { opsmith_core::Classes:
-        /// It stands for an intrinsic that does nothing but give a result.
-        PURE,
-    }
-}
-
 isa! {
     /// The instructions of PTX.
     pub static NVPTX;
     mod arithmetic;
+    mod barriers;
     mod bits;
     mod compare;
     mod control;
     mod convert;
     mod float;
+    mod matrix;
     mod memory;
+    mod moves;
+    mod warp;
 }

@@ -1,80 +1,44 @@
-//! The rules that tie the modifiers of an instruction together.
+//! The properties of operands that clauses ask for.
 
-use opsmith_core::{Inst, OperandType, Target, Violation};
+use opsmith_core::dotted::Property;
+use opsmith_core::{Flags, Operand, Value};
 
-use crate::types::U32;
-use crate::{Order, Scope, Space, Src};
+use crate::text::{Named, SINK};
+use crate::types::DataType;
 
-type Verdict = Result<(), Violation>;
-
-/// The index of the field with this name.
-pub fn field(inst: &Inst, name: &str) -> Option<usize> {
-    inst.desc().operands.iter().position(|declared| declared.name.as_str() == name)
+macro_rules! properties {
+    ($($name:ident $description:literal = $test:expr;)*) => {$(
+        #[doc = concat!("The operand is ", $description, ".")]
+        #[allow(non_upper_case_globals)]
+        pub const $name: Property = Property { description: $description, test: $test };
+    )*};
 }
 
-fn require<T: OperandType>(inst: &Inst, name: &str, test: impl Fn(T) -> bool, rule: &'static str) -> Verdict {
-    let broken = field(inst, name).filter(|&index| !test(T::from_operand(inst.operands()[index])));
-    broken.map_or(Ok(()), |operand| Err(Violation { operand, rule }))
+/// Whether each constant passes.
+fn constants(values: &[Operand], test: fn(i64) -> bool) -> bool {
+    values.iter().all(|value| !matches!(value.value(), Value::Integer(number) if !test(number)))
 }
 
-fn order(inst: &Inst) -> Order {
-    field(inst, "order").map_or(Order::Unstated, |index| Order::from_operand(inst.operands()[index]))
+fn first(values: &[Operand]) -> Operand {
+    values.first().copied().unwrap_or_default()
 }
 
-fn shared_between_threads(inst: &Inst) -> Verdict {
-    let rule = "only global, shared and generic addresses can be accessed atomically or as volatile";
-    require(inst, "space", |space| matches!(space, Space::Generic | Space::Global | Space::Shared), rule)
+fn bits(values: &[Operand]) -> Option<u32> {
+    DataType::of(first(values)).map(DataType::bits)
 }
 
-/// A load or a store, of which `ordered` is the strongest kind.
-fn access(inst: &Inst, ordered: Order, rule: &'static str) -> Verdict {
-    let is_plain = matches!(order(inst), Order::Unstated | Order::Volatile);
-    require(inst, "order", |order: Order| is_plain || order == Order::Relaxed || order == ordered, rule)?;
-    let rule = "an atomic load or store needs both an ordering and a scope";
-    require(inst, "scope", |scope: Scope| (scope == Scope::Unstated) == is_plain, rule)?;
-    if order(inst) == Order::Unstated { Ok(()) } else { shared_between_threads(inst) }
-}
-
-/// What a load can be.
-pub fn load(inst: &Inst, _: &Target) -> Verdict {
-    access(inst, Order::Acquire, "a load can acquire, but not release")
-}
-
-/// What a store can be.
-pub fn store(inst: &Inst, _: &Target) -> Verdict {
-    let rule = "constant memory and a kernel's parameters cannot be written";
-    require(inst, "space", |space| !matches!(space, Space::Const | Space::Param), rule)?;
-    access(inst, Order::Release, "a store can release, but not acquire")
-}
-
-/// What an atomic update can be.
-pub fn update(inst: &Inst, _: &Target) -> Verdict {
-    require(inst, "order", |order: Order| order != Order::Volatile, "an atomic update cannot be `.volatile`")?;
-    shared_between_threads(inst)
-}
-
-/// A fence has no default scope.
-pub fn scoped(inst: &Inst, _: &Target) -> Verdict {
-    require(inst, "scope", |scope: Scope| scope != Scope::Unstated, "a fence needs a scope")
-}
-
-/// An address is converted to or from a space that has a window among the generic ones.
-pub fn windowed(inst: &Inst, _: &Target) -> Verdict {
-    let rule = "name the space: `.global`, `.shared`, `.const` or `.local`";
-    require(inst, "space", |space| !matches!(space, Space::Generic | Space::Param), rule)
-}
-
-/// Arithmetic on 16-bit floats has one rounding mode.
-pub fn nearest(inst: &Inst, _: &Target) -> Verdict {
-    let Some(operand) = field(inst, "round") else { return Ok(()) };
-    match inst.desc().operands[operand].kind.style.keywords().get(inst.operands()[operand].number() as usize) {
-        Some(&("" | "rn")) => Ok(()),
-        _ => Err(Violation { operand, rule: "16-bit floats can only be rounded with `.rn`" }),
-    }
-}
-
-/// A block has 16 barriers.
-pub fn barrier(inst: &Inst, _: &Target) -> Verdict {
-    let exists = |number: Src<U32>| (0..16).contains(&number.to_operand().number());
-    require(inst, "a", exists, "the number of a barrier must be from 0 to 15")
+properties! {
+    sink "`_`" = |values| values.contains(&SINK);
+    constant "a constant" = |values| matches!(first(values).value(), Value::Integer(_));
+    register "a register" = |values| bits(values).is_some();
+    predicate "a predicate" = |values| bits(values) == Some(1);
+    word "a 32-bit register" = |values| bits(values) == Some(32);
+    negated "a negated register" = |values| first(values).flags.contains(Flags::NEG);
+    unified "an address with `.unified`" = |values| first(values).flags.contains(crate::text::slot::UNIFIED);
+    selected "a register with a selector" = |values| values.len() > 1;
+    function "a function" = |values| Named::of(first(values)) == Some(Named::Function);
+    power_of_two "a power of two" = |values| constants(values, |number| number.count_ones() == 1);
+    multiple_of_8 "a multiple of 8" = |values| constants(values, |number| number % 8 == 0);
+    multiple_of_16 "a multiple of 16" = |values| constants(values, |number| number % 16 == 0);
+    multiple_of_32 "a multiple of 32" = |values| constants(values, |number| number % 32 == 0);
 }

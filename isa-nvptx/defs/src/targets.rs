@@ -12,7 +12,17 @@ macro_rules! with_versions {
             $(#[doc = "This version of PTX, or a later one."] feature $version = all();)*
             $($table)*
         }
+
+        /// Every version, in tenths. Their features come first in the table, and `any_version` follows them.
+        const VERSIONS: &[u32] = &[$(tenths(stringify!($version))),*];
     };
+}
+
+const fn tenths(feature: &str) -> u32 {
+    match feature.as_bytes() {
+        [.., major, minor] => (*major - b'0') as u32 * 10 + (*minor - b'0') as u32,
+        _ => 0,
+    }
 }
 
 with_versions! {
@@ -28,15 +38,36 @@ with_versions! {
     /// The suffix `a`: what no other target need keep.
     pub feature arch_specific;
 
+    /// `sm_90a`.
+    feature sm90a;
+    /// `sm_100a`.
+    feature sm100a;
+    /// `sm_103a`.
+    feature sm103a;
+    /// `sm_107a` and `sm_107f`.
+    feature sm107f;
+    /// The targets with a suffix in the family of sm_100: sm_100, sm_103 and sm_107.
+    feature sm100f = all(sm100, family_specific);
+    /// The same for sm_110, and for sm_101, which was its first name.
+    feature sm110f = all(sm110, family_specific);
+    /// The same for sm_120 and sm_121.
+    feature sm120f = all(sm120, family_specific);
+
     // PTX has no object files, so that a target's number is free to be the first version that knows it.
-    /// Maxwell.
-    generation sm50 { "sm_50"(40), "sm_52"(41) }
+    /// The first Maxwell.
+    generation sm50 { "sm_50"(40) }
+    /// The second Maxwell.
+    generation sm52 { "sm_52"(41) }
     /// Maxwell with half-precision arithmetic.
     generation sm53 { "sm_53"(42) }
-    /// Pascal.
-    generation sm60 { "sm_60"(50), "sm_61"(50), "sm_62"(50) }
+    /// The first Pascal.
+    generation sm60 { "sm_60"(50) }
+    /// The later Pascal.
+    generation sm61 { "sm_61"(50), "sm_62"(50) }
     /// Volta.
-    generation sm70 { "sm_70"(60), "sm_72"(61) }
+    generation sm70 { "sm_70"(60) }
+    /// Volta with integer matrices.
+    generation sm72 { "sm_72"(61) }
     /// Turing.
     generation sm75 { "sm_75"(63) }
     /// The first Ampere.
@@ -46,16 +77,18 @@ with_versions! {
     /// Ada.
     generation sm89 { "sm_89"(78) }
     /// Hopper.
-    generation sm90 { "sm_90"(78), "sm_90a"(80): arch_specific }
+    generation sm90 { "sm_90"(78), "sm_90a"(80): arch_specific + sm90a }
     /// Blackwell for data centres, and its successors in that family.
     generation sm100 {
-        "sm_100"(86), "sm_100a"(86): arch_specific, "sm_100f"(88): family_specific,
-        "sm_101"(86), "sm_101a"(86): arch_specific, "sm_101f"(88): family_specific,
-        "sm_103"(88), "sm_103a"(88): arch_specific, "sm_103f"(88): family_specific,
-        "sm_107"(94), "sm_107a"(94): arch_specific, "sm_107f"(94): family_specific,
+        "sm_100"(86), "sm_100a"(86): arch_specific + sm100a, "sm_100f"(88): family_specific,
+        "sm_103"(88), "sm_103a"(88): arch_specific + sm103a, "sm_103f"(88): family_specific,
+        "sm_107"(94), "sm_107a"(94): arch_specific + sm107f, "sm_107f"(94): family_specific + sm107f,
     }
     /// Blackwell for embedded systems.
-    generation sm110 { "sm_110"(90), "sm_110a"(90): arch_specific, "sm_110f"(90): family_specific }
+    generation sm110 {
+        "sm_101"(86), "sm_101a"(86): arch_specific, "sm_101f"(88): family_specific,
+        "sm_110"(90), "sm_110a"(90): arch_specific, "sm_110f"(90): family_specific,
+    }
     /// Blackwell for workstations.
     generation sm120 {
         "sm_120"(87), "sm_120a"(87): arch_specific, "sm_120f"(88): family_specific,
@@ -70,7 +103,12 @@ pub struct Version(u32);
 impl Version {
     /// Every version, the oldest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        features::FAMILY.features.iter().filter_map(|feature| Self::from_feature(feature.name))
+        VERSIONS.iter().copied().map(Self)
+    }
+
+    /// Its place among all.
+    pub(crate) fn index(self) -> usize {
+        VERSIONS.partition_point(|&other| other < self.0)
     }
 
     /// The version that a feature such as `ptx80` stands for.
@@ -99,7 +137,6 @@ impl Version {
 
     /// The newest version that `target` allows.
     pub fn of(target: &Target) -> Self {
-        // The versions come first in the table.
         let allowed = Self::all().enumerate().take_while(|(index, _)| target.features().contains(*index));
         allowed.last().map_or(Self(0), |(_, version)| version)
     }
@@ -110,9 +147,15 @@ impl Version {
         if self < first {
             return Err(TargetError(format!("{target} needs PTX {first} or later, not {self}")));
         }
-        let later: String =
-            Self::all().filter(|other| *other > self).map(|other| format!(",-{}", other.feature())).collect();
-        target.adjusted(&format!("-{}{later}", <features::any_version as opsmith_core::Feature>::NAME))
+        Ok(self.hold(target))
+    }
+
+    /// The same, even if this version does not know the processor.
+    pub(crate) fn hold(self, target: &Target) -> Target {
+        let mut features = target.features();
+        features.0[0] = features.0[0] & !0 << (VERSIONS.len() + 1) | !(!0 << (self.index() + 1));
+        let is_own = |processor: &opsmith_core::Processor| std::ptr::eq(processor, target.processor());
+        Target::new(target.family(), target.family().processors.iter().position(is_own).unwrap_or(0), features)
     }
 }
 

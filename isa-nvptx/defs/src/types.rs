@@ -28,24 +28,6 @@ pub trait Scalar {
     const TYPE: DataType;
     /// The types of the IR that it stands for.
     const IR: &'static [Type];
-    #[doc(hidden)]
-    const CLASS: crate::Class = crate::Class::holding(Self::IR[0]);
-    #[doc(hidden)]
-    const CONSTANTS: Constants = match (Self::TYPE.nature(), Self::TYPE.bits()) {
-        (Nature::Bits, 32..) => Constants::Bits,
-        (Nature::Bits | Nature::Signed | Nature::Unsigned, _) => Constants::Integer,
-        _ if matches!(Self::TYPE, DataType::F32 | DataType::F64) => Constants::Float,
-        _ => Constants::None,
-    };
-}
-
-#[doc(hidden)]
-#[derive(PartialEq)]
-pub enum Constants {
-    None,
-    Integer,
-    Float,
-    Bits,
 }
 
 macro_rules! scalars {
@@ -107,6 +89,7 @@ scalars! {
     E3m2x2 "e3m2x2" Format 16;
     E2m1x2 "e2m1x2" Format 8;
     Ue8m0x2 "ue8m0x2" Format 16;
+    Ue5m3x2 "ue5m3x2" Format 16;
     S2f6x2 "s2f6x2" Format 16;
     E4m3x4 "e4m3x4" Format 32;
     E5m2x4 "e5m2x4" Format 32;
@@ -123,16 +106,57 @@ scalars! {
     U2 "u2" Format 32;
     S2 "s2" Format 32;
     B1 "b1" Format 32;
+    Ue8m0 "ue8m0" Format 32;
+    Ue4m3 "ue4m3" Format 32;
+    B8x16 "b8x16" Format 32;
+    B6x16P32 "b6x16_p32" Format 32;
+    B4x16P64 "b4x16_p64" Format 32;
 }
 
+/// An integer type of which there is one twice as wide.
+pub trait Widens: Scalar {
+    /// That type.
+    type Wide: Scalar;
+}
+
+macro_rules! widens {
+    ($($Narrow:ident => $Wide:ident),*) => {$(
+        impl Widens for $Narrow {
+            type Wide = $Wide;
+        }
+    )*};
+}
+
+widens!(U16 => U32, U32 => U64, S16 => S32, S32 => S64);
+
 impl DataType {
+    /// How many types there are.
+    pub(crate) const COUNT: usize = FACTS.len();
+
+    /// The type at this place in the enum.
+    pub(crate) const fn at(index: usize) -> Self {
+        FACTS[index].0
+    }
+
+    /// The untyped registers of this width; for one bit, the predicates.
+    pub const fn untyped(bits: u32) -> Self {
+        match bits {
+            1 => Self::Pred,
+            ..=8 => Self::B8,
+            9..=16 => Self::B16,
+            17..=32 => Self::B32,
+            33..=64 => Self::B64,
+            _ => Self::B128,
+        }
+    }
+
     /// The type with this name, which has no dot.
     pub fn named(word: &[u8]) -> Option<Self> {
         FACTS.iter().find(|facts| facts.1.as_bytes() == word).map(|facts| facts.0)
     }
 
     /// Every type.
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
         FACTS.iter().map(|facts| facts.0)
     }
 

@@ -1,9 +1,10 @@
 //! Where each value is, and the copies and loads that bring it there.
 
 use opsmith_codegen::ir::{Block, Detail, Type, Value};
-use opsmith_core::{self as core, Inst, Kind, Operand, Values};
-use opsmith_nvptx_defs::types::{B8, B16, B32, B64, Pred};
-use opsmith_nvptx_defs::{And, Class, Ld, Mov, Named, Offset, SetpNe, Space};
+use opsmith_core::{self as core, Inst, Kind, Operand};
+use opsmith_nvptx_defs::text::{Named, admits};
+use opsmith_nvptx_defs::types::{B8, B16, B32, B64, DataType, Pred};
+use opsmith_nvptx_defs::{And, Compare, Ld, Mov, Setp, Space};
 use smallvec::SmallVec;
 
 use super::{Body, Result};
@@ -13,7 +14,7 @@ pub type Operands = SmallVec<[Operand; 4]>;
 
 impl Body<'_> {
     pub fn fresh(&mut self, ty: Type) -> Operand {
-        let class = Class::holding(ty);
+        let class = class(ty);
         self.counts[class as usize] += 1;
         class.register(self.counts[class as usize] - 1)
     }
@@ -43,21 +44,24 @@ impl Body<'_> {
     pub fn home(&self, value: Value) -> Operand {
         match self.function[value].detail {
             Detail::Bits(_) => Operand::integer(self.function.constant_signed(value).unwrap_or_default()),
-            Detail::Global(global) => Named::Variable.symbol(global.as_u32()),
+            Detail::Global(global) if self.space_of(value) == Some(Space::Shared) => {
+                Named::Shared.symbol(global.as_u32())
+            }
+            Detail::Global(global) => Named::Global.symbol(global.as_u32()),
             _ => self.homes[value],
         }
     }
 
     fn copy(&mut self, to: Operand, from: Operand, ty: Type) -> Result {
-        match Class::holding(ty) {
-            Class::Predicate => self.emit(Mov::<Pred>::new(to, from)),
-            Class::Bits16 => self.emit(Mov::<B16>::new(to, from)),
-            Class::Bits32 => self.emit(Mov::<B32>::new(to, from)),
-            Class::Bits64 => self.emit(Mov::<B64>::new(to, from)),
+        match class(ty) {
+            DataType::Pred => self.emit(Mov::<Pred>::new(to, from)),
+            DataType::B16 => self.emit(Mov::<B16>::new(to, from)),
+            DataType::B32 => self.emit(Mov::<B32>::new(to, from)),
+            _ => self.emit(Mov::<B64>::new(to, from)),
         }
     }
 
-    fn fresh_copy(&mut self, from: Operand, ty: Type) -> Result<Operand> {
+    pub fn fresh_copy(&mut self, from: Operand, ty: Type) -> Result<Operand> {
         let register = self.fresh(ty);
         self.copy(register, from, ty).map(|()| register)
     }
@@ -70,17 +74,22 @@ impl Body<'_> {
         self.in_register(self.home(value), self.function[value].ty)
     }
 
+    /// A register, or a variable that is accessed in its own space.
+    pub fn address_of(&mut self, value: Value) -> Result<Operand> {
+        if matches!(self.function[value].detail, Detail::Global(_)) {
+            Ok(self.home(value))
+        } else {
+            self.register_of(value)
+        }
+    }
+
     /// `operand` as a field of this kind can hold it.
-    pub fn fit(&mut self, operand: Operand, ty: Type, kind: &Kind, inst: &mut Inst) -> Result<Operand> {
+    pub fn fit(&mut self, operand: Operand, ty: Type, kind: &'static Kind, inst: &mut Inst) -> Result<Operand> {
         if let Some(lanes) = self.lanes_of(operand) {
             let lanes = lanes.into_iter().map(|lane| self.in_register(lane, ty.lane()));
             return Ok(inst.list(lanes.collect::<Result<Operands>>()?));
         }
-        if matches!(kind.values, Values::Tested(test) if test(&[operand])) {
-            Ok(operand)
-        } else {
-            self.in_register(operand, ty)
-        }
+        if admits(kind, operand) { Ok(operand) } else { self.in_register(operand, ty) }
     }
 
     /// The phis of a block take their values all at once, so that one that feeds another is saved first.
@@ -104,23 +113,25 @@ impl Body<'_> {
     }
 
     pub fn parameter(&mut self, index: u32, value: Value) -> Result {
-        let (ty, home, address) = (self.function[value].ty, self.define(value), Named::Parameter.symbol(index));
+        let (ty, home, address) = (self.function[value].ty, self.define(value), Named::KernelParameter.symbol(index));
         if ty == Type::I1 {
             let [byte, bit] = [Type::I16; 2].map(|ty| self.fresh(ty));
-            self.emit(Ld { space: Space::Param, ..Ld::<B8>::new(byte, address) })?;
-            self.emit(And::<B16>::new(bit, byte, Operand::integer(1)))?;
-            return self.emit(SetpNe::<B16>::new(home, bit, Operand::integer(0)));
+            self.emit(Ld::<B8>::new(byte, address).with_space(Space::Param))?;
+            self.emit(And::<B16>::new(bit, byte, 1))?;
+            return self.emit(Setp::<B16>::new(home, bit, 0, Compare::Ne));
         }
         let registers = self.lanes_of(home).unwrap_or_else(|| Operands::from_slice(&[home]));
         let bytes = ty.bytes() as usize / registers.len();
-        (0..).step_by(bytes).zip(registers).try_for_each(|(offset, register)| {
-            let (offset, space) = (Offset(offset), Space::Param);
-            match bytes {
-                1 => self.emit(Ld { offset, space, ..Ld::<B8>::new(register, address) }),
-                2 => self.emit(Ld { offset, space, ..Ld::<B16>::new(register, address) }),
-                4 => self.emit(Ld { offset, space, ..Ld::<B32>::new(register, address) }),
-                _ => self.emit(Ld { offset, space, ..Ld::<B64>::new(register, address) }),
-            }
+        (0..).step_by(bytes).zip(registers).try_for_each(|(offset, register)| match bytes {
+            1 => self.emit(Ld::<B8>::new(register, (address, offset)).with_space(Space::Param)),
+            2 => self.emit(Ld::<B16>::new(register, (address, offset)).with_space(Space::Param)),
+            4 => self.emit(Ld::<B32>::new(register, (address, offset)).with_space(Space::Param)),
+            _ => self.emit(Ld::<B64>::new(register, (address, offset)).with_space(Space::Param)),
         })
     }
+}
+
+/// The type of the narrowest registers that hold a type of the IR.
+fn class(ty: Type) -> DataType {
+    if ty == Type::I1 { DataType::Pred } else { DataType::untyped(ty.bits().clamp(16, 64)) }
 }

@@ -1,14 +1,18 @@
 //! The instructions of a kernel. PTX has as many registers as one likes, so that each is written as it is selected.
 
 mod homes;
+mod offsets;
 
 use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
-use opsmith_core::{Diagnostic, Flags, Inst, Operand, Text};
-use opsmith_nvptx_defs::{Bra, MovPack, MovUnpack, NVPTX, Named, Ret, Version, features};
+use opsmith_core::{Diagnostic, Flags, Inst, Operand, OperandType, Text};
+use opsmith_nvptx_defs::text::{Named, Names, Numbered};
+use opsmith_nvptx_defs::types::B32;
+use opsmith_nvptx_defs::{Address, Bra, MovPack, MovUnpack, NVPTX, Ret, Version, features, pointee};
 
 use self::homes::Operands;
-use crate::lower::is_packed;
+use self::offsets::Offsets;
+use crate::lower::{is_packed, special};
 use crate::output::Output;
 
 /// The caller knows the place of an error.
@@ -21,6 +25,7 @@ pub struct Body<'a> {
     /// Where each value is. A vector that is not packed is a list in `lanes`.
     homes: SecondaryMap<Value, Operand>,
     lanes: Vec<Operand>,
+    offsets: Offsets,
     /// How many registers of each class there are.
     counts: [u32; 4],
     /// How many of those belong to phis, which come first.
@@ -32,7 +37,8 @@ impl<'a> Body<'a> {
     pub fn write(function: &'a Function, output: &'a mut Output) -> std::result::Result<(Text, [u32; 4]), Diagnostic> {
         let selection = Selection::new(&NVPTX, &output.target, function, |_, _| true);
         let (homes, text) = (SecondaryMap::with_capacity(function.value_count()), Text::new());
-        let mut body = Self { function, output, text, homes, lanes: Vec::new(), counts: [0; 4], phi_counts: [0; 4] };
+        let (lanes, offsets) = (Vec::new(), Offsets::new(function));
+        let mut body = Self { function, output, text, homes, lanes, offsets, counts: [0; 4], phi_counts: [0; 4] };
         function.blocks().flat_map(|block| function.phis(block)).for_each(|&phi| _ = body.define(phi));
         body.phi_counts = body.counts;
 
@@ -43,12 +49,13 @@ impl<'a> Body<'a> {
         let mut inst = Inst::default();
         for block in function.blocks() {
             if block != Block::ENTRY {
-                Named::Block.print(&mut body.text, block.as_u32());
+                Numbered(&[]).write(Named::Label.symbol(block.as_u32()), &mut body.text);
                 body.text.str(":\n");
             }
             for &value in function.body(block) {
                 match selection.get(value) {
-                    Choice::Matched(found) => body.matched(value, found, &mut inst).map_err(at(value))?,
+                    _ if body.offsets.is_absorbed(value) => {}
+                    Choice::Matched(found) => body.matched(block, value, found, &mut inst).map_err(at(value))?,
                     Choice::Unmatched => body.unmatched(block, value).map_err(at(value))?,
                     Choice::Absorbed => {}
                 }
@@ -65,12 +72,19 @@ impl<'a> Body<'a> {
         self.write_inst(&instruction.into())
     }
 
-    fn matched(&mut self, value: Value, found: Match<'_>, inst: &mut Inst) -> Result {
+    fn matched(&mut self, block: Block, value: Value, found: Match<'_>, inst: &mut Inst) -> Result {
         inst.reset(found.desc);
+        let mut address = self.function[value].access().map(|_| self.function.args(value)[0]);
         for (index, (input, declared)) in found.inputs.iter().zip(found.desc.operands).enumerate() {
             let (operand, ty) = match *input {
                 Input::Unset => continue,
                 Input::Result => (self.define(value), self.function[value].ty),
+                Input::Value(source, _) if address.take_if(|address| *address == source).is_some() => {
+                    let (base, offset) = self.offsets.split(self.function, block, source);
+                    let base = self.address_of(base)?;
+                    Address::<pointee::InSpace>::from((base, offset)).store(inst, index);
+                    continue;
+                }
                 Input::Value(source, _) => (self.home(source), self.function[source].ty),
                 Input::Number(number) if declared.kind.is_immediate() => {
                     inst.operands_mut()[index] = Operand::integer(number);
@@ -97,7 +111,7 @@ impl<'a> Body<'a> {
             (Op::AddrSpaceCast, &[source], _) => self.cast_address(value, source)?,
             (Op::BuildVector, &[low, high], _) if is_packed(ty) => {
                 let (halves, packed) = ([self.register_of(low)?, self.register_of(high)?], self.define(value));
-                self.emit(MovPack::new(packed, halves))?;
+                self.emit(MovPack::<B32>::new(packed, halves))?;
             }
             (Op::BuildVector, lanes, _) => {
                 self.homes[value] = self.list(&lanes.iter().map(|&lane| self.home(lane)).collect::<Operands>());
@@ -105,6 +119,9 @@ impl<'a> Body<'a> {
             (Op::ExtractElement, &[vector, index], _) => {
                 let lanes = self.lanes_of(self.home(vector)).map_or_else(|| self.unpack(vector), Ok)?;
                 self.homes[value] = lanes[self.home(index).number() as usize];
+            }
+            (Op::Intrinsic, [], _) if let Some(read) = function[value].intrinsic().and_then(special) => {
+                self.homes[value] = self.fresh_copy(read, ty)?;
             }
             (Op::Fence, ..) if let Some(access) = function[value].access() => self.fence(access)?,
             (Op::Jump, _, &[to]) => {
@@ -141,14 +158,14 @@ impl<'a> Body<'a> {
 
     fn unpack(&mut self, packed: Value) -> Result<Operands> {
         let halves = [self.fresh(Type::I16), self.fresh(Type::I16)];
-        self.emit(MovUnpack::new(halves, self.home(packed))).map(|()| Operands::from_slice(&halves))
+        self.emit(MovUnpack::<B32>::new(halves, self.home(packed))).map(|()| Operands::from_slice(&halves))
     }
 
     fn jump(&mut self, from: Block, to: Block, guard: Operand) -> Result {
         if follows(from, to) {
             return Ok(());
         }
-        self.emit(Bra { guard: guard.into(), ..Bra::new(Named::Block.symbol(to.as_u32())) })
+        self.emit(Bra { guard: guard.into(), ..Bra::new(Named::Label.symbol(to.as_u32())) })
     }
 }
 

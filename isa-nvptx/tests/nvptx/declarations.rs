@@ -2,7 +2,7 @@
 
 use opsmith_core::Instruction;
 use opsmith_nvptx::types::{B32, Bf16, F32, Pred};
-use opsmith_nvptx::{LdV2, Min, Offset, Reg, Space, parse, target};
+use opsmith_nvptx::{Ld, Min, Reg, Space, Vector, parse, target};
 
 fn error(line: &str, name: &str, version: &str) -> String {
     parse(line, &target(name, Some(version)).unwrap()).unwrap_err().message().to_owned()
@@ -17,10 +17,10 @@ fn structs_print_and_parse() {
     assert_eq!(Min::<F32>::parse("@%p3 min.NaN.f32.ftz %r0, %r1, %r2", &sm_80), Ok(min));
     assert!(min.nan().0);
 
-    let load =
-        LdV2 { space: Space::Shared, offset: Offset(-8), ..LdV2::<B32>::new([Reg::new(1), Reg::new(5)], Reg::new(2)) };
+    let load = Ld::<B32>::new([Reg::new(1), Reg::new(5)], (Reg::new(2), -8));
+    let load = load.with_space(Space::Shared).with_vector(Vector::V2);
     assert_eq!(load.print(&sm_80).unwrap(), "ld.shared.v2.b32 {%r1, %r5}, [%rd2+-8]");
-    assert_eq!(LdV2::parse(&load.print(&sm_80).unwrap(), &sm_80), Ok(load));
+    assert_eq!(Ld::parse(&load.print(&sm_80).unwrap(), &sm_80), Ok(load));
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn bf16_has_no_ftz() {
     let line = "min.ftz.bf16 %rs0, %rs1, %rs2";
     assert_eq!(
         error(line, "sm_90", "9.0"),
-        "`.ftz` does not exist for `.bf16`; `min` takes it with .f16, .f16x2, .f32"
+        "`.ftz` does not exist for `.bf16`; `min` takes it with .f16, .f16x2 and .f32"
     );
     let sm_80 = target("sm_80", None).unwrap();
     assert!(Min::<Bf16>::parse(line, &sm_80).is_err());
@@ -37,25 +37,48 @@ fn bf16_has_no_ftz() {
 
 #[test]
 fn a_form_or_a_modifier_needs_its_target_and_version() {
-    assert!(error("add.bf16 %rs0, %rs1, %rs2", "sm_80", "9.0").starts_with("`add.bf16` does not exist on sm_80"));
-    assert!(error("cvt.f32.bf16 %r0, %rs1", "sm_80", "7.0").starts_with("`cvt.f32.bf16` does not exist"));
-    assert_eq!(error("min.NaN.f32 %r0, %r1, %r2", "sm_75", "9.0"), "`nan` of `min` is not available on sm_75");
-    assert!(error("fence.sc.cluster", "sm_80", "9.0").contains("`.cluster` needs sm_90"));
+    let cases = [
+        ("add.bf16 %rs0, %rs1, %rs2", "sm_80", "9.0", "`add.bf16` needs sm_90; this module targets sm_80"),
+        ("add.bf16 %rs0, %rs1, %rs2", "sm_80", "7.0", "`add.bf16` needs sm_90 and PTX 7.8; this module targets sm_80"),
+        ("cvt.f32.bf16 %r0, %rs1", "sm_80", "7.0", "`cvt.f32.bf16` needs PTX 7.1; this module has `.version 7.0`"),
+        ("min.NaN.f32 %r0, %r1, %r2", "sm_75", "9.0", "`.NaN` needs sm_80; this module targets sm_75"),
+        ("fence.sc.cluster", "sm_80", "9.0", "`.cluster` needs sm_90; this module targets sm_80"),
+        ("mov.u32 %r0, %clusterid.x", "sm_89", "8.0", "`%clusterid` needs sm_90; this module targets sm_89"),
+        (
+            "ld.volatile.local.b32 %r0, [%rd0]",
+            "sm_80",
+            "8.0",
+            "`.volatile` with `.local` needs PTX 9.1; this module has `.version 8.0`",
+        ),
+        (
+            "cvt.rs.f16x2.f32 %r0, %r1, %r2, %r3",
+            "sm_100",
+            "9.0",
+            "`.rs` needs sm_100a or sm_103a; this module targets sm_100",
+        ),
+    ];
+    for (line, name, version, message) in cases {
+        assert_eq!(error(line, name, version), message);
+    }
 }
 
 #[test]
-fn wrong_lines_get_the_reason() {
+fn wrong_lines_get_the_reason_and_the_way_out() {
     let cases = [
-        ("mim.f32 %r0, %r1, %r2", "unknown instruction `mim`"),
-        ("min.b32 %r0, %r1, %r2", "`min.b32` does not exist; `min` takes .u16"),
-        ("min.ftz.ftz.f32 %r0, %r1, %r2", "repeats"),
-        ("min.f32 %rd0, %r1, %r2", "`d` of `min` must be a 32-bit register"),
-        ("min.f32 %r0, %r1", "expected `,`"),
-        ("min.f32 %r0, %r1, 1", "does not have the instruction's type"),
-        ("fma.f32 %r0, %r1, %r2, %r3", "must be given: `.rn`"),
-        ("ld.relaxed.global.b32 %r0, [%rd0]", "both an ordering and a scope"),
-        ("ld.v4.b32 {%r0, %r1}, [%rd0]", "as many registers"),
-        ("@%r0 ret", "must be a predicate register"),
+        ("mim.f32 %r0, %r1, %r2", "unknown instruction `mim`; did you mean `min`?"),
+        ("min.b32 %r0, %r1, %r2", "`min` does not exist for `.b32`; it takes .u16"),
+        ("mul.s32 %r0, %r1, %r2", "`mul` does not exist for `.s32`; use `mul.lo`, `mul.hi` or `mul.wide`"),
+        ("min.ftz.ftz.f32 %r0, %r1, %r2", "`.ftz` repeats"),
+        ("min.f32 %rd0, %r1, %r2", "`d` of `min.f32` must be a .b32 or .f32 register, not a .b64 register"),
+        ("add.s32 %r0, %r1", "`add.s32` takes `d, a, b`, but 2 operands are given"),
+        ("min.f32 %r0, %r1, 1", "register or a float, not an integer"),
+        ("fma.f32 %r0, %r1, %r2, %r3", "`fma.f32` needs `.rn`, `.rz`, `.rm` or `.rp`"),
+        ("add.rz.f16 %rs0, %rs1, %rs2", "`add.f16` cannot have `.rz`; use `.rn`"),
+        ("ld.relaxed.global.b32 %r0, [%rd0]", "in `ld`, `.relaxed` needs `.cta`, `.cluster`, `.gpu` or `.sys`"),
+        ("ld.volatile.ca.b32 %r0, [%rd0]", "in `ld`, `.volatile` cannot have `.ca`"),
+        ("ld.v4.b32 {%r0, %r1}, [%rd0]", "must be a list of 4 in braces"),
+        ("bar.sync 16", "needs `a` to be from 0 to 15"),
+        ("@%r0 ret", "a guard must be a predicate register"),
     ];
     for (line, words) in cases {
         let message = error(line, "sm_80", "8.0");

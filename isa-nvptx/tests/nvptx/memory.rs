@@ -55,7 +55,7 @@ fn an_access_is_no_wider_than_its_alignment() {
 #[test]
 fn constant_memory_cannot_be_written() {
     let error = compile("sm_80", &kernel("ptr addrspace(4) %c", "", "store i32 1, ptr addrspace(4) %c")).unwrap_err();
-    assert_eq!(error, "2:1: error: constant memory and a kernel's parameters cannot be written");
+    assert_eq!(error, "2:1: error: `st.b32` cannot have `.const`");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn a_module_with_typed_pointers_compiles() {
 
 	ld.param.b64 %rd0, [$param0];
 	ld.param.b32 %r0, [$param1];
-	mov.u32 %r1, %tid.x;
+	mov.b32 %r1, %tid.x;
 	neg.f32 %r2, %r0;
 	st.shared.b32 [$variable0+12], %r2;
 	bar.sync 0;

@@ -38,9 +38,12 @@ fn marker(ty: &Ident) -> TokenStream {
 }
 
 fn capitalised(name: &Ident) -> String {
-    let mut word = name.to_string();
-    word.get_mut(..1).map(str::make_ascii_uppercase);
-    word
+    let word = |word: &str| {
+        let mut word = word.to_owned();
+        word.get_mut(..1).map(str::make_ascii_uppercase);
+        word
+    };
+    name.to_string().split('_').map(word).collect()
 }
 
 /// Removes each `name(..)` from `keys`, and returns what stood in their brackets.
@@ -175,4 +178,24 @@ pub fn gates(
         });
     }
     (quote!(where Self: #declared), items)
+}
+
+/// A text-only instruction has many modifiers, so each gets a setter. Those that some form lacks have theirs already.
+pub fn setters(item: &ItemStruct, operands: &[Operand], instances: &[Instance]) -> TokenStream {
+    if instances[0].keys.has_opcode() {
+        return TokenStream::new();
+    }
+    let is_gated = |field: &Ident| instances.iter().any(|instance| instance.modifiers.contains(field));
+    let setters = operands.iter().filter(|operand| operand.defaulted && !is_gated(&operand.name)).map(|operand| {
+        let (Operand { name: field, ty, .. }, setter) = (operand, format_ident!("with_{}", operand.name));
+        quote! {
+            /// Sets this field.
+            #[inline]
+            pub fn #setter(self, value: impl ::core::convert::Into<#ty>) -> Self {
+                Self { #field: value.into(), ..self }
+            }
+        }
+    });
+    let (name, (generics, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+    quote!(#[allow(dead_code, clippy::needless_update)] impl #generics #name #arguments { #(#setters)* })
 }

@@ -6,8 +6,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Expr, Ident, LitStr, Meta};
 
+use super::operands::{Operand, index_of};
 use crate::facts::{Facts, flatten};
-use crate::list::{Assignment, Entry, List, Quotable};
+use crate::list::{Assignment, Bracketed, Entry, List, Quotable};
 use crate::predicate::Predicate;
 
 #[derive(FromMeta)]
@@ -17,7 +18,14 @@ pub struct Keys {
     encoding: Vec<Quotable<Ident>>,
     opcode: Option<Opcodes>,
     name: Option<String>,
+    prefix: Option<String>,
     suffix: Option<String>,
+    #[darling(multiple)]
+    first: Vec<List<Ident>>,
+    #[darling(multiple)]
+    last: Vec<List<Ident>>,
+    #[darling(multiple)]
+    pub require: Vec<Bracketed>,
     #[darling(multiple)]
     aliases: Vec<List<Entry<LitStr, Predicate>>>,
     #[darling(multiple)]
@@ -91,14 +99,27 @@ impl Keys {
     }
 
     /// The mnemonic up to its first dot, and a `&Words` with the rest. `types` has a dot before each.
-    pub fn spelling(&self, name: &Ident, types: &str) -> (String, TokenStream) {
+    pub fn spelling(
+        &self,
+        name: &Ident,
+        types: &str,
+        operands: &[Operand],
+        clauses: &[Ident],
+    ) -> syn::Result<(String, TokenStream)> {
         let mut mnemonic = self.mnemonic(name);
         let lead = mnemonic.split_off(mnemonic.find('.').unwrap_or(mnemonic.len()));
-        let tail = self.suffix.as_ref().map_or(String::new(), |suffix| format!(".{suffix}"));
-        if lead.is_empty() && tail.is_empty() && types.is_empty() {
-            return (mnemonic, quote!(&__opsmith::dotted::Words::NONE));
-        }
-        (mnemonic, quote!(&__opsmith::dotted::Words { lead: #lead, tail: #tail, types: #types }))
+        let [prefix, suffix] =
+            [&self.prefix, &self.suffix].map(|words| words.as_ref().map_or(String::new(), |words| format!(".{words}")));
+        let set =
+            |fields| flatten(fields).try_fold(0u16, |set, field| index_of(operands, field).map(|at| set | 1 << at));
+        let (first, last) = (set(&self.first)?, set(&self.last)?);
+        let words = quote! {
+            &__opsmith::dotted::Words {
+                lead: #lead, prefix: #prefix, suffix: #suffix, types: #types,
+                first: #first, last: #last, clauses: &[#(#clauses),*],
+            }
+        };
+        Ok((mnemonic, words))
     }
 
     /// Each other name as an `Alias`.

@@ -1,5 +1,6 @@
 //! Expands `#[instruction]`.
 
+mod clauses;
 mod forms;
 mod keys;
 mod operands;
@@ -93,11 +94,15 @@ impl Pool {
         let (placements, requires): (Vec<_>, Vec<_>) =
             rows.iter().map(|row| self.place(keys, &signature, row, edition)).unzip();
         let facts = self.constant(quote!(__opsmith::Facts), keys.facts.value());
-        let ((mnemonic, words), aliases) =
-            (keys.spelling(name, &instance.suffixes()), keys.aliases(&keys.mnemonic(name)));
-        let members = member(&rows[0].encoding, quote!(MEMBERS));
-        let words = quote!(__opsmith::expansion::words(#words, #members));
-        let words = self.constant(quote!(Option<&__opsmith::dotted::Words>), words);
+        let mut clauses = Vec::new();
+        for written in &keys.require {
+            let list = clauses::expand(written.0.clone(), operands)?;
+            clauses.push(self.constant(quote!(&[__opsmith::dotted::Clause]), list));
+        }
+        let (mnemonic, words) = keys.spelling(name, &instance.suffixes(), operands, &clauses)?;
+        let (aliases, syntax) = (keys.aliases(&keys.mnemonic(name)), member(&rows[0].encoding, quote!(SYNTAX)));
+        let spelled = quote!(__opsmith::expansion::spelled(#words, #syntax));
+        let spelled = self.constant(quote!(Option<__opsmith::dotted::Spelled>), spelled);
         let ignores = facts::registers(flatten(&keys.ignores));
         let patterns = keys.select.iter().map(|written| pattern::expand(&written.0, operands, &signature));
         let patterns = patterns.collect::<syn::Result<Vec<_>>>()?;
@@ -107,7 +112,7 @@ impl Pool {
         let desc = quote! {
             __opsmith::Desc {
                 name: __opsmith::Name::new(#mnemonic),
-                words: #words,
+                spelled: #spelled,
                 aliases: &[#(#aliases),*],
                 operands: &#signature,
                 placements: &[#(#placements),*],
@@ -199,6 +204,7 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
             }
             let mnemonic = instances[0].keys.mnemonic(name);
             let (bound, methods) = forms::gates(&declaration.item, &mnemonic, &operands, &instances);
+            let methods = [methods, forms::setters(&declaration.item, &operands, &instances)].into_iter().collect();
             implementations.extend([methods, typed::constructor(&declaration.item, &operands, &bound)]);
             Ok::<_, darling::Error>(mnemonic)
         });

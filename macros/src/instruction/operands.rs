@@ -36,6 +36,14 @@ impl Operand {
     }
 }
 
+/// The index of the field with this name.
+pub fn index_of(operands: &[Operand], name: &Ident) -> syn::Result<u8> {
+    operands.iter().position(|operand| operand.name == *name).map(|index| index as u8).ok_or_else(|| {
+        let names: Vec<_> = operands.iter().map(|operand| operand.name.to_string()).collect();
+        syn::Error::new(name.span(), format!("this is no field of the struct; use one of: {}", names.join(", ")))
+    })
+}
+
 /// Reads the fields, and takes the markers off them whether or not they are right.
 pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
     let is_marker = |attribute: &mut syn::Attribute| {

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprCall, ExprLit, ExprMethodCall, Ident, Lit, Result, Type, UnOp};
 
-use super::operands::Operand;
+use super::operands::{Operand, index_of};
 use crate::predicate::Predicate;
 
 /// The expression as a `Pattern`. `signature` names the list of the operands.
@@ -79,11 +79,7 @@ impl Reader<'_> {
     }
 
     fn field(&self, written: &Expr) -> Result<u8> {
-        let index = self.operands.iter().position(|operand| is_named(written, &operand.name.to_string()));
-        index.map(|index| index as u8).ok_or_else(|| {
-            let names: Vec<_> = self.operands.iter().map(|operand| operand.name.to_string()).collect();
-            Error::new(written.span(), format!("this is no field of the struct; use one of: {}", names.join(", ")))
-        })
+        index_of(self.operands, &syn::parse2(written.to_token_stream())?)
     }
 
     fn clause(&mut self, call: &ExprMethodCall, guards: &mut Vec<TokenStream>) -> Result<()> {

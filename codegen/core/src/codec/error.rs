@@ -57,8 +57,9 @@ pub(crate) enum Misfit {
     Rule(&'static str),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Cause {
+    Stated(Box<(Option<usize>, String)>),
     Missing,
     NoSuchForm,
     NeedsPartner,
@@ -67,7 +68,7 @@ enum Cause {
 }
 
 /// An instruction that the target lacks, or whose operands no form of it can hold.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct EncodeError {
     desc: &'static Desc,
     target: Target,
@@ -78,6 +79,11 @@ impl EncodeError {
     /// The error for an instruction that `target` does not have.
     pub fn missing(desc: &'static Desc, target: &Target) -> Self {
         Self { desc, target: *target, cause: Cause::Missing }
+    }
+
+    /// The error that a [`Syntax`](crate::dotted::Syntax) finds, perhaps in the operand with this index.
+    pub fn stated(desc: &'static Desc, target: &Target, operand: Option<usize>, message: String) -> Self {
+        Self { desc, target: *target, cause: Cause::Stated(Box::new((operand, message))) }
     }
 
     pub(crate) fn no_form(inst: &Inst, target: &Target) -> Self {
@@ -101,11 +107,15 @@ impl EncodeError {
 
     /// The operand at fault, as an index into [`Inst::operands`].
     pub fn operand_index(&self) -> Option<usize> {
-        if let Cause::Operand { index, .. } = self.cause { Some(index) } else { None }
+        match &self.cause {
+            Cause::Operand { index, .. } => Some(*index),
+            Cause::Stated(stated) => stated.0,
+            _ => None,
+        }
     }
 
     fn write_missing(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words = self.desc.words.unwrap_or(&crate::dotted::Words::NONE);
+        let words = self.desc.spelled.map_or(&crate::dotted::Words::NONE, |spelled| spelled.words);
         write!(f, "`{}{words}` does not exist on {}", self.desc.mnemonic(&self.target), self.target)?;
         let having = self.target.family().targets().filter(|other| self.desc.on(other).exists_on(other));
         let names: Vec<_> = having.map(|other| other.processor().name).collect();
@@ -155,6 +165,7 @@ impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mnemonic, target) = (self.desc.mnemonic(&self.target), &self.target);
         let (declared, value, misfit) = match self.cause {
+            Cause::Stated(ref stated) => return f.write_str(&stated.1),
             Cause::Missing => return self.write_missing(f),
             Cause::NoSuchForm => return write!(f, "`{mnemonic}` has no such form on {target}"),
             Cause::NeedsPartner => return write!(f, "`{mnemonic}` is one half of a pair; join two with `::`"),

@@ -58,9 +58,9 @@ impl Inst {
     }
 
     fn pack(&mut self, target: &Target) -> Result<pack::Packed, EncodeError> {
-        if self.desc().words.is_some() {
+        if let Some(spelled) = self.desc().spelled {
             let encoded = Encoded { bytes: [0; MAX_BYTES], len: 0 };
-            return crate::dotted::check(self, target).map(|()| pack::Packed { encoded, unresolved: None });
+            return (spelled.syntax.check)(self.view(), target).map(|()| pack::Packed { encoded, unresolved: None });
         }
         self.first.desc = self.first.desc.on(target);
         let given = self.form();

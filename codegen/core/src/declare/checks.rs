@@ -9,7 +9,7 @@ use super::kind::{Kind, Values};
 use super::layout::Member;
 use super::run::Meaning;
 use crate::compile_time::{Message, each, fail};
-use crate::dotted::Words;
+use crate::dotted::{Spelled, Syntax, Words};
 use crate::name::Name;
 use crate::predicate::Predicate;
 
@@ -58,9 +58,9 @@ pub const fn needs_no_opcode(encodings: &[&[Member]]) {
     }
 }
 
-/// An encoding without bits makes an instruction text only.
-pub const fn words(words: &'static Words, members: &[Member]) -> Option<&'static Words> {
-    if members[0].layout.size == 0 { Some(words) } else { None }
+/// An encoding with a syntax of its own makes an instruction text only.
+pub const fn spelled(words: &'static Words, syntax: Option<&'static Syntax>) -> Option<Spelled> {
+    if let Some(syntax) = syntax { Some(Spelled { words, syntax }) } else { None }
 }
 
 /// The file and the line of the caller's tokens.
@@ -134,7 +134,7 @@ const fn holds(field: &Field, kind: &Kind) -> bool {
     let (lowest, highest) = field.range();
     match kind.values {
         Values::Field => true,
-        Values::Tested(_) => false,
+        Values::Stated(_) => false,
         Values::Range(low, high) => lowest <= low && high <= highest,
         Values::Coded(lists) => {
             each!(runs in lists => {

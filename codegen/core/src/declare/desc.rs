@@ -6,7 +6,7 @@ use super::implicit::{Effects, Registers};
 use super::kind::{Kind, MAX_RELATED, Width};
 use super::layout::{Facts, Layout};
 use crate::compile_time::{each, fail};
-use crate::dotted::Words;
+use crate::dotted::Spelled;
 use crate::name::Name;
 use crate::pattern::Pattern;
 use crate::predicate::Predicate;
@@ -194,7 +194,7 @@ pub struct Desc {
     /// The mnemonic.
     pub name: Name,
     /// What follows the mnemonic, if the instruction is text only.
-    pub words: Option<&'static Words>,
+    pub spelled: Option<Spelled>,
     /// Its other names.
     pub aliases: &'static [Alias],
     /// The struct's fields, in their order.

@@ -20,8 +20,8 @@ pub enum Values {
     Range(i64, i64),
     /// Any number that the encoding's field holds.
     Field,
-    /// Without an encoding: whatever passes the test, which gets the operand or the elements of a list.
-    Tested(fn(&[Operand]) -> bool),
+    /// In a text-only encoding: what this says, in the terms of its [`Syntax`](crate::dotted::Syntax).
+    Stated(&'static (dyn std::any::Any + Send + Sync)),
 }
 
 /// The operands that a kind's [`related`](Kind::related) names stand for; absent where the instruction has none.
@@ -270,6 +270,34 @@ pub trait OperandType: Sized {
     #[inline]
     fn load(view: View<'_>, index: usize) -> Self {
         Self::from_operand(view.operands[index])
+    }
+}
+
+/// An operand of a text-only instruction that may be left out, or a modifier that need not be printed.
+impl<T: OperandType> OperandType for Option<T> {
+    const KIND: &'static Kind = &Kind {
+        default: Operand::ABSENT,
+        style: match T::KIND.style {
+            Style::Annotation(keywords) | Style::Modifier(keywords) => Style::Modifier(keywords),
+            _ => Style::Omittable,
+        },
+        ..*T::KIND
+    };
+
+    fn from_operand(operand: Operand) -> Self {
+        (!operand.is_absent()).then(|| T::from_operand(operand))
+    }
+
+    fn to_operand(&self) -> Operand {
+        self.as_ref().map_or(Operand::ABSENT, T::to_operand)
+    }
+
+    fn store(&self, inst: &mut Inst, index: usize) {
+        self.iter().for_each(|given| given.store(inst, index));
+    }
+
+    fn load(view: View<'_>, index: usize) -> Self {
+        (!view.operands[index].is_absent()).then(|| T::load(view, index))
     }
 }
 

@@ -104,6 +104,8 @@ pub trait Encoding {
     const NAME: &'static str;
     /// The layouts, the preferred one first.
     const MEMBERS: &'static [Member];
+    /// How its instructions are written, if they are text only.
+    const SYNTAX: Option<&'static crate::dotted::Syntax> = None;
 }
 
 /// Joins the members of several encodings, each with a further opcode offset.

@@ -199,8 +199,8 @@ fn parse<'a>(
 }
 
 pub(crate) fn parse_as(desc: &'static Desc, line: &str, target: &Target) -> Result<Inst, ParseError> {
-    if desc.words.is_some() {
-        return crate::dotted::parse_among(|name| Vec::from_iter(desc.has_name(name).then_some(desc)), line, target);
+    if let Some(spelled) = desc.spelled {
+        return (spelled.syntax.parse)(desc, line, target);
     }
     let mut inst = Inst::default();
     parse(|_, cursor| mnemonic::find(&desc, cursor, target), Cursor::new(line), target, &mut inst).map(|_| inst)

@@ -72,8 +72,8 @@ impl View<'_> {
     /// Appends the assembly text. `symbols` has the name of each [`Symbol`](crate::Symbol), by its number.
     #[inline]
     pub fn print(&self, target: &Target, symbols: &[String], text: &mut Text) {
-        if let Some(words) = self.desc.words {
-            return crate::dotted::print(self, words, target, symbols, text);
+        if let Some(spelled) = self.desc.spelled {
+            return (spelled.syntax.print)(*self, symbols, text);
         }
         self.print_mnemonic(target, text);
         let mut comma = false;

@@ -5,7 +5,7 @@ use opsmith_core::{MAX_NESTING, ParseError};
 use super::lexer::{Lexer, shown};
 
 /// The value of `WARP_SZ`.
-const WARP_SIZE: i64 = 32;
+pub const WARP_SIZE: i64 = 32;
 
 /// The value of a constant expression.
 #[derive(Clone, Copy, Debug, PartialEq)]

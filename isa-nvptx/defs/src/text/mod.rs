@@ -1,41 +1,93 @@
 //! Reading, checking and printing one instruction.
+//!
+//! In an [`Inst`], a modifier is the place of its word in its enum, or absent. The other operands are these:
+//!
+//! | text | value |
+//! |---|---|
+//! | `%r1`, `%v.y` | a [`Virtual`](opsmith_core::Virtual), whose bank is its [`DataType`](crate::types::DataType) |
+//! | `!%p1`, `-%r1` | the same, with [`Flags::NEG`](opsmith_core::Flags::NEG) |
+//! | `7`, `1.5` | an integer, which for a float is its bits in the operand's type |
+//! | `(1.5)` in a call | its bits as written, with `Flags::LITERAL`, and `Flags::WIDE` if they are 64 |
+//! | `name+8` | a [`Symbol`](opsmith_core::Symbol), whose relocation is a [`Named`] |
+//! | `%tid.x` | what [`Special::of`](crate::Special::of) reads |
+//! | `_` | [`SINK`] |
+//! | `[a]`, `[a+8]` | the base alone, or a list of the base and the offset |
+//! | `{a, b}`, `(a, b)` | a list |
+//! | `%r1.b0` | a list of the register and the selector's letters, the first in the lowest byte |
 
+mod argument;
 mod constant;
+mod explain;
+mod gates;
+mod layout;
 mod lexer;
 mod names;
+pub(crate) mod print;
+mod reader;
+pub(crate) mod slot;
+mod spelling;
 
-pub use constant::Constant;
+pub use argument::MAX_WRITTEN_OPERANDS;
+pub use constant::{Constant, WARP_SIZE};
+pub use gates::Availability;
 pub use lexer::Lexer;
 pub use names::{Lookup, Named, Names, Numbered};
-use opsmith_core::{Inst, ParseError, Target, Text, View};
+use opsmith_core::dotted::Syntax;
+use opsmith_core::{EncodeError, Inst, Kind, MAX_OPERANDS, Operand, ParseError, Target, View};
+pub use print::print;
+pub use reader::Reader;
+use rustc_hash::FxHashMap;
+pub use slot::SINK;
+pub(crate) use spelling::Spelling;
 
-/// Reads and checks the instructions of one module.
-pub struct Reader {
+use self::layout::Layout;
+
+/// How PTX is written, for its encoding.
+pub static SYNTAX: Syntax = Syntax {
+    parse: |desc, line, target| read_line(Reader::only(desc, target), line),
+    check: |view, target| Checker::new(target).check(view),
+    print: |view, symbols, text| print(view, &Numbered(symbols), text),
+};
+
+/// The instruction on `line`, if `target` has it. Its names must be those of [`Numbered`]. The `;` may be left out.
+pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
+    read_line(Reader::new(target), line)
+}
+
+fn read_line(mut reader: Reader, line: &str) -> Result<Inst, ParseError> {
+    let (source, mut inst) = (format!("{line}\n;"), Inst::default());
+    let mut lexer = Lexer::new(source.as_bytes(), 0);
+    let read = reader.read(&mut lexer, &mut Numbered(&[]), &mut inst);
+    read.map_err(|error| ParseError::new(error.offset().min(line.len()), error.message()))?;
+    if lexer.rest().len() > 1 { Err(lexer.expected("the end of the line")) } else { Ok(inst) }
+}
+
+/// Whether a field of this kind can hold `operand` with some modifiers.
+#[inline]
+pub fn admits(kind: &'static Kind, operand: Operand) -> bool {
+    slot::Slot::of(kind).is_some_and(|slot| slot.admits(slot::Group::Single, &[operand]).is_ok())
+}
+
+/// Checks instructions that were built and not read. It remembers what it has worked out for each spelling.
+pub struct Checker {
     target: Target,
+    layouts: FxHashMap<(usize, [u8; MAX_OPERANDS]), Layout>,
 }
 
-impl Reader {
-    /// A reader for `target`, which may be [held to a version](crate::Version::restrict).
+impl Checker {
+    /// A checker for `target`, which may be [held to a version](crate::Version::restrict).
     pub fn new(target: &Target) -> Self {
-        Self { target: *target }
+        Self { target: *target, layouts: FxHashMap::default() }
     }
 
-    /// Reads an instruction from its guard or mnemonic through its `;`. The offset of an error counts from the start of
-    /// the source.
-    pub fn read(&mut self, lexer: &mut Lexer<'_>, _: &mut impl Lookup, inst: &mut Inst) -> Result<(), ParseError> {
-        let len = memchr::memchr(b';', lexer.rest()).ok_or_else(|| lexer.expected("`;`"))?;
-        let _ = lexer.clone().mnemonic();
-        let line = String::from_utf8_lossy(&lexer.rest()[..len]);
-        *inst = opsmith_core::dotted::parse(&crate::NVPTX, &line, &self.target)
-            .map_err(|error| ParseError::new(lexer.offset() + error.offset(), error.message()))?;
-        lexer.advance(len + 1);
-        Ok(())
-    }
-}
-
-/// Writes an instruction, without its `;`.
-pub fn print(view: View<'_>, _: &impl Names, text: &mut Text) {
-    if let Some(target) = crate::features::FAMILY.targets().next() {
-        view.print(&target, &[], text);
+    /// Checks that the target has the instruction, with these operands and modifiers.
+    pub fn check(&mut self, view: View<'_>) -> Result<(), EncodeError> {
+        let (spelling, target) = (Spelling::of(view), &self.target);
+        let key = (std::ptr::from_ref(view.desc).addr(), spelling.settings);
+        let layout = self.layouts.entry(key).or_insert_with(|| Layout::new(spelling, target));
+        layout.check(view, target).map_err(|fault| {
+            let (field, message) = layout.explain(fault, Some(view), target);
+            EncodeError::stated(view.desc, target, field, message)
+        })
     }
 }

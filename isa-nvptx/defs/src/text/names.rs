@@ -78,6 +78,11 @@ impl Named {
         KINDS.get(usize::from(symbol.relocation)).map(|kind| kind.0)
     }
 
+    /// Every kind.
+    pub fn all() -> impl Iterator<Item = Self> {
+        KINDS.iter().map(|kind| kind.0)
+    }
+
     /// It in a sentence: "a kernel's parameter".
     pub const fn description(self) -> &'static str {
         KINDS[self as usize].1
@@ -92,6 +97,11 @@ pub trait Lookup {
 
     /// The label `name`, which a branch goes to, and which may be defined further down.
     fn label(&mut self, name: &[u8], offset: usize) -> Operand;
+
+    /// The bytes of one element, if the symbol is an array. With that, `array[4]` is an address.
+    fn element_size(&self, _symbol: Operand) -> Option<u32> {
+        None
+    }
 }
 
 /// The way back from the numbers of a [`Lookup`].

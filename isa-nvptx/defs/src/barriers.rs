@@ -1,0 +1,116 @@
+//! Barriers and fences.
+
+use crate::operands::tools::*;
+
+words! {
+    /// The threads that a `membar` is about.
+    pub enum Level {
+        /// The block.
+        Block = "cta",
+        /// The device.
+        Device = "gl",
+        /// The host and other devices too.
+        System = "sys",
+    }
+
+    /// How the predicates of the threads at a barrier are combined.
+    pub enum Tally {
+        /// It counts those that are true.
+        Count = "popc",
+        All = "and", Any = "or",
+    }
+
+    /// The accesses to which a fence is limited.
+    pub enum Restriction {
+        MbarrierInit = "mbarrier_init" if(sm90.., ptx80),
+        SharedBlock = "sync_restrict::shared::cta" if(sm90.., ptx86),
+        SharedCluster = "sync_restrict::shared::cluster" if(sm90.., ptx86),
+    }
+
+    /// The other way to memory that a fence orders ordinary accesses with.
+    pub enum Proxy {
+        Alias = "alias",
+        Async = "async" if(sm90.., ptx80),
+        TensorMap = "tensormap::generic" if(sm90.., ptx83),
+        AsyncOneWay = "async::generic" if(sm90.., ptx86),
+    }
+}
+
+declare! {
+    shape Guarded { #[modifiers] pub guard: Guard }
+
+    group(encoding = PTX) {
+        for (Name, name, since, fields, patterns) in [
+            (Bar, "bar", all(), {}, {
+                select = nvvm::barrier_cta_sync_aligned_all(a), select = nvvm::bar_sync(a), select = nvvm::barrier_n(a),
+                select = nvvm::barrier0().with(a = 0),
+            }),
+            (BarCta, "bar.cta", ptx78, {}, {}),
+            (Barrier, "barrier", ptx60, { pub aligned: Aligned }, {}),
+            (BarrierCta, "barrier.cta", ptx78, { pub aligned: Aligned }, {}),
+        ] {
+            group(predicate = $since, require(a(0..=15), threads => threads(multiple_of_32))) {
+                /// Waits until the block, or so many `threads`, have reached the barrier `a`, and orders their accesses.
+                #[instruction(name = $name, prefix = "sync", $patterns)]
+                pub struct $Name Sync { pub a: Src<U32>, ..Guarded, pub threads: Option<Src<U32>>, $fields }
+
+                /// Counts the warp as having reached the barrier, and goes on.
+                #[instruction(name = "{name}.arrive")]
+                pub struct $Name Arrive { pub a: Src<U32>, pub threads: Src<U32>, ..Guarded, $fields }
+
+                /// Waits at a barrier, and combines `c` over the threads.
+                #[instruction(name = "{name}.red",
+                    form(types(u32), require(op => .popc)), form(types(pred), require(op => .and | .or)))]
+                pub struct $Name Red<T: Scalar> {
+                    #[def] pub d: Reg<T>, pub a: Src<U32>, pub threads: Option<Src<U32>>, pub c: Src<Pred>, pub op: Tally,
+                    ..Guarded, $fields
+                }
+            }
+        }
+
+        /// Waits for the lanes of the mask.
+        #[instruction(name = "bar.warp", prefix = "sync", predicate = ptx60)]
+        pub struct BarWarpSync { pub mask: Src<U32>, ..Guarded }
+
+        for (Name, word, what, orders) in [
+            (Arrive, "arrive", "Counts the warp as having reached", { .release | .relaxed }),
+            (Wait, "wait", "Waits until all threads have reached", { .acquire }),
+        ] {
+            /// {what} the barrier of the cluster.
+            #[instruction(name = "barrier.cluster.{word}", predicate = all(sm90.., ptx78),
+                require(order => $orders, order => on(ptx80)))]
+            pub struct BarrierCluster $Name { ..Guarded, pub order: Option<Order>, pub aligned: Aligned }
+        }
+
+        /// Keeps the accesses before it and those after it apart. Without an ordering it is `.acq_rel`.
+        #[instruction(predicate = all(sm70.., ptx60), first(order, restriction), require(
+            order => .sc | .acq_rel | .acquire | .release,
+            .acquire | .release => restriction | on(sm90.., ptx86),
+            restriction => .cluster,
+            .mbarrier_init | .sync_restrict::shared::cta => .release,
+            .sync_restrict::shared::cluster => .acquire))]
+        pub struct Fence { pub scope: Scope, ..Guarded, pub order: Option<Order>, pub restriction: Option<Restriction> }
+
+        /// Orders ordinary accesses with those through a proxy. For a tensor map, `.acquire` names the map and its size.
+        #[instruction(name = "fence.proxy", predicate = all(sm70.., ptx75), require(
+            space => .async & (.global | .shared::cta | .shared::cluster),
+            .tensormap::generic | .async::generic <=> order, order <=> scope, order => .acquire | .release,
+            .tensormap::generic & .acquire <=> map, map <=> size, size(128),
+            .async::generic <=> restriction, restriction => .cluster & !.mbarrier_init,
+            .sync_restrict::shared::cta => .release, .sync_restrict::shared::cluster => .acquire))]
+        pub struct FenceProxy {
+            pub proxy: Proxy, ..Guarded, pub map: Option<Address<pointee::TensorMap>>, pub size: Option<Imm>,
+            pub space: Option<Space>, pub order: Option<Order>, pub restriction: Option<Restriction>,
+            pub scope: Option<Scope>,
+        }
+
+        /// The strongest fence, which targets without a memory model have too.
+        #[instruction]
+        pub struct Membar { pub level: Level, ..Guarded }
+
+        /// The older name of `fence.proxy`.
+        #[instruction(name = "membar.proxy", predicate = all(sm60.., ptx75),
+            require(proxy => .alias | .async, space => .async & (.global | .shared::cta | .shared::cluster)))]
+        pub struct MembarProxy { pub proxy: Proxy, ..Guarded, pub space: Option<Space> }
+    }
+}

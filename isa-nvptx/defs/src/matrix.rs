@@ -1,0 +1,232 @@
+//! Matrices that are spread over the lanes of a warp: `mma`, and the instructions that move its operands.
+
+use crate::operands::tools::*;
+use crate::operands::{WORD, in_list};
+
+words! {
+    /// The rows and columns of a matrix, and for a product the length `k` of its sums.
+    pub enum Shape {
+        M8n8 = "m8n8", M8n16 = "m8n16", M16n8 = "m16n8", M16n16 = "m16n16",
+        M8n8k4 = "m8n8k4", M8n8k16 = "m8n8k16", M8n8k32 = "m8n8k32", M8n8k128 = "m8n8k128",
+        M16n8k4 = "m16n8k4", M16n8k8 = "m16n8k8", M16n8k16 = "m16n8k16", M16n8k32 = "m16n8k32",
+        M16n8k64 = "m16n8k64", M16n8k128 = "m16n8k128", M16n8k256 = "m16n8k256",
+        M16n16k8 = "m16n16k8", M16n16k16 = "m16n16k16", M8n32k16 = "m8n32k16", M32n8k16 = "m32n8k16",
+    }
+
+    /// Which elements of a matrix are neighbours.
+    pub enum Major { Row = "row", Column = "col" }
+
+    /// How many times an access is repeated.
+    pub enum Repeat { X1 = "x1", X2 = "x2", X4 = "x4", X8 = "x8", X16 = "x16", X32 = "x32", X64 = "x64", X128 = "x128" }
+
+    /// Half of the elements of `a` are zero and left out, and the operand `metadata` says which.
+    pub enum Sparse { Any = "sp" if(sm80.., ptx71), Ordered = "sp::ordered_metadata" if(sm80.., ptx85) }
+
+    /// A family of element types.
+    pub enum Elements {
+        F16 = "kind::f16", Tf32 = "kind::tf32", I8 = "kind::i8", F8f6f4 = "kind::f8f6f4",
+        Mxf8f6f4 = "kind::mxf8f6f4", Mxf4 = "kind::mxf4", Mxf4nvf4 = "kind::mxf4nvf4",
+    }
+
+    /// How many factors scale one row, or how many elements one factor scales.
+    pub enum ScaleVector {
+        X1 = "scale_vec::1X", X2 = "scale_vec::2X", X4 = "scale_vec::4X",
+        Block16 = "block16" if(ptx88), Block32 = "block32" if(ptx88),
+    }
+}
+
+switches! {
+    /// rows and columns change places.
+    pub struct Transpose = "trans";
+    /// the set bits are counted.
+    pub struct CountBits = "popc";
+}
+
+/// The bits of one element of a matrix.
+pub(crate) fn element_bits(ty: DataType, words: &Spelling) -> usize {
+    match ty {
+        DataType::B1 => 1,
+        DataType::U4 | DataType::S4 => 4,
+        DataType::E2m1 if words.has("kind::mxf4") || words.has("kind::mxf4nvf4") => 4,
+        DataType::E4m3 | DataType::E5m2 | DataType::E2m3 | DataType::E3m2 | DataType::E2m1 => 8,
+        _ => ty.bits() as usize,
+    }
+}
+
+/// One thread's registers for a matrix of this type.
+pub(crate) const fn fragment(ty: DataType, is_result: bool) -> Slot {
+    let held = match ty {
+        DataType::F16 => DataType::F16x2,
+        DataType::Bf16 | DataType::Tf32 => DataType::Tf32,
+        DataType::F32 | DataType::F64 | DataType::S32 => ty,
+        _ => DataType::B32,
+    };
+    let slot = match held {
+        _ if is_result => Slot::register(held).taking(Takes::GAPS),
+        DataType::B32 => WORD.taking(Takes::SINGLE),
+        _ => Slot::source(held),
+    };
+    Slot { registers: slot.registers, ..in_list(slot) }.braced(1)
+}
+
+/// Gives the slot as many registers as a thread needs for its share of so many elements.
+pub(crate) fn share(slot: &mut Slot, elements: usize, bits: usize, threads: usize) {
+    slot.set_count(elements * bits / threads / slot.ty.bits() as usize);
+}
+
+/// The same for one of the matrices of `mma`, whose size is the product of two numbers of the shape.
+fn share_of_product<T: Scalar>(slot: &mut Slot, words: &Spelling, elements: fn([usize; 3]) -> usize) {
+    // The smallest product of halves is done by four groups of lanes, each for itself.
+    let threads = if words.has("m8n8k4") && words.has("f16") { 8 } else { 32 };
+    share(slot, elements(words.numbers("shape")), element_bits(T::TYPE, words), threads);
+}
+
+lists! {
+    /// A thread's share of the left factor.
+    pub struct FragmentA<T> [opsmith_core::Operand; 8] = fragment(T::TYPE, false).refined_by(|slot, words| {
+        let is_sparse = !words.modifier("sparse").is_empty();
+        share_of_product::<T>(slot, words, if is_sparse { |[m, _, k]| m * k / 2 } else { |[m, _, k]| m * k });
+    });
+    /// Its share of the right factor.
+    pub struct FragmentB<T> [opsmith_core::Operand; 8] =
+        fragment(T::TYPE, false).refined_by(|slot, words| share_of_product::<T>(slot, words, |[_, n, k]| n * k));
+    /// Its share of what is added.
+    pub struct FragmentC<T> [opsmith_core::Operand; 8] =
+        fragment(T::TYPE, false).refined_by(|slot, words| share_of_product::<T>(slot, words, |[m, n, _]| m * n));
+    /// Its share of the result.
+    pub struct FragmentD<T> [opsmith_core::Operand; 8] =
+        fragment(T::TYPE, true).refined_by(|slot, words| share_of_product::<T>(slot, words, |[m, n, _]| m * n));
+    /// A thread's words of the matrices that are loaded.
+    pub struct Rows<T> [Reg<B32>; 4] = WORD.taking(Takes::GAPS).braced(1).refined_by(repeated);
+    /// The same for a store.
+    pub struct SrcRows<T> [Reg<B32>; 4] = fragment(DataType::B32, false).refined_by(repeated);
+    /// Which byte of a register of factors is meant, and which thread has it.
+    pub struct ScaleChoice<T> [Src<U16>; 2] = Slot::source(DataType::U16).braced(2);
+}
+
+fn repeated(slot: &mut Slot, words: &Spelling) {
+    let [count] = words.numbers("repeat");
+    match count {
+        // `ptxas` lets a load repeat more often than it can, and then goes by the list.
+        8.. => slot.count = (1, 4),
+        _ => slot.set_count(if words.has("m16n16") { 2 * count } else { count }),
+    }
+}
+
+declare! {
+    shape Guarded { #[modifiers] pub guard: Guard }
+    shape Product<D, A, B, C> {
+        #[def] pub d: FragmentD<D>, pub a: FragmentA<A>, pub b: FragmentB<B>, pub c: FragmentC<C>,
+    }
+    shape Sparsity { pub metadata: Option<Word>, pub selector: Option<Imm> }
+    shape Moved { pub shape: Shape, pub repeat: Repeat, ..Guarded, pub transpose: Transpose, pub space: Option<Space> }
+
+    group(encoding = PTX, prefix = "sync.aligned") {
+        group(name = "mma", first(sparse), require(sparse <=> metadata, sparse <=> selector)) {
+            for (halves, bytes, eights, smaller) in [(
+                { require(
+                    !sparse => .m8n8k4 | .m16n8k8 | .m16n8k16, sparse => .m16n8k16 | .m16n8k32,
+                    .m16n8k8 => on(sm75.., ptx65), .m16n8k16 => on(sm80.., ptx70),
+                    selector(0..=3), .m16n8k32 & !(.f32 & .f16) => selector(0..=1)) },
+                { with(satfinite), predicate = all(sm75.., ptx65) },
+                { with(elements), predicate = all(sm89.., ptx84), require(
+                    !sparse => .m16n8k16 | .m16n8k32, sparse => .m16n8k64, selector(0),
+                    .m16n8k16 | .f16 => on(ptx87),
+                    elements => .kind::f8f6f4 & !.sp,
+                    elements => on(any(sm100f, sm110f, sm120f), ptx86),
+                    .f16 => !.sp, .f16 & sparse => on(sm120f)) },
+                { with(elements), predicate = all(sm120f, ptx87),
+                    require(.kind::f8f6f4, !.sp, !sparse => .m16n8k32, sparse => .m16n8k64, selector(0)) },
+            )] {
+                /// Multiplies `a` and `b`, and adds `c`.
+                #[instruction(last(round, logic, count_bits),
+                    require(.m8n8k4 & .f16 | major_a(.row) & major_b(.col)),
+                    form(types(f16), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64), $halves),
+                    form(types(f32), types(f16), types(f16), types(f32), predicate = all(sm70.., ptx64), $halves),
+                    form(types(f32), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64),
+                        require(shape => .m8n8k4, !sparse)),
+                    form(types(f32), types(bf16), types(bf16), types(f32), predicate = all(sm80.., ptx70), $halves,
+                        require(!.m8n8k4)),
+                    form(types(f32), types(tf32), types(tf32), types(f32), predicate = all(sm80.., ptx70), require(
+                        !sparse => .m16n8k4 | .m16n8k8, sparse => .m16n8k8 | .m16n8k16,
+                        .m16n8k8 => selector(0..=3), .m16n8k16 => selector(0..=1))),
+                    form(types(f64), types(f64), types(f64), types(f64), predicate = all(sm80.., ptx70), with(round),
+                        require(shape => .m8n8k4 | .m16n8k4 | .m16n8k8 | .m16n8k16, !sparse),
+                        require(!.m8n8k4 => on(sm90.., ptx78))),
+                    form(types(s32), types(u8, s8), types(u8, s8), types(s32), $bytes, require(
+                        !sparse => .m8n8k16 | .m16n8k16 | .m16n8k32, sparse => .m16n8k32 | .m16n8k64,
+                        !.m8n8k16 => on(sm80.., ptx70), .m16n8k32 => selector(0..=1), .m16n8k64 => selector(0))),
+                    form(types(s32), types(u4, s4), types(u4, s4), types(s32), $bytes, require(
+                        !sparse => .m8n8k32 | .m16n8k32 | .m16n8k64, sparse => .m16n8k64 | .m16n8k128,
+                        !.m8n8k32 => on(sm80.., ptx70), .m16n8k64 => selector(0..=1), .m16n8k128 => selector(0))),
+                    form(types(s32), types(b1), types(b1), types(s32), predicate = all(sm75.., ptx70),
+                        with(logic, count_bits), require(
+                            shape => .m8n8k128 | .m16n8k128 | .m16n8k256, !sparse, .xor | .and, count_bits,
+                            !.m8n8k128 => on(sm80..), .and => on(sm80.., ptx71))),
+                    form(types(f32), types(e4m3, e5m2), types(e4m3, e5m2), types(f32), $eights),
+                    form(types(f16), types(e4m3, e5m2), types(e4m3, e5m2), types(f16), $eights),
+                    form(types(f32), types(e4m3, e5m2), types(e3m2, e2m3, e2m1), types(f32), $smaller),
+                    form(types(f16), types(e4m3, e5m2), types(e3m2, e2m3, e2m1), types(f16), $smaller),
+                    form(types(f32), types(e3m2, e2m3, e2m1), types(e4m3, e5m2, e3m2, e2m3, e2m1), types(f32), $smaller),
+                    form(types(f16), types(e3m2, e2m3, e2m1), types(e4m3, e5m2, e3m2, e2m3, e2m1), types(f16), $smaller))]
+                pub struct Mma<D: Scalar, A: Scalar, B: Scalar, C: Scalar> {
+                    ..Product<D, A, B, C>, pub shape: Shape, pub major_a: Major, pub major_b: Major, ..Guarded, ..Sparsity,
+                    pub sparse: Option<Sparse>, elements: Option<Elements>, satfinite: Satfinite,
+                    round: Option<Round>, logic: Option<Logic>, count_bits: CountBits,
+                }
+            }
+
+            for (bytes) in [({
+                .kind::mxf8f6f4 => (!scale_vector | .scale_vec::1X) & (!sparse & .m16n8k32 | sparse & .m16n8k64)
+            })] {
+                /// Does the same, after it has scaled blocks of `a` and `b` by factors of the type `S`.
+                #[instruction(suffix = "row.col.block_scale", predicate = all(sm120f, ptx87),
+                    require(!.sp, selector(0), $bytes),
+                    form(types(f32), types(e4m3, e5m2, e3m2, e2m3), types(e4m3, e5m2, e3m2, e2m3, e2m1), types(f32),
+                        types(ue8m0), require(elements => .kind::mxf8f6f4)),
+                    form(types(f32), types(e2m1), types(e4m3, e5m2, e3m2, e2m3), types(f32), types(ue8m0),
+                        require(elements => .kind::mxf8f6f4)),
+                    form(types(f32), types(e2m1), types(e2m1), types(f32), types(ue8m0, ue4m3), require(
+                        elements => .kind::mxf8f6f4 | .kind::mxf4 | .kind::mxf4nvf4,
+                        .kind::mxf4 | .kind::mxf4nvf4 => !sparse & .m16n8k64 | sparse & .m16n8k128,
+                        (.kind::mxf4 | .kind::mxf4nvf4) & sparse => on(arch_specific),
+                        .kind::mxf4 => !scale_vector | .scale_vec::2X,
+                        .kind::mxf4nvf4 => .scale_vec::2X | .scale_vec::4X,
+                        .ue4m3 => .scale_vec::4X, .ue8m0 & .scale_vec::4X => on(ptx91))))]
+                pub struct MmaScaled<D: Scalar, A: Scalar, B: Scalar, C: Scalar, S: Scalar> {
+                    ..Product<D, A, B, C>, ..Sparsity,
+                    pub scale_a: Word, pub choice_a: ScaleChoice<S>, pub scale_b: Word, pub choice_b: ScaleChoice<S>,
+                    pub shape: Shape, pub elements: Elements, ..Guarded,
+                    pub sparse: Option<Sparse>, pub scale_vector: Option<ScaleVector>,
+                }
+            }
+        }
+
+        for (narrow) in [(all(any(sm100f, sm110f, sm120f), ptx86))] {
+            group(require(space => .shared | .shared::cta)) {
+                /// Loads matrices from shared memory. Each of some lanes gives the address of one row.
+                #[instruction(
+                    form(types(b16), predicate = all(sm75.., ptx65), require(shape => .m8n8)),
+                    form(types(b8), predicate = $narrow, require(shape => .m16n16, transpose, !.x4)))]
+                pub struct Ldmatrix<T: Scalar> { #[def] pub d: Rows<T>, pub a: Address<pointee::Of<T>>, ..Moved }
+
+                /// Does the same, and gives each narrow element a byte.
+                #[instruction(name = "ldmatrix", predicate = $narrow, form(types(b8x16), types(b6x16_p32, b4x16_p64)),
+                    require(shape => .m8n16 | .m16n16, .m16n16 <=> transpose, .m16n16 => !.x4))]
+                pub struct LdmatrixUnpacked<T: Scalar, S: Scalar> {
+                    #[def] pub d: Rows<T>, pub a: Address<pointee::Of<S>>, ..Moved,
+                }
+
+                /// Stores matrices in shared memory.
+                #[instruction(require(repeat => .x1 | .x2 | .x4),
+                    form(types(b16), predicate = all(sm90.., ptx78), require(shape => .m8n8)),
+                    form(types(b8), predicate = $narrow, require(shape => .m16n8, transpose)))]
+                pub struct Stmatrix<T: Scalar> { pub a: Address<pointee::Of<T>>, pub b: SrcRows<T>, ..Moved }
+            }
+        }
+
+        /// Transposes a matrix of 8 by 8.
+        #[instruction(suffix = "m8n8.trans.b16", predicate = all(sm75.., ptx78))]
+        pub struct Movmatrix { #[def] pub d: DstWord, pub a: Word, ..Guarded }
+    }
+}
