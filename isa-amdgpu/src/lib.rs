@@ -2,11 +2,12 @@
 
 mod assembler;
 mod compile;
-mod listing;
+mod disassembly;
+pub mod flow;
 pub mod object;
 mod ordering;
 
 pub use assembler::{Dialect, assemble, stated_header};
 pub use compile::{Emit, compile};
-pub use listing::{Listing, ListingError};
+pub use disassembly::{Disassembly, DisassemblyError, DisassemblyOptions, Listing};
 pub use opsmith_amdgpu_defs::*;

@@ -20,24 +20,8 @@ pub enum Command {
   opsmith asm --cpu gfx1100 kernel.s -o kernel.hsaco
   echo 'v_add_f32 v0, 1.0, v1' | opsmith asm --cpu gfx1100 --hex -")]
     Asm(asm::Options),
-    /// Disassembles ELF objects, or lines of bytes
-    #[command(after_help = "Example: opsmith disasm kernel.hsaco")]
-    Disasm {
-        #[command(flatten)]
-        target: TargetOptions,
-        /// Read one instruction's bytes from each line
-        #[arg(long)]
-        hex: bool,
-        /// Add each instruction's implicit defs and uses
-        #[arg(long, requires = "hex")]
-        effects: bool,
-        /// The files; `-` is standard input
-        #[arg(required = true, value_name = "FILE")]
-        inputs: Vec<PathBuf>,
-        /// Where the output goes, if not to standard output
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    /// Disassembles objects, offload bundles and libraries, or lines of bytes
+    Disasm(crate::disasm::Options),
     /// Compiles LLVM IR text to a code object, an object, assembly or PTX
     #[command(after_help = "Example: opsmith compile --cpu gfx1100 kernel.ll -o kernel.hsaco")]
     Compile {
@@ -115,12 +99,7 @@ impl TargetOptions {
             Some(name) => features::FAMILY.target(name).map_err(Failure::usage)?,
             None => fallback.ok_or_else(|| Failure::usage("name the processor with `--cpu`, as in `--cpu gfx1100`"))?,
         };
-        if self.adjustments.ptx.is_some() {
-            return Err(Failure::usage(format_args!("`--ptx` is for targets such as sm_80, not for {stock}")));
-        }
-        let wave = self.adjustments.wave64.then_some(<features::wavefrontsize64 as opsmith::Feature>::NAME);
-        let changes: Vec<_> = self.adjustments.features.iter().map(String::as_str).chain(wave).collect();
-        stock.adjusted(&changes.join(",")).map_err(Failure::usage)
+        stock.adjusted(&self.adjustments.amdgpu_changes(stock)?).map_err(Failure::usage)
     }
 
     /// The target that the options name, if any of them is given.
@@ -140,6 +119,15 @@ impl TargetOptions {
 }
 
 impl Adjustments {
+    /// The changes to the features of `target`, as a list.
+    pub fn amdgpu_changes(&self, target: impl std::fmt::Display) -> Result<String, Failure> {
+        if self.ptx.is_some() {
+            return Err(Failure::usage(format_args!("`--ptx` is for targets such as sm_80, not for {target}")));
+        }
+        let wave = self.wave64.then_some(<features::wavefrontsize64 as opsmith::Feature>::NAME);
+        Ok(self.features.iter().map(String::as_str).chain(wave).collect::<Vec<_>>().join(","))
+    }
+
     fn ptx_target(&self, name: &str) -> Result<Target, Failure> {
         if self.wave64 {
             return Err(Failure::usage(format_args!("`--wave64` is for AMDGPU processors, not for {name}")));

@@ -32,11 +32,6 @@ impl Failure {
         Self::Text(input, faults)
     }
 
-    /// For a complaint about a choice that a file made, and not the user.
-    pub fn blamed_on(self, name: &str) -> Self {
-        if let Self::Usage(message) = self { Self::in_file(name, message) } else { self }
-    }
-
     /// Every result, or else every failure.
     pub fn gather<T>(results: impl Iterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
         let mut failures = Vec::new();

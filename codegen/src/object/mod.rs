@@ -47,6 +47,14 @@ impl<'a> Object<'a> {
         (0..).map(SymbolId).zip(&self.symbols)
     }
 
+    /// A symbol's name, or that of the section that it stands for.
+    pub fn name_of<'s>(&'s self, symbol: &'s Symbol<'_>) -> &'s str {
+        match (symbol.kind, symbol.place) {
+            (SymbolKind::Section, Place::Section(section, _)) => &self[section].name,
+            _ => &symbol.name,
+        }
+    }
+
     /// What a symbol stands for once the sections have their addresses, if this object says.
     pub fn address_of(&self, symbol: &Symbol<'_>) -> Option<u64> {
         match symbol.place {

@@ -15,4 +15,14 @@ opsmith_core::members! { opsmith_core::Classes:
     VMEM,
     /// Goes to the local or the global data share.
     LDS,
+    /// Serves as padding between functions.
+    FILLER,
+    /// Gives the address of the next instruction.
+    READS_PC,
+    /// Jumps by as many bytes from the next instruction as its source says.
+    JUMPS_BY_SOURCE,
+    /// Adds its two sources, as code does that works out an address.
+    ADDS,
+    /// Subtracts its second source from its first, likewise.
+    SUBTRACTS,
 }

@@ -14,7 +14,7 @@ pub mod banks {
             enum Number { $($NAME),* }
             $($(#[$doc])* pub const $NAME: Bank = Bank(Number::$NAME as u8);)*
             /// What each bank is called in assembly.
-            pub(crate) const NAMES: &[&str] = &[$($text),*];
+            pub const NAMES: &[&str] = &[$($text),*];
         };
     }
 

@@ -3,6 +3,7 @@
 //! An [`ObjectFile`] is a [`Header`] and the [`Object`] that any instruction set uses. [`link`] turns relocatable ones
 //! into a code object, and [`ObjectFile::kernels`] and [`ObjectFile::image`] give what a loader needs of that.
 
+mod container;
 mod descriptor;
 mod elf;
 mod header;
@@ -14,9 +15,12 @@ pub(crate) mod spelling;
 
 use opsmith_codegen::object::Object;
 
+pub use self::container::{Container, MAX_BUNDLE_BYTES, MAX_UNPACKED_BYTES, Member};
 pub use self::descriptor::{Descriptor, DescriptorError, InitialSgprs, Setting, Settings};
+pub(crate) use self::elf::read::Extent;
 pub use self::header::{Header, System};
 pub use self::link::link;
+pub(crate) use self::load::AddressMap;
 pub use self::load::{Kernel, Segment};
 pub use self::metadata::{Argument, ArgumentKind, Launch, Metadata};
 

@@ -38,7 +38,7 @@ declare! {
         #[instruction(opcode(gfx9 = 30, gfx11 = 50, gfx12 = none))]
         pub struct SEndpgmOrderedPsDone;
         /// Pads the end of the code, so that prefetching stays inside it. Running it traps.
-        #[instruction(opcode(gfx10 = 31))]
+        #[instruction(opcode(gfx10 = 31), classes(FILLER))]
         pub struct SCodeEnd;
         /// Enters the trap handler.
         #[instruction(opcode(gfx6 = 18, gfx11 = 16))]
@@ -49,7 +49,7 @@ declare! {
         /// The address of the next instruction.
         #[instruction(
             opcode(gfx6 = 31, gfx8 = 28, gfx10 = 31, gfx11 = 71),
-            name = "s_get_pc_i64", formerly("s_getpc_b64" = not(gfx1250_insts)),
+            name = "s_get_pc_i64", formerly("s_getpc_b64" = not(gfx1250_insts)), classes(READS_PC),
         )]
         pub struct SGetpcB64 { #[def] pub sdst: Sgpr<u64> }
         /// Jumps to an address.
@@ -71,7 +71,7 @@ declare! {
         )]
         pub struct SRfeB64 { pub src0: Sgpr<u64> }
         /// Jumps by a number of bytes from the next instruction.
-        #[instruction(opcode(gfx1250_insts = 75))]
+        #[instruction(opcode(gfx1250_insts = 75), classes(JUMPS_BY_SOURCE))]
         pub struct SAddPcI64 { pub src0: ScalarSrc<i64> }
     }
 

@@ -44,14 +44,14 @@ declare! {
     group(encoding = "SOP2") {
         group(defs(SCC)) {
             /// Adds, with the carry in SCC.
-            #[instruction(opcode = 0, name = "s_add_co_u32", formerly("s_add_u32" = ..gfx12))]
+            #[instruction(opcode = 0, name = "s_add_co_u32", formerly("s_add_u32" = ..gfx12), classes(ADDS))]
             pub struct SAddU32 { ..Binary<u32> }
             /// Subtracts, with the borrow in SCC.
-            #[instruction(opcode = 1, name = "s_sub_co_u32", formerly("s_sub_u32" = ..gfx12))]
+            #[instruction(opcode = 1, name = "s_sub_co_u32", formerly("s_sub_u32" = ..gfx12), classes(SUBTRACTS))]
             pub struct SSubU32 { ..Binary<u32> }
             /// Adds. SCC tells whether the signed sum overflowed.
             #[instruction(
-                opcode = 2, name = "s_add_co_i32", formerly("s_add_i32" = ..gfx12),
+                opcode = 2, name = "s_add_co_i32", formerly("s_add_i32" = ..gfx12), classes(ADDS),
                 select = add(src0, src1), select = ptr_add(src0, src1),
             )]
             pub struct SAddI32 { ..Binary<i32> }
@@ -59,10 +59,12 @@ declare! {
             #[instruction(opcode = 3, name = "s_sub_co_i32", formerly("s_sub_i32" = ..gfx12), select = sub(src0, src1))]
             pub struct SSubI32 { ..Binary<i32> }
             /// Adds two values and the carry in SCC, which it renews.
-            #[instruction(opcode = 4, name = "s_add_co_ci_u32", formerly("s_addc_u32" = ..gfx12), uses(SCC))]
+            #[instruction(opcode = 4, name = "s_add_co_ci_u32", formerly("s_addc_u32" = ..gfx12), uses(SCC),
+                classes(ADDS))]
             pub struct SAddcU32 { ..Binary<u32> }
             /// Subtracts a value and the borrow in SCC, which it renews.
-            #[instruction(opcode = 5, name = "s_sub_co_ci_u32", formerly("s_subb_u32" = ..gfx12), uses(SCC))]
+            #[instruction(opcode = 5, name = "s_sub_co_ci_u32", formerly("s_subb_u32" = ..gfx12), uses(SCC),
+                classes(SUBTRACTS))]
             pub struct SSubbU32 { ..Binary<u32> }
             /// The absolute difference. SCC tells whether it is nonzero.
             #[instruction(opcode(gfx6 = 44, gfx8 = 42, gfx10 = 44, gfx11 = 6))]
@@ -95,7 +97,7 @@ declare! {
         pub struct SMulHiI32 { ..Binary<i32> }
 
         /// Adds 64-bit values, and leaves SCC alone.
-        #[instruction(opcode(gfx12 = 83), aliases("s_add_u64"))]
+        #[instruction(opcode(gfx12 = 83), aliases("s_add_u64"), classes(ADDS))]
         pub struct SAddNcU64 { ..Binary<u64> }
         /// Subtracts 64-bit values, and leaves SCC alone.
         #[instruction(opcode(gfx12 = 84), aliases("s_sub_u64"))]

@@ -5,7 +5,7 @@ use crate::prelude::*;
 declare! {
     group(encoding = "SOPP") {
         /// Idles for one cycle more than the immediate says.
-        #[instruction(opcode = 0)]
+        #[instruction(opcode = 0, classes(FILLER))]
         pub struct SNop { pub imm: Count }
         /// Sleeps for about 64 cycles times the immediate.
         #[instruction(opcode(gfx6 = 14, gfx11 = 3))]

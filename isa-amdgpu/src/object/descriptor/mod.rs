@@ -3,6 +3,7 @@
 mod settings;
 mod table;
 
+use std::fmt::Write;
 use std::ops::Range;
 
 use opsmith_amdgpu_defs::prelude::{condition, features};
@@ -12,7 +13,7 @@ use opsmith_core::prelude::__opsmith;
 
 pub use self::settings::{DescriptorError, Settings};
 pub use self::table::Setting;
-use self::table::{SYSTEM_SGPRS, USER_SGPRS};
+use self::table::{Bits, SYSTEM_SGPRS, USER_SGPRS};
 use super::relocation;
 
 const SGPR_GRANULE: u32 = 8;
@@ -101,14 +102,37 @@ impl Descriptor {
         Setting::ALL.iter().copied().filter(is_stored).map(|setting| (setting, self.get(setting)))
     }
 
-    /// Settings that make these very bytes, apart from the distance to the code. There are none if it has bits that
-    /// no directive sets, as older compilers' descriptors do, or if it fails a check.
-    pub fn settings(&self) -> Option<Settings> {
+    /// Settings that make these very bytes, apart from the distance to the code. An error says why there are none.
+    /// Older compilers set bits that no directive does.
+    pub fn settings(&self) -> Result<Settings, String> {
         let mut settings = Settings::new(&self.target);
-        self.values().try_for_each(|(setting, value)| settings.set(setting, value)).ok()?;
-        let mut made = settings.finish().ok()?.bytes;
+        let set = self.values().try_for_each(|(setting, value)| settings.set(setting, value));
+        let mut made = set.and_then(|()| settings.finish()).map_err(|error| error.to_string())?.bytes;
         made[Self::ENTRY].copy_from_slice(&self.bytes[Self::ENTRY]);
-        (made == self.bytes).then_some(settings)
+        match made.iter().zip(self.bytes).position(|(&made, own)| made != own) {
+            Some(at) => Err(format!("no directive sets the bits {:#04x} of its byte {at}", made[at] ^ self.bytes[at])),
+            None => Ok(settings),
+        }
+    }
+
+    /// Lines of data that make it, for the code at the symbol `entry`. Comments say where each setting is.
+    pub(crate) fn as_data(&self, entry: &str) -> String {
+        let mut lines = String::new();
+        for (index, word) in self.bytes.as_chunks::<4>().0.iter().enumerate() {
+            if 4 * index == Self::ENTRY.start {
+                _ = writeln!(lines, "\t.quad {entry}@rel64+{}", Self::ENTRY.start);
+            } else if !Self::ENTRY.contains(&(4 * index)) {
+                _ = writeln!(lines, "\t.long {:#010x}", u32::from_le_bytes(*word));
+            }
+            for (setting, value) in self.values().filter(|&(_, value)| value != 0) {
+                let Some(Bits { first: Some(first), width, .. }) = setting.bits(&self.target) else { continue };
+                if usize::from(first / 32) == index {
+                    let (low, name) = (first % 32, setting.directive());
+                    _ = writeln!(lines, "\t\t; bits {low} to {}: {name} {value}", low + u16::from(width) - 1);
+                }
+            }
+        }
+        lines
     }
 
     /// How many lanes a wave has.

@@ -1,6 +1,6 @@
 //! Between an [`ObjectFile`](super::ObjectFile) and the bytes of an ELF file.
 
-mod read;
+pub(super) mod read;
 pub(super) mod write;
 
 use object::elf;

@@ -41,25 +41,45 @@ const TABLES: [elf::SectionType; 12] = [
     elf::SectionType(0x6fff_4c03),
 ];
 
+/// How much of a file is read. Most of a library's bytes are debug information and metadata.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// The sections that are loaded, but no notes.
+    Code,
+    /// The notes too.
+    Notes,
+    /// Every section, and the bytes of the segments.
+    Whole,
+}
+
+impl Extent {
+    fn covers(self, kind: SectionKind, flags: SectionFlags) -> bool {
+        match (self, kind) {
+            (Self::Whole, _) | (Self::Notes, SectionKind::NOTE) => true,
+            (Self::Code, SectionKind::NOTE) => false,
+            _ => flags.intersects(SectionFlags::ALLOC | SectionFlags::EXECUTE),
+        }
+    }
+}
+
 impl<'a> ObjectFile<'a> {
     /// Reads a relocatable object or a code object. Each section's relocations are put in order.
     pub fn read(bytes: &'a [u8]) -> Result<Self, ObjectError> {
-        Self::read_from(bytes, true)
+        Self::read_from(bytes, Extent::Whole)
     }
 
-    /// Unless `is_whole`, this leaves out the segments' bytes and the sections that are not loaded.
-    pub(crate) fn read_from(data: impl ReadRef<'a>, is_whole: bool) -> Result<Self, ObjectError> {
+    pub(crate) fn read_from(data: impl ReadRef<'a>, extent: Extent) -> Result<Self, ObjectError> {
         let elf = Elf::parse(data).map_err(|error| fault!("not a sound 64-bit ELF file: {error}"))?;
         let header = Header::from_elf(&object::write::elf::FileHeader::from_raw(LE, elf))?;
         let (size, table) = (data.len().unwrap_or(0), elf.e_shoff(LE));
         let headers = elf.sections(LE, data).map_err(|error| {
             fault!("the section headers at {table:#x} do not fit this file of {size:#x} bytes: {error}")
         })?;
-        let file = Self { header, object: Object::default(), segments: segments(elf, data, is_whole)? };
+        let file = Self { header, object: Object::default(), segments: segments(elf, data, extent == Extent::Whole)? };
         let (ids, name_budget) = (vec![None; headers.len()], size.saturating_mul(MAX_NAME_SHARING));
         let mut reader = Reader { data, headers, file, ids, name_budget, symbol_ids: FxHashMap::default() };
         reader.check_extents(size)?;
-        reader.sections(elf, is_whole)?;
+        reader.sections(elf, extent)?;
         reader.symbols(elf::SHT_SYMTAB)?;
         reader.symbols(elf::SHT_DYNSYM)?;
         let loaded = reader.file.sections_by_address(SectionFlags::ALLOC);
@@ -140,15 +160,14 @@ impl<'a, R: ReadRef<'a>> Reader<'a, R> {
         *self.ids.get(index)?
     }
 
-    fn sections(&mut self, elf: &Elf, is_whole: bool) -> Result<(), ObjectError> {
+    fn sections(&mut self, elf: &Elf, extent: Extent) -> Result<(), ObjectError> {
         if self.headers.is_empty() {
             return Err(fault!("the file has no section headers"));
         }
         let names = self.strings(elf.section_strings_index(LE, self.data).map_err(|error| fault!("{error}"))?)?;
         for (index, header) in self.headers.enumerate() {
             let flags = SectionFlags::from_bits_retain(header.sh_flags(LE).0 & !elf::SHF_GROUP.0);
-            let is_wanted = is_whole || flags.intersects(SectionFlags::ALLOC | SectionFlags::EXECUTE);
-            if TABLES.contains(&header.sh_type(LE)) || !is_wanted {
+            if TABLES.contains(&header.sh_type(LE)) || !extent.covers(SectionKind(header.sh_type(LE).0), flags) {
                 continue;
             }
             let name = self.name(names, header.sh_name(LE)).map_err(|why| in_section(index, why))?;

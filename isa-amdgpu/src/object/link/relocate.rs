@@ -49,27 +49,19 @@ impl<'i> Relocator<'i> {
                 let Some((output, start)) = joined.spots[input][id.0 as usize] else { continue };
                 for wanted in section.relocations.iter().filter(|wanted| wanted.kind != relocation::NONE) {
                     let symbol = wanted.symbol.map(|symbol| &file.object[symbol]);
-                    let symbol_name = symbol.map_or("", |symbol| match (symbol.kind, symbol.place) {
-                        (SymbolKind::Section, Place::Section(section, _)) => &file.object[section].name,
-                        _ => &symbol.name,
-                    });
+                    let names = (name, symbol.map_or("", |symbol| file.object.name_of(symbol)));
+                    let (at, addend) = ((output, start.saturating_add(wanted.offset)), wanted.addend);
                     let is_loaded = joined.object[output].flags.contains(SectionFlags::ALLOC);
                     let added = goal(joined, input, symbol, is_loaded).and_then(|goal| {
                         let kind = Kind::of(wanted.kind).filter(|kind| kind.number != relocation::RELATIVE64);
-                        let kind =
-                            kind.ok_or_else(|| format!("unknown relocation {} against `SYMBOL`", wanted.kind))?;
-                        let (at, names) = ((output, start.saturating_add(wanted.offset)), (name, symbol_name));
-                        this.add(Fixup { at, kind, goal, addend: wanted.addend, names }, joined)
+                        let kind = kind.ok_or(Trouble::UnknownKind(wanted.kind))?;
+                        this.add(Fixup { at, kind, goal, addend, names }, joined)
                     });
-                    if let Err(complaint) = added
-                        && reported.insert(symbol_name)
+                    if let Err(trouble) = added
+                        && reported.insert(names.1)
                     {
-                        let complaint = complaint.replace("SYMBOL", &shown(symbol_name).to_string());
-                        faults.push(fault!(
-                            "{complaint}, used in {name} at {}+{:#x}",
-                            shown(&section.name),
-                            wanted.offset
-                        ));
+                        let (trouble, section) = (trouble.message(names.1), shown(&section.name));
+                        faults.push(fault!("{name}: {section}+{:#x}: {trouble}", wanted.offset));
                     }
                 }
             }
@@ -77,17 +69,13 @@ impl<'i> Relocator<'i> {
         if faults.is_empty() { Ok(this) } else { Err(faults) }
     }
 
-    fn add(&mut self, mut fixup: Fixup<'i>, joined: &mut Joined<'i>) -> Result<(), String> {
+    fn add(&mut self, mut fixup: Fixup<'i>, joined: &mut Joined<'i>) -> Result<(), Trouble> {
         let is_loaded = joined.object[fixup.at.0].flags.contains(SectionFlags::ALLOC);
         match (fixup.kind.measure, fixup.goal) {
             (Measure::DistanceToSlot, _) => fixup.goal = Goal::Spot(self.slot(&fixup, joined)?, None),
             (Measure::Address, Goal::Spot(..)) if is_loaded => {
                 if fixup.kind.number != relocation::ABS64 {
-                    return Err(format!(
-                        "R_AMDGPU_{} cannot hold the address of `SYMBOL`, which only a loader knows (`@rel32@lo` and \
-                         `@rel32@hi` after `s_getpc_b64` can)",
-                        fixup.kind.name
-                    ));
+                    return Err(Trouble::NeedsLoader(fixup.kind));
                 }
                 self.for_loader.push(fixup);
                 return Ok(());
@@ -99,13 +87,13 @@ impl<'i> Relocator<'i> {
     }
 
     /// The slot that holds the address of a fixup's goal.
-    fn slot(&mut self, user: &Fixup<'i>, joined: &mut Joined<'i>) -> Result<Spot, String> {
+    fn slot(&mut self, user: &Fixup<'i>, joined: &mut Joined<'i>) -> Result<Spot, Trouble> {
         if let Some(&spot) = self.slots.get(&user.goal) {
             return Ok(spot);
         }
         let empty = Section::new("", SectionKind::PROGBITS, SectionFlags::ALLOC | SectionFlags::WRITE);
         let at =
-            joined.append(SLOTS, &Section { align: 8, bytes: (&[0; 8]).into(), ..empty }).map_err(|fault| fault.0)?;
+            joined.append(SLOTS, &Section { align: 8, bytes: (&[0; 8]).into(), ..empty }).map_err(Trouble::Other)?;
         self.slots.insert(user.goal, at);
         let kind = Kind::of(relocation::ABS64).expect("the table has it");
         self.add(Fixup { at, kind, addend: 0, ..*user }, joined)?;
@@ -142,8 +130,7 @@ impl<'i> Relocator<'i> {
     }
 }
 
-/// In an error, `SYMBOL` stands for the symbol's name.
-fn goal(joined: &Joined<'_>, input: usize, symbol: Option<&Symbol<'_>>, is_loaded: bool) -> Result<Goal, String> {
+fn goal(joined: &Joined<'_>, input: usize, symbol: Option<&Symbol<'_>>, is_loaded: bool) -> Result<Goal, Trouble> {
     let Some(symbol) = symbol else { return Ok(Goal::Number(0)) };
     let (place, shared) = match symbol.binding {
         Binding::Local => (joined.moved(input, symbol.place), None),
@@ -164,10 +151,35 @@ fn goal(joined: &Joined<'_>, input: usize, symbol: Option<&Symbol<'_>>, is_loade
         Some(Place::Undefined) if symbol.binding == Binding::Weak => Ok(Goal::Number(0)),
         // Debug information may describe what is dropped, or what has no address.
         None | Some(Place::Shared { .. }) if !is_loaded => Ok(Goal::Number(0)),
-        None => Err("`SYMBOL` lies in a section that is dropped".into()),
-        Some(Place::Shared { .. }) => {
-            Err("a code object cannot place the LDS symbol `SYMBOL` (give it an offset with `.set`)".into())
+        None => Err(Trouble::Dropped),
+        Some(Place::Shared { .. }) => Err(Trouble::InLds),
+        Some(_) => Err(Trouble::Undefined),
+    }
+}
+
+/// Why a relocation cannot be applied.
+enum Trouble {
+    Undefined,
+    Dropped,
+    InLds,
+    NeedsLoader(&'static Kind),
+    UnknownKind(u32),
+    Other(ObjectError),
+}
+
+impl Trouble {
+    fn message(self, symbol: &str) -> String {
+        let symbol = shown(symbol);
+        match self {
+            Self::Undefined => format!("undefined symbol `{symbol}`"),
+            Self::Dropped => format!("`{symbol}` lies in a section that is dropped"),
+            Self::InLds => format!("a code object cannot place the LDS symbol `{symbol}`; `.set` it to an offset"),
+            Self::NeedsLoader(Kind { name, .. }) => format!(
+                "R_AMDGPU_{name} cannot hold the address of `{symbol}`, which only a loader knows; add `@rel32@lo` and \
+                 `@rel32@hi` to the program counter"
+            ),
+            Self::UnknownKind(kind) => format!("unknown relocation {kind} against `{symbol}`"),
+            Self::Other(fault) => fault.0,
         }
-        Some(_) => Err("undefined symbol `SYMBOL`".into()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use opsmith_codegen::object::{Binding, Place, SectionFlags, SectionId, Symbol, SymbolKind};
+use opsmith_codegen::object::{Binding, Place, SectionFlags, SectionId, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Input;
@@ -102,11 +102,7 @@ fn dropped_sections(inputs: &[Input<'_>]) -> FxHashSet<(usize, SectionId)> {
     for (input, (_, file)) in inputs.iter().enumerate() {
         let object = &file.object;
         for group in object.groups.iter().filter(|group| group.comdat) {
-            let signature = match &object[group.signature] {
-                &Symbol { kind: SymbolKind::Section, place: Place::Section(section, _), .. } => &object[section].name,
-                symbol => &symbol.name,
-            };
-            if !signatures.insert(signature) {
+            if !signatures.insert(object.name_of(&object[group.signature])) {
                 dropped.extend(group.sections.iter().map(|&section| (input, section)));
             }
         }
