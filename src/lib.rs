@@ -4,6 +4,7 @@
 //! |---|---|
 //! | compile LLVM IR text | `amdgpu::compile`, `nvptx::compile` |
 //! | assemble or disassemble a text | [`asm`] |
+//! | check, read, change or print PTX | `nvptx::check`, `nvptx::stats`, `nvptx::Module` |
 //! | list an ELF object | `amdgpu::Listing` |
 //! | decode or parse one instruction at a time | [`Decoder`], [`Parser`], [`Inst`] |
 //! | build an instruction in Rust | [`Instruction`], and the structs of `amdgpu::instructions` and `nvptx` |

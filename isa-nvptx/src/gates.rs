@@ -1,7 +1,8 @@
 //! The first target and version of each directive. Those of the instructions are on their declarations.
 
-use opsmith_core::{Condition, Predicate, condition, prelude::__opsmith};
+use opsmith_core::{Condition, Predicate, Target, condition, prelude::__opsmith};
 use opsmith_nvptx_defs::features;
+use opsmith_nvptx_defs::text::refusal;
 use opsmith_nvptx_defs::types::DataType;
 
 use crate::tree::{Attribute, Element, Linkage, Pointee, StateSpace, Variable};
@@ -14,6 +15,15 @@ pub struct Gate {
     pub exists: &'static Predicate,
 }
 
+impl Gate {
+    /// Whether `target` passes, or else what it would take.
+    #[inline]
+    pub fn check(self, target: &Target) -> Result<(), String> {
+        let has = |target: &Target| self.exists.holds(target);
+        if has(target) { Ok(()) } else { Err(refusal(self.what, target, has).unwrap_or_default()) }
+    }
+}
+
 macro_rules! gate {
     ($what:expr, $($predicate:tt)*) => {
         Gate { what: $what, exists: <condition!($($predicate)*) as Condition>::PREDICATE }
@@ -23,7 +33,6 @@ macro_rules! gate {
 pub const ALIAS: Gate = gate!("`.alias`", ptx63);
 pub const BRANCH_TARGETS: Gate = gate!("`.branchtargets`", ptx60);
 pub const UNIFIED: Gate = gate!("`.unified`", all(sm90.., ptx80));
-pub const LARGE_PARAMETERS: Gate = gate!("a kernel with over 4352 bytes of parameters", all(sm70.., ptx81));
 pub const NARROW_ADDRESSES: Gate = gate!("`.address_size 32`", ..sm75);
 pub const MASK: Gate = gate!("a mask in an initialiser", ptx71);
 pub const MASKED_NUMBER: Gate = gate!("a mask on a number", ptx72);
@@ -76,4 +85,26 @@ pub fn of_pragma(text: &str) -> Option<Pragma> {
         _ => return None,
     };
     Some(Pragma { gate, is_for_kernels })
+}
+
+/// That of a kernel with these parameters.
+pub fn of_parameters<'a>(parameters: impl Iterator<Item = &'a Variable>) -> Result<Option<Gate>, String> {
+    match parameters.fold(0, |end, parameter| parameter.end_after(end)) {
+        0..=4352 => Ok(None),
+        4353..=32764 => Ok(Some(gate!("a kernel with over 4352 bytes of parameters", all(sm70.., ptx81)))),
+        bytes => Err(format!("the parameters take {bytes} bytes; beyond 32764, pass some through memory")),
+    }
+}
+
+/// The static shared memory that a kernel can have on every target.
+pub const USUAL_SHARED_BYTES: u64 = 48 << 10;
+
+/// That of a kernel with so much static shared memory.
+pub fn of_shared_bytes(bytes: u64) -> Result<Option<Gate>, String> {
+    match bytes.div_ceil(1 << 10) {
+        _ if bytes <= USUAL_SHARED_BYTES => Ok(None),
+        ..100 => Ok(Some(gate!("a kernel with over 48 KiB of static shared memory", arch_specific))),
+        100..=227 => Ok(Some(gate!("a kernel with over 99 KiB of static shared memory", all(arch_specific, ..sm120)))),
+        _ => Err(format!("the kernel has {bytes} bytes of static shared memory, which is too much for any target")),
+    }
 }

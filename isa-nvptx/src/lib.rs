@@ -1,4 +1,4 @@
-//! The PTX back end: LLVM IR text in, PTX text out.
+//! PTX: a [checker](check), a [tree] to read, change and print, and a back end for LLVM IR text.
 //!
 //! ```
 //! let source = "define ptx_kernel void @set(ptr addrspace(1) %p) {\n store i32 7, ptr addrspace(1) %p\n ret void\n}";
@@ -6,21 +6,17 @@
 //! assert!(ptx.contains("st.global.b32 [%rd0], 7;"));
 //! ```
 
-mod body;
+mod compile;
 mod gates;
-mod kernel;
-mod lower;
-mod memory;
-mod module;
-mod needs;
-mod output;
 mod read;
+mod stats;
 pub mod tree;
 
-pub use module::compile;
-use opsmith_core::{Diagnostic, Inst, ParseError, Place, Target, TargetError};
+pub use compile::compile;
+use opsmith_core::{Inst, ParseError, Target, TargetError};
 pub use opsmith_nvptx_defs::*;
-pub use read::check;
+pub use read::{check, check_with};
+pub use stats::{FunctionStats, Need, Stats, stats};
 pub use tree::Module;
 
 /// The target with a name such as `sm_80`. Without a version such as `8.0`, [`compile`] states the lowest that serves.
@@ -37,13 +33,4 @@ pub fn listed_features(target: &Target) -> [String; 2] {
 /// The instruction on `line`, if `target` has it. Its registers and symbols must be named as [`compile`] names them.
 pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
     text::parse(line, target)
-}
-
-fn unsupported(place: Place, what: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(place, format!("{what} is not supported yet"))
-}
-
-/// Whether `ptxas` declares this name itself, outside the functions.
-fn is_predefined(name: &str) -> bool {
-    name == "A7"
 }

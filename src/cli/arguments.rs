@@ -46,6 +46,16 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE")]
         inputs: Vec<PathBuf>,
     },
+    /// Prints the lowest target and version that PTX modules need, and the figures of each kernel
+    #[command(after_help = "Example: opsmith stats kernel.ptx")]
+    Stats {
+        /// The files; `-` is standard input
+        #[arg(required = true, value_name = "FILE")]
+        inputs: Vec<PathBuf>,
+        /// Where the output goes, if not to standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
     /// Prints a processor's features, as clang spells them
     Features {
         /// The processor

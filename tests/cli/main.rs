@@ -4,6 +4,7 @@ mod compile;
 mod faults;
 mod machine_code;
 mod processors;
+mod ptx;
 
 use std::fs::{self, File};
 use std::process::Command;

@@ -7,3 +7,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/declaring.md")]
 struct Declaring;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/ptx.md")]
+struct Ptx;

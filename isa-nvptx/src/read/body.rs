@@ -2,9 +2,11 @@
 
 use std::mem::take;
 
-use opsmith_core::{Operand, ParseError, Value};
+use opsmith_core::{Instruction, Operand, ParseError};
+use opsmith_nvptx_defs::Call;
 use opsmith_nvptx_defs::text::{Lookup, Named};
 
+use super::names::Resolver;
 use super::{Parser, Result};
 use crate::gates;
 use crate::tree::*;
@@ -85,9 +87,15 @@ impl Parser<'_> {
     #[inline]
     fn instruction(&mut self) -> Result {
         let start = self.tokens.offset();
-        self.reader.read(&mut self.tokens, &mut self.names, &mut self.inst)?;
-        if self.inst.desc().name.as_str() == "call" {
-            self.note(start, self.check_call(self.inst.view()));
+        match &mut self.survey {
+            None => self.reader.read(&mut self.tokens, &mut self.names, &mut self.inst)?,
+            Some(survey) => survey.read(&mut self.tokens, &mut self.names, &mut self.inst)?,
+        }
+        if self.inst.desc() == Call::DESC {
+            let checked = self.check_call();
+            self.note(start, checked);
+        } else if self.has_groups && self.names.usage.mixes_groups(self.inst.view()) {
+            self.fault(start, "a kernel must keep to one `.cta_group`, and a line above has the other");
         }
         if self.keeps {
             let place = self.lines.place(self.tokens.text, start);
@@ -168,34 +176,37 @@ impl Parser<'_> {
 
     fn branch_targets(&mut self, label: LabelId) -> Result {
         self.require(gates::BRANCH_TARGETS, self.tokens.offset());
-        self.tokens.word();
-        let (names, mut labels) = (&mut self.names, Vec::new());
-        self.tokens.list(|tokens| {
-            let (start, stem) = (tokens.offset(), tokens.name()?);
-            let count = tokens.eat(b'<').then(|| tokens.number().and_then(|it| tokens.expect(b'>').map(|()| it)));
-            let count: Option<usize> = count.transpose()?;
-            let spare = names.spare_labels.checked_sub(count.unwrap_or(0));
-            names.spare_labels = spare.ok_or_else(|| ParseError::new(start, "the ranges name too many labels"))?;
-            (0..count.unwrap_or(1)).try_for_each(|number| {
-                let name = if count.is_some() { format!("{stem}{number}") } else { stem.to_owned() };
-                let id = label_id(names.label(name.as_bytes(), start));
-                labels.push(id.ok_or_else(|| ParseError::new(start, format_args!("`{name:.128}` is no label")))?);
-                Ok(())
-            })
+        let labels = self.targets(|names, name, start| {
+            let label = label_id(names.label(name.as_bytes(), start));
+            label.ok_or_else(|| ParseError::new(start, format_args!("`{name:.128}` is no label")))
         })?;
         self.keep(|| Statement::BranchTargets(label, labels));
         self.tokens.expect(b';')
     }
 
     fn call_targets(&mut self, label: LabelId) -> Result {
-        self.tokens.word();
-        let mut functions = vec![self.function_name()?];
-        while self.tokens.eat(b',') {
-            functions.push(self.function_name()?);
-        }
+        let functions = self.targets(|names, name, start| names.function(name, start))?;
         self.functions.list(Named::CallTargets.symbol(label.0), functions.iter().copied());
         self.keep(|| Statement::CallTargets(label, functions));
         self.tokens.expect(b';')
+    }
+
+    /// Reads a directive with a list of names, in which `a<2>` stands for `a0, a1`.
+    fn targets<T>(&mut self, resolve: impl Fn(&mut Resolver, &str, usize) -> Result<T>) -> Result<Vec<T>> {
+        let mut targets = Vec::new();
+        self.tokens.word();
+        self.tokens.list(|tokens| {
+            let (start, name) = (tokens.offset(), tokens.name()?);
+            let Some(count) = tokens.count()? else {
+                return resolve(&mut self.names, name, start).map(|target| targets.push(target));
+            };
+            let spare = self.spare_letters.checked_sub((count as usize).saturating_mul(name.len() + 1));
+            self.spare_letters = spare.ok_or_else(|| ParseError::new(start, "the ranges name too many targets"))?;
+            (0..count).try_for_each(|number| {
+                resolve(&mut self.names, &format!("{name}{number}"), start).map(|target| targets.push(target))
+            })
+        })?;
+        Ok(targets)
     }
 
     /// A label that several scopes awaited has had a number in each.
@@ -213,7 +224,7 @@ impl Parser<'_> {
     }
 }
 
+/// A label that stands for a place in the code.
 fn label_id(operand: Operand) -> Option<LabelId> {
-    let Value::Symbol(symbol) = operand.value() else { return None };
-    (Named::of(operand) == Some(Named::Label)).then_some(LabelId(symbol.id))
+    LabelId::of(operand).filter(|_| Named::of(operand) == Some(Named::Label))
 }

@@ -1,13 +1,14 @@
 //! Holds each call against the signature of what it calls.
 
-use std::fmt;
+use std::{fmt, slice};
 
-use opsmith_core::{Name, Operand, Value, View};
+use opsmith_core::{Flags, Instruction, Operand, OperandType, Value};
+use opsmith_nvptx_defs::Call;
 use opsmith_nvptx_defs::text::Named;
 use opsmith_nvptx_defs::types::{DataType, Nature};
 
 use super::{Parser, Result};
-use crate::tree::{Element, StateSpace, Variable};
+use crate::tree::{Element, FunctionId, Setting, StateSpace, Variable};
 
 /// A parameter without its name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,7 +25,8 @@ pub struct Slot {
 pub struct Shape {
     pub results: Vec<Slot>,
     pub parameters: Vec<Slot>,
-    pub returns: bool,
+    /// `.noreturn` and the like, in the order of their enum.
+    pub settings: Vec<Setting>,
 }
 
 impl From<&Variable> for Slot {
@@ -47,6 +49,15 @@ impl Slot {
         let has_size = self.length.is_some() == given.length.is_some() && [0, given.size()].contains(&self.size());
         let has_type = own == other || is_untyped(own) || is_untyped(other) || is_integer(own) && is_integer(other);
         has_size && has_type && self.align == given.align && (own == DataType::Pred) == (other == DataType::Pred)
+    }
+
+    fn takes_constant(self, is_float: bool) -> bool {
+        let (Element::Data(ty, _), None) = (self.element, self.length) else { return false };
+        match ty.nature() {
+            Nature::Bits => true,
+            Nature::Signed | Nature::Unsigned => !is_float,
+            _ => is_float && !matches!(ty, DataType::Pred | DataType::F16x2),
+        }
     }
 
     /// The calling convention has no room for these.
@@ -77,31 +88,27 @@ impl fmt::Display for Shape {
             let shown = slots.iter().take(SHOWN).map(Slot::to_string);
             Vec::from_iter(shown.chain((slots.len() > SHOWN).then(|| "..".to_owned()))).join(", ")
         };
-        let end = if self.returns { "" } else { " .noreturn" };
+        let end = String::from_iter(self.settings.iter().map(|setting| format!(" {setting}")));
         write!(f, "`({}) _ ({}){end}`", list(&self.results), list(&self.parameters))
     }
 }
 
-/// The elements of a field that is a list, and may be left out.
-fn list<'a>(call: View<'a>, name: &Name) -> &'a [Operand] {
-    call.find(name).filter(|(_, operand)| !operand.is_absent()).map_or(&[], |(index, _)| call.list(index))
-}
-
 impl Parser<'_> {
-    pub(super) fn check_call(&self, call: View<'_>) -> Result<(), String> {
-        let field = |name| call.named(&Name::new(name)).unwrap_or_default();
-        let (callee, targets) = (field("callee"), field("targets"));
-        let shapes = match callee.value() {
-            Value::Symbol(function) => self.functions.shape(function.id).map(std::slice::from_ref).unwrap_or_default(),
-            _ => self.functions.listed(targets),
-        };
+    /// Checks the call that has just been read.
+    pub(super) fn check_call(&mut self) -> Result<(), String> {
+        let call = Call::load(self.inst.view());
+        let (callee, targets) = (FunctionId::of(call.callee.to_operand()), call.targets.to_operand());
+        callee.into_iter().for_each(|callee| self.names.usage.call(callee));
+        let shapes =
+            callee.map_or_else(|| self.functions.listed(targets), |id| slice::from_ref(self.functions.shape(id)));
         if shapes.is_empty() && matches!(Named::of(targets), Some(Named::Global | Named::Const)) {
             return Err("the table of a call must be an array that is initialised with functions".to_owned());
         }
-        let (results, arguments) = (list(call, &Name::new("results")), list(call, &Name::new("arguments")));
+        let [results, arguments] =
+            [call.results, call.arguments].map(|list| list.map(|list| list.0).unwrap_or_default());
         shapes.iter().try_for_each(|shape| {
-            self.check_passed("result", results, &shape.results, shape)?;
-            self.check_passed("argument", arguments, &shape.parameters, shape)
+            self.check_passed("result", &results, &shape.results, shape)?;
+            self.check_passed("argument", &arguments, &shape.parameters, shape)
         })
     }
 
@@ -115,29 +122,37 @@ impl Parser<'_> {
             ));
         }
         (1..).zip(given).zip(slots).try_for_each(|((number, &operand), &slot)| {
-            let given = match (operand.value(), DataType::of(operand)) {
+            let fault = match self.check_operand(operand, slot, what == "result") {
                 // With several results, `ptxas` leaves the calling convention aside.
                 _ if slot.is_too_narrow() && shape.results.len() < 2 => {
-                    return Err(format!(
-                        "{what} {number} is a `{}`, which a call cannot pass; use `.b32`",
-                        slot.element
-                    ));
+                    format!("is a `{}`, which a call cannot pass; use `.b32`", slot.element)
                 }
-                (Value::Virtual(register), Some(ty)) => {
-                    let element = Element::Data(ty, register.width);
-                    Slot { space: StateSpace::Reg, element, length: None, align: element.size() }
-                }
-                (Value::Symbol(symbol), _) if Named::of(operand) == Some(Named::Argument) => {
-                    Slot::from(&self.names.variables[symbol.id as usize])
-                }
-                _ if slot.length.is_none() => return Ok(()),
-                _ => return Err(format!("{what} {number} must be a `.param` array like `{slot}`")),
+                Ok(()) => return Ok(()),
+                Err(given) => format!("must be like `{slot}`, but is {given}"),
             };
-            if slot.takes(given) {
-                Ok(())
-            } else {
-                Err(format!("{what} {number} must be like `{slot}`, but is `{given}`"))
-            }
+            Err(format!("{what} {number} {fault}"))
         })
+    }
+
+    /// The error says what the operand is instead.
+    fn check_operand(&self, operand: Operand, slot: Slot, is_result: bool) -> Result<(), String> {
+        let given = match (operand.value(), DataType::of(operand), Named::of(operand)) {
+            (Value::Virtual(register), Some(ty), _) => {
+                let element = Element::Data(ty, register.width);
+                Slot { space: StateSpace::Reg, element, length: None, align: element.size() }
+            }
+            (Value::Symbol(symbol), _, Some(Named::Argument)) => Slot::from(&self.names.variables[symbol.id as usize]),
+            (.., Some(named)) => {
+                return Err(format!("{}; copy it to a register or a `.param` variable", named.description()));
+            }
+            (Value::Integer(_), ..) => {
+                // In a call's lists, only floats keep the mark of a literal.
+                let is_float = operand.flags.contains(Flags::LITERAL);
+                let constant = if is_float { "a float" } else { "an integer" };
+                return if slot.takes_constant(is_float) { Ok(()) } else { Err(constant.to_owned()) };
+            }
+            _ => return if is_result { Ok(()) } else { Err("`_`".to_owned()) },
+        };
+        if slot.takes(given) { Ok(()) } else { Err(format!("`{given}`")) }
     }
 }

@@ -82,10 +82,9 @@ impl<'a> Parser<'a> {
         while !self.tokens.eat(b'}') && !self.is_cut_off {
             let start = self.tokens.offset();
             if let Err(fault) = self.datum(&mut data) {
-                self.faults.push(fault);
                 self.tokens = self.tokens.at(start);
                 self.tokens.skip_line();
-                self.is_cut_off |= self.tokens.at_end();
+                self.skipped(fault);
             }
         }
         self.keep_item(|| Item::Section(Section { name: name.to_owned(), data }));

@@ -3,8 +3,8 @@
 use opsmith_core::{ParseError, Target, suggestion};
 use opsmith_nvptx_defs::{Version, features};
 
-use super::Result;
 use super::tokens::Tokens;
+use super::{Goal, Result};
 use crate::tree::TargetOption;
 
 pub struct Header {
@@ -18,8 +18,9 @@ pub struct Header {
 }
 
 impl Header {
-    /// `wanted` replaces the module's own target. It is an error if nothing else can be checked; other faults are noted.
-    pub fn read(tokens: &mut Tokens<'_>, wanted: Option<&Target>, faults: &mut Vec<ParseError>) -> Result<Self> {
+    /// It is an error if nothing else can be checked; other faults are noted.
+    pub fn read(tokens: &mut Tokens<'_>, goal: Goal<'_>, faults: &mut Vec<ParseError>) -> Result<Self> {
+        let wanted = if let Goal::Faults(wanted) = goal { wanted } else { None };
         if let Some(other) = wanted.filter(|wanted| !std::ptr::eq(wanted.family(), &features::FAMILY)) {
             return Err(tokens.error(format_args!("{other} is not a PTX target")));
         } else if !eat_directive(tokens, ".version")? {
@@ -34,7 +35,8 @@ impl Header {
         let (first, newest) = (Version::first_for(&processor), Version::of(&processor));
         let is_held = !processor.has::<features::any_version>();
         let version = stated.filter(|_| !is_held).unwrap_or(newest);
-        if let Some(own) = own.ok().filter(|own| version < first.min(Version::first_for(own))) {
+        let is_too_old = |own: &Target| version < first.min(Version::first_for(own)) && !matches!(goal, Goal::Survey);
+        if let Some(own) = own.ok().filter(is_too_old) {
             let first = Version::first_for(&own);
             let message = format_args!("{own} needs PTX {first} or later; this module has `.version {version}`");
             faults.push(ParseError::new(name_start, message));
@@ -67,7 +69,11 @@ fn version(tokens: &mut Tokens<'_>) -> Result<Result<Version, String>> {
     let numbers = parts.and_then(|(major, minor)| major.parse::<u8>().ok().zip(minor.parse::<u8>().ok()));
     let (major, minor) = numbers.ok_or_else(|| tokens.expected("a version such as `8.0`"))?;
     tokens.advance(len);
-    Ok(format!("{major}.{minor}").parse::<Version>().map_err(|error| error.0))
+    Ok(format!("{major}.{minor}").parse::<Version>().map_err(|_| {
+        let [first, last] =
+            [Version::all().next(), Version::all().last()].map(|it| it.map(|it| it.to_string()).unwrap_or_default());
+        format!("PTX {major}.{minor} is no version that is known; those go from {first} to {last}")
+    }))
 }
 
 type Placed<T> = (T, usize);

@@ -1,6 +1,6 @@
 //! What follows the `=` of a variable.
 
-use opsmith_core::{ParseError, Value, suggestion};
+use opsmith_core::{ParseError, suggestion};
 use opsmith_nvptx_defs::text::{Constant, Lookup, Named};
 use opsmith_nvptx_defs::types::{DataType, Nature};
 
@@ -175,15 +175,12 @@ impl Parser<'_> {
         let addend = if self.tokens.eat(b'+') { self.tokens.integer()? } else { 0 };
         let found = self.names.find(name.as_bytes(), start);
         let found = found.ok_or_else(|| ParseError::new(start, format_args!("`{name:.128}` is not declared above")))?;
-        let symbol = match (Named::of(found), found.value()) {
-            (Some(Named::Function | Named::Kernel), _) if is_generic || addend != 0 => {
+        let symbol = match (FunctionId::of(found), VariableId::of(found)) {
+            (Some(_), _) if is_generic || addend != 0 => {
                 return Err(ParseError::new(start, "the address of a function takes no `generic` and no offset"));
             }
-            (Some(Named::Function | Named::Kernel), Value::Symbol(it)) => Symbol::Function(FunctionId(it.id)),
-            (
-                Some(Named::Global | Named::Const | Named::Texture | Named::Sampler | Named::Surface),
-                Value::Symbol(it),
-            ) => Symbol::Variable(VariableId(it.id)),
+            (Some(id), _) => Symbol::Function(id),
+            (_, Some(id)) if self.names.variables[id.0 as usize].space.takes_initial_value() => Symbol::Variable(id),
             _ => {
                 let message = "an initial address is that of a function, or of a variable in `.global` or `.const`";
                 return Err(ParseError::new(start, message));

@@ -15,21 +15,27 @@ mod initializers;
 mod names;
 mod recovery;
 mod scopes;
+mod signatures;
+mod survey;
 mod tokens;
+mod usage;
 mod variables;
 
 use std::fmt::Display;
 
 use opsmith_codegen::asm::decode_text;
-use opsmith_core::{Diagnostic, Inst, ParseError, Place, Target};
+use opsmith_core::{Diagnostic, Inst, Isa, ParseError, Place, Target};
 use opsmith_nvptx_defs::text::{Lexer, Reader};
+use opsmith_nvptx_defs::{NVPTX, features};
 
 use self::functions::Functions;
 use self::header::Header;
 use self::names::Resolver;
+use self::survey::Survey;
 use self::tokens::Tokens;
+pub use self::tokens::is_reserved;
+use self::usage::Usage;
 use crate::gates::{self, Gate};
-use crate::needs;
 use crate::tree::{Item, Linkage, Module, Statement, TargetOption};
 
 /// So that an offset fits 32 bits.
@@ -42,26 +48,44 @@ type Result<T = (), E = ParseError> = std::result::Result<T, E>;
 /// With a `target`, the question is whether the module would be legal there instead of on its own `.target`. Its
 /// `.version` then rises to the first that knows this processor, unless `target` is held to a version.
 pub fn check(source: &[u8], target: Option<&Target>) -> Result<(), Vec<Diagnostic>> {
-    read(source, target, false).map(drop)
+    check_with(&NVPTX, source, target)
 }
 
-pub(crate) fn parse(source: &[u8]) -> Result<Module, Vec<Diagnostic>> {
-    read(source, None, true)
+/// The same as [`check`], for an instruction set that extends PTX.
+pub fn check_with(isa: &'static Isa, source: &[u8], target: Option<&Target>) -> Result<(), Vec<Diagnostic>> {
+    read(isa, &decode_text(source), Goal::Faults(target)).map(drop)
 }
 
-fn read(source: &[u8], target: Option<&Target>, keeps: bool) -> Result<Module, Vec<Diagnostic>> {
-    let text = decode_text(source);
-    let (mut tokens, mut faults) = (Tokens::new(&text), Vec::new());
+/// What a caller wants to know.
+#[derive(Clone, Copy)]
+pub enum Goal<'a> {
+    /// On this target, or else on the module's own.
+    Faults(Option<&'a Target>),
+    Tree,
+    /// The tree, and where it would be legal.
+    Survey,
+}
+
+/// What is known of a module without faults. Its tree is whole unless only the faults were wanted.
+pub struct Outcome {
+    pub module: Module,
+    pub usage: Usage,
+    pub survey: Option<Survey>,
+}
+
+pub fn read(isa: &'static Isa, text: &str, goal: Goal<'_>) -> Result<Outcome, Vec<Diagnostic>> {
+    let (mut tokens, mut faults) = (Tokens::new(text), Vec::new());
     let header = match text.len() {
-        ..=MAX_SOURCE_BYTES => Header::read(&mut tokens, target, &mut faults),
+        ..=MAX_SOURCE_BYTES => Header::read(&mut tokens, goal, &mut faults),
         _ => Err(ParseError::new(0, format_args!("a module has at most {} GiB", MAX_SOURCE_BYTES >> 30))),
     };
     match header {
         Ok(header) => {
-            let mut parser = Parser::new(tokens, header, keeps, faults);
+            let mut parser = Parser::new(isa, tokens, header, goal, faults);
             parser.items();
+            let Parser { module, names: Resolver { variables, usage, .. }, survey, .. } = parser;
             if parser.faults.is_empty() {
-                return Ok(Module { variables: parser.names.variables, ..parser.module });
+                return Ok(Outcome { module: Module { variables, ..module }, usage, survey });
             }
             faults = parser.faults;
         }
@@ -70,19 +94,19 @@ fn read(source: &[u8], target: Option<&Target>, keeps: bool) -> Result<Module, V
     faults.sort_by_key(ParseError::offset);
     faults.dedup_by_key(|fault| fault.offset());
     let mut lines = Lines::default();
-    Err(faults.into_iter().map(|fault| Diagnostic::new(lines.place(&text, fault.offset()), fault.message())).collect())
+    Err(faults.into_iter().map(|fault| Diagnostic::new(lines.place(text, fault.offset()), fault.message())).collect())
 }
 
 /// Turns offsets into places. Each offset is at least the one before it.
 #[derive(Default)]
-struct Lines {
+pub struct Lines {
     offset: usize,
     passed: u32,
     line_start: usize,
 }
 
 impl Lines {
-    fn place(&mut self, text: &str, offset: usize) -> Place {
+    pub fn place(&mut self, text: &str, offset: usize) -> Place {
         let between = text.as_bytes().get(self.offset..offset).unwrap_or_default();
         if let Some(last) = memchr::memrchr(b'\n', between) {
             self.passed += memchr::memchr_iter(b'\n', between).count() as u32;
@@ -101,6 +125,8 @@ struct Parser<'a> {
     module: Module,
     /// The module's processor, held to its version.
     target: Target,
+    /// Whether an instruction can have a `.cta_group`.
+    has_groups: bool,
     header: Header,
     names: Resolver,
     functions: Functions<'a>,
@@ -109,7 +135,11 @@ struct Parser<'a> {
     statements: Vec<Statement>,
     /// The bytes of the `.const` variables so far.
     constant_bytes: u64,
+    /// How much more text the ranges in lists of targets may stand for.
+    spare_letters: usize,
     reader: Reader,
+    /// It takes the place of `reader` and `target`.
+    survey: Option<Survey>,
     inst: Inst,
     lines: Lines,
     faults: Vec<ParseError>,
@@ -118,20 +148,24 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(tokens: Tokens<'a>, header: Header, keeps: bool, faults: Vec<ParseError>) -> Self {
+    fn new(isa: &'static Isa, tokens: Tokens<'a>, header: Header, goal: Goal<'_>, faults: Vec<ParseError>) -> Self {
+        let keeps = !matches!(goal, Goal::Faults(_));
         let Header { version, processor, target, address_size, .. } = header;
         let (options, address_size) = (header.options.iter().map(|it| it.0).collect(), address_size.map(|it| it.0));
         Self {
             module: Module { version, options, address_size, ..Module::new(&processor) },
-            names: Resolver::new(keeps, tokens.text.len()),
+            names: Resolver::new(keeps),
+            spare_letters: tokens.text.len() + (1 << 18),
             functions: Functions::default(),
             debug: debug::Known::default(),
             statements: Vec::new(),
             constant_bytes: 0,
-            reader: Reader::new(&target),
+            reader: Reader::with_isa(isa, &target),
+            survey: matches!(goal, Goal::Survey).then(|| Survey::new(&target)),
             inst: Inst::default(),
             lines: Lines::default(),
             is_cut_off: false,
+            has_groups: target.has::<features::family_specific>(),
             tokens,
             keeps,
             target,
@@ -150,6 +184,7 @@ impl<'a> Parser<'a> {
                 self.recover_item(start, fault);
             }
         }
+        self.check_usage();
         if !self.is_cut_off {
             self.check_definitions();
             self.check_debug_data();
@@ -219,8 +254,18 @@ impl<'a> Parser<'a> {
     }
 
     fn require(&mut self, gate: Gate, offset: usize) {
-        if !gate.exists.holds(&self.target) {
-            self.fault(offset, format_args!("{} {}", gate.what, needs::explain(gate.exists, &{ self.target })));
+        let passed = match &mut self.survey {
+            Some(survey) => survey.pass(gate, offset),
+            None => gate.check(&self.target).map_err(|message| ParseError::new(offset, message)),
+        };
+        self.faults.extend(passed.err());
+    }
+
+    /// For a size that some targets have room for, or all, or none.
+    fn require_room(&mut self, gate: Result<Option<Gate>, String>, offset: usize) {
+        match gate {
+            Ok(gate) => gate.into_iter().for_each(|gate| self.require(gate, offset)),
+            Err(message) => self.fault(offset, message),
         }
     }
 

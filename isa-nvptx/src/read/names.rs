@@ -2,12 +2,13 @@
 
 use std::mem::take;
 
-use opsmith_core::Operand;
+use opsmith_core::{Operand, ParseError};
 use opsmith_nvptx_defs::text::{Lookup, Named};
 use rustc_hash::FxHashMap;
 
 use super::scopes::{Found, Meaning, Scopes, What};
-use crate::tree::{Body, Element, LabelId, Register, StateSpace, Variable, VariableId};
+use super::usage::Usage;
+use crate::tree::{Body, Element, FunctionId, LabelId, Register, StateSpace, Variable, VariableId};
 
 #[derive(Clone, Copy)]
 enum Label {
@@ -25,6 +26,7 @@ pub struct Resolver {
     keeps: bool,
     pub scopes: Scopes,
     pub variables: Vec<Variable>,
+    pub usage: Usage,
     /// How many variables there were where each open scope began.
     marks: Vec<usize>,
     /// The tables of the function that is being read.
@@ -36,13 +38,11 @@ pub struct Resolver {
     labels: Vec<Label>,
     /// Each use of a label before its definition, with its offset.
     forward_uses: Vec<(u32, u32)>,
-    /// How many more labels the ranges in `.branchtargets` may name.
-    pub spare_labels: usize,
 }
 
 impl Resolver {
-    pub fn new(keeps: bool, source_len: usize) -> Self {
-        Self { keeps, spare_labels: source_len / 16 + (1 << 16), ..Self::default() }
+    pub fn new(keeps: bool) -> Self {
+        Self { keeps, ..Self::default() }
     }
 
     pub fn in_body(&self) -> bool {
@@ -95,6 +95,9 @@ impl Resolver {
             }
             _ => Meaning { what: What::Symbol(named), id: declaration.0 },
         };
+        if variable.space == StateSpace::Shared {
+            self.usage.declare_shared(declaration, &variable);
+        }
         let was_free = self.scopes.declare(variable.name.as_bytes(), variable.count, meaning);
         if self.keeps || matches!(meaning.what, What::Symbol(_)) {
             self.variables.push(variable);
@@ -133,8 +136,21 @@ impl Resolver {
         };
         match meaning.what {
             What::Register(ty, lanes) => Some(ty.vector_register(id, lanes)),
-            What::Symbol(named) => Some(named.symbol(id)),
+            What::Symbol(named) => {
+                if named == Named::Shared {
+                    self.usage.name_shared(VariableId(meaning.id));
+                }
+                Some(named.symbol(id))
+            }
             What::Awaited => None,
+        }
+    }
+
+    /// The function or kernel that is in scope under `name`, which stands at `offset`.
+    pub fn function(&self, name: &str, offset: usize) -> Result<FunctionId, ParseError> {
+        match self.scopes.find(name.as_bytes()).map(|found| found.meaning) {
+            Some(Meaning { what: What::Symbol(Named::Function | Named::Kernel), id }) => Ok(FunctionId(id)),
+            _ => Err(ParseError::new(offset, format_args!("`{name:.128}` is no function that is declared above"))),
         }
     }
 
@@ -183,6 +199,11 @@ impl Lookup for Resolver {
     #[inline]
     fn find(&mut self, name: &[u8], _: usize) -> Option<Operand> {
         self.operand(self.scopes.find(name)?)
+    }
+
+    fn element_size(&self, symbol: Operand) -> Option<u32> {
+        let variable = self.variables.get(VariableId::of(symbol)?.0 as usize)?;
+        (!variable.dimensions.is_empty()).then(|| variable.element.size())
     }
 
     /// As in `ptxas`, a name that is in scope already wins over a label that the innermost scope defines later.

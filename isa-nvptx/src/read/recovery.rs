@@ -75,8 +75,18 @@ impl Parser<'_> {
                 }
             }
         }
-        self.is_cut_off |= self.tokens.at_end();
-        self.faults.push(fault);
+        self.skipped(fault);
+    }
+
+    /// Notes the fault whose statement has just been skipped. The end of the text has at most one.
+    pub(super) fn skipped(&mut self, fault: ParseError) {
+        let is_open = self.tokens.at_end();
+        if is_open && self.names.in_body() && !self.is_cut_off && !self.tokens.text.trim_end().ends_with('}') {
+            self.fault(fault.offset(), format_args!("{}; the file seems to be cut off here", fault.message()));
+        } else if !self.is_cut_off {
+            self.faults.push(fault);
+        }
+        self.is_cut_off |= is_open;
     }
 
     /// The same outside a function.
@@ -95,9 +105,8 @@ impl Parser<'_> {
     /// The value, or else notes the fault and goes to the next of `stops`.
     pub(super) fn or_skip_to<T>(&mut self, result: Result<T>, stops: &[u8]) -> Option<T> {
         let skip = |fault| {
-            self.faults.push(fault);
             self.tokens.skip_to(stops);
-            self.is_cut_off |= self.tokens.at_end();
+            self.skipped(fault);
         };
         result.map_err(skip).ok()
     }

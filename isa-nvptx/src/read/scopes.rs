@@ -188,7 +188,8 @@ impl Scopes {
             return false;
         }
         self.set(name, meaning);
-        if let Some((stem, number)) = split(name) {
+        // A range that comes later does not clash with `a01`.
+        if let Some((stem, number)) = split(name).filter(|(stem, _)| !matches!(name[stem.len()..], [b'0', _, ..])) {
             match self.here(stem, Kind::Stem) {
                 Some(entry) => entry.count = entry.count.min(number),
                 None => self.push(stem, Kind::Stem, number, meaning),

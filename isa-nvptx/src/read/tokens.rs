@@ -3,12 +3,18 @@
 use std::ops::{Deref, DerefMut};
 
 use opsmith_core::ParseError;
+use opsmith_nvptx_defs::Special;
 use opsmith_nvptx_defs::text::Lexer;
 
 use super::Result;
 
 /// Words that look like names, but are none.
-pub const KEYWORDS: [&str; 6] = ["_", "$", "%", "WARP_SZ", "function_name", "inlined_at"];
+const KEYWORDS: [&str; 6] = ["_", "$", "%", "WARP_SZ", "function_name", "inlined_at"];
+
+/// Whether `ptxas` has a use of its own for this name, outside the functions.
+pub fn is_reserved(name: &str) -> bool {
+    KEYWORDS.contains(&name) || name == "A7" || Special::named(name.as_bytes()).is_some()
+}
 
 /// A lexer that hands out its words as text.
 #[derive(Clone, Copy)]
@@ -85,6 +91,11 @@ impl<'a> Tokens<'a> {
         self.advance(word.len());
         let too_large = |_| ParseError::new(start, format_args!("{number} does not fit {} bits", 8 * size_of::<T>()));
         number.try_into().map_err(too_large)
+    }
+
+    /// The `<8>` after a name, if it is there.
+    pub fn count(&mut self) -> Result<Option<u32>> {
+        self.eat(b'<').then(|| self.number().and_then(|count| self.expect(b'>').map(|()| count))).transpose()
     }
 
     /// What stands between two quotes. There are no escapes.

@@ -5,6 +5,7 @@ use opsmith_nvptx_defs::text::Named;
 use opsmith_nvptx_defs::types::{DataType, Nature};
 
 use super::scopes::What;
+use super::tokens::is_reserved;
 use super::{Parser, Result};
 use crate::gates;
 use crate::tree::*;
@@ -70,7 +71,7 @@ impl Site {
             _ if has_attribute && space != Global => "`.attribute` is for variables in `.global`",
             _ if linkage == Some(Linkage::Common) && space != Global => "`.common` is for variables in `.global`",
             _ if variable.initializer.is_some() && is_extern => "an `.extern` variable has no initial value",
-            _ if variable.initializer.is_some() && !matches!(space, Global | Const) => {
+            _ if variable.initializer.is_some() && !space.takes_initial_value() => {
                 "only a variable in `.global` or `.const` can have an initial value"
             }
             _ if variable.is_unsized() && !may_be_unsized => {
@@ -186,7 +187,7 @@ impl Parser<'_> {
         let start = self.tokens.offset();
         let mut ty = self.data_type().ok_or_else(|| self.tokens.expected("a type, such as `.b32`"))?;
         if ty.nature() == Nature::Format {
-            let bits = DataType::all().find(|it| it.nature() == Nature::Bits && it.bits() == ty.bits()).unwrap_or(ty);
+            let bits = DataType::untyped(ty.bits());
             self.fault(start, format_args!("`{ty}` is only for instructions; declare this as `{bits}`"));
             ty = bits;
         }
@@ -199,9 +200,9 @@ impl Parser<'_> {
 
     /// Reads the count or the dimensions after a name.
     fn suffix(&mut self, variable: &mut Variable) -> Result {
-        if self.tokens.eat(b'<') {
-            variable.count = Some(self.tokens.number()?);
-            return self.tokens.expect(b'>');
+        variable.count = self.tokens.count()?;
+        if variable.count.is_some() {
+            return Ok(());
         }
         loop {
             let start = self.tokens.offset();
@@ -235,8 +236,7 @@ impl Parser<'_> {
     }
 
     fn count_constant(&mut self, variable: &Variable, start: usize) {
-        let (before, size) = (self.constant_bytes, variable.size().saturating_mul(variable.count.unwrap_or(1).into()));
-        let bytes = before.checked_next_multiple_of(variable.alignment().into()).unwrap_or(before).saturating_add(size);
+        let (before, bytes) = (self.constant_bytes, variable.end_after(self.constant_bytes));
         self.constant_bytes = bytes;
         if before <= MAX_CONSTANT_BYTES && bytes > MAX_CONSTANT_BYTES {
             let message = format_args!("`.const` now has {bytes} bytes, and holds {MAX_CONSTANT_BYTES}; use `.global`");
@@ -275,7 +275,7 @@ impl Parser<'_> {
     /// Outside the functions, the names that `ptxas` declares itself are taken.
     pub(super) fn check_module_name(&mut self, start: usize) {
         let name = self.tokens.at(start).peek_text();
-        if crate::is_predefined(name) {
+        if is_reserved(name) {
             self.fault(start, format_args!("`{name}` is reserved in PTX; rename it"));
         }
     }

@@ -6,11 +6,7 @@ use opsmith_core::{Desc, Inst, Operand, Place, View};
 use opsmith_nvptx_defs::text::Named;
 use opsmith_nvptx_defs::types::DataType;
 
-use super::{FunctionId, Location, Signature, VariableId};
-
-/// An index into [`Body::labels`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LabelId(pub u32);
+use super::{FunctionId, LabelId, Location, Signature, VariableId};
 
 impl LabelId {
     /// The operand of a branch to it.

@@ -42,7 +42,7 @@ impl Signature {
 }
 
 /// A directive after the parameters, such as `.maxntid 256, 1, 1`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Setting {
     /// Which it is.
     pub attribute: Attribute,

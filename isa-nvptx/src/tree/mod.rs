@@ -12,13 +12,13 @@
 //! ```
 //! use opsmith_nvptx::tree::{Module, Statement};
 //!
-//! let source = ".version 8.0 .target sm_80 .entry k() { .reg .b32 %x; exit; trap; }";
+//! let source = ".version 8.0 .target sm_80 .entry k() { .reg .b32 %x; mov.b32 %x, 2 * 3; trap; }";
 //! let mut module = Module::parse(source.as_bytes()).unwrap();
 //! let kernel = module.function("k").unwrap();
 //! module[kernel].name = "renamed".to_owned();
 //! let body = module[kernel].body.as_mut().unwrap();
 //! assert!(matches!(body.statements.pop(), Some(Statement::Instruction(_))));
-//! assert!(module.to_string().ends_with(".entry renamed()\n{\n\t.reg .b32 %x;\n\texit;\n}\n"));
+//! assert!(module.to_string().ends_with(".entry renamed()\n{\n\t.reg .b32 %x;\n\tmov.b32 %x, 6;\n}\n"));
 //! ```
 
 /// An enum whose values are words of PTX.
@@ -62,12 +62,17 @@ mod variable;
 
 use std::ops::{Index, IndexMut};
 
-pub use body::{Body, LabelId, Operation, Register, Statement};
+pub use body::{Body, Operation, Register, Statement};
 pub use debug::{Datum, File, Inlined, Location, Position, Section};
 pub use function::{Attribute, Function, Setting, Signature};
-use opsmith_core::{Diagnostic, Target};
-use opsmith_nvptx_defs::Version;
+use opsmith_codegen::asm::decode_text;
+use opsmith_core::{Diagnostic, Isa, Operand, Target, Value};
+use opsmith_nvptx_defs::text::Named;
+use opsmith_nvptx_defs::types::DataType;
+use opsmith_nvptx_defs::{NVPTX, Version};
 pub use variable::{Address, Element, FieldValue, Initializer, Opaque, Pointee, Pointer, StateSpace, Symbol, Variable};
+
+use crate::read::{Goal, read};
 
 keywords! {
     /// Who else sees a variable or a function. Without one, only its own module does.
@@ -95,13 +100,36 @@ keywords! {
     }
 }
 
-/// An index into [`Module::variables`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct VariableId(pub u32);
+/// A number that some kinds of symbol have.
+macro_rules! ids {
+    ($($(#[$doc:meta])* $Id:ident for $kinds:pat,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $Id(pub u32);
 
-/// An index into [`Module::functions`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunctionId(pub u32);
+        impl $Id {
+            /// That of `operand`, if it is such a symbol.
+            #[inline]
+            pub fn of(operand: Operand) -> Option<Self> {
+                use Named::*;
+                match (operand.value(), Named::of(operand)) {
+                    (Value::Symbol(symbol), Some($kinds)) => Some(Self(symbol.id)),
+                    _ => None,
+                }
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// An index into [`Module::variables`].
+    VariableId for Global | Const | Shared | Local | KernelParameter | Parameter | Result | Argument
+        | Texture | Sampler | Surface,
+    /// An index into [`Module::functions`].
+    FunctionId for Function | Kernel,
+    /// An index into [`Body::labels`].
+    LabelId for Label | BranchTargets | CallTargets | Prototype,
+}
 
 /// A PTX file. It displays as PTX, without the comments that it was read with.
 ///
@@ -156,7 +184,12 @@ impl Module {
 
     /// Reads a legal module. The errors are those of [`check`](crate::check).
     pub fn parse(source: &[u8]) -> Result<Self, Vec<Diagnostic>> {
-        crate::read::parse(source)
+        Self::parse_with(&NVPTX, source)
+    }
+
+    /// The same for an instruction set that extends PTX.
+    pub fn parse_with(isa: &'static Isa, source: &[u8]) -> Result<Self, Vec<Diagnostic>> {
+        read(isa, &decode_text(source), Goal::Tree).map(|outcome| outcome.module)
     }
 
     /// Whether the module is still legal. The places are those in its printed text.
@@ -181,6 +214,14 @@ impl Module {
     pub fn add_variable(&mut self, variable: Variable) -> VariableId {
         self.variables.push(variable);
         VariableId(self.variables.len() as u32 - 1)
+    }
+
+    /// Declares a new register at the start of a function's body, and gives the operand that stands for it.
+    pub fn add_register(&mut self, function: FunctionId, name: impl Into<String>, ty: DataType) -> Operand {
+        let declaration = self.add_variable(Variable::new(name, StateSpace::Reg, ty));
+        let body = self[function].body.get_or_insert_default();
+        body.statements.insert(0, Statement::Variable(declaration));
+        body.add_register(Register { declaration, member: None, ty, lanes: 1 })
     }
 
     /// Puts a function into the table, and at the end of the items.

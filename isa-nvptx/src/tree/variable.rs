@@ -16,6 +16,13 @@ keywords! {
     }
 }
 
+impl StateSpace {
+    /// Whether the loader fills it.
+    pub(crate) fn takes_initial_value(self) -> bool {
+        matches!(self, Self::Global | Self::Const)
+    }
+}
+
 keywords! {
     /// A type whose layout only the driver knows.
     Opaque {
@@ -94,6 +101,12 @@ impl Variable {
     /// The alignment that is stated, or else that of its type.
     pub fn alignment(&self) -> u32 {
         self.align.unwrap_or(self.element.size().max(1))
+    }
+
+    /// Where it ends if it is placed, aligned, after so many bytes.
+    pub(crate) fn end_after(&self, bytes: u64) -> u64 {
+        let size = self.size().saturating_mul(self.count.unwrap_or(1).into());
+        bytes.checked_next_multiple_of(self.alignment().into()).unwrap_or(bytes).saturating_add(size)
     }
 
     /// Whether it is an array with no length.

@@ -4,6 +4,11 @@ mod declarations;
 mod floats;
 mod memory;
 mod modules;
+mod reading;
+mod tree;
+
+/// A module with every directive, as it is printed.
+const SAMPLE: &str = include_str!("sample.ptx");
 
 const FLUSHING: &str = r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
 
@@ -13,6 +18,7 @@ fn compile(target: &str, source: &str) -> Result<String, String> {
     let target = opsmith_nvptx::target(name, version).map_err(|error| error.to_string())?;
     let ptx = opsmith_nvptx::compile(source.as_bytes(), &target)
         .map_err(|errors| errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))?;
+    assert_eq!(opsmith_nvptx::Module::parse(ptx.as_bytes()).map(|module| module.to_string()).as_ref(), Ok(&ptx));
     // A variable's name means something only in its module.
     for line in instructions(&ptx).filter(|_| !source.contains(" global ")) {
         let parsed = opsmith_nvptx::parse(line, &target).unwrap_or_else(|error| panic!("{line}: {error}"));

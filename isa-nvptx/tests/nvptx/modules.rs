@@ -42,7 +42,6 @@ fn a_module_with_typed_pointers_compiles() {
 	.reg .pred %p<1>;
 	.reg .b32 %r<3>;
 	.reg .b64 %rd<1>;
-
 	ld.param.b64 %rd0, [$param0];
 	ld.param.b32 %r0, [$param1];
 	mov.b32 %r1, %tid.x;
@@ -92,7 +91,7 @@ fn errors_name_the_construct_and_its_line() {
         (kernel("", "", "call void @llvm.nvvm.bar.sync(i32 16)"), 2, "from 0 to 15"),
         (kernel("ptr %p", "", "%r = frem float 1.0, 2.0; store float %r, ptr %p"), 2, "`frem` on `float`"),
         (kernel("", r#""nvvm.cluster_dim"="2""#, ""), 1, "`nvvm.cluster_dim`"),
-        (large, 2, "50000 bytes of shared memory"),
+        (large, 2, "over 48 KiB of static shared memory needs sm_90a"),
     ];
     for (source, line, words) in cases {
         let error = compile("sm_80", &source).unwrap_err();

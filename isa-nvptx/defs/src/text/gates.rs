@@ -66,12 +66,6 @@ impl<'a> Gates<'a> {
         self.gates.iter().copied().find(|gate| !gate.is_open(self.known(), target))
     }
 
-    /// The versions in which `target` has the instruction.
-    fn versions(&self, target: &Target) -> impl Iterator<Item = Version> {
-        let known = Version::all().filter(|version| *version >= Version::first_for(target));
-        known.filter(|version| self.closed(&version.hold(target)).is_none())
-    }
-
     /// Why `target` lacks the instruction, and what has it.
     pub fn explain(&self, target: &Target) -> String {
         let desc = self.spelling.desc;
@@ -82,29 +76,40 @@ impl<'a> Gates<'a> {
             Some(Gate::Special(special)) => format!("`%{}`", special.name()),
             _ => format!("`{name}{}{}`", own.lead, own.types),
         };
+        let refusal = refusal(&subject, target, |other| self.closed(other).is_none());
+        refusal.unwrap_or_else(|| format!("no target has `{}` in this form", self.spelling))
+    }
+}
+
+/// The versions in which `target` passes the test.
+fn versions(target: &Target, has: impl Fn(&Target) -> bool) -> impl Iterator<Item = Version> {
+    Version::all().filter(move |version| *version >= Version::first_for(target) && has(&version.hold(target)))
+}
+
+/// Says that `target` lacks `subject`, and which version or processor `has` it, if any does.
+pub fn refusal(subject: &str, target: &Target, has: impl Fn(&Target) -> bool) -> Option<String> {
         let version = Version::of(target);
-        match self.versions(target).find(|other| *other > version).or_else(|| self.versions(target).last()) {
+        match versions(target, &has).find(|other| *other > version).or_else(|| versions(target, &has).last()) {
             Some(later) if later > version => {
-                return format!("{subject} needs PTX {later}; this module has `.version {version}`");
+                return Some(format!("{subject} needs PTX {later}; this module has `.version {version}`"));
             }
             Some(last) => {
-                return format!("{subject} ends with PTX {last} on {target}; this module has `.version {version}`");
+                return Some(format!("{subject} ends with PTX {last} on {target}; this module has `.version {version}`"));
             }
             None => {}
         }
         let (having, lacking): (Vec<_>, Vec<_>) =
-            features::FAMILY.targets().partition(|other| self.closed(other).is_none());
-        let Some(first) = having.first() else { return format!("no target has `{}` in this form", self.spelling) };
+            features::FAMILY.targets().partition(&has);
+        let first = having.first()?;
         let place = |target: &Target| features::FAMILY.targets().position(|other| other == *target);
         let needs = if lacking.last().map(place) < Some(place(first)) {
             first.to_string()
         } else {
             joined(having.iter().map(Target::to_string), "or")
         };
-        let later = self.versions(first).next().filter(|needed| *needed > version);
+        let later = versions(first, &has).next().filter(|needed| *needed > version);
         let and_version = later.map_or(String::new(), |needed| format!(" and PTX {needed}"));
-        format!("{subject} needs {needs}{and_version}; this module targets {target}")
-    }
+        Some(format!("{subject} needs {needs}{and_version}; this module targets {target}"))
 }
 
 /// A set of pairs of a processor and a version.
@@ -114,15 +119,19 @@ pub struct Availability(Vec<u64>);
 impl Availability {
     /// Every processor, with each version that knows it.
     pub fn all() -> Self {
-        let known = |target: Target| Version::all().filter(move |version| *version >= Version::first_for(&target));
-        Self(features::FAMILY.targets().map(|target| bits(known(target))).collect())
+        Self::wherever(|_| true)
+    }
+
+    /// Those of them that pass a test.
+    pub fn wherever(has: impl Fn(&Target) -> bool) -> Self {
+        Self(features::FAMILY.targets().map(|target| bits(versions(&target, &has))).collect())
     }
 
     /// Where an instruction is legal, if it is anywhere. This asks each pair, so that it pays to remember the answer for
     /// a [form](super::Reader::form).
     pub fn of(view: View<'_>) -> Self {
         let gates = Gates::of(view);
-        Self(features::FAMILY.targets().map(|target| bits(gates.versions(&target))).collect())
+        Self::wherever(|target| gates.closed(target).is_none())
     }
 
     /// The versions that go with a processor, the oldest first. `processor` is its place in the table of all.

@@ -29,7 +29,7 @@ mod spelling;
 
 pub use argument::MAX_WRITTEN_OPERANDS;
 pub use constant::{Constant, WARP_SIZE};
-pub use gates::Availability;
+pub use gates::{Availability, refusal};
 pub use lexer::Lexer;
 pub use names::{Lookup, Named, Names, Numbered};
 use opsmith_core::dotted::Syntax;

@@ -2,21 +2,25 @@
 
 use opsmith_codegen::ir::{Block, Detail, Type, Value};
 use opsmith_core::{self as core, Inst, Kind, Operand};
-use opsmith_nvptx_defs::text::{Named, admits};
+use opsmith_nvptx_defs::text::{Named, Numbered, admits};
 use opsmith_nvptx_defs::types::{B8, B16, B32, B64, DataType, Pred};
 use opsmith_nvptx_defs::{And, Compare, Ld, Mov, Setp, Space};
 use smallvec::SmallVec;
 
 use super::{Body, Result};
-use crate::lower::is_packed;
+use crate::compile::lower::is_packed;
+use crate::tree::{Register, StateSpace, Variable, VariableId};
 
 pub type Operands = SmallVec<[Operand; 4]>;
 
 impl Body<'_> {
     pub fn fresh(&mut self, ty: Type) -> Operand {
-        let class = class(ty);
-        self.counts[class as usize] += 1;
-        class.register(self.counts[class as usize] - 1)
+        let (ty, module) = (class(ty), &mut self.output.module);
+        let declare = || module.add_variable(Variable::new(Numbered::prefix(ty), StateSpace::Reg, ty));
+        let declaration = *self.ranges[ty as usize].get_or_insert_with(declare);
+        let count = module[declaration].count.get_or_insert(0);
+        *count += 1;
+        self.code.add_register(Register { declaration, member: Some(*count - 1), ty, lanes: 1 })
     }
 
     pub fn list(&mut self, lanes: &[Operand]) -> Operand {
@@ -103,8 +107,7 @@ impl Body<'_> {
                 place = function.targets(phi).iter().position(|&block| block == from).unwrap_or_default();
             }
             let (source, ty) = (self.home(function.args(phi)[place]), function[phi].ty);
-            let is_phi =
-                matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_counts[usize::from(it.bank.0)]);
+            let is_phi = matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_registers);
             if source != self.homes[phi] {
                 copies.push((phi, if is_phi && to <= from { self.fresh_copy(source, ty)? } else { source }));
             }
@@ -112,8 +115,8 @@ impl Body<'_> {
         copies.into_iter().try_for_each(|(phi, source)| self.copy(self.homes[phi], source, function[phi].ty))
     }
 
-    pub fn parameter(&mut self, index: u32, value: Value) -> Result {
-        let (ty, home, address) = (self.function[value].ty, self.define(value), Named::KernelParameter.symbol(index));
+    pub fn parameter(&mut self, id: VariableId, value: Value) -> Result {
+        let (ty, home, address) = (self.function[value].ty, self.define(value), Named::KernelParameter.symbol(id.0));
         if ty == Type::I1 {
             let [byte, bit] = [Type::I16; 2].map(|ty| self.fresh(ty));
             self.emit(Ld::<B8>::new(byte, address).with_space(Space::Param))?;

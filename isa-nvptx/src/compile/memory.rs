@@ -5,8 +5,8 @@ use opsmith_core::{Inst, Name, OperandType};
 use opsmith_nvptx_defs::types::U64;
 use opsmith_nvptx_defs::{Cvta, CvtaTo, Fence, Level, Membar, MemoryModel, Order, Scope, Scopes, Space, Vector};
 
-use crate::body::{Body, Result};
-use crate::lower::is_packed;
+use crate::compile::body::{Body, Result};
+use crate::compile::lower::is_packed;
 
 /// LLVM's number for generic addresses.
 pub const GENERIC: u8 = 0;
@@ -39,7 +39,7 @@ impl Body<'_> {
     /// Writes `inst`, which was selected for the access `value`.
     pub fn access(&mut self, value: Value, access: Access, inst: &mut Inst) -> Result {
         let (op, args) = (self.function[value].op, self.function.args(value));
-        let (space, has_model) = (self.space_of(args[0]), self.output.target.has::<MemoryModel>());
+        let (space, has_model) = (self.space_of(args[0]), self.output.target().has::<MemoryModel>());
         // No other thread can write to these, so that there is nothing to order.
         let is_private = matches!(space, Some(Space::Const | Space::Local));
         let ordering = if is_private { Ordering::Plain } else { access.ordering };
@@ -58,7 +58,7 @@ impl Body<'_> {
             (true, true) => Some(Order::AcqRel),
         };
         let is_scoped = match order {
-            None | Some(Order::Volatile) => op.is_atomic_update() && self.output.target.has::<Scopes>(),
+            None | Some(Order::Volatile) => op.is_atomic_update() && self.output.target().has::<Scopes>(),
             _ => true,
         };
         let scope = is_scoped.then(|| scope(access.scope));
@@ -88,9 +88,9 @@ impl Body<'_> {
 
     pub fn fence(&mut self, access: Access) -> Result {
         match scope(access.scope) {
-            Scope::Block if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Block)),
-            Scope::System if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::System)),
-            _ if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Device)),
+            Scope::Block if !self.output.target().has::<MemoryModel>() => self.emit(Membar::new(Level::Block)),
+            Scope::System if !self.output.target().has::<MemoryModel>() => self.emit(Membar::new(Level::System)),
+            _ if !self.output.target().has::<MemoryModel>() => self.emit(Membar::new(Level::Device)),
             scope if access.ordering == Ordering::SeqCst => self.emit(Fence::new(scope).with_order(Order::Sequential)),
             scope => self.emit(Fence::new(scope).with_order(Order::AcqRel)),
         }

@@ -1,19 +1,21 @@
-//! The instructions of a kernel. PTX has as many registers as one likes, so that each is written as it is selected.
+//! The instructions of a kernel. PTX has as many registers as one likes, so that each is final as it is selected.
 
 mod homes;
 mod offsets;
 
 use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
-use opsmith_core::{Diagnostic, Flags, Inst, Operand, OperandType, Text};
-use opsmith_nvptx_defs::text::{Named, Names, Numbered};
+use opsmith_core::{Diagnostic, Flags, Inst, Operand, OperandType};
+use opsmith_nvptx_defs::text::Named;
 use opsmith_nvptx_defs::types::B32;
 use opsmith_nvptx_defs::{Address, Bra, MovPack, MovUnpack, NVPTX, Ret, Version, features, pointee};
 
 use self::homes::Operands;
 use self::offsets::Offsets;
-use crate::lower::{is_packed, special};
-use crate::output::Output;
+use crate::compile::lower::{is_packed, special};
+use crate::compile::numbered;
+use crate::compile::output::Output;
+use crate::tree::{self, LabelId, Statement, VariableId};
 
 /// The caller knows the place of an error.
 pub type Result<T = ()> = std::result::Result<T, String>;
@@ -21,36 +23,39 @@ pub type Result<T = ()> = std::result::Result<T, String>;
 pub struct Body<'a> {
     pub function: &'a Function,
     pub output: &'a mut Output,
-    text: Text,
+    code: tree::Body,
     /// Where each value is. A vector that is not packed is a list in `lanes`.
     homes: SecondaryMap<Value, Operand>,
     lanes: Vec<Operand>,
     offsets: Offsets,
-    /// How many registers of each class there are.
-    counts: [u32; 4],
-    /// How many of those belong to phis, which come first.
-    phi_counts: [u32; 4],
+    /// The declaration of the registers of each class.
+    ranges: [Option<VariableId>; 4],
+    /// How many registers belong to phis, which come first.
+    phi_registers: u32,
 }
 
 impl<'a> Body<'a> {
-    /// The text of the instructions, and how many registers of each class it uses.
-    pub fn write(function: &'a Function, output: &'a mut Output) -> std::result::Result<(Text, [u32; 4]), Diagnostic> {
-        let selection = Selection::new(&NVPTX, &output.target, function, |_, _| true);
-        let (homes, text) = (SecondaryMap::with_capacity(function.value_count()), Text::new());
-        let (lanes, offsets) = (Vec::new(), Offsets::new(function));
-        let mut body = Self { function, output, text, homes, lanes, offsets, counts: [0; 4], phi_counts: [0; 4] };
+    pub fn select(
+        function: &'a Function,
+        parameters: &[VariableId],
+        output: &'a mut Output,
+    ) -> std::result::Result<tree::Body, Diagnostic> {
+        let selection = Selection::new(&NVPTX, output.target(), function, |_, _| true);
+        let (homes, lanes) = (SecondaryMap::with_capacity(function.value_count()), Vec::new());
+        let labels = function.blocks().map(|block| numbered(Named::Label.symbol(block.as_u32()))).collect();
+        let (code, offsets) = (tree::Body { labels, ..Default::default() }, Offsets::new(function));
+        let mut body = Self { function, output, code, homes, lanes, offsets, ranges: [None; 4], phi_registers: 0 };
         function.blocks().flat_map(|block| function.phis(block)).for_each(|&phi| _ = body.define(phi));
-        body.phi_counts = body.counts;
+        body.phi_registers = body.code.registers.len() as u32;
 
         let at = |value: Value| move |message| Diagnostic::new(function[value].place, message);
-        for (index, param) in (0..).zip(&function.params) {
-            body.parameter(index, param.value).map_err(at(param.value))?;
+        for (&id, param) in parameters.iter().zip(&function.params) {
+            body.parameter(id, param.value).map_err(at(param.value))?;
         }
         let mut inst = Inst::default();
         for block in function.blocks() {
             if block != Block::ENTRY {
-                Numbered(&[]).write(Named::Label.symbol(block.as_u32()), &mut body.text);
-                body.text.str(":\n");
+                body.code.statements.push(Statement::Label(LabelId(block.as_u32())));
             }
             for &value in function.body(block) {
                 match selection.get(value) {
@@ -61,11 +66,12 @@ impl<'a> Body<'a> {
                 }
             }
         }
-        Ok((body.text, body.counts))
+        body.code.statements.splice(..0, body.ranges.into_iter().flatten().map(Statement::Variable));
+        Ok(body.code)
     }
 
     pub fn write_inst(&mut self, inst: &Inst) -> Result {
-        self.output.write(inst, &mut self.text)
+        self.output.operation(inst).map(|operation| self.code.statements.push(Statement::Instruction(operation)))
     }
 
     pub fn emit(&mut self, instruction: impl Into<Inst>) -> Result {
@@ -144,7 +150,7 @@ impl<'a> Body<'a> {
     }
 
     fn refusal(&self, value: Value) -> String {
-        let (function, target) = (self.function, &self.output.target);
+        let (function, target) = (self.function, self.output.target());
         let ty = function[value].ty;
         let types = match function.args(value).last().map(|&last| function[last].ty) {
             _ if function[value].op == Op::Intrinsic => String::new(),

@@ -12,7 +12,7 @@ use opsmith_nvptx_defs::text::WARP_SIZE;
 use opsmith_nvptx_defs::{NVPTX, Space, Special};
 use smallvec::SmallVec;
 
-use crate::memory;
+use crate::compile::memory;
 
 const ADDRESS: Type = Type::I64;
 

@@ -1,10 +1,12 @@
 //! Writes a module as PTX.
 
+mod debug;
+mod variable;
+
 use std::fmt::{self, Write};
 
 use opsmith_core::{Operand, Text, Value};
-use opsmith_nvptx_defs::text::{self, Named, Names};
-use opsmith_nvptx_defs::types::DataType;
+use opsmith_nvptx_defs::text::{self, Names};
 
 use super::*;
 
@@ -16,19 +18,11 @@ impl fmt::Display for Module {
     }
 }
 
-impl fmt::Display for Element {
+impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Data(ty, 1) => ty.fmt(f),
-            Self::Data(ty, lanes) => write!(f, ".v{lanes} {ty}"),
-            Self::Opaque(opaque) => opaque.fmt(f),
-        }
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", self.file, self.line, self.column)
+        let separators = [" "].into_iter().chain(std::iter::repeat(", "));
+        self.attribute.fmt(f)?;
+        self.numbers.iter().zip(separators).try_for_each(|(number, separator)| write!(f, "{separator}{number}"))
     }
 }
 
@@ -46,20 +40,16 @@ struct BodyNames<'a> {
 
 impl Names for BodyNames<'_> {
     fn write(&self, operand: Operand, text: &mut Text) {
-        match (operand.value(), Named::of(operand)) {
-            (Value::Virtual(register), _) => {
-                let Register { declaration, member, .. } = self.body.registers[register.id as usize];
-                text.str(&self.module[declaration].name);
-                member.into_iter().for_each(|member| text.decimal(member.into()));
-            }
-            (Value::Symbol(symbol), Some(named)) => text.str(match named {
-                Named::Function | Named::Kernel => &self.module[FunctionId(symbol.id)].name,
-                Named::Label | Named::BranchTargets | Named::CallTargets | Named::Prototype => {
-                    &self.body.labels[symbol.id as usize]
-                }
-                _ => &self.module[VariableId(symbol.id)].name,
-            }),
-            _ => {}
+        if let Value::Virtual(register) = operand.value() {
+            let Register { declaration, member, .. } = self.body.registers[register.id as usize];
+            text.str(&self.module[declaration].name);
+            member.into_iter().for_each(|member| text.decimal(member.into()));
+        } else if let Some(id) = LabelId::of(operand) {
+            text.str(&self.body.labels[id.0 as usize]);
+        } else if let Some(id) = VariableId::of(operand) {
+            text.str(&self.module[id].name);
+        } else if let Some(id) = FunctionId::of(operand) {
+            text.str(&self.module[id].name);
         }
     }
 }
@@ -121,97 +111,6 @@ impl Printer<'_> {
         identifier.map_or(Ok(()), |[high, low]| write!(self.text, " .attribute(.unified({high:#x}, {low:#x}))"))
     }
 
-    /// A variable up to its dimensions.
-    fn declarator(&mut self, variable: &Variable) -> fmt::Result {
-        optional(&mut self.text, "", variable.linkage, " ")?;
-        self.text.str(variable.space.word());
-        self.text.str(if variable.is_managed { " .attribute(.managed)" } else { "" });
-        self.unified(variable.unified.as_deref())?;
-        optional(&mut self.text, " .align ", variable.align, "")?;
-        write!(self.text, " {}", variable.element)?;
-        if let Some(Pointer { pointee, align }) = variable.pointer {
-            let word = |pointee| match pointee {
-                Pointee::Memory(space) => space.word(),
-                Pointee::Opaque(opaque) => opaque.word(),
-            };
-            self.text.str(" .ptr");
-            optional(&mut self.text, " ", pointee.map(word), "")?;
-            optional(&mut self.text, " .align ", align, "")?;
-        }
-        write!(self.text, " {}", variable.name)?;
-        optional(&mut self.text, "<", variable.count, ">")?;
-        variable.dimensions.iter().try_for_each(|length| match length {
-            0 => self.text.write_str("[]"),
-            _ => write!(self.text, "[{length}]"),
-        })
-    }
-
-    fn variable(&mut self, variable: &Variable) -> fmt::Result {
-        self.declarator(variable)?;
-        match (variable.initializer.as_deref(), variable.element) {
-            (Some(Initializer::Data { bytes, addresses }), Element::Data(ty, lanes)) => {
-                let mut lengths = variable.dimensions.clone();
-                lengths.extend((lanes > 1).then_some(u64::from(lanes)));
-                self.text.str(" = ");
-                self.values(&lengths, &mut Values { ty, bytes, addresses, offset: 0 })?;
-            }
-            (Some(Initializer::Fields(fields)), _) => {
-                self.text.str(" = {");
-                self.text.separated(", ", fields, |text, (name, value)| {
-                    _ = match value {
-                        FieldValue::Number(number) => write!(text, "{name} = {number}"),
-                        FieldValue::Word(word) => write!(text, "{name} = {word}"),
-                    }
-                });
-                self.text.str("}");
-            }
-            _ => {}
-        }
-        self.text.write_char(';')
-    }
-
-    /// Writes as many of the values as an array with these lengths holds.
-    fn values(&mut self, lengths: &[u64], values: &mut Values<'_>) -> fmt::Result {
-        let Some((&length, inner)) = lengths.split_first() else { return self.value(values) };
-        self.text.str("{");
-        for index in 0..length {
-            if values.offset >= values.bytes.len() {
-                break;
-            }
-            self.text.str(if index == 0 { "" } else { ", " });
-            self.values(inner, values)?;
-        }
-        self.text.write_char('}')
-    }
-
-    fn value(&mut self, values: &mut Values<'_>) -> fmt::Result {
-        let (offset, size) = (values.offset, Element::from(values.ty).size() as usize);
-        values.offset += size;
-        if let Some((address, later)) = values.addresses.split_first().filter(|(it, _)| it.offset == offset as u64) {
-            values.addresses = later;
-            return self.address(address);
-        }
-        let bytes = values.bytes.iter().skip(offset).take(size.min(8));
-        let bits = bytes.rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        match values.ty {
-            DataType::F32 => write!(self.text, "0f{bits:08X}")?,
-            DataType::F64 => write!(self.text, "0d{bits:016X}")?,
-            _ => self.text.decimal(bits as i64),
-        }
-        Ok(())
-    }
-
-    fn address(&mut self, &Address { symbol, addend, is_generic, byte, .. }: &Address) -> fmt::Result {
-        let name = match symbol {
-            Symbol::Variable(id) => &self.module[id].name,
-            Symbol::Function(id) => &self.module[id].name,
-        };
-        byte.map_or(Ok(()), |byte| write!(self.text, "0xff{}(", "00".repeat(byte.into())))?;
-        if is_generic { write!(self.text, "generic({name})") } else { self.text.write_str(name) }?;
-        optional(&mut self.text, "+", Some(addend).filter(|addend| *addend != 0), "")?;
-        self.text.write_str(if byte.is_some() { ")" } else { "" })
-    }
-
     /// `indent` stands before each parameter, if they are to have lines of their own.
     fn parameters(&mut self, parameters: &[VariableId], indent: Option<&str>) -> fmt::Result {
         self.text.str("(");
@@ -233,11 +132,7 @@ impl Printer<'_> {
     }
 
     fn settings(&mut self, signature: &Signature, separator: &str) -> fmt::Result {
-        for Setting { attribute, numbers } in &signature.settings {
-            write!(self.text, "{separator}{attribute}{}", if numbers.is_empty() { "" } else { " " })?;
-            self.text.separated(", ", numbers, |text, &number| text.decimal(number.into()));
-        }
-        Ok(())
+        signature.settings.iter().try_for_each(|setting| write!(self.text, "{separator}{setting}"))
     }
 
     fn header(&mut self, function: &Function, indent: Option<&str>) -> fmt::Result {
@@ -314,47 +209,4 @@ impl Printer<'_> {
         }
         self.text.write_char(';')
     }
-
-    fn location(&mut self, location: &Location) -> fmt::Result {
-        write!(self.text, ".loc {}", location.position)?;
-        let Some(Inlined { function_name, addend, at }) = location.inlined.as_deref() else { return Ok(()) };
-        write!(self.text, ", function_name {function_name}")?;
-        optional(&mut self.text, "+", Some(addend).filter(|addend| **addend != 0), "")?;
-        write!(self.text, ", inlined_at {at}")
-    }
-
-    fn file(&mut self, file: &File) -> fmt::Result {
-        write!(self.text, ".file {} ", file.index)?;
-        self.string(&file.path)?;
-        file.details.iter().try_for_each(|number| write!(self.text, ", {number}"))
-    }
-
-    fn section(&mut self, section: &Section) -> fmt::Result {
-        const NUMBERS_IN_LINE: usize = 16;
-        writeln!(self.text, ".section {}\n{{", section.name)?;
-        for datum in &section.data {
-            match datum {
-                Datum::Label(name) => writeln!(self.text, "{name}:")?,
-                Datum::Address(ty, name, 0) => writeln!(self.text, "\t{ty} {name}")?,
-                Datum::Address(ty, name, addend) => writeln!(self.text, "\t{ty} {name}+{addend}")?,
-                Datum::Difference(ty, end, start) => writeln!(self.text, "\t{ty} {end}-{start}")?,
-                Datum::Numbers(ty, numbers) => {
-                    for line in numbers.chunks(NUMBERS_IN_LINE) {
-                        write!(self.text, "\t{ty} ")?;
-                        self.text.separated(", ", line, |text, number| _ = write!(text, "{number}"));
-                        self.text.str("\n");
-                    }
-                }
-            }
-        }
-        self.text.write_char('}')
-    }
-}
-
-/// What is left to write of an initialiser.
-struct Values<'a> {
-    ty: DataType,
-    bytes: &'a [u8],
-    addresses: &'a [Address],
-    offset: usize,
 }
