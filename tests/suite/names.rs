@@ -38,3 +38,22 @@ fn an_error_says_where_a_mnemonic_exists_or_what_to_write() {
         assert!(error.ends_with(advice), "{mnemonic}: {error}");
     }
 }
+
+#[test]
+fn a_register_means_the_same_however_it_is_spelt() {
+    let target = crate::target("gfx1100");
+    for (usual, others) in [
+        (
+            "v[8:9], 0, v[10:11]",
+            ["v[010:011], 0, v[0xa:0xb]", "v[ 8 : 9 ] , 0 , v[10:10+1]", "[v8, v9], 0, [v010, v11]"],
+        ),
+        ("v[254:255], s0, s[2:3]", ["v[254:255],s0,s[2:3]", "v[254:255]\t,\ts00, s[2:3]", "v[0xfe:255], s[0], s[2:3]"]),
+    ] {
+        let assemble = |operands| crate::assemble(&target, &format!("v_lshlrev_b64 {operands}"));
+        assert!(assemble(usual).is_ok());
+        others.into_iter().for_each(|other| assert_eq!(assemble(other), assemble(usual), "{other}"));
+    }
+    for wrong in ["v1000", "v1x", "v[1:0]", "v[1:1", "v[0:32]", "v1.l"] {
+        assert!(crate::assemble(&target, &format!("v_mov_b32 v0, {wrong}")).is_err(), "{wrong}");
+    }
+}

@@ -76,6 +76,7 @@ impl<'a> View<'a> {
     }
 
     /// The chosen form, or else the first that names every register itself.
+    #[inline]
     fn likely_form(self, target: &Target) -> Option<Form> {
         let explicit = || self.desc.forms(target).find(|form| form.binding.implied == Effects::default());
         self.form.or_else(explicit).or_else(|| self.desc.forms(target).next())
@@ -83,18 +84,24 @@ impl<'a> View<'a> {
 
     /// The registers that it uses and defines implicitly on `target`.
     pub fn effects(self, target: &Target) -> Effects {
-        let own = self.desc.facts;
-        let mut effects = Effects { defs: own.defs.resolve(self, target), uses: own.uses.resolve(self, target) };
-        if let Some(form) = self.likely_form(target) {
-            let (shared, mut implied) = (&form.layout().facts, form.binding.implied);
-            if implied.defs != Registers::NONE && self.desc.operands.iter().any(|declared| declared.is_dropped(target))
-            {
-                implied.defs = Registers::NONE;
-            }
-            effects.defs = effects.defs | implied.defs | shared.defs.resolve(self, target).without(self.desc.ignores);
-            effects.uses = effects.uses | implied.uses | shared.uses.resolve(self, target).without(self.desc.ignores);
-        }
-        effects
+        Effects { defs: self.implicit_defs(target), uses: self.implicit_uses(target) }
+    }
+
+    /// Only those that it uses.
+    #[inline]
+    pub fn implicit_uses(self, target: &Target) -> Registers {
+        let shared = |form: Form| form.layout().facts.uses.resolve(self, target).without(self.desc.ignores);
+        let of_form = self.likely_form(target).map(|form| form.binding.implied.uses | shared(form));
+        self.desc.facts.uses.resolve(self, target) | of_form.unwrap_or_default()
+    }
+
+    fn implicit_defs(self, target: &Target) -> Registers {
+        let own = self.desc.facts.defs.resolve(self, target);
+        let Some(form) = self.likely_form(target) else { return own };
+        let implied = form.binding.implied.defs;
+        let is_dropped = implied != Registers::NONE && self.desc.operands.iter().any(|def| def.is_dropped(target));
+        let shared = form.layout().facts.defs.resolve(self, target).without(self.desc.ignores);
+        own | shared | if is_dropped { Registers::NONE } else { implied }
     }
 
     /// Its own classes and those of its encoding on `target`.

@@ -98,7 +98,7 @@ impl Isa {
 
     /// The forms on `target` whose opcode and fixed bits are in `word`. Those for which it is only a prefix come first.
     pub(crate) fn identify(&self, word: u64, target: &Target) -> impl Iterator<Item = (&'static Desc, Form)> {
-        let relevant = |mask: &&Mask| target.stock.is_none_or(|stock| mask.processors >> stock & 1 == 1);
+        let relevant = |mask: &&Mask| target.stock() == 0 || mask.processors & target.stock() != 0;
         self.masks.iter().filter(relevant).flat_map(move |&Mask { bits: mask, prefixed, .. }| {
             let start = spread(word & mask, mask, self.rows.len());
             let rows =

@@ -87,16 +87,19 @@ pub enum Value {
     },
 }
 
+/// Which [`Value`] an operand holds. An enum would lend its spare values to each `Result<Operand, _>`, whose operand
+/// would then be copied in pieces.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-enum Tag {
-    #[default]
-    Absent,
-    Register,
-    Virtual,
-    Integer,
-    Symbol,
+struct Tag(u8);
+
+impl Tag {
+    const ABSENT: Self = Self(0);
+    const REGISTER: Self = Self(1);
+    const VIRTUAL: Self = Self(2);
+    const INTEGER: Self = Self(3);
+    const SYMBOL: Self = Self(4);
     /// No other has this bit.
-    List = 8,
+    const LIST: Self = Self(8);
 }
 
 /// A [`Value`] and its [`Flags`], packed into 16 bytes.
@@ -115,18 +118,18 @@ pub struct Operand {
 impl Operand {
     /// No operand.
     pub const ABSENT: Self =
-        Self { tag: Tag::Absent, flags: Flags::empty(), bank: Bank(0), width: 0, id: 0, number: 0 };
+        Self { tag: Tag::ABSENT, flags: Flags::empty(), bank: Bank(0), width: 0, id: 0, number: 0 };
 
     /// An operand without modifiers.
     #[inline]
     pub const fn new(value: Value) -> Self {
         let (tag, bank, width, id, number) = match value {
             Value::Absent => return Self::ABSENT,
-            Value::Register(Register { bank, index, width }) => (Tag::Register, bank, width, 0, index as i64),
-            Value::Virtual(Virtual { bank, id, offset, width }) => (Tag::Virtual, bank, width, id, offset as i64),
-            Value::Integer(number) => (Tag::Integer, Bank(0), 0, 0, number),
-            Value::Symbol(Symbol { id, relocation, addend }) => (Tag::Symbol, Bank(0), relocation, id, addend),
-            Value::List { start, len } => (Tag::List, Bank(0), 0, start as u32, len as i64),
+            Value::Register(Register { bank, index, width }) => (Tag::REGISTER, bank, width, 0, index as i64),
+            Value::Virtual(Virtual { bank, id, offset, width }) => (Tag::VIRTUAL, bank, width, id, offset as i64),
+            Value::Integer(number) => (Tag::INTEGER, Bank(0), 0, 0, number),
+            Value::Symbol(Symbol { id, relocation, addend }) => (Tag::SYMBOL, Bank(0), relocation, id, addend),
+            Value::List { start, len } => (Tag::LIST, Bank(0), 0, start as u32, len as i64),
         };
         Self { tag, flags: Flags::empty(), bank, width, id, number }
     }
@@ -148,31 +151,31 @@ impl Operand {
     pub const fn value(self) -> Value {
         let Self { bank, width, id, number, .. } = self;
         match self.tag {
-            Tag::Absent => Value::Absent,
-            Tag::Register => Value::Register(Register { bank, index: number as u32, width }),
-            Tag::Virtual => Value::Virtual(Virtual { bank, id, offset: number as u8, width }),
-            Tag::Integer => Value::Integer(number),
-            Tag::Symbol => Value::Symbol(Symbol { id, relocation: width, addend: number }),
-            Tag::List => Value::List { start: id as usize, len: number as usize },
+            Tag::ABSENT => Value::Absent,
+            Tag::REGISTER => Value::Register(Register { bank, index: number as u32, width }),
+            Tag::VIRTUAL => Value::Virtual(Virtual { bank, id, offset: number as u8, width }),
+            Tag::INTEGER => Value::Integer(number),
+            Tag::SYMBOL => Value::Symbol(Symbol { id, relocation: width, addend: number }),
+            _ => Value::List { start: id as usize, len: number as usize },
         }
     }
 
     /// The number that this holds, or 0 if it holds something else.
     #[inline]
     pub const fn number(self) -> i64 {
-        if matches!(self.tag, Tag::Integer) { self.number } else { 0 }
+        if matches!(self.tag, Tag::INTEGER) { self.number } else { 0 }
     }
 
     /// Whether the operand is switched off or left out.
     #[inline]
     pub const fn is_absent(self) -> bool {
-        matches!(self.tag, Tag::Absent)
+        matches!(self.tag, Tag::ABSENT)
     }
 
     /// The register file, for a physical or a virtual register.
     #[inline]
     pub const fn bank(self) -> Option<Bank> {
-        if matches!(self.tag, Tag::Register | Tag::Virtual) { Some(self.bank) } else { None }
+        if matches!(self.tag, Tag::REGISTER | Tag::VIRTUAL) { Some(self.bank) } else { None }
     }
 
     /// How many registers this covers; 0 for anything but a register.
@@ -200,7 +203,7 @@ impl Operand {
     /// Whether one of `operands` is a list, found without a branch.
     #[inline(always)]
     pub(crate) fn any_list(operands: impl IntoIterator<Item = Self>) -> bool {
-        operands.into_iter().fold(0, |tags, operand| tags | operand.tag as u8) & Tag::List as u8 != 0
+        operands.into_iter().fold(0, |tags, operand| tags | operand.tag.0) & Tag::LIST.0 != 0
     }
 
     /// Changes the number that this holds.
@@ -215,7 +218,7 @@ impl Operand {
     #[inline]
     fn words(&self) -> (u64, i64) {
         let [a, b, c, d] = self.id.to_le_bytes();
-        (u64::from_le_bytes([self.tag as u8, self.flags.bits(), self.bank.0, self.width, a, b, c, d]), self.number)
+        (u64::from_le_bytes([self.tag.0, self.flags.bits(), self.bank.0, self.width, a, b, c, d]), self.number)
     }
 }
 

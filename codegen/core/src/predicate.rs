@@ -45,12 +45,10 @@ impl Predicate {
     /// Whether `target` passes.
     #[inline]
     pub fn holds(&self, target: &Target) -> bool {
-        match target.stock {
-            Some(stock) => self.processors >> (stock % 128) & 1 == 1,
-            None => self.evaluate(target.features()),
-        }
+        self.processors & target.stock() != 0 || (target.stock() == 0 && self.evaluate(target.features()))
     }
 
+    #[cold]
     fn evaluate(&self, features: FeatureSet) -> bool {
         match self.test {
             Test::Always => true,

@@ -126,7 +126,7 @@ impl Family {
     /// The name of the first processor in `set`.
     pub(crate) const fn example(&'static self, set: ProcessorSet) -> &'static str {
         each!(index, processor in self.processors => {
-            if matches!(Target::new(self, index, processor.features).stock, Some(stock) if set.0 >> stock & 1 == 1) {
+            if Target::new(self, index, processor.features).stock() & set.0 != 0 {
                 return processor.name;
             }
         });
@@ -146,20 +146,26 @@ pub struct Target {
     features: FeatureSet,
     /// In the order of [`Family::settings`]. Code for a target without one runs either way.
     settings: [Option<bool>; MAX_SETTINGS],
-    /// The stock configuration with just these features, or none. It answers a predicate in one step.
-    pub(crate) stock: Option<u8>,
+    /// In two words, since a `u128` would add padding to every error that names a target.
+    stock: [u64; 2],
 }
 
 impl Target {
     #[doc(hidden)]
     pub const fn new(family: &'static Family, processor: usize, features: FeatureSet) -> Self {
-        let mut stock = None;
+        let mut stock = [0; 2];
         each!(index, configuration in family.configurations => {
             if configuration.equals(features) {
-                stock = Some(index as u8);
+                stock[index / 64] = 1 << (index % 64);
             }
         });
         Self { family, processor: processor as u16, features, settings: [None; _], stock }
+    }
+
+    /// The bit of the stock configuration with just these features, or 0. It answers a predicate in one step.
+    #[inline]
+    pub(crate) const fn stock(&self) -> u128 {
+        (self.stock[1] as u128) << 64 | self.stock[0] as u128
     }
 
     /// The table that this target comes from.

@@ -1,6 +1,6 @@
 //! The rules that tie operands together. The assembler, the typed API and the compiler all reach them by encoding.
 
-use opsmith_core::{Flags, Inst, Name, Operand, OperandDesc, Target, Values, View, Violation};
+use opsmith_core::{Flags, Inst, Name, Operand, OperandDesc, Registers, Target, Values, View, Violation};
 use tinyvec::ArrayVec;
 
 use crate::codes::banks;
@@ -17,12 +17,13 @@ pub use matrix::*;
 pub use memory::*;
 pub use shared_bits::*;
 
+fn is_source(declared: &OperandDesc) -> bool {
+    !declared.role.is_def() && matches!(declared.kind.values, Values::Coded(_))
+}
+
 /// The operands that an instruction reads as registers or constants, each with its index.
 fn sources(view: View<'_>) -> impl Iterator<Item = (usize, Operand)> {
-    let read = view
-        .declared()
-        .enumerate()
-        .filter(|(_, (declared, _))| !declared.role.is_def() && matches!(declared.kind.values, Values::Coded(_)));
+    let read = view.declared().enumerate().filter(|(_, (declared, _))| is_source(declared));
     read.map(|(index, (_, operand))| (index, operand))
 }
 
@@ -47,26 +48,31 @@ fn bus_transfer(view: View<'_>, index: usize, target: &Target) -> Option<Operand
 
 fn check_bus(inst: &Inst, target: &Target, limit: usize, rule: &'static str) -> Result<(), Violation> {
     // Most instructions have too few operands outside the VGPRs to be worth a closer look.
-    let outside = |(declared, operand): &(&OperandDesc, Operand)| {
-        operand.bank() != Some(banks::VGPR) && !declared.role.is_def() && !declared.kind.is_immediate()
-    };
-    if inst.second().is_none() && inst.view().declared().filter(outside).count() < limit {
+    let outside = inst.view().declared().filter(|(_, operand)| operand.bank() != Some(banks::VGPR));
+    if inst.second().is_none() && outside.filter(|(declared, _)| is_source(declared)).nth(limit - 1).is_none() {
         return Ok(());
     }
-    let mut transfers = ArrayVec::<[Operand; 8]>::new();
-    let (mut start, mut last) = (0, 0);
-    for view in inst.parts() {
-        for (index, _) in sources(view) {
+    count_transfers(inst, target, limit, rule)
+}
+
+#[inline(never)]
+fn count_transfers(inst: &Inst, target: &Target, limit: usize, rule: &'static str) -> Result<(), Violation> {
+    let mut transfers = ArrayVec::<[Operand; 3]>::new();
+    let mut last = 0;
+    let mut add = |view: View<'_>, start: usize| {
+        for (index, _) in sources(view).filter(|(_, source)| source.bank() != Some(banks::VGPR)) {
             if let Some(transfer) = bus_transfer(view, index, target).filter(|new| !transfers.contains(new)) {
                 transfers.try_push(transfer);
                 last = start + index;
             }
         }
-        start += view.operands.len();
-    }
+    };
+    add(inst.view(), 0);
+    inst.second().inspect(|&second| add(second, inst.view().operands.len()));
     // No instruction reads more than one scalar register implicitly.
     let implicit = || {
-        let uses = inst.effects(target).uses;
+        let uses = inst.view().implicit_uses(target)
+            | inst.second().map_or(Registers::NONE, |second| second.implicit_uses(target));
         let named = |bank, width| transfers.iter().any(|sent| sent.bank() == Some(bank) && sent.width() == width);
         (uses.contains(registers::VCC) && !named(banks::VCC, 2))
             || (uses.contains(registers::M0) && !named(banks::M0, 1))
@@ -94,6 +100,9 @@ fn forbid(inst: &Inst, rule: &'static str, wrong: impl Fn(usize, Operand) -> boo
 
 /// A word of LDS can only be the first source.
 pub fn lds_direct(inst: &Inst, _: &Target) -> Result<(), Violation> {
+    if inst.operands().iter().all(|operand| operand.bank() != Some(banks::LDS_DIRECT)) {
+        return Ok(());
+    }
     forbid(inst, "only the first source can be `lds_direct`", |place, source| {
         place > 0 && source.bank() == Some(banks::LDS_DIRECT)
     })

@@ -21,6 +21,7 @@ const MAX_BYTES: usize = MAX_LAYOUT_BYTES + 8;
 
 /// The bytes of one instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(align(8))]
 pub struct Encoded {
     bytes: [u8; MAX_BYTES],
     len: u8,

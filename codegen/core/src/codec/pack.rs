@@ -16,8 +16,8 @@ use crate::target::Target;
 struct Packer<'a> {
     target: &'a Target,
     bits: Bits,
-    /// The literal's bits, or the symbol that stands for them, and its size.
-    literal: Option<(Operand, usize)>,
+    /// The literal's bits, or the symbol that stands for them, and its size, which is 0 without one.
+    literal: (Operand, usize),
     /// The first operand that has no bits yet: a virtual register or a symbol.
     unresolved: Option<usize>,
 }
@@ -32,9 +32,10 @@ struct Failure {
 
 impl Packer<'_> {
     /// Writes one part of an instruction, whose operands start at `start`. Those outside `touched` have their defaults.
-    #[inline]
+    #[inline(always)]
     fn part(&mut self, view: View<'_>, form: Form, start: usize, touched: u16) -> Result<(), Failure> {
-        self.bits = self.bits.with(form.identifying_bits()).with(form.binding.preset);
+        self.bits = self.bits.with(form.binding.preset);
+        form.layout().opcode.write(&mut self.bits, form.opcode.into());
         // Modifiers come last and rule out most forms, so they are tried first.
         let count = view.desc.operands.len();
         let mut left = u32::from(touched | !form.binding.quiet) & ((1 << count) - 1);
@@ -43,7 +44,9 @@ impl Packer<'_> {
             if form.binding.quiet >> index & 1 == 1 && view.operands[index] == view.desc.operands[index].kind.default {
                 continue;
             }
-            if let Err(misfit) = self.operand(view, form, index, start) {
+            if self.plain_register(view, form, index).is_none()
+                && let Err(misfit) = self.operand(view, form, index, start)
+            {
                 // A list of the wrong length gets less far than one with a wrong element.
                 let progress = 2 * (count - index) - usize::from(matches!(misfit, Misfit::Count(_)));
                 return Err(Failure { progress, operand: start + index, misfit });
@@ -52,7 +55,20 @@ impl Packer<'_> {
         Ok(())
     }
 
+    /// Writes what most operands are: whole registers that fit. Anything else is left to [`operand`](Self::operand).
     #[inline(always)]
+    fn plain_register(&mut self, view: View<'_>, form: Form, index: usize) -> Option<()> {
+        let (declared, operand) = (&view.desc.operands[index], &view.operands[index]);
+        let (Value::Register(register), None) = (operand.value(), declared.only) else { return None };
+        let field = form.binding.field(index)?;
+        let is_whole = (operand.flags | (declared.kind.flags & Flags::HIGH)).is_empty();
+        let is_sized = matches!(declared.kind.width, Width::Fixed(width) if width == register.width);
+        let (_, code) =
+            (is_whole && is_sized).then(|| declared.kind.register_code(register, register.width, self.target))??;
+        field.stored(code).map(|stored| field.write(&mut self.bits, stored.into()))
+    }
+
+    #[inline(never)]
     fn operand(&mut self, view: View<'_>, form: Form, index: usize, start: usize) -> Result<(), Misfit> {
         let declared = &view.desc.operands[index];
         let (kind, operand) = (declared.kind, view.operands[index]);
@@ -165,7 +181,8 @@ impl Packer<'_> {
             if place.literal == 0 {
                 return Err(Misfit::Field);
             }
-            if self.literal.replace((stored, literal.size())).is_some_and(|other| other != (stored, literal.size())) {
+            let earlier = std::mem::replace(&mut self.literal, (stored, literal.size()));
+            if earlier.1 != 0 && earlier != self.literal {
                 return Err(Misfit::SecondLiteral);
             }
         }
@@ -178,7 +195,7 @@ impl Packer<'_> {
         let words = bytes.as_chunks_mut().0.iter_mut().zip(self.bits.0);
         words.for_each(|(bytes, word)| *bytes = word.to_le_bytes());
         let size = usize::from(form.layout().size);
-        let (literal, literal_size) = self.literal.unwrap_or_default();
+        let (literal, literal_size) = self.literal;
         bytes[size..size + 8].copy_from_slice(&literal.number().to_le_bytes());
         Encoded { bytes, len: (size + literal_size) as u8 }
     }
@@ -206,7 +223,7 @@ pub(crate) struct Packed {
 
 /// Gives `inst` the first of `forms` that holds its operands. `touched` has a bit for each operand of its first part that
 /// may differ from its default.
-#[inline]
+#[inline(always)]
 pub(crate) fn pack(
     inst: &mut Inst,
     target: &Target,
@@ -233,7 +250,7 @@ pub(crate) fn pack(
 
 #[inline(always)]
 fn pack_as(inst: &mut Inst, form: Form, target: &Target, touched: u16) -> Result<Packed, Failure> {
-    let mut packer = Packer { target, bits: Bits::ZERO, literal: None, unresolved: None };
+    let mut packer = Packer { target, bits: Bits::ZERO, literal: (Operand::ABSENT, 0), unresolved: None };
     packer.part(inst.view(), form, 0, touched)?;
     if let Some(second) = &mut inst.second {
         let same_word =

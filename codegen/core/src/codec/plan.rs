@@ -202,7 +202,7 @@ impl Plan {
         let mut choosing = claimed.with(Bits([form.binding.identity_mask, 0, 0]));
         let (mut lookups, mut flags) = ([Lookup::default(); MAX_LOOKUPS], [Flags::empty(); MAX_LOOKUPS]);
         let mut number = Number { cut: Cut::default(), sign: 0, operand: MAX_OPERANDS as u8 };
-        let (mut tabled, mut unpacked) = (0, 0);
+        let (mut tabled, mut unpacked) = (0u16, 0);
         for (index, source) in sources(view.desc, form).enumerate() {
             let (declared, field) = (&view.desc.operands[index], form.binding.field(index));
             for piece in field.map_or(&[][..], |field| source.fixed_pieces(field)) {
@@ -233,7 +233,7 @@ impl Plan {
                 _ => {}
             }
         }
-        for index in members(u32::from(!tabled) % (1 << USUAL_LOOKUPS)) {
+        for index in members(!tabled % (1 << USUAL_LOOKUPS)) {
             let is_fixed = index < view.desc.operands.len() && unpacked >> index & 1 == 0;
             lookups[index].table = memo.constant(if is_fixed { view.operands[index] } else { Operand::ABSENT });
         }
@@ -291,7 +291,7 @@ impl Plan {
         let known =
             inst.with_room(|operands| (0..USUAL_LOOKUPS).fold(0, |set, index| set | is_known(operands, index)))?;
         unpacker.literal_size = 0;
-        for index in members((self.tabled & !known).into()) {
+        for index in members(self.tabled & !known) {
             let (at, flags) = (self.lookups[index].entry(&unpacker.bits), self.flags[index]);
             let entry = memo.entry(at, desc.operands[index].kind, || match unpacker.decode(form, inst, index) {
                 Ok(Decoded::Operand(operand)) => Entry::Operand(operand.with_flags(operand.flags | flags)),
@@ -310,7 +310,7 @@ impl Plan {
         }
         if self.unpacked != 0 {
             inst.operands.truncate(desc.operands.len());
-            members(self.unpacked.into()).try_for_each(|index| unpacker.operand(form, inst, index)).ok()?;
+            members(self.unpacked).try_for_each(|index| unpacker.operand(form, inst, index)).ok()?;
             inst.tie();
         }
         Some(form)

@@ -132,7 +132,7 @@ impl Stencil {
     #[inline(never)]
     fn print_first(&self, plan: &Plan, bits: &Bits, target: &Target, memo: &Memo, texts: &mut Texts, text: &mut Text) {
         let (view, mut comma) = (plan.inst().view(), false);
-        for index in members(self.first.into()) {
+        for index in members(self.first) {
             let (piece, commas) = (&mut texts.pieces[self.lookups[index].entry(bits) as usize], self.commas[index]);
             if piece.len() != Piece::<16>::UNKNOWN.len() && comma == commas.0 {
                 text.first_of(&piece.0, piece.len().into());
@@ -151,7 +151,7 @@ impl Stencil {
 
     #[inline(never)]
     fn print_later(&self, view: View<'_>, mut comma: bool, target: &Target, text: &mut Text) {
-        for index in members(self.later.into()) {
+        for index in members(self.later) {
             comma = Site { view: &view, index, target, symbols: &[] }.print(comma, text);
         }
     }

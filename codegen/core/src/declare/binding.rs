@@ -19,7 +19,7 @@ pub struct Binding {
     pub(crate) identity_mask: u64,
     /// Those among the next 64 bits, which only a layout with a prefix has.
     pub(crate) further_mask: u64,
-    /// The bits that are set whatever the operands.
+    /// The bits that are set whatever the opcode and the operands.
     pub(crate) preset: Bits,
     /// The bits of modifiers that this instruction lacks. With one of them set, the word means something else.
     pub(crate) forbidden: Bits,
@@ -111,7 +111,8 @@ impl Binding {
             let has_place = operand.kind.style.is_positional() || binding.field(index).is_some();
             binding.printed |= ((has_place && !matches!(operand.role, Role::Tied(_))) as u16) << index;
         });
-        binding.preset = binding.preset.without(occupied);
+        let fixed = member.layout.fixed_bits;
+        binding.preset = binding.preset.without(occupied).with(Bits([fixed as u64, (fixed >> 64) as u64, 0]));
         binding.forbidden = binding.forbidden.without(occupied).without(binding.claimed);
         binding
     }

@@ -38,6 +38,9 @@ pub const fn encoding_exists(both: &Predicate, encoding: &str, written: &str) {
 /// Builds a placement, whose opcode must fit every layout that it reaches.
 #[track_caller]
 pub const fn placement(predicate: &'static Predicate, opcode: i64, bindings: &'static [Binding]) -> Placement {
+    if bindings.len() > u64::BITS as usize {
+        fail!("an instruction has at most ", { u64::BITS }, " forms with one opcode; split its encoding");
+    }
     each!(binding in bindings => {
         let layout = binding.layout;
         let highest = layout.opcode.range().1 - binding.opcode_offset as i64;

@@ -9,7 +9,7 @@ use crate::compile_time::{each, fail};
 use crate::dotted::Spelled;
 use crate::name::Name;
 use crate::pattern::Pattern;
-use crate::predicate::Predicate;
+use crate::predicate::{Always, Condition, Predicate};
 use crate::target::Target;
 
 /// The most fields that an instruction struct can have.
@@ -216,33 +216,18 @@ pub struct Desc {
     pub declared: (&'static str, u32),
 }
 
-/// The forms that an instruction has with one opcode, of which a target has some.
+/// Some of the forms that an instruction has with one opcode.
 #[derive(Clone, Copy)]
 pub(crate) struct Candidates {
-    opcode: u32,
-    bindings: &'static [Binding],
+    placement: &'static Placement,
+    /// The indices of their bindings, as a set.
+    chosen: u64,
 }
 
 impl Candidates {
     #[inline]
-    fn form(self, binding: &'static Binding) -> Form {
-        Form { binding, opcode: self.opcode + binding.opcode_offset }
-    }
-
-    #[inline]
-    pub fn on(self, target: &Target) -> impl Iterator<Item = Form> {
-        let mut bindings = self.bindings.iter();
-        std::iter::from_fn(move || {
-            let binding = bindings.find(|binding| binding.layout.predicate.holds(target))?;
-            Some(self.form(binding))
-        })
-    }
-
-    /// Those from the first on that `target` has and that is `wanted`.
-    pub fn starting_at(self, target: &Target, wanted: impl Fn(&Form) -> bool) -> Self {
-        let suits = |binding: &'static Binding| binding.layout.predicate.holds(target) && wanted(&self.form(binding));
-        let start = self.bindings.iter().position(suits).unwrap_or(self.bindings.len());
-        Self { bindings: &self.bindings[start..], ..self }
+    pub fn forms(self) -> impl Iterator<Item = Form> {
+        members(self.chosen).map(move |index| self.placement.form(&self.placement.bindings[index]))
     }
 }
 
@@ -256,14 +241,24 @@ impl Desc {
     /// Its forms on `target`, the preferred one first.
     #[inline]
     pub fn forms(&'static self, target: &Target) -> impl Iterator<Item = Form> {
-        self.candidates(target).on(target)
+        let placement = self.placement(target);
+        let bindings = placement.bindings.iter().filter(|binding| binding.layout.predicate.holds(target));
+        bindings.map(|binding| placement.form(binding))
+    }
+
+    /// Those of them that are `wanted`, to go through many times.
+    pub(crate) fn candidates(&self, target: &Target, wanted: impl Fn(Form) -> bool) -> Candidates {
+        let placement = self.placement(target);
+        let suits =
+            |binding: &'static Binding| binding.layout.predicate.holds(target) && wanted(placement.form(binding));
+        let chosen = placement.bindings.iter().rev().fold(0, |set, binding| set << 1 | u64::from(suits(binding)));
+        Candidates { placement, chosen }
     }
 
     #[inline]
-    pub(crate) fn candidates(&self, target: &Target) -> Candidates {
-        let placement = self.placements.iter().find(|placement| placement.predicate.holds(target));
-        let (opcode, bindings) = placement.map_or((0, &[][..]), |placement| (placement.opcode, placement.bindings));
-        Candidates { opcode, bindings }
+    fn placement(&self, target: &Target) -> &'static Placement {
+        static NOWHERE: Placement = Placement { predicate: Always::PREDICATE, opcode: 0, bindings: &[] };
+        self.placements.iter().find(|placement| placement.predicate.holds(target)).unwrap_or(&NOWHERE)
     }
 
     /// Whether `target` has this instruction.
@@ -336,7 +331,8 @@ impl PartialEq for Desc {
 
 /// The members of a set of indices, in ascending order.
 #[inline(always)]
-pub(crate) fn members(mut set: u32) -> impl Iterator<Item = usize> {
+pub(crate) fn members(set: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut set = set.into();
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
         set &= set.wrapping_sub(1);

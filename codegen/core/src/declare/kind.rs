@@ -6,7 +6,7 @@ use super::run::{Meaning, Run};
 use crate::inst::{Inst, View};
 use crate::ir::Type;
 use crate::name::Name;
-use crate::operand::{Flags, Operand, Value};
+use crate::operand::{Flags, Operand, Register, Value};
 use crate::pattern::Guard;
 use crate::syntax::{Cursor, ParseError, Reading, Site, Text};
 use crate::target::Target;
@@ -212,12 +212,18 @@ impl Kind {
             Value::Integer(number) if !operand.flags.contains(Flags::LITERAL) => {
                 self.integer_code(number, room, target)
             }
-            Value::Register(register) => self.find_run(|run| {
-                run.register_code(register, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code))
-            }),
+            Value::Register(register) => self.register_code(register, width, target),
             _ => self
                 .find_run(|run| run.code(operand, width).filter(|_| run.applies(target, room)).map(|code| (run, code))),
         }
+    }
+
+    /// The same for a register.
+    #[inline(always)]
+    pub(crate) fn register_code(&self, register: Register, width: u8, target: &Target) -> Option<(&'static Run, i64)> {
+        self.find_run(|run| {
+            run.register_code(register, width).filter(|_| run.predicate.holds(target)).map(|code| (run, code))
+        })
     }
 
     /// The same for a number.

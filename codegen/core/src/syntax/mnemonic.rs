@@ -2,9 +2,10 @@
 
 use super::cursor::{Cursor, ParseError};
 use crate::codec::EncodeError;
-use crate::declare::desc::{Candidates, Desc};
+use crate::declare::desc::{Candidates, Desc, OperandDesc};
 use crate::isa::Isa;
-use crate::name::{scatter, suggestion};
+use crate::name::suggestion;
+use crate::table::Table;
 use crate::target::Target;
 
 /// Where mnemonics are looked up: in an instruction set, or in one struct.
@@ -46,10 +47,10 @@ fn stems(word: &str) -> impl Iterator<Item = &str> {
 #[derive(Clone, Copy)]
 pub(super) struct Found {
     pub desc: &'static Desc,
-    /// How many bytes at its end ask for a form.
-    pub suffix: usize,
-    /// The forms from the first on that answers to that.
+    /// The forms that answer to its suffix.
     pub forms: Candidates,
+    /// The operands in the list after it, as a set of indices.
+    pub positional: u16,
 }
 
 /// Looks up the mnemonic that `cursor` stands on.
@@ -60,41 +61,51 @@ pub(super) fn find(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> 
         let fits =
             |desc: &&'static Desc| desc.answers_to(name, target) && (suffix.is_empty() || desc.has_suffix(suffix));
         let desc = names.named(name).find(fits)?;
-        let forms = desc.candidates(target).starting_at(target, |form| suffix.is_empty() || form.has_suffix(suffix));
-        Some(Found { desc, suffix: suffix.len(), forms })
+        let forms = desc.candidates(target, |form| suffix.is_empty() || form.has_suffix(suffix));
+        let listed = |set, declared: &OperandDesc| set << 1 | u16::from(declared.kind.style.is_positional());
+        Some(Found { desc, forms, positional: desc.operands.iter().rev().fold(0, listed) })
     });
     found.ok_or_else(|| no_mnemonic(names, cursor, target))
 }
 
-/// The mnemonics that were found lately. A program uses few, again and again.
-pub(super) struct Recent(Box<[Option<(Key, Found)>; 512]>);
+/// The mnemonics that have been found. A program uses few, again and again.
+pub(super) struct Recent(Table<(Key, Found), 4096>);
 
-/// A word's length, its first 8 bytes, its last 8, and the 8 before those, which is all of a word of up to 24.
-type Key = [u64; 4];
+/// A word's length, and pieces that cover all of a word of up to 32 bytes.
+type Key = (usize, [u64; 4]);
 
 impl Recent {
     pub fn new() -> Self {
-        Self(Box::new([None; _]))
+        Self(Table::new())
     }
 
     /// What `find` gives for `word`.
     #[inline(always)]
     pub fn get(&mut self, word: &str, find: impl FnOnce() -> Result<Found, ParseError>) -> Result<Found, ParseError> {
         let bytes = word.as_bytes();
-        let [first, middle, last] = match (bytes.first_chunk(), bytes.last_chunk()) {
-            _ if bytes.len() > 24 => return find(),
+        let key = match (bytes.first_chunk(), bytes.last_chunk()) {
+            _ if bytes.len() > 32 => return find(),
             (Some(first), Some(last)) => {
-                let middle = bytes[bytes.len().saturating_sub(16)..].first_chunk().unwrap_or(first);
-                [first, middle, last].map(|chunk| u64::from_le_bytes(*chunk))
+                let inner = |at: usize| bytes[at.min(bytes.len() - 8)..].first_chunk().unwrap_or(last);
+                [first, inner(8), inner(16), last].map(|chunk| u64::from_le_bytes(*chunk))
             }
-            _ => [bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)), 0, 0],
+            _ => [bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)), 0, 0, 0],
         };
-        let key = [bytes.len() as u64, first, middle, last];
-        let hash = scatter(first ^ middle.rotate_left(21) ^ last.rotate_left(43));
-        match &mut self.0[(hash >> 55) as usize] {
-            Some((known, found)) if *known == key => Ok(*found),
-            entry => find().inspect(|found| *entry = Some((key, *found))),
+        let (hash, key) = (key[0] ^ key[1].rotate_left(21) ^ key[3].rotate_left(43), (bytes.len(), key));
+        // Compared as vectors, the key would first have to go through memory.
+        let differences = |known: &Key| (0..4).fold((known.0 ^ key.0) as u64, |all, at| all | known.1[at] ^ key.1[at]);
+        match self.0.find(hash, |(known, _)| differences(known) == 0) {
+            Some(place) => Ok(self.0[place].1),
+            None => find().inspect(|found| self.keep(hash, key, *found)),
         }
+    }
+
+    #[cold]
+    fn keep(&mut self, hash: u64, key: Key, found: Found) {
+        if self.0.room() == 0 {
+            self.0.clear();
+        }
+        self.0.insert(hash, (key, found));
     }
 }
 

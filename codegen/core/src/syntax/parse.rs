@@ -4,7 +4,7 @@ use super::cursor::{Cursor, ParseError};
 use super::mnemonic::{self, Found, Recent};
 use crate::codec::Encoded;
 use crate::codec::pack::pack;
-use crate::declare::desc::{Desc, MAX_OPERANDS, OperandDesc, Role};
+use crate::declare::desc::{Desc, MAX_OPERANDS, OperandDesc, Role, members};
 use crate::declare::kind::Style;
 use crate::inst::{Inst, Part, View};
 use crate::isa::Isa;
@@ -94,13 +94,11 @@ impl<'a> Reading<'a> {
 
     /// Reads the operands of the last part. With `omit`, those that may be left out are.
     #[inline(always)]
-    fn operands(&mut self, cursor: &mut Cursor<'_>, omit: bool) -> Result<(), ParseError> {
+    fn operands(&mut self, cursor: &mut Cursor<'_>, positional: u16, omit: bool) -> Result<(), ParseError> {
         let (desc, mut tied) = (self.part.desc, false);
         self.seen = 0;
-        for (index, declared) in desc.operands.iter().enumerate() {
-            if !declared.kind.style.is_positional() {
-                continue;
-            }
+        for index in members(positional) {
+            let declared = &desc.operands[index];
             match declared.kind.style {
                 Style::Omittable if omit || declared.is_dropped(self.target) => {}
                 Style::Trailing if cursor.at_end() || cursor.rest().starts_with(b"::") => {}
@@ -145,56 +143,79 @@ fn unknown_modifier(cursor: &Cursor<'_>, desc: &Desc, target: &Target) -> ParseE
     ))
 }
 
-#[inline]
+/// Finds what a word stands for, which the cursor is on.
+trait Find<'a>: FnMut(&'a str, &Cursor<'a>) -> Result<Found, ParseError> {
+    /// Steps over a mnemonic.
+    #[inline(always)]
+    fn mnemonic(&mut self, cursor: &mut Cursor<'a>) -> Result<Found, ParseError> {
+        let word = cursor.peek_word();
+        self(word, cursor).inspect(|_| cursor.advance(word.len()))
+    }
+}
+
+impl<'a, F: FnMut(&'a str, &Cursor<'a>) -> Result<Found, ParseError>> Find<'a> for F {}
+
+#[inline(always)]
 fn parse<'a>(
-    mut find: impl FnMut(&'a str, &Cursor<'a>) -> Result<Found, ParseError>,
-    mut cursor: Cursor<'a>,
+    mut find: impl Find<'a>,
+    start: Cursor<'a>,
     target: &Target,
     inst: &mut Inst,
 ) -> Result<Encoded, ParseError> {
-    let mut mnemonic = |cursor: &mut Cursor<'a>| {
-        let word = cursor.peek_word();
-        let found = find(word, cursor)?;
-        cursor.advance(word.len());
-        Ok((found, &word[word.len() - found.suffix..]))
-    };
-    let (line, start) = (cursor.remainder(), cursor.offset());
-    let (Found { desc, forms, .. }, suffix) = mnemonic(&mut cursor)?;
-    let mut attempt = |omit: bool| {
-        let mut cursor = cursor;
-        inst.reset(desc);
-        let mut reading = Reading::new(inst, 0, target);
-        reading.operands(&mut cursor, omit)?;
-        if cursor.eat("::") {
-            let (second, _) = mnemonic(&mut cursor)?;
-            reading.inst.add_second(second.desc);
-            reading.part = reading.inst.last();
-            reading.operands(&mut cursor, omit)?;
+    attempt(&mut find, start, target, inst, false).or_else(|error| retry(find, start, target, inst, error))
+}
+
+/// Reads a line again without the operands that may be left out, after it has given `error` with them.
+#[cold]
+#[inline(never)]
+fn retry<'a>(
+    mut find: impl Find<'a>,
+    start: Cursor<'a>,
+    target: &Target,
+    inst: &mut Inst,
+    error: ParseError,
+) -> Result<Encoded, ParseError> {
+    let Ok(Found { desc, .. }) = find.mnemonic(&mut { start }) else { return Err(error) };
+    if !desc.operands.iter().any(|declared| matches!(declared.kind.style, Style::Omittable)) {
+        return Err(error);
+    }
+    // Whether operands were left out shows in the count of commas, but only a parse can tell those from a list's.
+    let written = desc.operands.iter().filter(|declared| !matches!(declared.role, Role::Tied(_)));
+    let positional = written.filter(|declared| declared.kind.style.is_positional()).count();
+    let is_short = || start.remainder().matches(',').count() + 1 < positional;
+    attempt(&mut find, start, target, inst, true).map_err(|short| if is_short() { short } else { error })
+}
+
+/// Reads and encodes an instruction. With `omit`, the operands that may be left out are.
+#[inline(always)]
+fn attempt<'a>(
+    find: &mut impl Find<'a>,
+    mut cursor: Cursor<'a>,
+    target: &Target,
+    inst: &mut Inst,
+    omit: bool,
+) -> Result<Encoded, ParseError> {
+    let start = cursor.offset();
+    let Found { desc, forms, mut positional } = find.mnemonic(&mut cursor)?;
+    inst.reset(desc);
+    let mut reading = Reading::new(inst, 0, target);
+    loop {
+        reading.operands(&mut cursor, positional, omit)?;
+        if cursor.at_end() {
+            break;
         }
-        if !cursor.at_end() {
+        if reading.inst.second.is_some() || !cursor.eat("::") {
             return Err(cursor.expected("the end of the line"));
         }
-        let spelt_out = reading.spelt_out;
-        let has_fields = |form: crate::Form| {
-            spelt_out == 0
-                || (0..MAX_OPERANDS).all(|index| spelt_out >> index & 1 == 0 || form.binding.field(index).is_some())
-        };
-        let wanted = |&form: &crate::Form| (suffix.is_empty() || form.has_suffix(suffix)) && has_fields(form);
-        pack(reading.inst, target, forms.on(target).filter(wanted), reading.touched)
-            .map(|packed| packed.encoded)
-            .map_err(|error| {
-                let offset = error.operand_index().and_then(|index| reading.offsets.get(index));
-                ParseError::new(offset.map_or(0, |&offset| offset as usize).max(start), error)
-            })
-    };
-    // Whether operands were left out shows in the count of commas, but only a parse can tell those from a list's.
-    attempt(false).or_else(|error| {
-        if !desc.operands.iter().any(|declared| matches!(declared.kind.style, Style::Omittable)) {
-            return Err(error);
-        }
-        let written = desc.operands.iter().filter(|declared| !matches!(declared.role, Role::Tied(_)));
-        let positional = written.filter(|declared| declared.kind.style.is_positional()).count();
-        attempt(true).map_err(|short| if line.matches(',').count() + 1 < positional { short } else { error })
+        let second = find.mnemonic(&mut cursor)?;
+        reading.inst.add_second(second.desc);
+        (reading.part, positional) = (reading.inst.last(), second.positional);
+    }
+    let spelt_out = reading.spelt_out;
+    let forms = forms.forms().filter(|form| members(spelt_out).all(|index| form.binding.field(index).is_some()));
+    pack(reading.inst, target, forms, reading.touched).map(|packed| packed.encoded).map_err(|error| {
+        let offset = error.operand_index().and_then(|index| reading.offsets.get(index));
+        ParseError::new(offset.map_or(0, |&offset| offset as usize).max(start), error)
     })
 }
 
@@ -203,7 +224,8 @@ pub(crate) fn parse_as(desc: &'static Desc, line: &str, target: &Target) -> Resu
         return (spelled.syntax.parse)(desc, line, target);
     }
     let mut inst = Inst::default();
-    parse(|_, cursor| mnemonic::find(&desc, cursor, target), Cursor::new(line), target, &mut inst).map(|_| inst)
+    parse(|_, cursor: &Cursor<'_>| mnemonic::find(&desc, cursor, target), Cursor::new(line), target, &mut inst)
+        .map(|_| inst)
 }
 
 /// Reads the instructions of one target from assembly text.

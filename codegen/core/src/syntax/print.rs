@@ -87,7 +87,7 @@ impl View<'_> {
     pub(crate) fn printed(&self) -> impl Iterator<Item = usize> + use<> {
         let untied = |set, declared: &OperandDesc| set << 1 | u16::from(!matches!(declared.role, Role::Tied(_)));
         let all = || self.desc.operands.iter().rev().fold(0, untied);
-        members(self.form.map_or_else(all, |form| form.binding.printed).into())
+        members(self.form.map_or_else(all, |form| form.binding.printed))
     }
 
     #[inline]

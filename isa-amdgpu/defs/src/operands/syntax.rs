@@ -152,8 +152,44 @@ pub(super) fn parse_wide_literal(cursor: &mut Cursor<'_>, reading: &mut Reading<
 }
 
 /// Reads a register if one is next.
-#[inline]
+#[inline(always)]
 pub(super) fn register(cursor: &mut Cursor<'_>) -> Result<Option<Operand>, ParseError> {
+    let Some((operand, len)) = usual_register(cursor.rest()) else { return any_register(cursor) };
+    cursor.advance(len);
+    Ok(Some(operand))
+}
+
+/// A register as listings have it, such as `v12` or `s[4:5]`, and the length of that.
+#[inline(always)]
+fn usual_register(text: &[u8]) -> Option<(Operand, usize)> {
+    let number = |at: usize| {
+        let digit = |at: usize| text.get(at).filter(|byte| byte.is_ascii_digit()).map(|byte| u32::from(byte - b'0'));
+        match (digit(at)?, digit(at + 1)) {
+            (0, _) => Some((0, at + 1)),
+            (ones, None) => Some((ones, at + 1)),
+            (first, Some(second)) => {
+                let two = first * 10 + second;
+                Some(digit(at + 2).map_or((two, at + 2), |third| (two * 10 + third, at + 3)))
+            }
+        }
+    };
+    let bank = match text.first()? {
+        b'v' => banks::VGPR,
+        b's' => banks::SGPR,
+        _ => return None,
+    };
+    let ends = |end: usize| matches!(text[end..], [] | [b',', ..] | [b' ', b'a'..=b'z' | b':', ..]);
+    if let Some((index, end)) = number(1) {
+        return ends(end).then_some((Operand::register(bank, index, 1), end));
+    }
+    let (first, colon) = number(2).filter(|&(_, end)| text[1] == b'[' && text.get(end) == Some(&b':'))?;
+    let (last, end) = number(colon + 1).filter(|&(_, end)| text.get(end) == Some(&b']'))?;
+    let more = last.checked_sub(first).filter(|&more| i64::from(more) < MAX_TUPLE)?;
+    ends(end + 1).then_some((Operand::register(bank, first, more as u8 + 1), end + 1))
+}
+
+#[inline(never)]
+fn any_register(cursor: &mut Cursor<'_>) -> Result<Option<Operand>, ParseError> {
     match cursor.rest() {
         [b'v', b'0'..=b'9' | b'[' | b' ', ..] => numbered(cursor, banks::VGPR, 1),
         [b's', b'0'..=b'9' | b'[' | b' ', ..] => numbered(cursor, banks::SGPR, 1),
@@ -231,6 +267,17 @@ pub(super) fn parse_plain(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) ->
 
 /// The parser of a kind that holds registers or constants of type `T`.
 pub(super) fn parse_source<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
+    match usual_register(cursor.rest()) {
+        Some((operand, len)) if !T::HALF => {
+            cursor.advance(len);
+            Ok(operand)
+        }
+        _ => any_source::<T>(cursor, reading),
+    }
+}
+
+#[inline(never)]
+fn any_source<T: Data>(cursor: &mut Cursor<'_>, reading: &mut Reading<'_>) -> Result<Operand, ParseError> {
     let source = Source { format: T::FORMAT, half: T::HALF, kind: reading.declared().kind, target: reading.target };
     match cursor.rest() {
         [b'v' | b's', b'0'..=b'9' | b'[', ..] | [b'0'..=b'9', ..] => source.value(cursor, Cursor::expression),
