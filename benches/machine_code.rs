@@ -5,12 +5,14 @@
 //! among the tests is taken.
 
 use std::hint::black_box;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::{env, fs};
 
 use criterion::{Criterion, Throughput};
 use opsmith::amdgpu::{AMDGPU, features};
-use opsmith::{Decoder, Target, Text, asm};
+use opsmith::asm::{Assembler, PlainDialect, Source};
+use opsmith::{Decoder, Target, Text};
 
 struct Code {
     target: Target,
@@ -76,8 +78,9 @@ fn main() {
     group.bench_function("decode+print", |bencher| {
         bencher.iter(|| code.disassemble(&mut decoder, black_box(&mut text)))
     });
+    let assembler = Assembler { threads: Some(NonZero::<usize>::MIN), ..Assembler::new(&AMDGPU, &code.target) };
     group.bench_function("assemble", |bencher| {
-        bencher.iter(|| asm::assemble(&AMDGPU, &code.target, black_box(&code.source)).unwrap());
+        bencher.iter(|| assembler.assemble(&mut PlainDialect, &Source::new("", black_box(&code.source))).unwrap());
     });
     group.finish();
     criterion.final_summary();

@@ -5,9 +5,10 @@ use opsmith::amdgpu::{
     AMDGPU,
     instructions::{SWaitcnt, VAlignbitB32},
 };
+use opsmith::asm::{Assembler, PlainDialect, Source};
 use opsmith::{Decoder, Instruction, Parser};
 
-use crate::target;
+use crate::{assemble, target};
 
 #[test]
 fn a_field_has_its_former_type_on_older_processors() {
@@ -51,5 +52,33 @@ fn an_atomic_writes_its_data_only_as_far_as_it_returns() {
         assert_eq!(view.defs().map(|(_, def)| def.width()).sum::<u8>(), written, "{line}");
         let read = view.declared().any(|(declared, operand)| !declared.role.is_def() && operand == view.operands[0]);
         assert!(read, "{line}");
+    }
+}
+
+#[test]
+fn bits_that_gfx6_drops_give_a_warning() {
+    for (line, wide, kept) in [
+        ("buffer_load_dword v0, off, s[0:3], 0 offset:", "4100", "4"),
+        ("image_load v0, v0, s[0:7] dmask:", "0x11", "0x1"),
+        ("v_rcp_f64 v[0:1], ", "0.15915494309189532", "0x3fc45f30"),
+    ] {
+        let (gfx600, [wide, kept]) = (target("gfx600"), [wide, kept].map(|value| format!("{line}{value}")));
+        let warnings = |text| {
+            let assembly = Assembler::new(&AMDGPU, &gfx600).assemble(&mut PlainDialect, &Source::new("a.s", text));
+            assembly.unwrap().warnings.len()
+        };
+        assert_eq!((warnings(&wide), warnings(&kept)), (1, 0), "{wide}");
+        assert_eq!(assemble(&gfx600, &wide), assemble(&gfx600, &kept));
+    }
+}
+
+#[test]
+fn gfx9_has_two_places_for_the_register_of_a_scalar_offset() {
+    let (gfx900, mut text) = (target("gfx900"), opsmith::Text::new());
+    for bytes in [[0x41, 0, 0, 0xc0, 8, 0, 0, 0], [0x41, 0x40, 0, 0xc0, 0, 0, 0, 0x10]] {
+        text.truncate(0);
+        let mut inst = Decoder::new(&AMDGPU, &gfx900).disassemble(&bytes, &mut text).unwrap().0.clone();
+        assert_eq!(text.to_string(), "s_load_dword s1, s[2:3], s8");
+        assert_eq!(*inst.encode(&gfx900).unwrap(), bytes);
     }
 }

@@ -65,6 +65,10 @@ impl Scope for Numbers<'_> {
     fn defines(&self, _: &str) -> bool {
         true
     }
+
+    fn warn(&self, offset: usize, message: &str) -> Result<(), ParseError> {
+        Err(ParseError::new(offset, message))
+    }
 }
 
 /// One thread's part of a window.

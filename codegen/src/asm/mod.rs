@@ -78,7 +78,7 @@ pub struct Assembly {
     pub transcript: String,
     /// What `.print` has said.
     pub printed: String,
-    /// What `.warning` has said.
+    /// What `.warning` has said, and where bits of an operand were dropped.
     pub warnings: Vec<Fault>,
 }
 

@@ -95,6 +95,13 @@ impl Scope for Names<'_> {
         self.0.borrow().symbols.is_defined(name)
     }
 
+    fn warn(&self, offset: usize, message: &str) -> Result<(), ParseError> {
+        let mut program = self.0.borrow_mut();
+        let origin = program.origin(offset);
+        program.trail.report(origin, message.into(), "", true);
+        Ok(())
+    }
+
     fn combine(&self, operator: Operator, left: Term, right: Term) -> Term {
         self.0.borrow_mut().expressions.add(Node::Operation(operator, left, right))
     }

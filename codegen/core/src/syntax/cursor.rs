@@ -275,6 +275,12 @@ impl<'a> Cursor<'a> {
         Ok(Some(if negative { -float } else { float }))
     }
 
+    /// Tells the scope that what stands here is taken, but not as it is written.
+    #[cold]
+    pub fn warn(&self, message: &str) -> Result<(), ParseError> {
+        self.scope.warn(self.offset, message)
+    }
+
     /// A fault here.
     #[cold]
     pub fn error(&self, message: impl fmt::Display) -> ParseError {

@@ -33,6 +33,11 @@ pub trait Scope {
     /// Whether `name` has a value.
     fn defines(&self, name: &str) -> bool;
 
+    /// Hears that the text at the byte `offset` is taken, but not as it is written. An error stops the line.
+    fn warn(&self, _offset: usize, _message: &str) -> Result<(), ParseError> {
+        Ok(())
+    }
+
     /// Joins two terms, of which one at least is late.
     fn combine(&self, _: Operator, left: Term, _right: Term) -> Term {
         left

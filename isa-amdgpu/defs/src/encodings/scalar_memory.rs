@@ -18,7 +18,7 @@ declare! {
     /// Scalar memory.
     #[encoding(forms(
         SMRD_REGISTER, SMRD_CONSTANT, SMRD_LITERAL, SMEM_GFX8_REGISTER, SMEM_GFX8_CONSTANT, SMEM_GFX9_CONSTANT,
-        SMEM_GFX9_BOTH, SMEM_GFX10, SMEM_GFX11, SMEM_GFX12,
+        SMEM_GFX9_BOTH, SMEM_GFX9_REGISTER, SMEM_GFX10, SMEM_GFX11, SMEM_GFX12,
     ))]
     pub struct SMEM;
 
@@ -45,6 +45,9 @@ declare! {
         /// A scalar access that adds both a register and a constant.
         #[encoding(predicate = gfx9, fixed(26..=31 = 0x30, 17 = 1, 14 = 1))]
         pub struct SMEM_GFX9_BOTH { ..Gfx8, #[bits(32..=52, required)] offset: i32, #[bits(57..=63)] soffset: AnyCode }
+        /// That register alone. Text always assembles to the older layout for it.
+        #[encoding(predicate = gfx9, fixed(26..=31 = 0x30, 17 = 0, 14 = 1))]
+        pub struct SMEM_GFX9_REGISTER { ..Gfx8, #[bits(57..=63, required)] soffset: AnyCode }
 
         group(fixed(26..=31 = 0x3d)) {
             /// Scalar memory on gfx10.

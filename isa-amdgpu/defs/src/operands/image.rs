@@ -101,10 +101,13 @@ operand_type! {
             text.hex(site.operand().number() as u64);
         },
         parse: |cursor, reading| {
-            cursor.setting()?;
+            let (start, mask) = (*cursor, cursor.setting().and_then(|_| cursor.integer())?);
             // LLVM's listings for gfx6 and gfx7, which ours must read, can have further bits that it never encodes.
-            let kept = if reading.target.has::<condition!(..gfx8)>() { 0xf } else { -1 };
-            cursor.integer().map(|mask| Operand::integer(mask & kept))
+            if mask & !0xf != 0 && reading.target.has::<condition!(..gfx8)>() {
+                start.warn("only the lower 4 bits of this mask are encoded")?;
+                return Ok(Operand::integer(mask & 0xf));
+            }
+            Ok(Operand::integer(mask))
         },
         ..Kind::setting(&["dmask"])
     };

@@ -136,9 +136,12 @@ operand_type! {
     /// Text for gfx6 and gfx7 may give 16 bits, of which LLVM keeps the 12 that fit, and our bytes must equal its.
     pub struct BufferOffset(u32) = Kind {
         parse: |cursor, reading| {
-            let offset = (Offset::KIND.parse)(cursor, reading)?.number();
-            let wraps = reading.target.has::<condition!(..gfx8)>() && u16::try_from(offset).is_ok();
-            Ok(Operand::integer(if wraps { offset & 0xfff } else { offset }))
+            let (start, offset) = (*cursor, (Offset::KIND.parse)(cursor, reading)?.number());
+            if (0x1000..=0xffff).contains(&offset) && reading.target.has::<condition!(..gfx8)>() {
+                start.warn("only the lower 12 bits of this offset are encoded; put the rest into `soffset`")?;
+                return Ok(Operand::integer(offset & 0xfff));
+            }
+            Ok(Operand::integer(offset))
         },
         ..*Offset::KIND
     };

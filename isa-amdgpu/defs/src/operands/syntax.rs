@@ -377,7 +377,8 @@ impl Source<'_> {
         let mut value = self.format.constant(number, spelling, wide).map_err(|why| start.error(why))?;
         // Before gfx8 1/2π has no code, and its name stands for as much of it as a literal holds.
         let lacks_code = self.format == Format::Double && !self.target.has::<features::gfx8_insts>();
-        if lacks_code && self.format.float_name(value).is_some() {
+        if lacks_code && value as u32 != 0 && self.format.float_name(value).is_some() {
+            start.warn("this constant has no code before gfx8, and a literal holds only its upper 32 bits")?;
             value &= !0xffff_ffff;
         }
         if !spelling.is_empty() {
