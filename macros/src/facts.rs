@@ -21,6 +21,9 @@ pub struct Facts {
     classes: Vec<List<Ident>>,
     #[darling(multiple)]
     rules: Vec<List<Entry<Ident, Predicate>>>,
+    /// The last one wins.
+    #[darling(multiple)]
+    address: Vec<Quotable<Ident>>,
 }
 
 impl Facts {
@@ -46,7 +49,8 @@ impl Facts {
                 |only| quote!(|inst, target| if target.has::<#only>() { #rule(inst, target) } else { Ok(()) }),
             )
         });
-        quote!(__opsmith::Facts { uses: #uses, defs: #defs, classes: #classes, rules: &[#(#rules),*] })
+        let address = self.address.last().map_or(quote!(None), |address| item("addresses", &address.0));
+        quote!(__opsmith::Facts { uses: #uses, defs: #defs, classes: #classes, rules: &[#(#rules),*], address: #address })
     }
 }
 

@@ -19,10 +19,11 @@ pub(crate) static PLACEHOLDER: Desc = Desc {
     aliases: &[],
     operands: &[],
     placements: &[],
-    facts: &Facts { uses: NO_REGISTERS, defs: NO_REGISTERS, classes: Classes::NONE, rules: &[] },
+    facts: &Facts { uses: NO_REGISTERS, defs: NO_REGISTERS, classes: Classes::NONE, rules: &[], address: None },
     ignores: Registers::NONE,
     patterns: &[],
     commutes: None,
+    semantics: None,
     former: None,
     declared: ("", 0),
 };

@@ -26,7 +26,7 @@ pub use declare::bits::{Field, FieldType, Piece, Window};
 pub use declare::desc::{Alias, Desc, Form, MAX_OPERANDS, OperandDesc, Placement, Role};
 pub use declare::implicit::{Classes, Effects, Implicit, Registers, When};
 pub use declare::kind::{Kind, OperandType, Plain, Related, Room, Style, Values, Width, Widths};
-pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Rule, Shown, Violation};
+pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Opaque, Rule, Shown, Violation};
 pub use declare::run::{Literal, Meaning, Run};
 pub use diagnostic::{Diagnostic, Place};
 pub use inst::{Inst, View};
@@ -45,6 +45,20 @@ pub mod prelude {
     #[doc(hidden)]
     pub use crate as __opsmith;
     pub use crate::{Instruction, OperandType, condition, declare, encoding, instruction, isa, processors};
+}
+
+/// Stands in for an instruction set's module `semantics` where the emulator is left out.
+pub mod no_semantics {
+    #[doc(hidden)]
+    #[macro_export]
+    macro_rules! undescribed {
+        ($($semantics:tt)*) => {
+            None
+        };
+    }
+
+    /// Drops what an instruction computes.
+    pub use undescribed as describe;
 }
 
 /// Used by the macros' output only.

@@ -9,6 +9,10 @@ opsmith_core::members! { opsmith_core::Classes:
     TRANS,
     /// Reads or writes the one lane that a scalar selects.
     ONE_LANE,
+    /// On gfx9, keeps the upper half of a 16-bit result's register, although it has no `op_sel`.
+    KEEPS_HALF,
+    /// Reads denormal sources as they are, whatever MODE says.
+    KEEPS_DENORMALS,
     /// Goes through the scalar cache.
     SMEM,
     /// Goes through the vector memory path.

@@ -1,5 +1,6 @@
 //! AMDGPU's processors, encodings and instructions, declared for opsmith.
 
+pub mod addresses;
 pub mod classes;
 pub mod codes;
 pub mod encodings;
@@ -7,9 +8,13 @@ pub mod instructions;
 pub mod operands;
 pub mod registers;
 pub mod rules;
+#[cfg(feature = "emulator")]
+pub mod semantics;
 mod table;
 
 pub use instructions::AMDGPU;
+#[cfg(not(feature = "emulator"))]
+pub use opsmith_core::no_semantics as semantics;
 pub use table::{features, processors};
 
 /// What a file that declares or builds AMDGPU instructions needs in scope.
@@ -18,5 +23,5 @@ pub mod prelude {
     pub use opsmith_core::prelude::*;
 
     pub use crate::operands::*;
-    pub use crate::{classes, encodings, features, registers, rules};
+    pub use crate::{addresses, classes, encodings, features, registers, rules, semantics};
 }

@@ -37,7 +37,7 @@ fn marker(ty: &Ident) -> TokenStream {
     item("types", &Ident::new(&capitalised(ty), ty.span()))
 }
 
-fn capitalised(name: &Ident) -> String {
+pub fn capitalised(name: &Ident) -> String {
     let word = |word: &str| {
         let mut word = word.to_owned();
         word.get_mut(..1).map(str::make_ascii_uppercase);
@@ -119,7 +119,10 @@ pub fn instances(declaration: &Declaration, operands: &[Operand]) -> darling::Re
                 }
             }
             let (own, modifiers) = (&form.keys, form.modifiers.iter().map(|entry| entry.0.clone()).collect());
-            let keys = keys(quote!(#(#shared,)* #(#own,)*))?;
+            let mut keys: Keys = keys(quote!(#(#shared,)* #(#own,)*))?;
+            for semantics in keys.semantics.iter_mut().filter(|_| !types.is_empty()) {
+                semantics.0 = syn::parse2(substitute(semantics.0.to_token_stream(), &bindings, false))?;
+            }
             instances.push(Instance { keys, operands, types: types.clone(), modifiers });
         }
     }

@@ -41,6 +41,9 @@ pub struct Keys {
     #[darling(multiple)]
     pub select: Vec<Quotable<Expr>>,
     pub commutes: Flag,
+    /// The last one wins.
+    #[darling(multiple)]
+    pub semantics: Vec<Quotable<Expr>>,
     #[darling(flatten)]
     pub facts: Facts,
 }

@@ -5,6 +5,7 @@ mod forms;
 mod keys;
 mod operands;
 mod pattern;
+mod semantics;
 mod typed;
 
 use std::collections::HashMap;
@@ -107,6 +108,8 @@ impl Pool {
         let patterns = keys.select.iter().map(|written| pattern::expand(&written.0, operands, &signature));
         let patterns = patterns.collect::<syn::Result<Vec<_>>>()?;
         let commutes = pattern::commuting(keys.commutes, operands)?;
+        let semantics =
+            keys.semantics.last().map_or(Ok(quote!(None)), |written| self.semantics(&written.0, operands))?;
         let declared = quote_spanned!(name.span()=> __opsmith::expansion::here());
         let former = keys::optional(edition.former.as_ref().map(|former| quote!(&#former)));
         let desc = quote! {
@@ -120,11 +123,18 @@ impl Pool {
                 ignores: #ignores,
                 patterns: &[#(#patterns),*],
                 commutes: #commutes,
+                semantics: #semantics,
                 former: #former,
                 declared: #declared,
             }
         };
         Ok((desc, self.alias(join(&quote!(Any), &requires).unwrap_or_default())))
+    }
+
+    fn semantics(&mut self, written: &syn::Expr, operands: &[Operand]) -> syn::Result<TokenStream> {
+        let described = semantics::expand(written, operands, |ty| self.alias(quote!(#ty)))?;
+        let name = self.constant(quote!(__opsmith::Opaque), described);
+        Ok(quote!(#name))
     }
 
     fn check_fields(&mut self, name: &Ident, keys: &Keys, operands: &[Operand], signature: &Ident, rows: &[Row]) {
@@ -222,7 +232,7 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     });
     quote! {
         #output
-        #[allow(non_camel_case_types, clippy::identity_op, clippy::erasing_op, clippy::eq_op)]
+        #[allow(dead_code, non_camel_case_types, clippy::identity_op, clippy::erasing_op, clippy::eq_op)]
         const _: () = {
             #items
             static DESCS: [__opsmith::Desc; #count] = [#(#descs),*];

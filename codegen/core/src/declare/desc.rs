@@ -4,7 +4,7 @@ use super::binding::Binding;
 use super::bits::Bits;
 use super::implicit::{Effects, Registers};
 use super::kind::{Kind, MAX_RELATED, Width};
-use super::layout::{Facts, Layout};
+use super::layout::{Facts, Layout, Opaque};
 use crate::compile_time::{each, fail};
 use crate::dotted::Spelled;
 use crate::name::Name;
@@ -209,6 +209,8 @@ pub struct Desc {
     pub patterns: &'static [Pattern],
     /// The indices of two sources that can change places.
     pub commutes: Option<[u8; 2]>,
+    /// What it computes.
+    pub semantics: Opaque,
     /// The same instruction on older processors, if some fields have other types there. Each exists where the other
     /// does not.
     pub former: Option<&'static Desc>,

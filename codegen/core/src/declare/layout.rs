@@ -31,7 +31,12 @@ pub struct Facts {
     pub classes: Classes,
     /// The rules that the operands must obey.
     pub rules: &'static [Rule],
+    /// How the operands give an address in memory. An instruction's own takes the place of its encoding's.
+    pub address: Opaque,
 }
+
+/// Semantics, which only an emulator looks into. This crate just carries them, so that they can be left out.
+pub type Opaque = Option<&'static (dyn std::any::Any + Send + Sync)>;
 
 /// When the mnemonic is printed with a layout's suffix. The assembler always takes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

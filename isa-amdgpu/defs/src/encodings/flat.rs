@@ -44,7 +44,7 @@ declare! {
 
     group(classes(VMEM), uses(EXEC)) {
         group(fixed(26..=31 = 0x37)) {
-            group(uses(FLAT_SCR)) {
+            group(uses(FLAT_SCR), address = FLAT) {
                 /// A flat address, to which nothing can be added.
                 #[encoding(predicate = gfx7..gfx9)]
                 pub struct FLAT_GFX7 { ..Gfx7, offset: u32 }
@@ -62,7 +62,7 @@ declare! {
                 pub struct FLAT_GFX11 { ..Gfx11, #[bits(0..=11)] offset: u32 }
             }
 
-            group(uses(FLAT_SCR = not(operand(lds)), M0 = operand(lds))) {
+            group(uses(FLAT_SCR = not(operand(lds)), M0 = operand(lds)), address = SCRATCH) {
                 /// A scratch address in either a VGPR or an SGPR.
                 #[encoding(predicate = all(gfx9, not(gfx90a_insts)), fixed(14..=15 = 1))]
                 pub struct SCRATCH_GFX9 { ..Gfx9, ..Lds }
@@ -83,7 +83,7 @@ declare! {
                     ..Lds,
                 }
             }
-            group(uses(FLAT_SCR)) {
+            group(uses(FLAT_SCR), address = SCRATCH) {
                 /// A scratch address whose VGPR has a bit that switches it on.
                 #[encoding(predicate = gfx940_insts, fixed(14..=15 = 1))]
                 pub struct SCRATCH_GFX940 { ..Gfx9, ..Cdna, #[bits(32..=39, 13)] vaddr: AnyCode }
@@ -92,7 +92,7 @@ declare! {
                 pub struct SCRATCH_GFX11 { ..Gfx11, #[bits(32..=39, 55)] vaddr: AnyCode }
             }
 
-            group(uses(M0 = operand(lds)), fixed(14..=15 = 2)) {
+            group(uses(M0 = operand(lds)), fixed(14..=15 = 2), address = GLOBAL) {
                 /// A global address on gfx9.
                 #[encoding(predicate = all(gfx9, not(gfx90a_insts)))]
                 pub struct GLOBAL_GFX9 { ..Gfx9, ..Lds }
@@ -104,19 +104,19 @@ declare! {
                 pub struct GLOBAL_GFX10 { ..Gfx10, ..Lds }
             }
             /// A global address on gfx11.
-            #[encoding(predicate = gfx11, fixed(16..=17 = 2))]
+            #[encoding(predicate = gfx11, fixed(16..=17 = 2), address = GLOBAL)]
             pub struct GLOBAL_GFX11 { ..Gfx11 }
         }
 
         group(predicate = gfx12.., fixed(26..=31 = 0x3b)) {
             /// A flat address in three words.
-            #[encoding(fixed(24..=25 = 0), uses(FLAT_SCR), rules(scaled_beside_base))]
+            #[encoding(fixed(24..=25 = 0), uses(FLAT_SCR), rules(scaled_beside_base), address = FLAT)]
             pub struct VFLAT { ..Gfx12 }
             /// A scratch address in three words.
-            #[encoding(fixed(24..=25 = 1), uses(FLAT_SCR), rules(scaled_in_vgpr))]
+            #[encoding(fixed(24..=25 = 1), uses(FLAT_SCR), rules(scaled_in_vgpr), address = SCRATCH)]
             pub struct VSCRATCH { ..Gfx12, #[bits(64..=71, 49)] vaddr: AnyCode }
             /// A global address in three words.
-            #[encoding(fixed(24..=25 = 2), rules(scaled_beside_base))]
+            #[encoding(fixed(24..=25 = 2), rules(scaled_beside_base), address = GLOBAL)]
             pub struct VGLOBAL { ..Gfx12 }
             /// The same for `tensor_stop`. LLVM's listings, which ours must equal, have a second space there.
             #[encoding(fixed(24..=25 = 2), suffix = " ", shown = "always")]

@@ -14,9 +14,9 @@ declare! {
     shape Bits64Modifiers {}
 
     // `x` and `x11` are how far the opcode of `v_cmpx_*` lies from that of `v_cmp_*`, before gfx11 and from it on.
-    for (X, cmp, verb, Mask, keys, x, x11, select) in [
-        ({}, "v_cmp", "Marks", Verdict, {}, 0, 0, {select = $op(src0, src1)}),
-        (x, "v_cmpx", "Keeps active only", ExecCopy, defs(EXEC), 16, 128, {}),
+    for (X, cmp, verb, Mask, keys, x, x11, verdict, select) in [
+        ({}, "v_cmp", "Marks", Verdict, {}, 0, 0, bool::from, {select = $op(src0, src1)}),
+        (x, "v_cmpx", "Keeps active only", ExecCopy, defs(EXEC), 16, 128, keep_if, {}),
     ] {
         group(encoding = "VOPC", $keys) {
             // On gfx10 the upper eight conditions of f16 lie apart from the lower eight.
@@ -44,14 +44,16 @@ declare! {
                     (Nlt, "`src0 >= src1` or a source is a NaN", 14, fuge),
                 ] {
                     /// {verb} the lanes where {lanes}.
-                    #[instruction(opcode($opcodes), uses(MODE), $select)]
+                    #[instruction(opcode($opcodes), uses(MODE), $select,
+                        semantics = $verdict(relates(src0, src1, $place)))]
                     pub struct VCmp $X $Cond $F { #[def] pub sdst: $Mask, ..Floats<$T>, ..$Modifiers }
                 }
                 for (Cond, lanes, place, names) in [
                     (F, "no lane", 0, {}), (T, "the active lanes", 15, formerly("{cmp}_tru_{T}" = ..gfx11)),
                 ] {
                     /// {verb} {lanes}.
-                    #[instruction(predicate = ..gfx12, opcode($opcodes), uses(MODE), $names)]
+                    #[instruction(predicate = ..gfx12, opcode($opcodes), uses(MODE), $names,
+                        semantics = $verdict(relates(src0, src1, $place)))]
                     pub struct VCmp $X $Cond $F { #[def] pub sdst: $Mask, ..Floats<$T>, ..$Modifiers }
                 }
             }
@@ -63,7 +65,8 @@ declare! {
                     (Tru, T, 15),
                 ] {
                     /// As [`VCmp{X}{Plain}{F}`], but even a quiet NaN raises the exception for an invalid operation.
-                    #[instruction(predicate = ..gfx8, opcode = $first + $x + $place, uses(MODE))]
+                    #[instruction(predicate = ..gfx8, opcode = $first + $x + $place, uses(MODE),
+                        semantics = $verdict(relates(src0, src1, $place)))]
                     pub struct VCmps $X $Cond $F { #[def] pub sdst: $Mask, ..Floats<$T>, ..F64Modifiers }
                 }
             }
@@ -89,16 +92,16 @@ declare! {
                     {predicate = ..gfx12, opcode($opcodes)}),
             ] {
                 for (Cond, operator, place, signed, unsigned) in [
-                    (Lt, "<", 1, islt, iult), (Eq, "==", 2, ieq, ieq), (Le, "<=", 3, isle, iule),
-                    (Gt, ">", 4, isgt, iugt), (Ne, "!=", 5, ine, ine), (Ge, ">=", 6, isge, iuge),
+                    (Lt, {<}, 1, islt, iult), (Eq, {==}, 2, ieq, ieq), (Le, {<=}, 3, isle, iule),
+                    (Gt, {>}, 4, isgt, iugt), (Ne, {!=}, 5, ine, ine), (Ge, {>=}, 6, isge, iuge),
                 ] {
                     /// {verb} the lanes where `src0 {operator} src1`.
-                    #[instruction(opcode($opcodes), $select)]
+                    #[instruction(opcode($opcodes), semantics = $verdict(src0 $operator src1), $select)]
                     pub struct VCmp $X $Cond $I { #[def] pub sdst: $Mask, ..Integers<$T>, ..$Modifiers }
                 }
-                for (Cond, lanes, place) in [(F, "no lane", 0), (T, "the active lanes", 7)] {
+                for (Cond, lanes, place, holds) in [(F, "no lane", 0, false), (T, "the active lanes", 7, true)] {
                     /// {verb} {lanes}.
-                    #[instruction($constant)]
+                    #[instruction($constant, semantics = $verdict($holds))]
                     pub struct VCmp $X $Cond $I { #[def] pub sdst: $Mask, ..Integers<$T>, ..$Modifiers }
                 }
             }
@@ -113,7 +116,7 @@ declare! {
             ] {
                 /// {verb} the lanes where `src0` is in one of the classes that `src1` has a bit for. From bit 0 on they are
                 /// signalling and quiet NaN, and then the infinite, normal, denormal and zero values in ascending order.
-                #[instruction(opcode($opcodes))]
+                #[instruction(opcode($opcodes), semantics = |src1: u16| $verdict(in_class(src0, src1)))]
                 pub struct VCmp $X Class $F { #[def] pub sdst: $Mask, pub src0: FloatSrc<$T>, $classes, ..$Modifiers }
             }
         }

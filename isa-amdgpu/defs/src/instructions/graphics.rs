@@ -58,22 +58,27 @@ declare! {
     // A parameter lies across a quad: P0 in its first lane, and the differences P10 and P20 in the next two.
     group(encoding = "VINTERP", uses(M0)) {
         /// The first step of interpolation: P10 of `src0`, times `src1`, plus P0 of `src2`.
-        #[instruction(opcode = 0, uses(MODE), select = amdgcn::interp_inreg_p10(src0, src1, src2))]
+        #[instruction(opcode = 0, uses(MODE), select = amdgcn::interp_inreg_p10(src0, src1, src2),
+            semantics = |src0: Across<f32>, src2: Across<f32>, lane| fma(in_quad(src0, lane, 1), src1, in_quad(src2, lane, 0)))]
         pub struct VInterpP10F32 { ..Step<f32, f32, f32>, pub wait_exp: WaitExp }
         /// The second step of interpolation: P20 of `src0`, times `src1`, plus `src2`.
-        #[instruction(opcode = 1, uses(MODE), select = amdgcn::interp_inreg_p2(src0, src1, src2))]
+        #[instruction(opcode = 1, uses(MODE), select = amdgcn::interp_inreg_p2(src0, src1, src2),
+            semantics = |src0: Across<f32>, lane| fma(in_quad(src0, lane, 2), src1, src2))]
         pub struct VInterpP2F32 { ..Step<f32, f32, f32>, pub wait_exp: WaitExp }
 
-        for (Rtz, rounding, mode, first, p10, p2) in [
-            ({}, "as MODE says", MODE, 2, amdgcn::interp_inreg_p10_f16, amdgcn::interp_inreg_p2_f16),
-            (Rtz, "toward zero", {}, 4, amdgcn::interp_p10_rtz_f16, amdgcn::interp_p2_rtz_f16),
+        for (Rtz, rounding, mode, first, p10, p2, way) in [
+            ({}, "as MODE says", MODE, 2, amdgcn::interp_inreg_p10_f16, amdgcn::interp_inreg_p2_f16, src1.mode.rounding),
+            (Rtz, "toward zero", {}, 4, amdgcn::interp_p10_rtz_f16, amdgcn::interp_p2_rtz_f16, Rounding::Zero),
         ] {
             /// The first step of interpolation for f16 parameters, which rounds {rounding}.
             #[instruction(opcode = $first, uses($mode),
-                select = $p10(src0 as f32, src1, src2 as f32, high(src0, src2)))]
+                select = $p10(src0 as f32, src1, src2 as f32, high(src0, src2)),
+                semantics = |src0: Across<f16>, src2: Across<f16>, lane|
+                    fma(in_quad(src0, lane, 1).rounding($way), src1, in_quad(src2, lane, 0)))]
             pub struct VInterpP10 $Rtz F16F32 { ..Step<f32, f16, f16>, pub op_sel: OpSel, pub wait_exp: WaitExp }
             /// The second step of interpolation for f16 parameters, which rounds {rounding}.
-            #[instruction(opcode = $first + 1, uses($mode), select = $p2(src0 as f32, src1, src2, high(src0)))]
+            #[instruction(opcode = $first + 1, uses($mode), select = $p2(src0 as f32, src1, src2, high(src0)),
+                semantics = |src0: Across<f16>, lane| fma(in_quad(src0, lane, 2).rounding($way), src1, src2).to::<f16>())]
             pub struct VInterpP2 $Rtz F16F32 { ..Step<f16, f16, f32>, pub op_sel: OpSel, pub wait_exp: WaitExp }
         }
     }

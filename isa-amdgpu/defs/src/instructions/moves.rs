@@ -17,39 +17,43 @@ declare! {
 
     group(encoding = "VOP1") {
         /// Copies a word.
-        #[instruction(opcode = 1)]
+        #[instruction(opcode = 1, semantics = src0)]
         pub struct VMovB32 { #[def] pub vdst: Vgpr<u32>, pub src0: Src<u32>, ..Parts }
         /// Copies a half.
-        #[instruction(opcode(gfx11 = 28))]
+        #[instruction(opcode(gfx11 = 28), semantics = src0)]
         pub struct VMovB16 { #[def] pub vdst: Vgpr<u16>, pub src0: Src<u16>, #[modifiers] pub op_sel: OpSel, pub dpp: Dpp }
         /// Copies two words.
-        #[instruction(opcode(gfx940_insts = 56, gfx1250_insts = 29))]
+        #[instruction(opcode(gfx940_insts = 56, gfx1250_insts = 29), semantics = src0)]
         pub struct VMovB64 { #[def] pub vdst: Vgpr<u64>, pub src0: Src<u64>, #[modifiers] pub dpp: WideDpp }
 
         group(uses(M0)) {
-            for (Which, what, Source, step) in [
-                (d, "to the VGPR that is M0 places after `vdst`", Src<u32>, 0),
-                (s, "the VGPR that is M0 places after `src0`", Sext<Vgpr<u32>>, 1),
-                (sd, "between the VGPRs that are M0 places after both operands", Sext<Vgpr<u32>>, 2),
+            for (Which, what, Source, step, copy) in [
+                (d, "to the VGPR that is M0 places after `vdst`", Src<u32>, 0, Indexed(src0)),
+                (s, "the VGPR that is M0 places after `src0`", Sext<Vgpr<u32>>, 1, {|src0: Indexed<u32>| src0}),
+                (sd, "between the VGPRs that are M0 places after both operands", Sext<Vgpr<u32>>, 2,
+                    {|src0: Indexed<u32>| Indexed(src0)}),
             ] {
                 /// Copies {what}.
-                #[instruction(opcode(gfx6 = 66 + $step, gfx8 = 54 + $step, gfx9 = none, gfx10 = 66 + $step))]
+                #[instruction(opcode(gfx6 = 66 + $step, gfx8 = 54 + $step, gfx9 = none, gfx10 = 66 + $step),
+                    semantics = $copy)]
                 pub struct VMovrel $Which B32 { ..Indexed<$Source> }
             }
             /// Copies between VGPRs that are offset by two fields of M0: its lower half for the source, its upper for
             /// the result.
-            #[instruction(opcode(gfx10 = 72), name = "v_movrelsd_2_b32", ignores(EXEC))]
+            #[instruction(opcode(gfx10 = 72), name = "v_movrelsd_2_b32",
+                semantics = |src0: HalfIndexed<u32>| HalfIndexed(src0))]
             pub struct VMovrelsd2B32 { ..Indexed<Sext<Vgpr<u32>>> }
         }
 
         for (lanes, feature, opcodes) in [(16, permlane16_swap, {gfx9 = 89, gfx12 = 73}), (32, permlane32_swap, {gfx9 = 90})] {
             /// Exchanges the odd groups of {lanes} lanes of `vdst` with the even groups of `src0`.
-            #[instruction(predicate = $feature, opcode($opcodes), encoding = "VOP1_PERMUTE")]
+            #[instruction(predicate = $feature, opcode($opcodes), encoding = "VOP1_PERMUTE",
+                semantics = |old_vdst: Across<u32>, old_src0: Across<u32>, lane| swap_groups(old_vdst, old_src0, lane, $lanes))]
             pub struct VPermlane $lanes SwapB32 { ..Swap<u32>, #[modifiers] pub bound_ctrl: BoundCtrl, pub fi: FetchInactive }
         }
 
         // With no operand, the long form's result is zero.
-        group(fixed(sdst = 0)) {
+        group(fixed(sdst = 0), semantics = ()) {
             /// Does nothing on the vector ALU.
             #[instruction(opcode = 0, fixed(src0 = 0))]
             pub struct VNop { #[modifiers] #[only(..gfx11)] pub dpp: Dpp }
@@ -63,43 +67,46 @@ declare! {
     }
 
     /// Raises the exception for an illegal instruction. It is the word that is all zeros.
-    #[instruction(encoding = "VOP2_SHORT", opcode(gfx10 = 0))]
+    #[instruction(encoding = "VOP2_SHORT", opcode(gfx10 = 0), semantics = Trap)]
     pub struct VIllegal;
 
     group(encoding = "VOP1_SHORT") {
         /// Exchanges two VGPRs.
-        #[instruction(opcode(gfx9 = 81, gfx10 = 101))]
+        #[instruction(opcode(gfx9 = 81, gfx10 = 101), semantics = (old_src0, old_vdst))]
         pub struct VSwapB32 { ..Swap<u32> }
         /// Exchanges two halves of VGPRs.
-        #[instruction(opcode(gfx11 = 102))]
+        #[instruction(opcode(gfx11 = 102), semantics = (old_src0, old_vdst))]
         pub struct VSwapB16 { ..Swap<u16> }
         /// Exchanges two VGPRs that are offset by the two halves of M0.
-        #[instruction(opcode(gfx10 = 104), uses(M0), ignores(EXEC))]
+        #[instruction(opcode(gfx10 = 104), uses(M0))]
         pub struct VSwaprelB32 { ..Swap<u32> }
 
         /// Copies the value of the first active lane, or of lane 0 if there is none, to a scalar register.
-        #[instruction(opcode = 2)]
+        #[instruction(opcode = 2, semantics = src0)]
         pub struct VReadfirstlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds }
         /// Each lane reads the one that is 32 lanes away. In a wave of 32 lanes it does nothing.
-        #[instruction(opcode(gfx11 = 103))]
+        #[instruction(opcode(gfx11 = 103),
+            semantics = |src0: Across<u32>, lane| (src0.at(lane ^ 32), Written(src0.lanes() == 64)))]
         pub struct VPermlane64B32 { #[def] pub vdst: Vgpr<u32>, pub src0: Vgpr<u32> }
     }
 
     /// `src1` in the lanes that the mask marks, and `src0` in the others.
-    #[instruction(encoding = "VOP2", opcode(gfx6 = 0, gfx10 = 1))]
+    #[instruction(encoding = "VOP2", opcode(gfx6 = 0, gfx10 = 1), semantics = if mask { src1 } else { src0 })]
     pub struct VCndmaskB32 { ..Choice<u32>, ..Parts }
 
     group(encoding = "VOP3") {
         /// `src1` in the lanes that the mask marks, and `src0` in the others.
-        #[instruction(opcode(gfx11 = 605))]
+        #[instruction(opcode(gfx11 = 605), semantics = if mask { src1 } else { src0 })]
         pub struct VCndmaskB16 { ..Choice<u16>, #[modifiers] pub dpp: Dpp }
 
         group(ignores(EXEC), classes(ONE_LANE)) {
             /// Copies the value of lane `src1`, active or not, to a scalar register.
-            #[instruction(opcode(gfx6 = VOP2_LANE(1), gfx8 = 649, gfx10 = 864))]
+            #[instruction(opcode(gfx6 = VOP2_LANE(1), gfx8 = 649, gfx10 = 864),
+                semantics = |src0: Across<u32>| src0.at(src1))]
             pub struct VReadlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds, pub src1: ScalarOrInline<u32> }
             /// Copies a scalar to lane `src1`, active or not.
-            #[instruction(opcode(gfx6 = VOP2_LANE(2), gfx8 = 650, gfx10 = 865))]
+            #[instruction(opcode(gfx6 = VOP2_LANE(2), gfx8 = 650, gfx10 = 865),
+                semantics = |old: Across<u32>, lane| if lane == src1 % old.lanes() { src0 } else { old.at(lane) })]
             pub struct VWritelaneB32 {
                 #[def] pub vdst: Vgpr<u32>, pub src0: ScalarSrc<u32>, pub src1: ScalarOrInline<u32>,
                 #[tied(vdst)] pub old: Vgpr<u32>,
@@ -108,13 +115,17 @@ declare! {
 
         for (x, row, step) in [({}, "its own row", 0), (x, "the neighbouring row", 1)] {
             /// Each lane reads the lane of {row} of 16 that its four bits of `src2:src1` select.
-            #[instruction(opcode(gfx10 = 887 + $step, gfx11 = 603 + $step))]
+            #[instruction(opcode(gfx10 = 887 + $step, gfx11 = 603 + $step),
+                semantics = |src0: Across<u32>, lane, active|
+                    permuted(src0, selected_in_row(join(src2, src1), lane) ^ (16 * $step), active, op_sel, old))]
             pub struct VPermlane $x 16 B32 {
                 ..Permute<ScalarSrc<u32>>, pub src2: ScalarSrc<u32>,
                 #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub op_sel: PermuteControl,
             }
             /// Each lane reads the lane of {row} of 16 that its own `src1` selects.
-            #[instruction(opcode(gfx12 = 783 + $step))]
+            #[instruction(opcode(gfx12 = 783 + $step),
+                semantics = |src0: Across<u32>, lane, active|
+                    permuted(src0, (lane & !15 | src1 & 15) ^ (16 * $step), active, op_sel, old))]
             pub struct VPermlane $x 16 VarB32 {
                 ..Permute<Vgpr<u32>>, #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub op_sel: PermuteControl,
             }

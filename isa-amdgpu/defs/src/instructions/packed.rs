@@ -17,82 +17,92 @@ declare! {
     }
 
     group(encoding = "VOP3P") {
-        for (Op, what, T, opcode, order) in [
-            (MulLoU16, "The lower half of the product", u16, 1, {}),
-            (AddI16, "Adds", i16, 2, {}), (SubI16, "Subtracts", i16, 3, {}),
-            (AddU16, "Adds", u16, 10, {}), (SubU16, "Subtracts", u16, 11, {}),
-            (LshlrevB16, "Shifts `src1` left by `src0`", u16, 4, no_lds_direct),
-            (LshrrevB16, "Shifts `src1` right by `src0`, filling with zeros", u16, 5, no_lds_direct),
-            (AshrrevI16, "Shifts `src1` right by `src0`, filling with the sign", i16, 6, no_lds_direct),
-            (MaxI16, "The greater value", i16, 7, {}), (MinI16, "The lesser value", i16, 8, {}),
-            (MaxU16, "The greater value", u16, 12, {}), (MinU16, "The lesser value", u16, 13, {}),
+        for (Op, what, T, opcode, order, half) in [
+            (MulLoU16, "The lower half of the product", u16, 1, {}, mul),
+            (AddI16, "Adds", i16, 2, {}, {|a, b| sum(a, b, clamp)}),
+            (SubI16, "Subtracts", i16, 3, {}, {|a, b| difference(a, b, clamp)}),
+            (AddU16, "Adds", u16, 10, {}, {|a, b| sum(a, b, clamp)}),
+            (SubU16, "Subtracts", u16, 11, {}, {|a, b| difference(a, b, clamp)}),
+            (LshlrevB16, "Shifts `src1` left by `src0`", u16, 4, no_lds_direct, {|a, b| shl(b, a)}),
+            (LshrrevB16, "Shifts `src1` right by `src0`, filling with zeros", u16, 5, no_lds_direct, {|a, b| shr(b, a)}),
+            (AshrrevI16, "Shifts `src1` right by `src0`, filling with the sign", i16, 6, no_lds_direct, {|a, b| shr(b, a)}),
+            (MaxI16, "The greater value", i16, 7, {}, max), (MinI16, "The lesser value", i16, 8, {}, min),
+            (MaxU16, "The greater value", u16, 12, {}, max), (MinU16, "The lesser value", u16, 13, {}, min),
         ] {
             /// {what}, in each half.
-            #[instruction(opcode = $opcode, rules($order))]
+            #[instruction(opcode = $opcode, rules($order), semantics = each($half, src0, src1))]
             pub struct VPk $Op { ..Sources2<[$T; 2]>, ..Halves }
         }
         for (I, T, mad, unsigned) in [(I16, i16, 0, 0), (U16, u16, 9, 1)] {
             /// `src0 * src1 + src2`, in each half.
-            #[instruction(opcode = $mad)]
+            #[instruction(opcode = $mad, semantics = each3(|a, b, c| product_sum(a, b, c, clamp), src0, src1, src2))]
             pub struct VPkMad $I { ..Sources3<[$T; 2]>, ..Halves }
 
-            for (Op, what, feature, opcode) in [
-                (AddMax, "The greater of `src0 + src1` and `src2`", pk_add_min_max_insts, 20),
-                (AddMin, "The lesser of `src0 + src1` and `src2`", pk_add_min_max_insts, 45),
-                (Max3, "The greatest of three values", gfx1250_insts, 47),
-                (Min3, "The least of three values", gfx1250_insts, 49),
+            for (Op, what, feature, opcode, result) in [
+                (AddMax, "The greater of `src0 + src1` and `src2`", pk_add_min_max_insts, 20,
+                    max(each(|a, b| sum(a, b, clamp), src0, src1), src2)),
+                (AddMin, "The lesser of `src0 + src1` and `src2`", pk_add_min_max_insts, 45,
+                    min(each(|a, b| sum(a, b, clamp), src0, src1), src2)),
+                (Max3, "The greatest of three values", gfx1250_insts, 47, max(max(src0, src1), src2)),
+                (Min3, "The least of three values", gfx1250_insts, 49, min(min(src0, src1), src2)),
             ] {
                 /// {what}, in each half.
-                #[instruction(predicate = $feature, opcode = $opcode + $unsigned)]
+                #[instruction(predicate = $feature, opcode = $opcode + $unsigned, semantics = $result)]
                 pub struct VPk $Op $I { ..Sources3<[$T; 2]>, ..Halves }
             }
         }
 
         group(uses(MODE)) {
-            for (Op, what, Sources, half, brain, single, single1250) in [
-                (Add, "Adds", Sources2, 15, 35, 50, 41),
-                (Mul, "Multiplies", Sources2, 16, 42, 49, 40),
-                (Fma, "`src0 * src1 + src2`, rounded once", Sources3, 14, 17, 48, 31),
+            for (Op, what, Sources, half, brain, single, single1250, result) in [
+                (Add, "Adds", Sources2, 15, 35, 50, 41, add(src0, src1)),
+                (Mul, "Multiplies", Sources2, 16, 42, 49, 40, mul(src0, src1)),
+                (Fma, "`src0 * src1 + src2`, rounded once", Sources3, 14, 17, 48, 31, fma(src0, src1, src2)),
             ] {
                 /// {what}, in each half.
-                #[instruction(opcode = $half)]
+                #[instruction(opcode = $half, semantics = $result)]
                 pub struct VPk $Op F16 { ..$Sources<[f16; 2]>, ..Halves }
                 /// {what}, in each half.
-                #[instruction(predicate = bf16_pk_insts, opcode = $brain)]
+                #[instruction(predicate = bf16_pk_insts, opcode = $brain, semantics = $result)]
                 pub struct VPk $Op Bf16 { ..$Sources<[bf16; 2]>, ..Halves }
                 /// {what}, in each of two registers.
-                #[instruction(opcode(gfx90a_insts = $single, gfx1250_insts = $single1250), rules(scalar_pairs))]
+                #[instruction(opcode(gfx90a_insts = $single, gfx1250_insts = $single1250), rules(scalar_pairs),
+                    semantics = $result)]
                 pub struct VPk $Op F32 { ..$Sources<[f32; 2]>, ..Halves }
             }
 
-            for (Op, op, two, three, step) in [(Min, "min", "lesser", "least", 0), (Max, "max", "greater", "greatest", 1)] {
+            for (Op, op, strict, two, three, step) in [
+                (Min, min, minimum, "lesser", "least", 0), (Max, max, maximum, "greater", "greatest", 1),
+            ] {
                 /// In each half, the {two} value, or the one that is not a quiet NaN.
-                #[instruction(opcode(gfx9 = 17 + $step, gfx12 = 27 + $step), renamed("v_pk_{op}_num_f16" = gfx12..))]
+                #[instruction(opcode(gfx9 = 17 + $step, gfx12 = 27 + $step), renamed("v_pk_{op}_num_f16" = gfx12..),
+                    semantics = $op(src0, src1))]
                 pub struct VPk $Op F16 { ..Sources2<[f16; 2]>, ..Halves }
                 /// In each half, the {two} value, or the one that is not a quiet NaN.
-                #[instruction(predicate = bf16_pk_insts, opcode = 43 + $step)]
+                #[instruction(predicate = bf16_pk_insts, opcode = 43 + $step, semantics = $op(src0, src1))]
                 pub struct VPk $Op NumBf16 { ..Sources2<[bf16; 2]>, ..Halves }
                 /// In each half, the {three} of the values that are not quiet NaNs.
-                #[instruction(opcode(gfx1250_insts = 56 + $step))]
+                #[instruction(opcode(gfx1250_insts = 56 + $step), semantics = $op($op(src0, src1), src2))]
                 pub struct VPk $Op 3 NumF16 { ..Sources3<[f16; 2]>, ..Halves }
                 /// In each half, the {three} of three values, or a NaN if any is one.
-                #[instruction(opcode(gfx950_insts = 27 + $step, gfx1250_insts = 54 + $step))]
+                #[instruction(opcode(gfx950_insts = 27 + $step, gfx1250_insts = 54 + $step),
+                    semantics = each($strict, each($strict, src0, src1), src2))]
                 pub struct VPk $Op imum3F16 { ..Sources3<[f16; 2]>, ..Halves }
             }
         }
-        for (Op, which, opcode) in [(Minimum, "lesser", 29), (Maximum, "greater", 30)] {
+        for (Op, op, which, opcode) in [(Minimum, minimum, "lesser", 29), (Maximum, maximum, "greater", 30)] {
             /// In each half, the {which} value, or a NaN if either is one.
-            #[instruction(opcode(gfx12 = $opcode))]
+            #[instruction(opcode(gfx12 = $opcode), semantics = each($op, src0, src1))]
             pub struct VPk $Op F16 { ..Sources2<[f16; 2]>, ..Halves }
         }
 
         /// Copies one register of each source, as `op_sel` selects.
-        #[instruction(predicate = gfx90a_insts, opcode = 51)]
+        #[instruction(predicate = gfx90a_insts, opcode = 51,
+            semantics = [src0[usize::from(bit(op_sel, 0))], src1[usize::from(bit(op_sel, 1))]])]
         pub struct VPkMovB32 { ..Sources2<[u32; 2]>, ..Halves }
     }
 
     /// Adds `src0 * src1` to the result's register, rounding once, in each half.
-    #[instruction(opcode(mai_insts = VOP2(60), gfx10 = VOP2_SHORT(60)), uses(MODE))]
+    #[instruction(opcode(mai_insts = VOP2(60), gfx10 = VOP2_SHORT(60)), uses(MODE), semantics = fma(src0, src1, src2))]
     pub struct VPkFmacF16 {
         ..Accumulating<[f16; 2], Src<Splat>>,
         #[formerly(FloatSrc<[f16; 2]> = ..gfx11)] pub src0: Src<Splat>,
@@ -106,10 +116,12 @@ declare! {
             (F16, f16, dot10_insts, {gfx9 = 35, gfx10 = 19}, 614), (Bf16, bf16, dot12_insts, {gfx9 = 26}, 615),
         ] {
             /// Adds the dot product of two pairs of `{T}` to an f32.
-            #[instruction(encoding = "VOP3P", predicate = $feature, opcode($into_single))]
+            #[instruction(encoding = "VOP3P", predicate = $feature, opcode($into_single),
+                semantics = dot2(src0, src1, src2))]
             pub struct VDot2F32 $F { ..Sources3<f32, [$T; 2]>, ..Pairs, pub dpp: Dpp }
             /// Adds the dot product of two pairs of `{T}` to a third `{T}`.
-            #[instruction(encoding = "VOP3", predicate = dot9_insts, opcode(gfx11 = $into_half))]
+            #[instruction(encoding = "VOP3", predicate = dot9_insts, opcode(gfx11 = $into_half),
+                semantics = dot2(src0, src1, src2))]
             pub struct VDot2 $F $F {
                 #[def] pub vdst: Vgpr<$T>, pub src0: FloatSrc<[$T; 2]>, pub src1: FloatSrc<[$T; 2]>, pub src2: FloatSrc<$T>,
                 #[modifiers] pub op_sel: HalvesOpSel, pub dpp: Dpp,
@@ -122,7 +134,7 @@ declare! {
             (Dot2cF32Bf16, bf16, {predicate = dot13_insts, opcode(gfx9 = VOP2(22))}),
         ] {
             /// Adds the dot product of two pairs of `{T}` to the result's register.
-            #[instruction($keys)]
+            #[instruction($keys, semantics = dot2(src0, src1, src2))]
             pub struct V $Name { ..Accumulating<f32, FloatSrc<[$T; 2]>>, #[modifiers] pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
         }
 
@@ -135,20 +147,22 @@ declare! {
         }
     }
 
-    for (Name, elements, S, feature, opcodes) in [
-        (Dot2cI32I16, "two signed halves", [i16; 2], dot4_insts, {gfx9 = VOP2(56)}),
-        (Dot4cI32I8, "four signed bytes", u32, dot6_insts, {gfx9 = VOP2(57), gfx10 = VOP2_SHORT(13)}),
-        (Dot8cI32I4, "eight signed nibbles", u32, dot3_insts, {gfx9 = VOP2(58)}),
+    for (Name, elements, S, bits, feature, opcodes) in [
+        (Dot2cI32I16, "two signed halves", [i16; 2], 16, dot4_insts, {gfx9 = VOP2(56)}),
+        (Dot4cI32I8, "four signed bytes", u32, 8, dot6_insts, {gfx9 = VOP2(57), gfx10 = VOP2_SHORT(13)}),
+        (Dot8cI32I4, "eight signed nibbles", u32, 4, dot3_insts, {gfx9 = VOP2(58)}),
     ] {
         /// Adds the dot product of {elements} to the result's register.
-        #[instruction(predicate = $feature, opcode($opcodes))]
+        #[instruction(predicate = $feature, opcode($opcodes),
+            semantics = |src0: u32, src1: u32| dot_sum($bits, (src0, true), (src1, true), src2, clamp))]
         pub struct V $Name { ..Accumulating<i32, Src<$S>>, #[modifiers] pub clamp: Clamp, pub dpp: Dpp }
     }
 
     group(encoding = "VOP3P") {
         for (I, kind, D, S, unsigned) in [(I, "signed", i32, i16, 0), (U, "unsigned", u32, u16, 1)] {
             /// Adds the dot product of two {kind} halves to `src2`.
-            #[instruction(predicate = dot2_insts, opcode(gfx9 = 38 + $unsigned, gfx10 = 20 + $unsigned))]
+            #[instruction(predicate = dot2_insts, opcode(gfx9 = 38 + $unsigned, gfx10 = 20 + $unsigned),
+                semantics = fit::<$D>(each(|a, b| a.exact() * b.exact(), src0, src1).iter().sum::<i64>() + src2.exact(), clamp))]
             pub struct VDot2 $I 32 $I 16 { ..Sources3<$D, [$S; 2]>, ..Pairs }
         }
 
@@ -156,10 +170,15 @@ declare! {
             /// Adds the dot product of {elements} to `src2`. From gfx11 on, `neg_lo` says which factors are signed; before,
             /// both are.
             #[instruction(predicate = any(dot1_insts, dot8_insts), opcode(gfx9 = 40 + $step, gfx10 = 22 + $step),
-                formerly("v_dot{N}_i32_i{bits}" = ..gfx11))]
+                formerly("v_dot{N}_i32_i{bits}" = ..gfx11),
+                semantics = |processor| {
+                    let signed = |source: u8| bit(neg_lo, source) || !processor.has::<features::dot8_insts>();
+                    dot_sum($bits, (src0, signed(0)), (src1, signed(1)), src2, clamp)
+                })]
             pub struct VDot $N I32Iu $bits { ..Sources3<i32, u32>, ..Bytes }
             /// Adds the dot product of {elements} without a sign to `src2`.
-            #[instruction(predicate = dot7_insts, opcode(gfx9 = 41 + $step, gfx10 = 23 + $step))]
+            #[instruction(predicate = dot7_insts, opcode(gfx9 = 41 + $step, gfx10 = 23 + $step),
+                semantics = dot_sum($bits, (src0, false), (src1, false), src2, clamp))]
             pub struct VDot $N U32U $bits { ..Sources3<u32>, ..Bytes }
         }
     }

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 declare! {
-    group(encoding = "MUBUF") {
+    group(encoding = "MUBUF", semantics = ()) {
         /// Writes back and empties the compute unit's vector cache.
         #[instruction(opcode(gfx6 = 113, gfx8 = 62, gfx940_insts = none, gfx10 = none))]
         pub struct BufferWbinvl1;
@@ -29,9 +29,11 @@ declare! {
         pub struct BufferGl1Inv;
     }
 
-    for (Name, does, opcode) in [(Inv, "Empties", 43), (Wb, "Writes back", 44), (Wbinv, "Writes back and empties", 79)] {
+    for (Name, does, opcode, counted) in [
+        (Inv, "Empties", 43, Counted), (Wb, "Writes back", 44, ()), (Wbinv, "Writes back and empties", 79, ()),
+    ] {
         /// {does} the caches that the scope does not share.
-        #[instruction(encoding = "VGLOBAL", opcode = $opcode)]
+        #[instruction(encoding = "VGLOBAL", opcode = $opcode, semantics = $counted)]
         pub struct Global $Name { #[modifiers] pub cache: Cache, #[only(gfx1250_insts)] pub nv: Nv }
     }
 }

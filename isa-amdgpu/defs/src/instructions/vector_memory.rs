@@ -56,87 +56,89 @@ declare! {
             {#[tied(vdata)] pub old: BufferData<u32>}, {}, {}),
     ] {
         group(encoding = $ENCODING) {
-            for (Type, what, Shape, T, old, first, opcode, ir) in [
-                (U8, "a byte and zero-extends it", $Narrow, u32, "ubyte", 8, 16, i8),
-                (I8, "a byte and sign-extends it", $Narrow, i32, "sbyte", 9, 17, i8),
-                (U16, "16 bits and zero-extends them", $Narrow, u32, "ushort", 10, 18, i16),
-                (I16, "16 bits and sign-extends them", $Narrow, i32, "sshort", 11, 19, i16),
-                (B32, "a word", $Narrow, u32, "dword", 12, 20, i32),
-                (B64, "two words", $Load, u64, "dwordx2", 13, 21, i64),
-                (B96, "three words", $Wide, [u32; 3], "dwordx3", 15, 22, [i32; 3]),
-                (B128, "four words", $Wide, [u32; 4], "dwordx4", 14, 23, [i32; 4]),
+            for (Type, what, Shape, T, Stored, old, first, opcode, ir) in [
+                (U8, "a byte and zero-extends it", $Narrow, u32, u8, "ubyte", 8, 16, i8),
+                (I8, "a byte and sign-extends it", $Narrow, i32, i8, "sbyte", 9, 17, i8),
+                (U16, "16 bits and zero-extends them", $Narrow, u32, u16, "ushort", 10, 18, i16),
+                (I16, "16 bits and sign-extends them", $Narrow, i32, i16, "sshort", 11, 19, i16),
+                (B32, "a word", $Narrow, u32, $T, "dword", 12, 20, i32),
+                (B64, "two words", $Load, u64, $T, "dwordx2", 13, 21, i64),
+                (B96, "three words", $Wide, [u32; 3], $T, "dwordx3", 15, 22, [i32; 3]),
+                (B128, "four words", $Wide, [u32; 4], $T, "dwordx4", 14, 23, [i32; 4]),
             ] {
                 /// Loads {what}.
                 #[instruction(
                     opcode(gfx6 = $first, gcn3_encoding = $opcode, gfx11 = $opcode),
-                    formerly("{space}_load_{old}" = ..gfx11), $load,
+                    formerly("{space}_load_{old}" = ..gfx11), semantics = |memory: $Stored| widen::<$T>(memory), $load,
                 )]
                 pub struct $Space Load $Type { ..$Shape<$T> }
             }
 
-            for (Type, what, old, first, opcode) in [
-                (U8, "an unsigned byte", "ubyte", 32, 30), (I8, "a signed byte", "sbyte", 34, 31),
-                (B16, "16 bits", "short", 36, 32),
+            for (Type, what, Stored, T, old, first, opcode) in [
+                (U8, "an unsigned byte", u8, u16, "ubyte", 32, 30), (I8, "a signed byte", i8, i16, "sbyte", 34, 31),
+                (B16, "16 bits", u16, u16, "short", 36, 32),
             ] {
-                for (Hi, half, hi, step) in [({}, "lower", "", 0), (Hi, "upper", "_hi", 1)] {
+                for (Hi, half, Half, hi, step) in [({}, "lower", Lower, "", 0), (Hi, "upper", Upper, "_hi", 1)] {
                     /// Loads {what} into the {half} half of a register.
                     #[instruction(
                         opcode(gfx9 = $first + $step, gfx11 = $opcode + 3 * $step),
                         formerly("{space}_load_{old}_d16{hi}" = ..gfx11),
+                        semantics = |memory: $Stored| $Half(widen::<$T>(memory)),
                     )]
                     pub struct $Space LoadD16 $Hi $Type { ..$Load<u32>, $kept }
                 }
             }
 
-            for (Type, what, T, old, opcodes, stored) in [
-                (B8, "a byte", u32, "byte", {gfx6 = 24}, vdata as i8),
-                (B16, "16 bits", u32, "short", {gfx6 = 26, gfx11 = 25}, vdata as i16),
-                (B32, "a word", u32, "dword", {gfx6 = 28, gfx11 = 26}, vdata),
-                (B64, "two words", u64, "dwordx2", {gfx6 = 29, gfx11 = 27}, vdata),
-                (B96, "three words", [u32; 3], "dwordx3", {gfx6 = 31, gcn3_encoding = 30, gfx11 = 28}, vdata),
-                (B128, "four words", [u32; 4], "dwordx4", {gfx6 = 30, gcn3_encoding = 31, gfx11 = 29}, vdata),
-                (D16HiB8, "a byte from the upper half", u32, "byte_d16_hi", {gfx9 = 25, gfx11 = 36},
+            for (Type, what, T, Part, old, opcodes, stored) in [
+                (B8, "a byte", u32, u8, "byte", {gfx6 = 24}, vdata as i8),
+                (B16, "16 bits", u32, u16, "short", {gfx6 = 26, gfx11 = 25}, vdata as i16),
+                (B32, "a word", u32, $T, "dword", {gfx6 = 28, gfx11 = 26}, vdata),
+                (B64, "two words", u64, $T, "dwordx2", {gfx6 = 29, gfx11 = 27}, vdata),
+                (B96, "three words", [u32; 3], $T, "dwordx3", {gfx6 = 31, gcn3_encoding = 30, gfx11 = 28}, vdata),
+                (B128, "four words", [u32; 4], $T, "dwordx4", {gfx6 = 30, gcn3_encoding = 31, gfx11 = 29}, vdata),
+                (D16HiB8, "a byte from the upper half", u32, Upper<u8>, "byte_d16_hi", {gfx9 = 25, gfx11 = 36},
                     trunc(lshr(vdata, 16)) as i8),
-                (D16HiB16, "the upper half", u32, "short_d16_hi", {gfx9 = 27, gfx11 = 37},
+                (D16HiB16, "the upper half", u32, Upper<u16>, "short_d16_hi", {gfx9 = 27, gfx11 = 37},
                     trunc(lshr(vdata, 16)) as i16),
             ] {
                 /// Stores {what}.
-                #[instruction(opcode($opcodes), formerly("{space}_store_{old}" = ..gfx11), $store)]
+                #[instruction(opcode($opcodes), formerly("{space}_store_{old}" = ..gfx11),
+                    semantics = |vdata: $Part| Store(vdata), $store)]
                 pub struct $Space Store $Type { ..$Store<$T> }
             }
         }
     }
 
     // An atomic can return the old value: in `vdst`, or for a buffer in the first registers of `vdata`.
-    for (Space, space, ENCODING, Atomic, select, adds_floats, adds_bf16) in [
-        (Flat, "flat", FLAT, FlatAtomic, {}, gfx940_insts, atomic_flat_pk_add_16_insts),
-        (Global, "global", GLOBAL, GlobalAtomic,
+    for (Space, space, ENCODING, Atomic, data, select, adds_floats, adds_bf16) in [
+        (Flat, "flat", FLAT, FlatAtomic, vdata, {}, gfx940_insts, atomic_flat_pk_add_16_insts),
+        (Global, "global", GLOBAL, GlobalAtomic, vdata,
             {select = $op(vaddr as ptr<1>, vdata).with(cache = AtomicCache::RETURN.0)},
             mai_insts, atomic_global_pk_add_bf16_inst),
-        (Buffer, "buffer", MUBUF, BufferAtomic, {}, mai_insts, atomic_buffer_pk_add_bf16_inst),
+        (Buffer, "buffer", MUBUF, BufferAtomic, data, {}, mai_insts, atomic_buffer_pk_add_bf16_inst),
     ] {
         group(encoding = $ENCODING) {
             // Before gfx11, the opcode for 64 bits is 32 above that for 32.
             for (Op, formula, old, first, gcn3, narrow, wide, T32, T64, op) in [
-                (SwapB, "vdata", "swap", 48, 64, 51, 65, u32, u64, atomic_xchg),
-                (AddU, "old + vdata", "add", 50, 66, 53, 67, u32, u64, atomic_add),
-                (SubU, "old - vdata", "sub", 51, 67, 54, 68, u32, u64, atomic_sub),
-                (MinI, "min(old, vdata)", "smin", 53, 68, 56, 69, i32, i64, atomic_smin),
-                (MinU, "min(old, vdata)", "umin", 54, 69, 57, 70, u32, u64, atomic_umin),
-                (MaxI, "max(old, vdata)", "smax", 55, 70, 58, 71, i32, i64, atomic_smax),
-                (MaxU, "max(old, vdata)", "umax", 56, 71, 59, 72, u32, u64, atomic_umax),
-                (AndB, "old & vdata", "and", 57, 72, 60, 73, u32, u64, atomic_and),
-                (OrB, "old | vdata", "or", 58, 73, 61, 74, u32, u64, atomic_or),
-                (XorB, "old ^ vdata", "xor", 59, 74, 62, 75, u32, u64, atomic_xor),
-                (IncU, "if old >= vdata { 0 } else { old + 1 }", "inc", 60, 75, 63, 76, u32, u64, atomic_uinc_wrap),
-                (DecU, "if old == 0 || old > vdata { vdata } else { old - 1 }", "dec", 61, 76, 64, 77, u32, u64,
-                    atomic_udec_wrap),
+                (SwapB, $data, "swap", 48, 64, 51, 65, u32, u64, atomic_xchg),
+                (AddU, add(memory, $data), "add", 50, 66, 53, 67, u32, u64, atomic_add),
+                (SubU, sub(memory, $data), "sub", 51, 67, 54, 68, u32, u64, atomic_sub),
+                (MinI, min(memory, $data), "smin", 53, 68, 56, 69, i32, i64, atomic_smin),
+                (MinU, min(memory, $data), "umin", 54, 69, 57, 70, u32, u64, atomic_umin),
+                (MaxI, max(memory, $data), "smax", 55, 70, 58, 71, i32, i64, atomic_smax),
+                (MaxU, max(memory, $data), "umax", 56, 71, 59, 72, u32, u64, atomic_umax),
+                (AndB, memory & $data, "and", 57, 72, 60, 73, u32, u64, atomic_and),
+                (OrB, memory | $data, "or", 58, 73, 61, 74, u32, u64, atomic_or),
+                (XorB, memory ^ $data, "xor", 59, 74, 62, 75, u32, u64, atomic_xor),
+                (IncU, count_up(memory, $data), "inc", 60, 75, 63, 76, u32, u64, atomic_uinc_wrap),
+                (DecU, count_down(memory, $data), "dec", 61, 76, 64, 77, u32, u64, atomic_udec_wrap),
             ] {
                 for (bits, T, x2, step, opcode) in [(32, $T32, "", 0, $narrow), (64, $T64, "_x2", 32, $wide)] {
                     /// Atomically sets memory to `{formula}`.
                     #[instruction(
                         opcode(gfx6 = $first + $step, gcn3_encoding = $gcn3 + $step, gfx11 = $opcode),
-                        formerly("{space}_atomic_{old}{x2}" = ..gfx11), $select,
+                        formerly("{space}_atomic_{old}{x2}" = ..gfx11),
+                        semantics = |memory: $T| exchange(memory, $formula), $select,
                     )]
                     pub struct $Space Atomic $Op $bits { ..$Atomic<$T> }
                 }
@@ -149,57 +151,65 @@ declare! {
                 (F64, f64, [u32; 4], "fcmpswap_x2", {gfx6 = 94, gcn3_encoding = none, gfx11 = none}),
             ] {
                 /// Atomically stores the first value of `vdata` if memory equals the second.
-                #[instruction(opcode($opcodes), formerly("{space}_atomic_{old}" = ..gfx11))]
+                #[instruction(opcode($opcodes), formerly("{space}_atomic_{old}" = ..gfx11),
+                    semantics = |memory: $T, $data: [$T; 2]| exchange(memory, if memory == $data[1] { $data[0] } else { memory }))]
                 pub struct $Space AtomicCmpswap $Type { ..$Atomic<$T, $Both> }
             }
 
-            for (Op, op, step) in [(Min, "min", 0), (Max, "max", 1)] {
-                /// Atomically sets memory to `{op}(old, vdata)`.
+            for (Op, op, step) in [(Min, min, 0), (Max, max, 1)] {
+                /// Atomically sets memory to `{op}(memory, {data})`.
                 #[instruction(
                     predicate = atomic_fmin_fmax_global_f32, opcode(gfx6 = 63 + $step, gfx11 = 81 + $step),
                     formerly("{space}_atomic_f{op}" = ..gfx11), called("{space}_atomic_{op}_num_f32" = gfx12..),
                     aliases("{space}_atomic_{op}_f32" = gfx11..),
+                    semantics = |memory: f32| exchange(memory, $op(memory, $data)),
                 )]
                 pub struct $Space Atomic $Op F32 { ..$Atomic<f32> }
-                /// Atomically sets memory to `{op}(old, vdata)`.
+                /// Atomically sets memory to `{op}(memory, {data})`.
                 #[instruction(
                     predicate = atomic_fmin_fmax_global_f64,
                     opcode(gfx6 = 95 + $step, gfx90a_insts = 80 + $step, gfx12 = 91 + $step),
                     called("{space}_atomic_f{op}_x2" = any(..gfx8, gfx10), "{space}_atomic_{op}_num_f64" = gfx12..),
                     aliases("{space}_atomic_{op}_f64" = any(gfx90a_insts, gfx12..)),
+                    semantics = |memory: f64| exchange(memory, $op(memory, $data)),
                 )]
                 pub struct $Space Atomic $Op F64 { ..$Atomic<f64> }
             }
 
             /// Atomically adds a float to memory.
-            #[instruction(opcode($adds_floats = 77, gfx11 = 86))]
+            #[instruction(opcode($adds_floats = 77, gfx11 = 86),
+                semantics = |memory: f32| exchange(memory, add(memory, $data)))]
             pub struct $Space AtomicAddF32 { ..$Atomic<f32, f32, FloatAddCache> }
             /// Atomically adds a double to memory.
-            #[instruction(opcode(gfx90a_insts = 79, gfx1250_insts = 85))]
+            #[instruction(opcode(gfx90a_insts = 79, gfx1250_insts = 85),
+                semantics = |memory: f64| exchange(memory, add(memory, $data)))]
             pub struct $Space AtomicAddF64 { ..$Atomic<f64> }
             /// Atomically adds a pair of f16 to memory.
-            #[instruction(opcode($adds_floats = 78, gfx12 = 89))]
+            #[instruction(opcode($adds_floats = 78, gfx12 = 89),
+                semantics = |memory: [f16; 2]| exchange(memory, add(memory, $data)))]
             pub struct $Space AtomicPkAddF16 { ..$Atomic<[f16; 2], [f16; 2], FloatAddCache> }
             /// Atomically adds a pair of bf16 to memory.
-            #[instruction(predicate = $adds_bf16, opcode(gfx9 = 82, gfx12 = 90))]
+            #[instruction(predicate = $adds_bf16, opcode(gfx9 = 82, gfx12 = 90),
+                semantics = |memory: [bf16; 2]| exchange(memory, add(memory, $data)))]
             pub struct $Space AtomicPkAddBf16 { ..$Atomic<[bf16; 2]> }
             /// Atomically subtracts from memory, unless the result would be below zero.
-            #[instruction(opcode(gfx12 = 80))]
+            #[instruction(opcode(gfx12 = 80), semantics = |memory| exchange(memory, sub_or(memory, $data, memory)))]
             pub struct $Space AtomicCondSubU32 { ..$Atomic<u32> }
         }
     }
 
-    for (Space, space, ENCODING, Atomic, since) in [
-        (Flat, "flat", FLAT, FlatAtomic, {opcode(gfx12 = 55)}),
-        (Global, "global", GLOBAL, GlobalAtomic,
+    for (Space, space, ENCODING, Atomic, data, since) in [
+        (Flat, "flat", FLAT, FlatAtomic, vdata, {opcode(gfx12 = 55)}),
+        (Global, "global", GLOBAL, GlobalAtomic, vdata,
             {opcode(gfx10_3_insts = 52, gfx11 = 55), formerly("global_atomic_csub" = gfx10)}),
-        (Buffer, "buffer", MUBUF, BufferAtomic,
+        (Buffer, "buffer", MUBUF, BufferAtomic, data,
             {opcode(gfx10_3_insts = 52, gfx11 = 55), formerly("buffer_atomic_csub" = gfx10)}),
     ] {
         /// Atomically subtracts from memory, stopping at zero.
         #[instruction(
             encoding = $ENCODING, $since,
             called("{space}_atomic_sub_clamp_u32" = gfx12..), aliases("{space}_atomic_csub_u32" = gfx11..),
+            semantics = |memory| exchange(memory, sub_or(memory, $data, 0)),
         )]
         pub struct $Space AtomicCsubU32 { ..$Atomic<u32> }
     }
@@ -212,10 +222,12 @@ declare! {
 
         shape PerLane<C> { pub saddr: GlobalBaseOrExec, #[modifiers] pub offset: Offset, ..Policy<C> }
         /// Loads a word from the base plus four times the lane's number.
-        #[instruction(opcode(gfx10_3_insts = 22, gfx11 = 40), formerly("global_load_dword_addtid" = gfx10))]
+        #[instruction(opcode(gfx10_3_insts = 22, gfx11 = 40), formerly("global_load_dword_addtid" = gfx10),
+            address = GLOBAL_BY_LANE, semantics = |memory| memory)]
         pub struct GlobalLoadAddtidB32 { #[def] pub vdst: Vgpr<u32>, ..PerLane<Cache> }
         /// Stores a word at the base plus four times the lane's number.
-        #[instruction(opcode(gfx10_3_insts = 23, gfx11 = 41), formerly("global_store_dword_addtid" = gfx10))]
+        #[instruction(opcode(gfx10_3_insts = 23, gfx11 = 41), formerly("global_store_dword_addtid" = gfx10),
+            address = GLOBAL_BY_LANE, semantics = Store(vdata))]
         pub struct GlobalStoreAddtidB32 { pub vdata: Vgpr<u32>, ..PerLane<StoreCache> }
 
         for (bits, Size, T, old, opcode) in [(16, B128, [u32; 4], "b128", 87), (8, B64, u64, "b64", 88)] {
@@ -251,11 +263,12 @@ declare! {
     ] {
         for (Space, ENCODING, Load) in [(Flat, FLAT, FlatLoad), (Global, GLOBAL, GlobalLoad)] {
             /// Loads {what}, and has the cache watch the line, so that a write to it can wake the wave.
-            #[instruction(encoding = $ENCODING, opcode(gfx1250_insts = 112 + $step))]
+            #[instruction(encoding = $ENCODING, opcode(gfx1250_insts = 112 + $step), semantics = |memory: $T| memory)]
             pub struct $Space LoadMonitor $Size { ..$Load<$T> }
         }
         /// Loads {what} once for all the workgroups of the cluster that M0 names.
-        #[instruction(encoding = "GLOBAL", opcode(mcast_load_insts = 103 + $step), uses(M0))]
+        #[instruction(encoding = "GLOBAL", opcode(mcast_load_insts = 103 + $step), uses(M0),
+            semantics = |memory: $T| memory)]
         pub struct ClusterLoad $Size { ..GlobalLoad<$T> }
     }
 
@@ -263,7 +276,7 @@ declare! {
         (Flat, FLAT, AtFlat, FlatBaseOrExec), (Global, GLOBAL, AtBase, GlobalBaseOrExec),
     ] {
         /// Brings the line that holds a byte into the cache.
-        #[instruction(encoding = $ENCODING, opcode(vmem_pref_insts = 93))]
+        #[instruction(encoding = $ENCODING, opcode(vmem_pref_insts = 93), semantics = ())]
         pub struct $Space PrefetchB8 { pub vaddr: GlobalAddress, ..$At<Cache, $Base> }
     }
 

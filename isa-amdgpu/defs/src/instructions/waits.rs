@@ -3,7 +3,8 @@
 use crate::prelude::*;
 
 declare! {
-    group(encoding = "SOPP") {
+    // Unless they say more, these only change when things happen.
+    group(encoding = "SOPP", semantics = ()) {
         /// Idles for one cycle more than the immediate says.
         #[instruction(opcode = 0, classes(FILLER))]
         pub struct SNop { pub imm: Count }
@@ -26,10 +27,11 @@ declare! {
         #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12))]
         pub struct SWaitcntDepctr { pub imm: Dependencies }
         /// Waits for memory operations.
-        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none))]
+        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none),
+            semantics = |processor| wait_packed(imm, processor))]
         pub struct SWaitcnt { pub imm: Waits }
         /// Waits until the wave has nothing outstanding.
-        #[instruction(opcode(gfx10 = 34, gfx11 = 10))]
+        #[instruction(opcode(gfx10 = 34, gfx11 = 10), semantics = wait(Stream::ALL.map(|stream| (stream, 0))))]
         pub struct SWaitIdle;
         /// Waits for an event, such as the wave's turn to export.
         #[instruction(opcode(gfx11 = 11, gfx1250_insts = none))]
@@ -46,46 +48,52 @@ declare! {
     }
 
     /// Sleeps for about 64 cycles times the source.
-    #[instruction(encoding = "SOP1", opcode(gfx12 = 88))]
+    #[instruction(encoding = "SOP1", opcode(gfx12 = 88), semantics = ())]
     pub struct SSleepVar { pub src0: ScalarSrc<u32> }
 
-    for (Counter, what, place) in [
-        (Vscnt, "vector stores", 0), (Vmcnt, "vector loads", 1), (Expcnt, "exports", 2),
-        (Lgkmcnt, "LDS accesses, scalar loads and messages", 3),
+    for (Counter, what, place, streams) in [
+        (Vscnt, "vector stores", 0, {}), (Vmcnt, "vector loads", 1, Stream::Loads), (Expcnt, "exports", 2, {}),
+        (Lgkmcnt, "LDS accesses, scalar loads and messages", 3, {Stream::Lds, Stream::Scalars}),
     ] {
         /// Waits until no more {what} are outstanding than the register and the immediate say.
-        #[instruction(encoding = "SOPK", opcode(gfx10 = 23 + $place, gfx11 = 24 + $place, gfx12 = none))]
+        #[instruction(encoding = "SOPK", opcode(gfx10 = 23 + $place, gfx11 = 24 + $place, gfx12 = none),
+            semantics = |src0: u16| wait([$streams].map(|stream| (stream, add(src0, imm)))))]
         pub struct SWaitcnt $Counter { pub src0: CountRegister, pub imm: Bits16 }
     }
 
-    for (Counter, what, opcode, keys) in [
-        (Loadcnt, "vector loads", 64, {}), (Storecnt, "vector stores", 65, {}),
-        (Samplecnt, "image samples", 66, predicate = not(gfx1250_insts)),
-        (Bvhcnt, "ray intersections", 67, predicate = not(gfx1250_insts)),
-        (Expcnt, "exports", 68, predicate = not(gfx1250_insts)),
-        (Xcnt, "address translations", 69, predicate = gfx1250_insts),
-        (Dscnt, "LDS accesses", 70, {}), (Kmcnt, "scalar loads and messages", 71, {}),
-        (Asynccnt, "asynchronous copies", 74, { predicate = gfx1250_insts, uses(ASYNCCNT), defs(ASYNCCNT) }),
-        (Tensorcnt, "tensor copies", 75, { predicate = gfx1250_insts, uses(TENSORCNT), defs(TENSORCNT) }),
+    for (Counter, what, opcode, stream, keys) in [
+        (Loadcnt, "vector loads", 64, Stream::Loads, {}), (Storecnt, "vector stores", 65, {}, {}),
+        (Samplecnt, "image samples", 66, {}, predicate = not(gfx1250_insts)),
+        (Bvhcnt, "ray intersections", 67, {}, predicate = not(gfx1250_insts)),
+        (Expcnt, "exports", 68, {}, predicate = not(gfx1250_insts)),
+        (Xcnt, "address translations", 69, {}, predicate = gfx1250_insts),
+        (Dscnt, "LDS accesses", 70, Stream::Lds, {}), (Kmcnt, "scalar loads and messages", 71, Stream::Scalars, {}),
+        (Asynccnt, "asynchronous copies", 74, {}, { predicate = gfx1250_insts, uses(ASYNCCNT), defs(ASYNCCNT) }),
+        (Tensorcnt, "tensor copies", 75, {}, { predicate = gfx1250_insts, uses(TENSORCNT), defs(TENSORCNT) }),
     ] {
         /// Waits until no more {what} are outstanding than the immediate says.
-        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), $keys)]
+        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode),
+            semantics = wait([$stream].map(|stream| (stream, imm))), $keys)]
         pub struct SWait $Counter { pub imm: Bits16 }
     }
 
-    for (Counter, what, opcode) in [(Loadcnt, "loads", 72), (Storecnt, "stores", 73)] {
+    for (Counter, what, opcode, vector) in [
+        (Loadcnt, "loads", 72, (Stream::Loads, field(imm, 8, 6))), (Storecnt, "stores", 73, {}),
+    ] {
         /// Waits for vector {what} as the immediate's upper byte says, and for LDS accesses as its lower byte does.
-        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode))]
+        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode),
+            semantics = wait([(Stream::Lds, field(imm, 0, 6)), $vector]))]
         pub struct SWait $Counter Dscnt { pub imm: Bits16 }
     }
 
     // Barriers. From gfx12 on, arriving and waiting are separate steps.
     group(encoding = "SOPP") {
         /// Waits until every wave of the workgroup has come here.
-        #[instruction(opcode(gfx6 = 10, gfx11 = 61, gfx12 = none), select = amdgcn::s_barrier())]
+        #[instruction(opcode(gfx6 = 10, gfx11 = 61, gfx12 = none), select = amdgcn::s_barrier(),
+            semantics = (Arrive(WORKGROUP), Await(WORKGROUP)))]
         pub struct SBarrier;
         /// Waits until every member of a barrier has signalled it.
-        #[instruction(opcode(gfx12 = 20))]
+        #[instruction(opcode(gfx12 = 20), semantics = Await(imm as i16 as u32))]
         pub struct SBarrierWait { pub imm: Count }
         /// Leaves the named barrier that the wave has joined. SCC tells whether it was the last member.
         #[instruction(opcode(gfx12 = 21), defs(SCC))]
@@ -99,7 +107,7 @@ declare! {
 
         group(uses(M0 = register(src0))) {
             /// Tells a barrier that the wave has arrived.
-            #[instruction(opcode = 78)]
+            #[instruction(opcode = 78, semantics = Arrive(src0))]
             pub struct SBarrierSignal { pub src0: Barrier }
             /// Tells a barrier that the wave has arrived. SCC tells whether it was the first.
             #[instruction(opcode = 79, uses(SCC), defs(SCC))]

@@ -37,10 +37,19 @@ struct Pattern {
     /// The lowest and the highest argument, if it takes one.
     arguments: Option<(i64, i64)>,
     predicate: &'static Predicate,
+    source: Source,
 }
 
-const fn on<C: Condition>(keyword: &'static str, base: i64, arguments: Option<(i64, i64)>) -> Pattern {
-    Pattern { keyword, base, arguments, predicate: C::PREDICATE }
+/// The lane that a lane reads for an argument, if there is one.
+type Source = fn(u32, u32) -> Option<u32>;
+
+const fn on<C: Condition>(keyword: &'static str, base: i64, arguments: Option<(i64, i64)>, source: Source) -> Pattern {
+    Pattern { keyword, base, arguments, predicate: C::PREDICATE, source }
+}
+
+/// The lane at `place` in the row of `lane`, if the row has one there.
+fn in_row(lane: u32, place: u32) -> Option<u32> {
+    (place < 16).then_some(lane & !15 | place)
 }
 
 type Gcn = condition!(..gfx10);
@@ -51,20 +60,20 @@ const BROADCAST: i64 = 0x150;
 
 /// The codes below 0x100 are `quad_perm`.
 const PATTERNS: &[Pattern] = &[
-    on::<Always>("row_shl", 0x100, Some((1, 15))),
-    on::<Always>("row_shr", 0x110, Some((1, 15))),
-    on::<Always>("row_ror", 0x120, Some((1, 15))),
-    on::<Gcn>("wave_shl", 0x130 - 1, Some((1, 1))),
-    on::<Gcn>("wave_rol", 0x134 - 1, Some((1, 1))),
-    on::<Gcn>("wave_shr", 0x138 - 1, Some((1, 1))),
-    on::<Gcn>("wave_ror", 0x13c - 1, Some((1, 1))),
-    on::<Always>("row_mirror", 0x140, None),
-    on::<Always>("row_half_mirror", 0x141, None),
-    on::<Gcn>("row_bcast", 0x142 - 15, Some((15, 15))),
-    on::<Gcn>("row_bcast", 0x143 - 31, Some((31, 31))),
-    on::<features::gfx90a_insts>("row_newbcast", BROADCAST, Some((0, 15))),
-    on::<Rdna>("row_share", BROADCAST, Some((0, 15))),
-    on::<Rdna>("row_xmask", 0x160, Some((0, 15))),
+    on::<Always>("row_shl", 0x100, Some((1, 15)), |lane, by| in_row(lane, lane % 16 + by)),
+    on::<Always>("row_shr", 0x110, Some((1, 15)), |lane, by| in_row(lane, (lane % 16).wrapping_sub(by))),
+    on::<Always>("row_ror", 0x120, Some((1, 15)), |lane, by| in_row(lane, lane.wrapping_sub(by) % 16)),
+    on::<Gcn>("wave_shl", 0x130 - 1, Some((1, 1)), |lane, _| (lane < 63).then_some(lane + 1)),
+    on::<Gcn>("wave_rol", 0x134 - 1, Some((1, 1)), |lane, _| Some((lane + 1) % 64)),
+    on::<Gcn>("wave_shr", 0x138 - 1, Some((1, 1)), |lane, _| lane.checked_sub(1)),
+    on::<Gcn>("wave_ror", 0x13c - 1, Some((1, 1)), |lane, _| Some((lane + 63) % 64)),
+    on::<Always>("row_mirror", 0x140, None, |lane, _| Some(lane ^ 15)),
+    on::<Always>("row_half_mirror", 0x141, None, |lane, _| Some(lane ^ 7)),
+    on::<Gcn>("row_bcast", 0x142 - 15, Some((15, 15)), |lane, _| (lane & !15).checked_sub(1)),
+    on::<Gcn>("row_bcast", 0x143 - 31, Some((31, 31)), |lane, _| (lane >= 32).then_some(31)),
+    on::<features::gfx90a_insts>("row_newbcast", BROADCAST, Some((0, 15)), in_row),
+    on::<Rdna>("row_share", BROADCAST, Some((0, 15)), in_row),
+    on::<Rdna>("row_xmask", 0x160, Some((0, 15)), |lane, mask| Some(lane ^ mask)),
 ];
 
 const KEYWORDS: [&str; PATTERNS.len() + 2] = {
@@ -123,6 +132,33 @@ impl Dpp {
     /// Each lane of a group of eight reads the lane of that group that `lanes` gives for it.
     pub fn dpp8(lanes: [u8; 8]) -> Self {
         Self((EIGHTS | pack(&lanes, 3)) as u32)
+    }
+
+    /// The lane that `lane` reads, unless that is out of range.
+    pub fn source(self, lane: u32, target: &Target) -> Option<u32> {
+        let value = i64::from(self.0);
+        match pattern(value, target) {
+            _ if value >= EIGHTS => Some(lane & !7 | self.0 >> (lane % 8 * 3) & 7),
+            Some(pattern) => (pattern.source)(lane, ((value & PATTERN) - pattern.base) as u32),
+            None => Some(lane & !3 | self.0 >> (lane % 4 * 2) & 3),
+        }
+    }
+
+    /// Whether the masks of rows and banks let `lane` write its result.
+    pub fn enables(self, lane: u32) -> bool {
+        let masks = self.0 >> (ROW_MASK_AT + lane / 16) & self.0 >> (BANK_MASK_AT + lane / 4 % 4);
+        i64::from(self.0) >= EIGHTS || masks & 1 == 1
+    }
+
+    /// Whether an inactive lane can be read.
+    pub fn fetches_inactive(self) -> bool {
+        let value = i64::from(self.0);
+        value >= EIGHTS_FETCHING_INACTIVE || (value < EIGHTS && value & FETCH_INACTIVE != 0)
+    }
+
+    /// Whether a lane that cannot read its source takes zero for it. If not, it writes no result.
+    pub fn reads_zero(self) -> bool {
+        i64::from(self.0) >= EIGHTS || i64::from(self.0) & BOUND_CTRL != 0
     }
 }
 

@@ -75,13 +75,17 @@ impl HardwareBits {
     pub const fn new(id: u16, offset: u16, width: u16) -> Self {
         Self(id | offset << 6 | (width - 1) << 11)
     }
+
+    /// The register, the first bit and the number of bits.
+    pub const fn parts(self) -> [u16; 3] {
+        [self.0 & 0x3f, self.0 >> 6 & 0x1f, (self.0 >> 11) + 1]
+    }
 }
 
 fn print_hardware_bits(text: &mut Text, site: Site<'_>) {
-    let value = site.operand().number();
-    let range = [value >> 6 & 0x1f, (value >> 11) + 1];
+    let [id, range @ ..] = HardwareBits(site.operand().number() as u16).parts().map(i64::from);
     text.str("hwreg(");
-    REGISTERS.print(text, value & 0x3f, site.target);
+    REGISTERS.print(text, id, site.target);
     for number in range.into_iter().filter(|_| range != [0, 32]) {
         text.str(", ");
         text.decimal(number);

@@ -18,9 +18,40 @@ const fn default(choice: usize) -> i64 {
     (CHOICES[choice].1.len() as i64 - 1) << CHOICES[choice].0
 }
 
-fn name(value: i64, choice: usize) -> Option<&'static str> {
+fn chosen(value: i64, choice: usize) -> usize {
     let (shift, names) = CHOICES[choice];
-    names.get(((value ^ default(choice)) >> shift) as usize % names.len().next_power_of_two()).copied()
+    ((value ^ default(choice)) >> shift) as usize % names.len().next_power_of_two()
+}
+
+fn name(value: i64, choice: usize) -> Option<&'static str> {
+    CHOICES[choice].1.get(chosen(value, choice)).copied()
+}
+
+/// What becomes of the bits of a result's register that SDWA does not select.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unused {
+    /// They are cleared.
+    Pad,
+    /// Those above the part repeat its sign, and those below are cleared.
+    Sext,
+    /// They stay.
+    Preserve,
+}
+
+impl Sdwa {
+    /// The first bit and the size of the part of `src0` or `src1` that is read, unless it is the whole register.
+    pub fn source_part(self, source: usize) -> Option<(u32, u32)> {
+        self.part(2 + source)
+    }
+
+    /// The same for the result, and what becomes of the rest.
+    pub fn result_part(self) -> Option<((u32, u32), Unused)> {
+        self.part(0).zip([Unused::Pad, Unused::Sext, Unused::Preserve].get(chosen(self.0.into(), 1)).copied())
+    }
+
+    fn part(self, choice: usize) -> Option<(u32, u32)> {
+        [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16)].get(chosen(self.0.into(), choice)).copied()
+    }
 }
 
 field_type! {

@@ -15,6 +15,22 @@ operand_type! {
     pub struct Swizzle(u16) = Kind { print, parse, ..Kind::setting(&["offset"]) };
 }
 
+impl Swizzle {
+    /// The lane that `lane` reads.
+    pub fn source(self, lane: u32, target: &opsmith_core::Target) -> u32 {
+        let (value, own) = (i64::from(self.0), i64::from(lane) & LANE);
+        let [and, or, xor] = [0, 5, 10].map(|shift| value >> shift & LANE);
+        let has_modes = target.has::<features::gfx9_insts>();
+        let source = match value {
+            FFT.. if has_modes => i64::from((own as u8).reverse_bits() >> 3) >> and.count_ones() | own & and,
+            ROTATE.. if has_modes => own & and | (own + if xor & 1 == 1 { -or } else { or }) & !and,
+            QUAD_PERM.. => own & !3 | value >> (own % 4 * 2) & 3,
+            _ => (own & and | or) ^ xor,
+        };
+        lane & !(LANE as u32) | (source & LANE) as u32
+    }
+}
+
 /// Each lane reads the lane `(own & and | or) ^ xor`.
 const fn bitwise(and: i64, or: i64, xor: i64) -> i64 {
     and | or << 5 | xor << 10

@@ -1,0 +1,150 @@
+//! Turns a function for one lane into a loop over the lanes, which the compiler can vectorise.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use opsmith_core::{Opaque, Target};
+
+use crate::float::Mode;
+use crate::port::{MAX_LANES, Port, Row};
+use crate::value::{Input, Outputs};
+
+/// The most parameters that semantics can have.
+pub const MAX_INPUTS: usize = 12;
+
+/// What is the same for every value of one instruction.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The processor and its features.
+    pub target: &'a Target,
+    /// How floats behave.
+    pub mode: Mode,
+    /// How many lanes a wave has: a power of two.
+    pub wave_size: u8,
+}
+
+/// The inputs of one run of an instruction.
+pub struct Lanes<'a> {
+    /// Holds all the inputs.
+    pub rows: &'a [Row],
+    /// The first row of each.
+    pub starts: &'a [u32; MAX_INPUTS],
+    /// The lanes to compute. Inactive ones may be among them, and their inputs may be anything.
+    pub range: Range<usize>,
+    /// What holds for all.
+    pub context: Context<'a>,
+}
+
+impl<'a> Lanes<'a> {
+    #[inline]
+    fn input(&self, index: usize, words: usize) -> &'a [Row] {
+        let start = self.starts[index] as usize;
+        &self.rows[start..start + words]
+    }
+}
+
+#[doc(hidden)]
+pub trait Run: Sync + Send {
+    fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]);
+}
+
+/// What one instruction computes.
+pub struct Semantics {
+    names: &'static [&'static str],
+    inputs: &'static [Port],
+    outputs: &'static [Port],
+    function: &'static dyn Run,
+}
+
+impl Semantics {
+    #[doc(hidden)]
+    pub const fn new<F, I>(names: &'static [&'static str], function: &'static Function<F, I>) -> Self
+    where
+        Function<F, I>: Run,
+    {
+        Self { names, inputs: function.inputs, outputs: function.outputs, function }
+    }
+
+    /// The semantics that a declaration carries, if it has any.
+    pub fn of(carried: Opaque) -> Option<&'static Self> {
+        carried?.downcast_ref()
+    }
+
+    /// Each parameter's name and port.
+    pub fn inputs(&self) -> impl Iterator<Item = (&'static str, Port)> + Clone + use<> {
+        self.names.iter().copied().zip(self.inputs.iter().copied())
+    }
+
+    /// The ports of the results.
+    pub fn outputs(&self) -> &'static [Port] {
+        self.outputs
+    }
+
+    /// Computes the results into consecutive rows of `outputs`.
+    #[inline]
+    pub fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]) {
+        self.function.run(lanes, outputs);
+    }
+}
+
+/// The types `I` of a function's parameters, as a tuple.
+#[doc(hidden)]
+pub struct Signature<I>(PhantomData<I>);
+
+pub struct Function<F, I> {
+    inputs: &'static [Port],
+    outputs: &'static [Port],
+    lane: F,
+    signature: PhantomData<fn(I)>,
+}
+
+macro_rules! arity {
+    ($($T:ident $index:tt)*) => {
+        impl<$($T: Input),*> Signature<($($T,)*)> {
+            pub const fn with<R: Outputs, F>(lane: F) -> Function<F, ($($T,)*)>
+            where
+                F: for<'a> Fn($($T::Seen<'a>),*) -> R,
+            {
+                Function { inputs: const { &[$($T::PORT),*] }, outputs: R::PORTS, lane, signature: PhantomData }
+            }
+        }
+
+        impl<$($T: Input,)* R: Outputs, F> Run for Function<F, ($($T,)*)>
+        where
+            F: for<'a> Fn($($T::Seen<'a>),*) -> R + Sync + Send,
+        {
+            fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]) {
+                // With every length known here, the loop has no bounds checks.
+                let _inputs = ($(lanes.input($index, const { $T::PORT.shape.words() }),)*);
+                let (outputs, _context) = (&mut outputs[..R::WORDS], lanes.context);
+                for lane in lanes.range.start..lanes.range.end.min(MAX_LANES) {
+                    (self.lane)($($T::get(_inputs.$index, lane, 0, _context)),*).put_all(outputs, lane);
+                }
+            }
+        }
+    };
+}
+
+macro_rules! arities {
+    ([$($done:tt)*]) => { arity!($($done)*); };
+    ([$($done:tt)*] $T:ident $index:tt $($rest:tt)*) => {
+        arity!($($done)*);
+        arities!([$($done)* $T $index] $($rest)*);
+    };
+}
+
+arities!([] A 0 B 1 C 2 D 3 E 4 G 5 H 6 I 7 J 8 K 9 L 10 M 11);
+
+/// Makes semantics of a closure whose parameters all have an [`Input`] for their type. The key `semantics` expands to it.
+#[macro_export]
+macro_rules! describe {
+    (| $($name:ident: $Input:ty),* $(,)? | $body:expr) => {{
+        #[allow(unused_imports)]
+        use semantics::*;
+        static DESCRIBED: $crate::Semantics = $crate::Semantics::new(
+            &[$(stringify!($name)),*],
+            &const { $crate::Signature::<($($Input,)*)>::with(#[inline(always)] |$($name),*| $body) },
+        );
+        Some(&DESCRIBED)
+    }};
+}
