@@ -6,6 +6,7 @@
 //! | assemble or disassemble a text | [`asm`] |
 //! | check, read, change or print PTX | `nvptx::check`, `nvptx::stats`, `nvptx::Module` |
 //! | list an ELF object | `amdgpu::Listing` |
+//! | run a kernel on the CPU | `emulator::Launch`, with the `emulator::Kernel` of a target |
 //! | decode or parse one instruction at a time | [`Decoder`], [`Parser`], [`Inst`] |
 //! | build an instruction in Rust | [`Instruction`], and the structs of `amdgpu::instructions` and `nvptx` |
 //! | declare instructions | [`instruction`], [`encoding`], [`processors!`], [`declare!`], [`isa!`] |
@@ -15,6 +16,8 @@
 
 #[cfg(feature = "amdgpu")]
 pub use opsmith_amdgpu as amdgpu;
+#[cfg(feature = "emulator")]
+pub use opsmith_codegen::emulator;
 pub use opsmith_codegen::{asm, object};
 pub use opsmith_core::*;
 #[cfg(feature = "nvptx")]

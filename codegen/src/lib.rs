@@ -2,6 +2,8 @@
 
 pub mod analysis;
 pub mod asm;
+#[cfg(feature = "emulator")]
+pub mod emulator;
 pub mod ir;
 pub mod llvm;
 pub mod machine;

@@ -3,6 +3,8 @@
 mod assembler;
 mod compile;
 mod disassembly;
+#[cfg(feature = "emulator")]
+pub mod emulator;
 pub mod flow;
 pub mod object;
 mod ordering;

@@ -56,6 +56,9 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Runs a kernel on the CPU, and prints its buffers as JSON
+    #[command(after_help = "Example: opsmith run kernel.hsaco --launch launch.json")]
+    Run(crate::run::Options),
     /// Prints a processor's features, as clang spells them
     Features {
         /// The processor

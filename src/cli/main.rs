@@ -7,6 +7,7 @@ mod compile;
 mod disasm;
 mod failure;
 mod files;
+mod run;
 mod stats;
 
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Compile { target, emit, inputs, output } => compile::run(&target, emit, &inputs, output),
         Command::Check { target, inputs } => check::run(&target, &inputs),
         Command::Stats { inputs, output } => stats::run(&inputs, output),
+        Command::Run(options) => run::run(options),
         Command::Features { cpu, adjustments } => {
             let target = TargetOptions { cpu: Some(cpu), adjustments }.resolve(None)?;
             let features = match is_ptx(&target) {

@@ -22,6 +22,8 @@ pub struct Mode {
     pub rounding: Rounding,
     /// Whether `min` and `max` give a NaN for a signalling one, as they did in IEEE 754-2008.
     pub signalling: bool,
+    /// Whether an f16 that overflows becomes the greatest finite one.
+    pub finite_halves: bool,
 }
 
 /// A host type that names a float format. Semantics see it as a [`Float`].
@@ -127,6 +129,8 @@ impl Mode {
     /// `value`, rounded.
     #[inline(always)]
     pub fn round<T: Real>(self, value: f64) -> Float<T> {
+        let is_held_back = T::FORMAT == FloatFormat::F16 && self.finite_halves && value.is_finite();
+        let value = if is_held_back { value.clamp(f16::MIN.into(), f16::MAX.into()) } else { value };
         match self.rounding {
             Rounding::Nearest => Float { value: T::nearest(value), mode: self },
             rounding => self.coded(T::FORMAT.encode(value, rounding)),

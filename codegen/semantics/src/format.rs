@@ -152,7 +152,7 @@ impl FloatFormat {
         let sign = if negative { self.sign() } else { 0 };
         let beyond = match self.specials {
             Specials::Ieee if value.is_nan() => {
-                sign | self.infinity() | self.quiet() | (bits >> (52 - self.fraction)) % self.least_normal()
+                sign | self.infinity() | self.quiet() | ((bits >> (52 - self.fraction)) % self.least_normal())
             }
             Specials::Ieee | Specials::TopNan => sign | (self.greatest() + 1),
             Specials::ZeroNan => self.sign(),

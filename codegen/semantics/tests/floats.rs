@@ -27,7 +27,7 @@ where
     let mut random = fastrand::Rng::with_seed(6);
     for _ in 0..5000 {
         for (rounding, round) in ROUNDINGS {
-            let mode = Mode { rounding, signalling: false };
+            let mode = Mode { rounding, ..Mode::default() };
             let codes = [(); 3].map(|()| code(&mut random, T::FORMAT));
             let (double, integer) = (code(&mut random, FloatFormat::F64), random.i64(..) >> random.u8(..64));
             let exponent = random.i32(-60..60) << random.u8(..6);
@@ -71,7 +71,7 @@ fn arithmetic_rounds_once() {
 
 #[test]
 fn a_directed_root_brackets_the_true_one() {
-    let root = |rounding, value: f64| Mode { rounding, signalling: false }.round::<f64>(value).sqrt().wide();
+    let root = |rounding, value: f64| Mode { rounding, ..Mode::default() }.round::<f64>(value).sqrt().wide();
     for value in [2.0, 3.0, 1e-320, 1e300] {
         assert_eq!(root(Rounding::Down, value).next_up(), root(Rounding::Up, value));
     }
@@ -93,7 +93,7 @@ fn a_format_without_infinity_has_every_other_code_for_numbers() {
 
 #[test]
 fn nans_follow_the_operands() {
-    let float = |signalling, code| -> Float<f32> { Mode { rounding: Rounding::Nearest, signalling }.coded(code) };
+    let float = |signalling, code| -> Float<f32> { Mode { signalling, ..Mode::default() }.coded(code) };
     let [one, infinity, signals, quiet] =
         [0x3f80_0000, 0x7f80_0000, 0x7f80_0001, 0x7fc0_0002].map(|code| float(false, code));
     assert_eq!((one + signals).code(), 0x7fc0_0001);

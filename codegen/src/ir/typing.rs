@@ -13,8 +13,8 @@ pub(super) fn is_well_typed(function: &Function, value: Value, args: &[Type]) ->
         return false;
     }
     match (op.signature(), args) {
-        (Signature::Int(count), _) => ty.is_int() && args.len() == count.into() && all_are(ty),
-        (Signature::Float(count), _) => ty.is_float() && args.len() == count.into() && all_are(ty),
+        (Signature::Int(count), _) => ty.is_int() && args.len() == usize::from(count) && all_are(ty),
+        (Signature::Float(count), _) => ty.is_float() && args.len() == usize::from(count) && all_are(ty),
         (Signature::IntCompare, &[left, right]) => !left.is_float() && left == right && is_condition_for(ty, left),
         (Signature::FloatCompare, &[left, right]) => left.is_float() && left == right && is_condition_for(ty, left),
         (Signature::Cast, &[from]) => is_legal_cast(op, from, ty),
@@ -28,7 +28,7 @@ pub(super) fn is_well_typed(function: &Function, value: Value, args: &[Type]) ->
             (Op::Phi, _) => all_are(ty),
             (Op::ExtractElement, &[vector, index]) => vector.lane() == ty && is_index(index),
             (Op::InsertElement, &[vector, lane, index]) => vector == ty && lane == ty.lane() && is_index(index),
-            (Op::BuildVector, _) => args.len() == ty.lanes.into() && all_are(ty.lane()),
+            (Op::BuildVector, _) => args.len() == usize::from(ty.lanes) && all_are(ty.lane()),
             (Op::PtrAdd, &[address, bytes]) => ty.is_pointer() && address == ty && bytes == ty.lane_as_int(),
             (Op::Load, &[address]) | (Op::Store, &[address, _]) => address.is_pointer(),
             (Op::AtomicXchg, &[address, data]) => updates(address, data) && !ty.is_vector(),

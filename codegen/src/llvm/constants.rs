@@ -57,7 +57,7 @@ impl Reader<'_> {
         while self.tokens.list_continues(lanes.is_empty(), b'>')? {
             lanes.push(self.lane_constant(ty)?);
         }
-        if lanes.len() != ty.lanes.into() {
+        if lanes.len() != usize::from(ty.lanes) {
             return Err(Diagnostic::new(open.place, format!("`{ty}` cannot have {} lanes", lanes.len())));
         }
         Ok(self.build().vector(&lanes))

@@ -232,7 +232,7 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     });
     quote! {
         #output
-        #[allow(dead_code, non_camel_case_types, clippy::identity_op, clippy::erasing_op, clippy::eq_op)]
+        #[allow(dead_code, non_camel_case_types, unused_parens, clippy::identity_op, clippy::erasing_op, clippy::eq_op)]
         const _: () = {
             #items
             static DESCS: [__opsmith::Desc; #count] = [#(#descs),*];

@@ -15,7 +15,7 @@ declare! {
 
     // `x` and `x11` are how far the opcode of `v_cmpx_*` lies from that of `v_cmp_*`, before gfx11 and from it on.
     for (X, cmp, verb, Mask, keys, x, x11, verdict, select) in [
-        ({}, "v_cmp", "Marks", Verdict, {}, 0, 0, bool::from, {select = $op(src0, src1)}),
+        ({}, "v_cmp", "Marks", Verdict, {}, 0, 0, {}, {select = $op(src0, src1)}),
         (x, "v_cmpx", "Keeps active only", ExecCopy, defs(EXEC), 16, 128, keep_if, {}),
     ] {
         group(encoding = "VOPC", $keys) {

@@ -88,28 +88,27 @@ fn versions(target: &Target, has: impl Fn(&Target) -> bool) -> impl Iterator<Ite
 
 /// Says that `target` lacks `subject`, and which version or processor `has` it, if any does.
 pub fn refusal(subject: &str, target: &Target, has: impl Fn(&Target) -> bool) -> Option<String> {
-        let version = Version::of(target);
-        match versions(target, &has).find(|other| *other > version).or_else(|| versions(target, &has).last()) {
-            Some(later) if later > version => {
-                return Some(format!("{subject} needs PTX {later}; this module has `.version {version}`"));
-            }
-            Some(last) => {
-                return Some(format!("{subject} ends with PTX {last} on {target}; this module has `.version {version}`"));
-            }
-            None => {}
+    let version = Version::of(target);
+    match versions(target, &has).find(|other| *other > version).or_else(|| versions(target, &has).last()) {
+        Some(later) if later > version => {
+            return Some(format!("{subject} needs PTX {later}; this module has `.version {version}`"));
         }
-        let (having, lacking): (Vec<_>, Vec<_>) =
-            features::FAMILY.targets().partition(&has);
-        let first = having.first()?;
-        let place = |target: &Target| features::FAMILY.targets().position(|other| other == *target);
-        let needs = if lacking.last().map(place) < Some(place(first)) {
-            first.to_string()
-        } else {
-            joined(having.iter().map(Target::to_string), "or")
-        };
-        let later = versions(first, &has).next().filter(|needed| *needed > version);
-        let and_version = later.map_or(String::new(), |needed| format!(" and PTX {needed}"));
-        Some(format!("{subject} needs {needs}{and_version}; this module targets {target}"))
+        Some(last) => {
+            return Some(format!("{subject} ends with PTX {last} on {target}; this module has `.version {version}`"));
+        }
+        None => {}
+    }
+    let (having, lacking): (Vec<_>, Vec<_>) = features::FAMILY.targets().partition(&has);
+    let first = having.first()?;
+    let place = |target: &Target| features::FAMILY.targets().position(|other| other == *target);
+    let needs = if lacking.last().map(place) < Some(place(first)) {
+        first.to_string()
+    } else {
+        joined(having.iter().map(Target::to_string), "or")
+    };
+    let later = versions(first, &has).next().filter(|needed| *needed > version);
+    let and_version = later.map_or(String::new(), |needed| format!(" and PTX {needed}"));
+    Some(format!("{subject} needs {needs}{and_version}; this module targets {target}"))
 }
 
 /// A set of pairs of a processor and a version.

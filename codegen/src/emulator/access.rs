@@ -1,0 +1,251 @@
+//! Runs an instruction's semantics, with the loads before and the stores after them.
+
+use opsmith_semantics::{Context, Lanes, MAX_INPUTS, MAX_LANES, Place, Row, Semantics, Space, join};
+
+use super::Cause;
+use super::machine::{Stop, broadcast, lanes_of, lanes_where};
+use super::memory::{Memory, PRIVATE_WINDOW, SCRATCH_WINDOW, SHARED_WINDOW, Workgroup, junk};
+use super::stepper::Written;
+
+/// Some bytes of each lane's value, and where they lie.
+#[derive(Clone)]
+pub struct Part {
+    /// The lower and the upper word of the address, and a spare row. Only global and generic ones have an upper word.
+    pub address: [Row; 3],
+    /// The lanes that reach memory. The other active ones load zeros.
+    pub lanes: u64,
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        Self { address: [[0; MAX_LANES]; 3], lanes: 0 }
+    }
+}
+
+/// Where an instruction reads or writes memory.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    /// What the addresses count from.
+    pub space: Space,
+    /// The bytes of each part: whole words, unless there is only one.
+    pub size: usize,
+    /// The parts of the value, in order.
+    pub parts: &'a [Part],
+}
+
+/// Semantics, and where their values lie.
+#[derive(Clone, Copy)]
+pub struct Call {
+    /// The semantics.
+    pub semantics: &'static Semantics,
+    /// The first row of each input. Whoever makes the call fills them all, apart from the one for memory.
+    pub starts: [u32; MAX_INPUTS],
+    loaded: Option<usize>,
+    stored: Option<usize>,
+    bytes: usize,
+}
+
+impl Call {
+    /// A call whose inputs have no rows yet.
+    pub fn new(semantics: &'static Semantics) -> Self {
+        let (mut inputs, outputs) = (semantics.inputs().map(|(_, port)| port), semantics.outputs());
+        let loaded = inputs.clone().position(|port| port.place == Place::Memory);
+        let stored = outputs.iter().position(|port| port.place == Place::Memory);
+        let moved = inputs.find(|port| port.place == Place::Memory).or(stored.map(|index| outputs[index]));
+        let stored = stored.map(|index| outputs[..index].iter().map(|port| port.shape.words()).sum());
+        let bytes = moved.map_or(0, |port| port.shape.total_bits() / 8);
+        Self { semantics, starts: [0; MAX_INPUTS], loaded, stored, bytes }
+    }
+
+    /// How many bytes of memory each lane reads or writes.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Computes the results of at least `lanes`, for semantics that do not touch memory.
+    #[inline]
+    pub fn run(&self, rows: &[Row], outputs: &mut [Row], lanes: u64, context: Context<'_>) {
+        let range =
+            if lanes == 0 { 0..1 } else { lanes.trailing_zeros() as usize..64 - lanes.leading_zeros() as usize };
+        self.semantics.run(&Lanes { rows, starts: &self.starts, range, context }, outputs);
+    }
+}
+
+enum Transfer<'a> {
+    Load(&'a mut [Row]),
+    Store(&'a [Row]),
+}
+
+impl Transfer<'_> {
+    /// Moves exactly these bytes from or to a lane.
+    #[inline(always)]
+    fn lane(&mut self, bytes: &mut [u8], lane: usize) {
+        match self {
+            Self::Load(rows) => rows.iter_mut().zip(bytes.chunks(4)).for_each(|(row, bytes)| {
+                let mut word = [0; 4];
+                word[..bytes.len()].copy_from_slice(bytes);
+                row[lane] = u32::from_le_bytes(word);
+            }),
+            Self::Store(rows) => rows.iter().zip(bytes.chunks_mut(4)).for_each(|(row, bytes)| {
+                bytes.copy_from_slice(&row[lane].to_le_bytes()[..bytes.len()]);
+            }),
+        }
+    }
+
+    /// Serves the lanes whose `size` bytes lie wholly in `window`, and returns the others.
+    #[inline(always)]
+    fn within(&mut self, window: &mut [u8], offsets: &Row, lanes: u64, size: usize) -> u64 {
+        let mut missed = 0;
+        for lane in lanes_of(lanes) {
+            match window.get_mut(offsets[lane] as usize..offsets[lane] as usize + size) {
+                Some(bytes) => self.lane(bytes, lane),
+                None => missed |= 1 << lane,
+            }
+        }
+        missed
+    }
+
+    /// The same, with a loop of its own for each direction and common size.
+    fn gather(&mut self, window: &mut [u8], offsets: &Row, lanes: u64, size: usize) -> u64 {
+        macro_rules! by_size {
+            ($($size:literal),*) => {
+                match (&mut *self, size) {
+                    $((Self::Load(rows), $size) => {
+                        Transfer::Load(&mut rows[..usize::div_ceil($size, 4)]).within(window, offsets, lanes, $size)
+                    }
+                    (Self::Store(rows), $size) => {
+                        Transfer::Store(&rows[..usize::div_ceil($size, 4)]).within(window, offsets, lanes, $size)
+                    })*
+                    _ => self.within(window, offsets, lanes, size),
+                }
+            };
+        }
+        by_size!(1, 2, 4, 8, 16)
+    }
+}
+
+impl Workgroup<'_> {
+    /// Runs semantics that read or write memory. If they do both, the lanes take turns, from the lowest.
+    pub fn perform(
+        &mut self,
+        call: &Call,
+        access: Access<'_>,
+        (rows, outputs): (&mut [Row], &mut [Row]),
+        lanes: u64,
+        context: Context<'_>,
+    ) -> Result<(), Stop> {
+        let words = access.size.div_ceil(4);
+        let mut step = |lanes: u64| {
+            if let Some(input) = call.loaded {
+                for (part, rows) in access.parts.iter().zip(rows[call.starts[input] as usize..].chunks_mut(words)) {
+                    if lanes & !part.lanes != 0 {
+                        rows.iter_mut().for_each(|row| broadcast(row, lanes, 0));
+                    }
+                    self.transfer(Transfer::Load(rows), access, part, lanes & part.lanes)?;
+                }
+            }
+            call.run(rows, outputs, lanes, context);
+            for (part, rows) in access.parts.iter().zip(outputs[call.stored.unwrap_or(outputs.len())..].chunks(words)) {
+                self.transfer(Transfer::Store(rows), access, part, lanes & part.lanes)?;
+            }
+            Ok(())
+        };
+        match (call.loaded, call.stored) {
+            (Some(_), Some(_)) => lanes_of(lanes).try_for_each(|lane| step(1 << lane)),
+            _ => step(lanes),
+        }
+    }
+
+    fn transfer(
+        &mut self,
+        mut transfer: Transfer<'_>,
+        access: Access<'_>,
+        part: &Part,
+        lanes: u64,
+    ) -> Result<(), Stop> {
+        let (Access { space, size, .. }, [low, high, _]) = (access, &part.address);
+        let mut left = lanes;
+        while let Some(first) = lanes_of(left).next() {
+            // Lanes that agree in the upper word of their address are in the same memory.
+            let (base, together) = match space {
+                Space::Shared => (SHARED_WINDOW, left),
+                Space::Private => (PRIVATE_WINDOW, left),
+                Space::Global | Space::Generic => {
+                    (join(high[first], 0), lanes_where(high, left, |word| word == high[first]))
+                }
+            };
+            left &= !together;
+            let missed = match self.window(base, space, matches!(transfer, Transfer::Store(_)), (low, together, size)) {
+                Some(window) => transfer.gather(window, low, together, size),
+                None => together,
+            };
+            for lane in lanes_of(missed) {
+                let done = self.transfer_lane(&mut transfer, space, base | u64::from(low[lane]), size, lane);
+                done.map_err(|message| Stop(Box::new((Cause::Access(message), Some(lane as u32)))))?;
+            }
+            if let (Some(stores), Transfer::Store(rows)) = (&mut self.stores, &transfer) {
+                let value = |lane: usize| rows.iter().map(|row| row[lane].into()).collect();
+                let stored =
+                    |lane| Written { name: format!("[{:#x}]", base | u64::from(low[lane])), values: value(lane) };
+                stores.extend(lanes_of(together).map(stored));
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes from `base` on, if all lanes see the same there and may use all of them.
+    #[inline]
+    fn window(&mut self, base: u64, space: Space, writes: bool, touched: (&Row, u64, usize)) -> Option<&mut [u8]> {
+        if base == SHARED_WINDOW && space != Space::Global {
+            return Some(&mut self.shared);
+        }
+        let ((index, start), (offsets, lanes, size)) = (Memory::locate(base), touched);
+        let (region, start) = (self.global.regions.get_mut(index)?, usize::try_from(start).ok()?);
+        if let Some(draft) = &mut region.draft {
+            lanes_of(lanes).for_each(|lane| draft.touch(&mut region.bytes, start + offsets[lane] as usize, size));
+        }
+        region.bytes.get_mut(start..).filter(|_| !writes || region.writable_from <= start)
+    }
+
+    fn transfer_lane(
+        &mut self,
+        transfer: &mut Transfer<'_>,
+        space: Space,
+        address: u64,
+        size: usize,
+        lane: usize,
+    ) -> Result<(), String> {
+        let (lanes, low) = (self.needs.lanes as usize, address as u32 as usize);
+        let (name, bytes, offset, writable_from) = match address & !u64::from(u32::MAX) {
+            SHARED_WINDOW if space != Space::Global => ("the workgroup's memory", &mut self.shared[..], low as i64, 0),
+            PRIVATE_WINDOW if space != Space::Global => self.private(lane, low, size),
+            SCRATCH_WINDOW => self.private(low / 4 % lanes, low / 4 / lanes * 4 + low % 4, size),
+            _ => {
+                let (index, offset) = Memory::locate(address);
+                let region = self.global.regions.get_mut(index);
+                let region = region.ok_or_else(|| format!("the address {address:#x} is outside every buffer"))?;
+                (region.name.as_str(), &mut region.bytes[..], offset, region.writable_from)
+            }
+        };
+        let (length, start) = (bytes.len(), usize::try_from(offset).unwrap_or(usize::MAX));
+        let outside = |verb| format!("it {verb} {size} bytes at offset {offset} of {name}, which has {length} bytes");
+        match (&transfer, bytes.get_mut(start..).unwrap_or_default()) {
+            (Transfer::Load(_), []) => return Err(outside("loads")),
+            (Transfer::Store(_), rest) if rest.len() < size => return Err(outside("stores")),
+            (Transfer::Store(_), _) if start < writable_from => {
+                return Err(format!("it stores to {name}, which is read only"));
+            }
+            (_, rest) if rest.len() >= size => transfer.lane(&mut rest[..size], lane),
+            // Compilers widen loads, and drop what lies past the end.
+            (_, rest) => transfer.lane(&mut rest.iter().copied().chain(junk()).take(size).collect::<Vec<_>>(), lane),
+        }
+        Ok(())
+    }
+
+    fn private(&mut self, lane: usize, offset: usize, size: usize) -> (&str, &mut [u8], i64, usize) {
+        let bytes = &mut self.private[self.wave * self.needs.lanes as usize + lane];
+        let wanted = (offset + size).next_multiple_of(64).min(self.needs.private as usize);
+        bytes.extend(junk().take(wanted.saturating_sub(bytes.len())));
+        ("the work-item's own memory", bytes, offset as i64, 0)
+    }
+}

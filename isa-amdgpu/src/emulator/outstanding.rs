@@ -1,0 +1,137 @@
+//! Which loads may not have finished. A result is there only once the counters prove it.
+
+use opsmith_core::Target;
+
+use super::wave::Span;
+use crate::operands::Outstanding as Counted;
+use crate::semantics::Stream;
+use crate::{features, semantics};
+
+/// The ways by which results come back, each with the stream whose count it obeys. The first two keep their order.
+/// Before gfx10 a flat access does not, and takes the last two.
+const QUEUES: [Stream; 5] = [Stream::Loads, Stream::Lds, Stream::Scalars, Stream::Loads, Stream::Lds];
+const IN_ORDER: usize = 2;
+
+/// A bit for each queue that an instruction joins.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Queues(u8);
+
+impl Queues {
+    pub fn of(stream: Stream) -> Self {
+        Self(1 << stream as u8)
+    }
+
+    /// For an access that may go to LDS, and that counts among the vector loads if `loads`.
+    pub fn flat(loads: bool, target: &Target) -> Self {
+        Self((0b10 | u8::from(loads)) << if target.has::<features::gfx10_insts>() { 0 } else { 3 })
+    }
+
+    fn has(self, queue: usize) -> bool {
+        semantics::bit(self.0, queue as u8)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
+/// The last load into a half of a register: its number in each queue, or 0, and its address.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    numbers: [u64; QUEUES.len()],
+    address: u64,
+}
+
+pub(super) struct Outstanding {
+    issued: [u64; QUEUES.len()],
+    finished: [u64; QUEUES.len()],
+    /// How high the counters of the queues that keep their order can go.
+    limits: [u64; IN_ORDER],
+    halves: Vec<[Load; 2]>,
+    /// For each register: whether it may have a load that has not finished.
+    suspects: Vec<bool>,
+}
+
+/// A register that is used too early.
+pub(super) struct Early {
+    pub register: usize,
+    /// The address of the load.
+    pub load: u64,
+    /// What to wait for.
+    pub cure: Vec<(Stream, u16)>,
+}
+
+impl Outstanding {
+    pub fn new(registers: usize, target: &Target) -> Self {
+        let limits = [Counted::Vm, Counted::Lgkm].map(|kind| kind.counter(target).limit().into());
+        let (halves, suspects) = (vec![Default::default(); registers], vec![false; registers]);
+        Self { issued: [0; _], finished: [0; _], limits, halves, suspects }
+    }
+
+    /// Lets everything finish.
+    pub fn settle(&mut self) {
+        self.finished = self.issued;
+    }
+
+    /// Counts one more operation. A full counter makes the oldest finish.
+    #[inline]
+    pub fn issue(&mut self, queues: Queues) {
+        self.issued.iter_mut().enumerate().for_each(|(queue, issued)| *issued += u64::from(queues.has(queue)));
+        for (queue, limit) in self.limits.into_iter().enumerate() {
+            self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(limit));
+        }
+    }
+
+    /// The operation that was issued last, at `address`, writes the span that starts at `first`.
+    #[inline]
+    pub fn expect(&mut self, first: usize, span: &Span, queues: Queues, address: u64) {
+        let numbers = std::array::from_fn(|queue| if queues.has(queue) { self.issued[queue] } else { 0 });
+        for register in first..first + span.words {
+            self.suspects[register] = true;
+            for half in (0..2).filter(|half| span.halves >> half & 1 == 1) {
+                self.halves[register][half] = Load { numbers, address };
+            }
+        }
+    }
+
+    /// Waits until at most so many of each stream are outstanding.
+    #[inline]
+    pub fn wait(&mut self, counts: [u8; 4]) {
+        for (queue, stream) in QUEUES.into_iter().enumerate() {
+            let count = u64::from(counts[stream as usize]);
+            if queue < IN_ORDER || count == 0 {
+                self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(count));
+            }
+        }
+    }
+
+    /// Fails if a load may still write to the span at `first`. One that the user follows through `behind` does no harm.
+    #[inline]
+    pub fn check(&mut self, first: usize, span: &Span, behind: Queues) -> Result<(), Box<Early>> {
+        for register in first..first + span.words {
+            if self.suspects[register] {
+                self.examine(register, span.halves, behind)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn examine(&mut self, register: usize, halves: u8, behind: Queues) -> Result<(), Box<Early>> {
+        let late = |load: &Load| {
+            (0..QUEUES.len())
+                .fold(0, |late, queue| late | u8::from(load.numbers[queue] > self.finished[queue]) << queue)
+        };
+        let lates = self.halves[register].each_ref().map(late);
+        self.suspects[register] = lates != [0; 2];
+        let harmless = behind.0 % (1 << IN_ORDER);
+        let Some(half) = (0..2).find(|&half| halves >> half & 1 == 1 && lates[half] & !harmless != 0) else {
+            return Ok(());
+        };
+        let load = self.halves[register][half];
+        let count = |queue: usize| if queue < IN_ORDER { (self.issued[queue] - load.numbers[queue]) as u16 } else { 0 };
+        let cure = (0..QUEUES.len())
+            .filter(|&queue| Queues(lates[half]).has(queue))
+            .map(|queue| (QUEUES[queue], count(queue)));
+        Err(Box::new(Early { register, load: load.address, cure: cure.collect() }))
+    }
+}

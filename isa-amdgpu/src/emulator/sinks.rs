@@ -1,0 +1,231 @@
+//! Where the results of an instruction go, and what its modifiers do to them.
+
+use opsmith_codegen::emulator::Cause;
+use opsmith_codegen::emulator::machine::{Barriers, lanes_of, lanes_where, map_elements, map_words, merge};
+use opsmith_core::Flags;
+
+use super::outstanding::Queues;
+use super::plan::{Planner, unsupported};
+use super::sources::implicit;
+use super::unit::{Issue, Trouble};
+use super::wave::{DX10_CLAMP, FloatMode, IEEE, Span, Wave, scalars};
+use crate::codes::banks;
+use crate::operands::{Sdwa, Unused};
+use crate::semantics::{Element, FloatFormat, Place, Port, Row, WORKGROUP, field, join, ones, places, with_field};
+use crate::{classes, features};
+
+/// What becomes of one result.
+pub(super) struct Sink {
+    /// Its first row among the outputs, and how many it has.
+    row: usize,
+    words: usize,
+    floats: Option<Finish>,
+    destination: Destination,
+}
+
+enum Destination {
+    Written,
+    /// A scalar takes the value of the first active lane.
+    Registers(Span),
+    /// Some bits of a VGPR, by their first and their count.
+    Part(Span, (u32, u32), Unused),
+    /// The same in a scalar, whose other bits stay.
+    Bits(Span, u32, u32),
+    /// A bit for each lane.
+    Mask(Span),
+    Jump(u64),
+    JumpTo,
+    Wait,
+    Arrive,
+    Await,
+    End,
+    Trap,
+}
+
+/// The last steps for a float.
+#[derive(Clone, Copy)]
+struct Finish {
+    format: FloatFormat,
+    /// The output modifier's factor.
+    factor: Option<f64>,
+    clamp: bool,
+    /// Whether a NaN is clamped to zero without a bit in MODE.
+    always_clamps_nans: bool,
+}
+
+impl Planner<'_> {
+    /// There is no sink for a result that is dropped, or that the access takes.
+    pub fn sink(&self, port: Port, row: usize, defs: &mut impl Iterator<Item = usize>) -> Result<Option<Sink>, Cause> {
+        let words = port.shape.words();
+        let bits = |(scalar, first, count)| Destination::Bits(Span::scalars(scalar, 1), first, count);
+        let destination = match port.place {
+            Place::Memory | Place::Own(places::COUNTED) => return Ok(None),
+            Place::Implicit(register) => match implicit(register)? {
+                first if port.shape.element == Element::Bool && first != scalars::SCC => {
+                    Destination::Mask(self.mask(first))
+                }
+                first => Destination::Registers(Span::scalars(first, words)),
+            },
+            Place::Written => Destination::Written,
+            Place::Jump => {
+                let label = self.view.declared().find(|(declared, _)| declared.kind.relative);
+                let (_, words) = label.ok_or_else(|| unsupported("a jump without a label"))?;
+                Destination::Jump(self.next.wrapping_add_signed(4 * words.number()))
+            }
+            Place::JumpTo => Destination::JumpTo,
+            Place::End => Destination::End,
+            Place::Trap => Destination::Trap,
+            Place::Arrive => Destination::Arrive,
+            Place::Await => Destination::Await,
+            Place::Own(places::WAIT) => Destination::Wait,
+            Place::Own(places::HARDWARE) => bits(self.hardware()?),
+            Place::Own(places::INDEXED_OPERANDS) => bits((scalars::M0, 12, 4)),
+            Place::Own(places::VGPR_BANKS) => bits((scalars::VGPR_BANKS, 0, 8)),
+            _ => match self.def(defs.next().ok_or_else(|| unsupported("a result without a `#[def]`"))?, port)? {
+                Some(destination) => destination,
+                None => return Ok(None),
+            },
+        };
+        let floats = port.shape.float().map(|format| Finish {
+            format,
+            factor: [None, Some(2.0), Some(4.0), Some(0.5)][self.modifier("omod").unwrap_or(0) as usize % 4]
+                .filter(|_| port.shape.count == 1),
+            clamp: self.modifier("clamp") == Some(1),
+            always_clamps_nans: self.target.has::<features::gfx12_insts>(),
+        });
+        Ok(Some(Sink { row, words, floats, destination }))
+    }
+
+    fn def(&self, index: usize, port: Port) -> Result<Option<Destination>, Cause> {
+        let written = self.view.defs().find(|&(def, operand)| def == index && operand.bank() != Some(banks::NULL));
+        let Some((_, operand)) = written else { return Ok(None) };
+        let span = self.span(index, operand, port.place).ok_or_else(|| unsupported("writing this special register"))?;
+        if span.words != port.shape.words() && port.shape.element != Element::Bool {
+            return Err(unsupported(format_args!("a result of {} registers for this instruction", span.words)));
+        }
+        let keeps_half = self.target.has::<features::gfx10_insts>()
+            || self.encodes("op_sel")
+            || (self.target.has::<features::gfx9>() && self.classes.intersects(classes::KEEPS_HALF));
+        // Memory that corrects errors is written a whole register at a time.
+        let loads_whole = self.target.has::<features::gfx90a_insts>() && !self.classes.intersects(classes::VALU);
+        let half = |first, keeps| Some(((first, 16), if keeps { Unused::Preserve } else { Unused::Pad }));
+        let part = match port.place {
+            _ if port.shape.element == Element::Bool => return Ok(Some(Destination::Mask(span))),
+            _ if !span.is_vector() => None,
+            _ if self.encodes("sdwa") => self.modifier("sdwa").and_then(|sdwa| Sdwa(sdwa as u16).result_part()),
+            _ if operand.flags.contains(Flags::HIGH) => half(16, true),
+            Place::Own(places::UPPER) => half(16, !loads_whole),
+            Place::Own(places::LOWER) => half(0, !loads_whole),
+            _ if port.shape.total_bits() == 16 => half(0, keeps_half),
+            _ => None,
+        };
+        Ok(Some(match part {
+            Some((bits, Unused::Preserve)) => {
+                Destination::Part(Span { halves: 1 << (bits.0 / 16), ..span }, bits, Unused::Preserve)
+            }
+            Some((bits, rest)) => Destination::Part(span, bits, rest),
+            None => Destination::Registers(span),
+        }))
+    }
+}
+
+impl Sink {
+    /// Which lanes write is settled first.
+    pub fn order(&self) -> bool {
+        !matches!(self.destination, Destination::Written)
+    }
+
+    /// The registers that it writes.
+    pub fn span(&self) -> Option<&Span> {
+        use Destination::{Bits, Mask, Part, Registers};
+        if let Registers(span) | Part(span, ..) | Bits(span, ..) | Mask(span) = &self.destination {
+            Some(span)
+        } else {
+            None
+        }
+    }
+
+    /// Returns whether the wave goes on.
+    #[inline]
+    pub fn commit(
+        &self,
+        outputs: &mut [Row],
+        wave: &mut Wave,
+        issue: &mut Issue,
+        queues: Queues,
+        barriers: &mut Barriers,
+    ) -> Result<bool, Trouble> {
+        let (rows, lanes) = (&mut outputs[self.row..self.row + self.words], issue.lanes);
+        let lane = lanes_of(lanes).next().unwrap_or(0);
+        if let Some(finish) = &self.floats {
+            finish.apply(rows, lanes | 1, issue.mode);
+        }
+        let mut first = 0;
+        if let Some(span) = self.span() {
+            first = wave.place(span)?;
+            wave.outstanding.check(first, span, queues)?;
+            if !queues.is_empty() {
+                wave.outstanding.expect(first, span, queues, wave.current);
+            }
+        }
+        match self.destination {
+            Destination::Written => issue.lanes = lanes_where(&rows[0], lanes, |word| word != 0),
+            Destination::Registers(span) if span.is_vector() => {
+                wave.rows[first..].iter_mut().zip(rows).for_each(|(into, from)| merge(into, from, lanes, u32::MAX));
+            }
+            Destination::Registers(_) => {
+                wave.scalars[first..].iter_mut().zip(rows).for_each(|(into, from)| *into = from[lane])
+            }
+            Destination::Part(_, (at, count), rest) => {
+                let extend = |word| {
+                    if rest == Unused::Sext { field(word as i32, 0, count) as u32 } else { field(word, 0, count) }
+                };
+                map_words(&mut rows[0], lanes, |word| extend(word) << at);
+                let bits = if rest == Unused::Preserve { ones::<u32>(count) << at } else { u32::MAX };
+                merge(&mut wave.rows[first], &rows[0], lanes, bits);
+            }
+            Destination::Bits(_, at, count) => {
+                wave.scalars[first] = with_field(wave.scalars[first], at, count, rows[0][lane])
+            }
+            Destination::Mask(_) => wave.set_mask(first, lanes_where(&rows[0], lanes, |word| word != 0)),
+            Destination::Jump(target) => wave.pc = if rows[0][lane] == 0 { wave.pc } else { target },
+            Destination::JumpTo => wave.pc = join(rows[1][lane], rows[0][lane]),
+            Destination::Wait => wave.outstanding.wait(rows[0][lane].to_le_bytes()),
+            Destination::Arrive | Destination::Await if rows[0][lane] != WORKGROUP => {
+                return Err(unsupported("a barrier other than the workgroup's").into());
+            }
+            Destination::Arrive => wave.arrival = Some(barriers.arrive(0, 1, 0, None)),
+            Destination::Await => wave.is_waiting = true,
+            Destination::End => return Ok(false),
+            Destination::Trap => return Err(Cause::Trap.into()),
+        }
+        Ok(true)
+    }
+}
+
+impl Finish {
+    #[inline]
+    fn apply(&self, rows: &mut [Row], lanes: u64, mode: FloatMode) {
+        let Self { format, clamp, .. } = *self;
+        let (flushes, size) = (mode.flushes_results(format), format.bits());
+        // The output modifier works only where results need not follow IEEE 754.
+        if let Some(factor) = self.factor.filter(|_| flushes && !mode.has(IEEE)) {
+            let scaled = |code| format.flush(format.encode(format.decode(code) * factor, mode.rounding(format)));
+            map_elements(rows, lanes, size, |code| {
+                Some(scaled(code)).filter(|&code| code != format.sign()).unwrap_or(0)
+            });
+        }
+        if flushes {
+            map_elements(rows, lanes, size, |code| format.flush(code));
+        }
+        if clamp {
+            let (one, clamps_nans) =
+                ((format.bias() as u64) << format.fraction, self.always_clamps_nans || mode.has(DX10_CLAMP));
+            map_elements(rows, lanes, size, |code| match code & !format.sign() > format.infinity() {
+                true if !clamps_nans => code,
+                is_nan if is_nan || code >= format.sign() => 0,
+                _ => code.min(one),
+            });
+        }
+    }
+}
