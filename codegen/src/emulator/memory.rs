@@ -67,8 +67,11 @@ pub struct Memory<'a> {
     pub(super) regions: Vec<Region<'a>>,
 }
 
-/// For each region, the words that a draft has touched: the index of each, what it was, and what it became.
-pub(super) struct Changes(Vec<Vec<(usize, [u8; 4], [u8; 4])>>);
+/// A word that a draft has touched: its index, what it was, and what it became.
+type Touched = (usize, [u8; 4], [u8; 4]);
+
+/// Those of each region.
+pub(super) struct Changes(Vec<Vec<Touched>>);
 
 impl Memory<'_> {
     /// The address that the next [`add`](Self::add) gives.

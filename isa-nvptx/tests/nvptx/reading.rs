@@ -129,7 +129,7 @@ fn another_target_can_be_asked_for() {
     assert_eq!(lines("sm_75", None), [7, 8]);
     assert_eq!(lines("sm_75", Some("8.0")), [7, 8]);
     // The version rises to the first that knows the target.
-    assert_eq!(lines("sm_90", None), []);
+    assert!(lines("sm_90", None).is_empty());
 }
 
 #[test]
