@@ -1,7 +1,7 @@
 //! Conversions between types.
 
-use crate::operands::in_list;
 use crate::operands::tools::*;
+use crate::operands::{WORD, in_list};
 
 words! {
     /// How a conversion rounds.
@@ -41,6 +41,12 @@ fn widen(slot: &mut Slot, words: &Spelling) {
         && words.types().all(|ty| matches!(ty.nature(), Nature::Signed | Nature::Unsigned))
     {
         slot.takes |= Takes::SPECIAL;
+    }
+    // `ptxas` does not look at the types of these registers.
+    match slot.ty {
+        DataType::S2f6x2 if words.types().next() == Some(slot.ty) => slot.registers = Registers::of(DataType::B16),
+        DataType::Bf16x2 if words.types().next() == Some(DataType::E2m1x2) => *slot = WORD.taking(Takes::SINGLE),
+        _ => {}
     }
 }
 

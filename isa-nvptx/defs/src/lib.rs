@@ -50,12 +50,22 @@ isa! {
     mod arithmetic;
     mod barriers;
     mod bits;
+    mod caches;
     mod compare;
     mod control;
     mod convert;
+    mod copies;
+    mod devices;
     mod float;
     mod matrix;
+    mod mbarrier;
     mod memory;
     mod moves;
+    mod tcgen05;
+    mod tensors;
+    mod textures;
+    mod video;
     mod warp;
+    mod wgmma;
+    mod wmma;
 }

@@ -22,6 +22,9 @@ words! {
     /// Half of the elements of `a` are zero and left out, and the operand `metadata` says which.
     pub enum Sparse { Any = "sp" if(sm80.., ptx71), Ordered = "sp::ordered_metadata" if(sm80.., ptx85) }
 
+    /// What takes the place of multiplying single bits, and then of adding.
+    pub enum BitStep { And = "and", Xor = "xor", Count = "popc" }
+
     /// A family of element types.
     pub enum Elements {
         F16 = "kind::f16", Tf32 = "kind::tf32", I8 = "kind::i8", F8f6f4 = "kind::f8f6f4",
@@ -38,8 +41,6 @@ words! {
 switches! {
     /// rows and columns change places.
     pub struct Transpose = "trans";
-    /// the set bits are counted.
-    pub struct CountBits = "popc";
 }
 
 /// The bits of one element of a matrix.
@@ -79,11 +80,17 @@ fn share_of_product<T: Scalar>(slot: &mut Slot, words: &Spelling, elements: fn([
     // The smallest product of halves is done by four groups of lanes, each for itself.
     let threads = if words.has("m8n8k4") && words.has("f16") { 8 } else { 32 };
     share(slot, elements(words.numbers("shape")), element_bits(T::TYPE, words), threads);
+    if T::TYPE == DataType::F64 {
+        *slot = in_list(*slot).taking(if slot.takes.contains(Takes::RESULT) { Takes::empty() } else { Takes::INTEGER });
+    }
 }
 
 lists! {
     /// A thread's share of the left factor.
     pub struct FragmentA<T> [opsmith_core::Operand; 8] = fragment(T::TYPE, false).refined_by(|slot, words| {
+        if words.has("m8n8k16") {
+            *slot = Slot::register(DataType::U32).braced(1);
+        }
         let is_sparse = !words.modifier("sparse").is_empty();
         share_of_product::<T>(slot, words, if is_sparse { |[m, _, k]| m * k / 2 } else { |[m, _, k]| m * k });
     });
@@ -101,7 +108,7 @@ lists! {
     /// The same for a store.
     pub struct SrcRows<T> [Reg<B32>; 4] = fragment(DataType::B32, false).refined_by(repeated);
     /// Which byte of a register of factors is meant, and which thread has it.
-    pub struct ScaleChoice<T> [Src<U16>; 2] = Slot::source(DataType::U16).braced(2);
+    pub struct ScaleChoice<T> [Src<U16>; 2] = Slot::source(DataType::U16).holding(Registers::sized(DataType::U16, 8, 128)).braced(2);
 }
 
 fn repeated(slot: &mut Slot, words: &Spelling) {
@@ -123,7 +130,7 @@ declare! {
 
     group(encoding = PTX, prefix = "sync.aligned") {
         group(name = "mma", first(sparse), require(sparse <=> metadata, sparse <=> selector)) {
-            for (halves, bytes, eights, smaller) in [(
+            for (halves, bytes, eights, smaller, predicates) in [(
                 { require(
                     !sparse => .m8n8k4 | .m16n8k8 | .m16n8k16, sparse => .m16n8k16 | .m16n8k32,
                     .m16n8k8 => on(sm75.., ptx65), .m16n8k16 => on(sm80.., ptx70),
@@ -137,10 +144,19 @@ declare! {
                     .f16 => !.sp, .f16 & sparse => on(sm120f)) },
                 { with(elements), predicate = all(sm120f, ptx87),
                     require(.kind::f8f6f4, !.sp, !sparse => .m16n8k32, sparse => .m16n8k64, selector(0)) },
+                (a(predicate) | b(predicate) | c(predicate) | metadata(predicate)),
             )] {
                 /// Multiplies `a` and `b`, and adds `c`.
-                #[instruction(last(round, logic, count_bits),
-                    require(.m8n8k4 & .f16 | major_a(.row) & major_b(.col)),
+                #[instruction(last(round, logic, count),
+                    require(!(.m8n8k4 & .f16) => major_a(.row) & major_b(.col)),
+                    // `ptxas` takes any word as data, even a predicate, except on targets where it imitates the product.
+                    require(
+                        $predicates & (.u4 | .s4 | .b1) => on(..sm90), $predicates & .m8n8k4 => on(..sm80),
+                        $predicates & (.e4m3 | .e5m2) => on(any(sm89, sm120)),
+                        (a(predicate) | metadata(predicate)) & .sp & (.f16 | .u8 | .s8) => on(..sm100),
+                        (c(predicate) | c(float)) & .m8n8k16 => on(..sm100),
+                        (b(predicate) | b(float)) & .m8n8k16 => on(sm100..),
+                        (metadata(float) | .f16 & (c(typed) | d(typed))) & (.e4m3 | .e5m2) => on(any(sm89, sm120))),
                     form(types(f16), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64), $halves),
                     form(types(f32), types(f16), types(f16), types(f32), predicate = all(sm70.., ptx64), $halves),
                     form(types(f32), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64),
@@ -160,8 +176,8 @@ declare! {
                         !sparse => .m8n8k32 | .m16n8k32 | .m16n8k64, sparse => .m16n8k64 | .m16n8k128,
                         !.m8n8k32 => on(sm80.., ptx70), .m16n8k64 => selector(0..=1), .m16n8k128 => selector(0))),
                     form(types(s32), types(b1), types(b1), types(s32), predicate = all(sm75.., ptx70),
-                        with(logic, count_bits), require(
-                            shape => .m8n8k128 | .m16n8k128 | .m16n8k256, !sparse, .xor | .and, count_bits,
+                        with(logic, count), require(
+                            shape => .m8n8k128 | .m16n8k128 | .m16n8k256, !sparse, logic(.xor | .and), count(.popc),
                             !.m8n8k128 => on(sm80..), .and => on(sm80.., ptx71))),
                     form(types(f32), types(e4m3, e5m2), types(e4m3, e5m2), types(f32), $eights),
                     form(types(f16), types(e4m3, e5m2), types(e4m3, e5m2), types(f16), $eights),
@@ -172,7 +188,7 @@ declare! {
                 pub struct Mma<D: Scalar, A: Scalar, B: Scalar, C: Scalar> {
                     ..Product<D, A, B, C>, pub shape: Shape, pub major_a: Major, pub major_b: Major, ..Guarded, ..Sparsity,
                     pub sparse: Option<Sparse>, elements: Option<Elements>, satfinite: Satfinite,
-                    round: Option<Round>, logic: Option<Logic>, count_bits: CountBits,
+                    round: Option<Round>, logic: Option<BitStep>, count: Option<BitStep>,
                 }
             }
 
@@ -182,6 +198,9 @@ declare! {
                 /// Does the same, after it has scaled blocks of `a` and `b` by factors of the type `S`.
                 #[instruction(suffix = "row.col.block_scale", predicate = all(sm120f, ptx87),
                     require(!.sp, selector(0), $bytes),
+                    require(choice_a(0..=3), choice_b(0..=3), choice_a(of_two_threads)),
+                    require(.kind::mxf4 | .scale_vec::2X => choice_a(even_byte) & choice_b(even_byte)),
+                    require(.scale_vec::4X => choice_a(first_byte) & choice_b(first_byte)),
                     form(types(f32), types(e4m3, e5m2, e3m2, e2m3), types(e4m3, e5m2, e3m2, e2m3, e2m1), types(f32),
                         types(ue8m0), require(elements => .kind::mxf8f6f4)),
                     form(types(f32), types(e2m1), types(e4m3, e5m2, e3m2, e2m3), types(f32), types(ue8m0),

@@ -12,6 +12,9 @@ lists! {
     pub struct Parts<T> [opsmith_core::Operand; 4] = in_list(parts(Slot::source(T::TYPE)));
     /// The registers that take those.
     pub struct DstParts<T> [opsmith_core::Operand; 4] = parts(results(T::TYPE));
+    /// A value for each lane, or one for all.
+    pub struct Broadcast<T> [Src<T>; 4] = in_list(Slot::source(T::TYPE)).braced(2).taking(Takes::BARE)
+        .refined_by(|slot, words| slot.set_count(words.numbers::<1>("vector")[0]));
 }
 
 operands! {
@@ -44,7 +47,7 @@ declare! {
         #[instruction(name = "mov",
             form(types(b16, b32, u16, u32, s16, s32, f32), require(vector => .v2 | .v4)),
             form(types(b64, u64, s64, f64), require(vector => .v2)))]
-        pub struct MovVector<T: Scalar> { #[def] pub d: Lanes<T>, pub a: SrcLanes<T>, pub vector: Vector, ..Guarded }
+        pub struct MovVector<T: Scalar> { #[def] pub d: Lanes<T>, pub a: Broadcast<T>, pub vector: Vector, ..Guarded }
 
         group(require(!.param::func, .param::* => on(sm70.., ptx77))) {
             /// Makes a generic address of one in `space`.

@@ -38,6 +38,10 @@ fn point_into(slot: &mut Slot, space: &str) {
     }
 }
 
+fn in_space(slot: &mut Slot, words: &Spelling) {
+    point_into(slot, words.modifier("space"));
+}
+
 /// Any integer register can hold an address, although a narrow one reaches only the small spaces.
 pub(crate) const ADDRESS: Slot = Slot::register(DataType::U64)
     .holding(Registers::sized(DataType::U64, 8, 64))
@@ -54,11 +58,11 @@ pub mod pointee {
         const KIND: &'static Kind;
     }
 
-    /// A [`Block`] of `T`.
-    pub struct Of<T>(T);
+    /// The same as `P`, where the memory holds a `T`.
+    pub struct Of<T, P = Block>(T, P);
 
-    impl<T> Pointee for Of<T> {
-        const KIND: &'static Kind = Block::KIND;
+    impl<T, P: Pointee> Pointee for Of<T, P> {
+        const KIND: &'static Kind = P::KIND;
     }
 
     macro_rules! pointees {
@@ -74,19 +78,21 @@ pub mod pointee {
 
     pointees! {
         /// The instruction's `space`, or without one any memory that generic addresses reach.
-        InSpace = ADDRESS.refined_by(|slot, words| point_into(slot, words.modifier("space")));
+        InSpace = ADDRESS.refined_by(in_space);
         /// The same, with a register of at least 32 bits.
         Block = ADDRESS.holding(Registers::sized(DataType::U64, 32, 64))
-            .refined_by(|slot, words| point_into(slot, words.modifier("space")));
+            .refined_by(in_space);
+        /// The same, with a register of 64 bits.
+        Far = ADDRESS.holding(Registers::of(DataType::U64)).refined_by(in_space);
         /// The same for a load, which cannot read a function's result, and may say `.unified`.
         Readable = ADDRESS.refined_by(|slot, words| {
-            point_into(slot, words.modifier("space"));
+            in_space(slot, words);
             slot.symbols &= !symbols(&[Named::Result]);
             slot.takes.set(Takes::UNIFIED, matches!(words.modifier("space"), "" | "global"));
         });
         /// The same for a store, which cannot write an input.
         Writable = ADDRESS.refined_by(|slot, words| {
-            point_into(slot, words.modifier("space"));
+            in_space(slot, words);
             slot.symbols &= !symbols(&[Named::KernelParameter, Named::Parameter]);
         });
         /// The space that a copy goes `to`.
@@ -98,7 +104,9 @@ pub mod pointee {
         /// A tensor map, which is in global memory, constant memory or a parameter.
         TensorMap = ADDRESS;
         /// Tensor memory.
-        Tensor = Slot::register(DataType::B32).holding(Registers::only(DataType::B32)).at(Place::Address);
+        Tensor = Slot::register(DataType::U32).at(Place::Address);
+        /// The same for a product, which takes only an untyped register.
+        Matrix = Slot::register(DataType::B32).holding(Registers::only(DataType::B32)).at(Place::Address);
     }
 }
 

@@ -48,6 +48,8 @@ pub(crate) const fn lanes(slot: Slot) -> Slot {
         slot.set_count(count.max(1));
         if count > 1 {
             *slot = in_list(*slot);
+            slot.takes.remove(Takes::BARE);
+            slot.takes.set(Takes::LEADING_REGISTER, !slot.takes.intersects(Takes::CONSTANT));
         }
     })
 }
@@ -59,7 +61,7 @@ pub(crate) const fn in_list(slot: Slot) -> Slot {
         DataType::F64 => Registers::of(DataType::U64),
         _ => Registers::NONE,
     };
-    let specials = if slot.takes.contains(Takes::GAPS) { Takes::empty() } else { Takes::SPECIAL };
+    let specials = if slot.takes.contains(Takes::RESULT) { Takes::empty() } else { Takes::SPECIAL };
     slot.also_holding(integers).taking(specials)
 }
 

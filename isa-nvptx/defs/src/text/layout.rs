@@ -71,17 +71,28 @@ impl Layout {
         Self { spelling, template, slots, guard, fault, open, is_gated, is_plain }
     }
 
-    /// One for each choice of the operands that may be left out.
-    pub fn all(spelling: Spelling, target: &Target) -> impl Iterator<Item = Self> {
-        let operands = spelling.desc.operands;
-        let with_style =
-            move |wanted: fn(Style) -> bool| (0..operands.len()).filter(move |&at| wanted(operands[at].kind.style));
-        let optional: Vec<_> = with_style(|style| matches!(style, Style::Omittable)).collect();
-        (0..1u32 << optional.len()).map(move |choice| {
-            let mut spelling = spelling;
-            with_style(|style| matches!(style, Style::Positional)).for_each(|field| spelling.settings[field] = 1);
+    /// One for each choice of the optional operands that the clauses allow. Of the others, one for each count of
+    /// operands is enough to say what is wrong.
+    pub fn all(mut spelling: Spelling, target: &Target) -> impl Iterator<Item = Self> {
+        let mut optional = Vec::new();
+        for (field, declared) in spelling.desc.operands.iter().enumerate() {
+            match declared.kind.style {
+                Style::Positional => spelling.settings[field] = 1,
+                Style::Omittable => optional.push(field),
+                _ => {}
+            }
+        }
+        let mut refused_counts = 0u32;
+        (0..1u32 << optional.len()).filter_map(move |choice| {
             (0..).zip(&optional).for_each(|(bit, &field)| spelling.settings[field] = (choice >> bit & 1) as u8);
-            Self::new(spelling, target)
+            let (known, count) =
+                (Known { spelling: &spelling, operands: None, target: None }, 1 << choice.count_ones());
+            if refused_counts & count != 0 && spelling.clauses().any(|clause| known.obeys(clause) == Some(false)) {
+                return None;
+            }
+            let layout = Self::new(spelling, target);
+            refused_counts |= if layout.fault.is_some() { count } else { 0 };
+            Some(layout)
         })
     }
 

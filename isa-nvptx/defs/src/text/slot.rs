@@ -17,9 +17,10 @@ pub const SINK: Operand = Operand::register(Bank(u8::MAX), 0, 0);
 /// On the base of an address: `.unified` follows the brackets.
 pub(crate) const UNIFIED: Flags = Flags::HIGH;
 
-// How a constant was written. It keeps these until its slot gives it a type, which for a float in a call is never.
+// How a constant was written. It keeps these until its slot gives it a type, which is never for a float in a call or
+// among integers.
 pub(super) const INTEGER: Flags = Flags::LITERAL;
-pub(super) const SINGLE: Flags = Flags::LITERAL.union(Flags::ABS);
+pub(crate) const SINGLE: Flags = Flags::LITERAL.union(Flags::ABS);
 pub(super) const DOUBLE: Flags = Flags::LITERAL.union(Flags::WIDE);
 
 /// Where an operand stands.
@@ -66,15 +67,21 @@ bitflags::bitflags! {
         /// `!` or `-` before a register.
         const NEGATION = 1 << 4;
         const SPECIAL = 1 << 5;
-        /// A list of one can go without its braces.
+        /// One value without braces can stand for the list.
         const BARE = 1 << 6;
         /// The elements share the bits of the type among them.
         const PARTS = 1 << 7;
-        /// Each element must fit on its own, and not only the type that they have together.
+        /// Each register must fit on its own, and not only the type that they have together.
         const EACH = 1 << 8;
         const UNIFIED = 1 << 9;
-        /// A destination's list may have `_` for some elements.
-        const GAPS = 1 << 10;
+        /// A list is written, and so has no constants.
+        const RESULT = 1 << 10;
+        /// It may also have `_` for some elements.
+        const GAPS = 1 << 11 | Self::RESULT.bits();
+        /// The length of a list is a power of two.
+        const PADDED = 1 << 12;
+        /// Its first element is no constant.
+        const LEADING_REGISTER = 1 << 13;
     }
 }
 
@@ -140,6 +147,8 @@ pub struct Slot {
     pub takes: Takes,
     /// The fewest and the most elements in braces.
     pub count: (u8, u8),
+    /// The place of an element that is an integer, while the others are any words.
+    pub index: Option<u8>,
     /// The selectors that it takes.
     pub selectors: Option<Selectors>,
     /// Changes what depends on the modifiers.
@@ -178,6 +187,7 @@ impl Slot {
             symbols: 0,
             takes: Takes::empty(),
             count: (1, 1),
+            index: None,
             selectors: None,
             refine: None,
         }
@@ -288,7 +298,7 @@ impl Slot {
             (Group::Single, Group::Single, &[base, offset]) if matches!(offset.value(), Value::Integer(_)) => {
                 self.admits_one(base)
             }
-            (Group::Single, Group::Braces, &[only]) if self.count.0 == 1 && self.takes.contains(Takes::BARE) => {
+            (Group::Single, Group::Braces, &[only]) if only.width() <= 1 && self.takes.contains(Takes::BARE) => {
                 self.admits_one(only)
             }
             _ => self.admits_several(group, values),
@@ -337,6 +347,16 @@ impl Slot {
             (Group::Single, Group::Braces, &[vector]) if vector.width() > 1 => {
                 self.element(vector.width().into())?.admits_one(vector.with_width(1))
             }
+            (Group::Braces, Group::Braces, [_, others @ ..])
+                if let Some(&index) = self.index.and_then(|at| values.get(usize::from(at))) =>
+            {
+                Self::source(DataType::U32).taking(Takes::SPECIAL).admits_one(index)?;
+                let any_word = Registers::of(DataType::B32).or(Registers::only(DataType::Pred));
+                self.element(values.len())?
+                    .holding(any_word)
+                    .taking(Takes::CONSTANT)
+                    .admits_elements(if self.index == Some(0) { others } else { values })
+            }
             (Group::Braces, Group::Braces, _) => self.element(values.len())?.admits_elements(values),
             _ => Err(Misfit::Shape),
         }
@@ -348,6 +368,7 @@ impl Slot {
         let bits = self.ty.bits() / count.max(1) as u32;
         match count {
             _ if count < self.count.0.into() || count > self.count.1.into() => Err(Misfit::Count(count)),
+            _ if self.takes.contains(Takes::PADDED) && !count.is_power_of_two() => Err(Misfit::Count(count)),
             _ if !is_parts => Ok(*self),
             _ if !count.is_power_of_two() || bits < 8 => Err(Misfit::Count(count)),
             _ => {
@@ -364,8 +385,9 @@ impl Slot {
         for &value in values {
             let is_known = match value.value() {
                 _ if value == SINK && self.takes.contains(Takes::GAPS) => continue,
+                Value::Integer(_) if previous.is_none() && self.takes.contains(Takes::LEADING_REGISTER) => false,
+                Value::Integer(_) => !self.takes.contains(Takes::RESULT),
                 _ if self.takes.contains(Takes::EACH) => self.admits_one(value).is_ok(),
-                Value::Integer(_) => !self.takes.contains(Takes::GAPS),
                 Value::Virtual(_) => value.flags.is_empty() && value.width() == 1,
                 _ => self.takes_specials() && Special::of(value).is_some() && value.width() == 1,
             };
@@ -383,7 +405,13 @@ impl Slot {
     /// An operand that fits, with a constant as the bits of the slot's type.
     #[inline(always)]
     pub(super) fn settled(&self, value: Operand) -> Operand {
-        if !value.flags.contains(Flags::LITERAL) || self.group == Group::Parentheses && value.flags != INTEGER {
+        if !value.flags.contains(Flags::LITERAL) {
+            return value;
+        }
+        let is_untyped = self.group == Group::Parentheses;
+        if value.flags == DOUBLE && is_untyped
+            || value.flags == SINGLE && (is_untyped || self.ty != DataType::F32 && self.ty != DataType::F64)
+        {
             return value;
         }
         let is_wide = self.ty.bits() == 64 && !self.takes.contains(Takes::PARTS) || self.ty.bits() == 128;

@@ -1,0 +1,182 @@
+//! Copies and stores that go on while the thread does.
+
+use crate::operands::tools::*;
+
+words! {
+    /// How the end of a copy becomes known.
+    pub enum Completion {
+        /// The operand `barrier` counts its bytes.
+        Barrier = "mbarrier::complete_tx::bytes",
+        /// It belongs to a group that the thread waits for.
+        Group = "bulk_group",
+    }
+
+    /// A side of a small copy.
+    pub enum Side { Global = "global", Shared = "shared", SharedBlock = "shared::cta" }
+
+    /// The data goes to each block of the cluster that has a bit in the operand `blocks`.
+    pub enum Multicast { Cluster = "multicast::cluster", Wide = "multicast::cluster::32b" if(sm107f, ptx94) }
+}
+
+switches! {
+    /// only the bytes of each 16 that have a bit in the operand `bytes` are copied.
+    pub struct ByteMask = "cp_mask" if(sm100.., ptx86);
+    /// the copies need only have read their sources.
+    pub struct SourcesRead = "read";
+}
+
+operands! {
+    /// How many bytes are read, or a predicate that says to read none. Zeros make up the rest.
+    pub struct SourceSize from U32 = Slot::source(DataType::U32).also_holding(Registers::only(DataType::Pred));
+    /// A count of bytes, in 32 or 64 bits.
+    pub struct BulkSize from U64 = Slot::source(DataType::U64).also_holding(Registers::of(DataType::U32));
+    /// A bit for each of 16 bytes.
+    pub struct Mask from B16 = MASK;
+    /// A bit for each block of a cluster.
+    pub struct Blocks from B16 = MASK.refined_by(|slot, words| {
+        if words.has("multicast::cluster::32b") {
+            *slot = Slot::source(DataType::U32);
+        }
+    });
+}
+
+const MASK: Slot = Slot::source(DataType::U16);
+
+declare! {
+    shape Guarded { #[modifiers] pub guard: Guard }
+    shape Bulk<Dst = pointee::To> {
+        pub dst: Address<Dst>, pub src: Address<pointee::From>, pub size: Src<U32>,
+        pub to: Space, pub from: Space, pub completion: Completion,
+    }
+    shape Hinted { pub policy: Option<Src<U64>>, pub hint: CacheHint }
+    shape Ordered { pub mmio: Mmio, pub order: Option<Order>, pub scope: Option<Scope>, pub space: Option<Space> }
+
+    group(encoding = PTX) {
+        group(predicate = all(sm80.., ptx70)) {
+            /// Starts to copy a few bytes from global to shared memory.
+            #[instruction(name = "cp.async", require(
+                cache => .ca | .cg, to(.shared | .shared::cta), from(.global), size(4 | 8 | 16), .cg => size(16),
+                src_size(predicate) => on(ptx75), hint <=> policy))]
+            pub struct CpAsync {
+                pub dst: Address<pointee::To>, pub src: Address<pointee::From>, pub size: Imm,
+                pub cache: Cache, pub to: Side, pub from: Side, ..Guarded,
+                pub src_size: Option<SourceSize>, ..Hinted, pub fetch: Option<Fetch>,
+            }
+
+            /// Makes a group of the copies that the thread has started since the last.
+            #[instruction(name = "cp.async.commit_group")]
+            pub struct CpAsyncCommitGroup { ..Guarded }
+
+            /// Waits until at most so many of the latest groups are `pending`.
+            #[instruction(name = "cp.async.wait_group")]
+            pub struct CpAsyncWaitGroup { pub pending: Imm, ..Guarded }
+
+            /// Waits for all copies of the thread.
+            #[instruction(name = "cp.async.wait_all")]
+            pub struct CpAsyncWaitAll { ..Guarded }
+        }
+
+        group(predicate = all(sm90.., ptx80)) {
+            group(require(size(multiple_of_16), size(0..=0xf_fff0))) {
+                /// Starts to copy a block of memory.
+                #[instruction(name = "cp.async.bulk", require(
+                    to(.shared::cta) & from(.global) | to(.shared::cluster) & from(.global | .shared::cta)
+                        | to(.global) & from(.shared::cta),
+                    to(.shared::cta) => on(ptx86),
+                    to(.global) <=> .bulk_group, .mbarrier::complete_tx::bytes <=> barrier,
+                    multicast <=> blocks, multicast => to(.shared::cluster) & from(.global),
+                    hint <=> policy, hint => .global, masked <=> bytes, masked => to(.global)))]
+                pub struct CpAsyncBulk {
+                    ..Bulk, ..Guarded, pub barrier: Option<Address<pointee::Shared>>, pub blocks: Option<Blocks>,
+                    pub multicast: Option<Multicast>, ..Hinted, pub bytes: Option<Mask>, pub masked: ByteMask,
+                }
+
+                /// Starts to copy one to the memory of several devices.
+                #[instruction(name = "multimem.cp.async.bulk", predicate = ptx91,
+                    require(to(.global), from(.shared::cta), completion => .bulk_group, masked <=> bytes))]
+                pub struct MultimemCpAsyncBulk { ..Bulk, ..Guarded, pub bytes: Option<Mask>, pub masked: ByteMask }
+
+                group(
+                    form(types(b32, b64), require(op => .and | .or | .xor)),
+                    form(types(u32), require(op => .add | .min | .max | .inc | .dec)),
+                    form(types(s32, u64), require(op => .add | .min | .max)),
+                    form(types(s64), require(op => .min | .max)),
+                    form(types(f16, bf16), with(noftz), require(op => .add | .min | .max, .add <=> noftz)),
+                    form(types(f32), with(noftz = ptx94), require(op => .add)),
+                    form(types(f64), require(op => .add)),
+                    require(from(.shared::cta)),
+                ) {
+                    /// Starts to combine a block of shared memory into another block, element by element.
+                    #[instruction(name = "cp.reduce.async.bulk", require(
+                        to(.global | .shared::cluster), to(.global) <=> .bulk_group,
+                        .mbarrier::complete_tx::bytes <=> barrier, hint <=> policy, hint => .global,
+                        .shared::cluster => .b32 | .u32 | .s32 | .u64 & .add))]
+                    pub struct CpReduceAsyncBulk<T: Scalar> {
+                        ..Bulk<pointee::Of<T, pointee::To>>, pub op: Reduction, ..Guarded,
+                        pub barrier: Option<Address<pointee::Shared>>, ..Hinted, noftz: Noftz,
+                    }
+
+                    /// Does the same in the memory of several devices.
+                    #[instruction(name = "multimem.cp.reduce.async.bulk", predicate = ptx91,
+                        require(to(.global), completion => .bulk_group))]
+                    pub struct MultimemCpReduceAsyncBulk<T: Scalar> {
+                        ..Bulk<pointee::Of<T, pointee::To>>, pub op: Reduction, ..Guarded, noftz: Noftz,
+                    }
+                }
+
+                /// Starts to bring a block of global memory into the second cache.
+                #[instruction(name = "cp.async.bulk.prefetch", prefix = "L2", require(space => .global, hint <=> policy))]
+                pub struct CpAsyncBulkPrefetch { pub src: Address, pub size: Src<U32>, pub space: Space, ..Guarded, ..Hinted }
+            }
+
+            /// Makes a group of the bulk copies that the thread has started since the last.
+            #[instruction(name = "cp.async.bulk.commit_group")]
+            pub struct CpAsyncBulkCommitGroup { ..Guarded }
+
+            /// Waits until at most so many of the latest such groups are `pending`.
+            #[instruction(name = "cp.async.bulk.wait_group")]
+            pub struct CpAsyncBulkWaitGroup { pub pending: Imm, ..Guarded, pub read: SourcesRead }
+        }
+
+        // With `.release` these go to global memory. Otherwise they go to another block, whose barrier counts them.
+        group(predicate = all(sm90.., ptx81), first(mmio, order, scope, space, completion), require(
+            completion => .mbarrier::complete_tx::bytes,
+            .release <=> !barrier, .release => on(sm100.., ptx87), mmio => .release & .sys,
+            .release => (.gpu | .sys) & (!space | .global) & !completion,
+            !.release => (!scope | .cluster) & (!space | .shared::cluster | .shared::cta),
+            !.release & !.shared::cta => completion,
+        )) {
+            /// Starts a store.
+            #[instruction(name = "st.async", require(order => .weak | .release, .weak => !scope, vector => !.release),
+                form(types(b8, u8, s8, b16, u16, s16), require(.release)),
+                form(types(b32, u32, s32, f32), with(vector), require(!.v8)),
+                form(types(b64, u64, s64, f64), with(vector), require(vector => .v2)),
+                form(types(b128), predicate = ptx92, require(!.release)))]
+            pub struct StAsync<T: Scalar> {
+                pub a: Address<pointee::Block>, pub b: SrcLanes<T>, ..Guarded, pub barrier: Option<Address>,
+                ..Ordered, pub completion: Option<Completion>, vector: Option<Vector>,
+            }
+
+            /// Starts an update.
+            #[instruction(name = "red.async", require(.relaxed | .release, scope, !.shared::cta),
+                form(types(b32), require(op => .and | .or | .xor)),
+                form(types(u32), require(op => .add | .min | .max | .inc | .dec)),
+                form(types(s32), require(op => .add | .min | .max)),
+                form(types(u64), require(op => .add)),
+                form(types(s64), require(op => .add, .release)))]
+            pub struct RedAsync<T: Scalar> {
+                pub a: Address<pointee::Block>, pub b: Src<T>, pub op: Reduction, ..Guarded,
+                pub barrier: Option<Address<pointee::Block>>, ..Ordered, pub completion: Option<Completion>,
+            }
+        }
+
+        /// Fills a block of shared memory with zeros.
+        #[instruction(name = "st.bulk", predicate = all(sm100.., ptx86), require(
+            order => .weak, space => .shared::cta, size(multiple_of_8), size(0..=0x100_0000), size(word) => on(ptx90),
+            value(0)))]
+        pub struct StBulk {
+            pub a: Address<pointee::Block>, pub size: BulkSize, pub value: Imm, ..Guarded,
+            pub order: Option<Order>, pub space: Option<Space>,
+        }
+    }
+}

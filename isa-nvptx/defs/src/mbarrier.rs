@@ -1,0 +1,109 @@
+//! Barriers in shared memory, which count arrivals and bytes in phases.
+
+use crate::operands::tools::*;
+
+words! {
+    /// How the bits of a barrier are laid out.
+    pub enum BarrierLayout { V0 = "layout::v0" if(sm90.., ptx93), V1 = "layout::v1" if(sm90.., ptx93) }
+}
+
+switches! {
+    /// the arrival is known not to complete the phase.
+    pub struct NoComplete = "noComplete";
+    /// the count of pending arrivals is not raised first.
+    pub struct NoIncrement = "noinc";
+}
+
+declare! {
+    shape Guarded { #[modifiers] pub guard: Guard }
+    shape Ordered { pub order: Option<Order>, pub scope: Option<Scope>, pub space: Option<Space> }
+
+    group(encoding = PTX, suffix = "b64", predicate = all(sm80.., ptx70)) {
+        group(require(space => .shared | .shared::cta)) {
+            /// Makes a barrier that waits for `count` arrivals in each phase.
+            #[instruction(name = "mbarrier.init", require(count(1..=0xf_ffff)))]
+            pub struct MbarrierInit {
+                pub barrier: Address, pub count: Src<U32>, ..Guarded, pub layout: Option<BarrierLayout>,
+                pub space: Option<Space>,
+            }
+
+            /// Ends a barrier, so that its memory is free for other uses.
+            #[instruction(name = "mbarrier.inval")]
+            pub struct MbarrierInval { pub barrier: Address, ..Guarded, pub space: Option<Space> }
+
+            /// Arrives at a barrier once the thread's earlier `cp.async` are done.
+            #[instruction(name = "cp.async.mbarrier.arrive")]
+            pub struct CpAsyncMbarrierArrive {
+                pub barrier: Address<pointee::Block>, ..Guarded, pub no_increment: NoIncrement, pub space: Option<Space>,
+            }
+        }
+
+        /// Whether a barrier has this layout.
+        #[instruction(name = "mbarrier.check_layout", predicate = all(sm90.., ptx93), require(space => .shared | .shared::cta))]
+        pub struct MbarrierCheckLayout {
+            #[def] pub p: Reg<Pred>, pub barrier: Address, pub layout: BarrierLayout, ..Guarded, pub space: Option<Space>,
+        }
+
+        /// How many arrivals were pending in the `state` that one gave.
+        #[instruction(name = "mbarrier.pending_count")]
+        pub struct MbarrierPendingCount { #[def] pub count: Reg<U32>, pub state: Src<U64>, ..Guarded }
+
+        group(require(order <=> scope, scope => .cta | .cluster, scope => on(ptx80))) {
+            for (Name, word, what) in [(ExpectTx, "expect_tx", "more to wait for"), (CompleteTx, "complete_tx", "as done")] {
+                /// Counts `bytes` {what}.
+                #[instruction(name = "mbarrier.{word}", predicate = all(sm90.., ptx80),
+                    require(order => .relaxed, space => .shared::*))]
+                pub struct Mbarrier $Name { pub barrier: Address, pub bytes: Src<U32>, ..Guarded, ..Ordered }
+            }
+
+            group(require(.relaxed => on(sm90.., ptx86))) {
+                for (Name, word, what, sinks) in [
+                    (Arrive, "arrive", "arrives", ptx71), (ArriveDrop, "arrive_drop", "arrives for the last time", all()),
+                ] {
+                    group(require(
+                        order => .release | .relaxed, space => .shared::*,
+                        .shared::cluster => state(sink), .shared::cluster => on(ptx80), state(sink) => on($sinks),
+                    )) {
+                        /// The thread {what}, once or `count` times, and gets the state of the barrier before that.
+                        #[instruction(name = "mbarrier.{word}", require(
+                            !count(zero), count & !no_complete => on(sm90.., ptx78),
+                            no_complete => count & !.relaxed & !.cluster & !.shared::cluster))]
+                        pub struct Mbarrier $Name {
+                            #[def] pub state: Dst<U64>, pub barrier: Address, ..Guarded, pub count: Option<Src<U32>>,
+                            pub no_complete: NoComplete, ..Ordered,
+                        }
+
+                        /// The barrier expects more `bytes`, and then the thread {what}.
+                        #[instruction(name = "mbarrier.{word}.expect_tx", predicate = all(sm90.., ptx80))]
+                        pub struct Mbarrier $Name ExpectTx {
+                            #[def] pub state: Dst<U64>, pub barrier: Address, pub bytes: Src<U32>, ..Guarded, ..Ordered,
+                        }
+                    }
+                }
+
+                for (Name, word, what, since, fields) in [
+                    (TestWait, "test_wait", "", all(), {}),
+                    (TryWait, "try_wait", ", after a wait of at most about `time` nanoseconds", all(sm90.., ptx78), {
+                        pub time: Option<Src<U32>>
+                    }),
+                ] {
+                    group(predicate = $since, require(order => .acquire | .relaxed, space => .shared | .shared::cta)) {
+                        /// Whether the phase of a `state` is complete{what}.
+                        #[instruction(name = "mbarrier.{word}")]
+                        pub struct Mbarrier $Name {
+                            #[def] pub done: Reg<Pred>, pub barrier: Address, pub state: Src<U64>, ..Guarded, $fields,
+                            ..Ordered,
+                        }
+
+                        /// The same for the odd or the even phase.
+                        #[instruction(name = "mbarrier.{word}.parity", predicate = ptx71, require(parity(0 | 1)))]
+                        pub struct Mbarrier $Name Parity {
+                            #[def] pub done: Reg<Pred>, pub barrier: Address, pub parity: Src<U32>, ..Guarded, $fields,
+                            ..Ordered,
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
