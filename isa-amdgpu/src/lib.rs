@@ -7,7 +7,7 @@ mod disassembly;
 pub mod emulator;
 pub mod flow;
 pub mod object;
-mod ordering;
+pub mod ordering;
 
 pub use assembler::{Dialect, assemble, stated_header};
 pub use compile::{Emit, compile};

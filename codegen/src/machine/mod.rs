@@ -11,12 +11,10 @@ mod check;
 mod code;
 mod favoured;
 mod liveness;
-mod paths;
 mod unused;
 
 pub use allocate::{Exhausted, RegisterFile, allocate};
 pub use check::check_allocation;
 pub use code::{Code, Item, Label};
 pub use favoured::favour_register;
-pub use paths::{Event, rewrite_along_paths};
 pub use unused::remove_unused;

@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod classes;
 pub mod codes;
+pub mod counters;
 pub mod encodings;
 pub mod instructions;
 pub mod operands;

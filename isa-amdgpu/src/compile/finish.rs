@@ -6,7 +6,7 @@ use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::{EncodeError, Inst, Operand, Target, Value};
 
 use super::emitter::move_words;
-use crate::ordering::{cure_hazards, insert_waits};
+use crate::ordering::{Flat, mend};
 
 /// The final code of one kernel.
 pub(super) struct Program<'a> {
@@ -19,7 +19,7 @@ impl<'a> Program<'a> {
     /// Finishes code whose registers are allocated.
     pub fn new(code: &Code, target: &'a Target) -> Result<Self, String> {
         let code = shorten(code, target).map_err(|error| error.to_string())?;
-        let code = cure_hazards(&insert_waits(&code, target), target);
+        let code = mend(&code, target, Flat::Anywhere);
         let bytes = encode(&code, target)?;
         Ok(Self { target, code, bytes })
     }

@@ -1,52 +1,70 @@
 //! What the program, and not the hardware, must keep in order: waits for memory, and hazards between instructions.
+//!
+//! There is one model. [`counters`](crate::counters) says what raises and awaits each counter, and [`HAZARDS`] lists the
+//! hazards. The compiler and `asm --insert-waits` put in what the analysis finds missing, and `check` reports it.
 
+mod cure;
 mod hazards;
+mod paths;
+mod profile;
+mod routine;
+mod touch;
+mod traits;
 mod waits;
 
-pub(crate) use hazards::cure_hazards;
-use opsmith_amdgpu_defs::codes::banks;
-use opsmith_amdgpu_defs::operands::mask_width;
-use opsmith_amdgpu_defs::registers;
+pub use opsmith_amdgpu_defs::counters::Flat;
 use opsmith_codegen::machine::{Code, Item};
-use opsmith_core::ir::Type;
-use opsmith_core::{Inst, Operand, Register, Target, Value, View};
-use smallvec::SmallVec;
-pub(crate) use waits::insert_waits;
+use opsmith_core::{Issue, Target};
 
-/// What an instruction does with a register.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Touch {
-    Reads,
-    /// Reads it as one bit for each lane.
-    ReadsMask,
-    Writes,
+pub use self::hazards::{HAZARDS, Hazard};
+pub(crate) use self::paths::Analysis;
+
+/// Which way to lean where the code does not show what happens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// To find only what is surely missing.
+    Report,
+    /// To find all that may be.
+    Mend,
 }
 
-/// The registers that an instruction names, and the lane masks that it touches without naming them.
-fn touches(view: View<'_>, target: &Target) -> SmallVec<[(Touch, Register); 8]> {
-    let mut touches = SmallVec::new();
-    let mut touch = |touch, operand: Operand| {
-        if let Value::Register(register) = operand.value() {
-            touches.push((touch, register));
+/// How a routine is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry {
+    /// By a new wave.
+    Kernel,
+    /// By a call.
+    Function,
+}
+
+/// Adds the waits and the cures of hazards that a kernel lacks. Its registers must be allocated.
+pub fn mend(code: &Code, target: &Target, flat: Flat) -> Code {
+    let mut analysis = Analysis::new(target, Purpose::Mend, flat);
+    let (routine, mut places, mut branches) = (&mut analysis.routine, vec![None; code.label_count()], Vec::new());
+    routine.steps.reserve(code.items().len());
+    for item in code.items() {
+        if let Item::Label(label) = item {
+            places[label.0 as usize] = Some(routine.steps.len() as u32);
+        } else if let Item::Inst(view) = item {
+            routine.push(view);
+            let branch = routine.steps.last().filter(|step| step.traits.has(traits::BRANCH)).and_then(|_| item.target());
+            branches.extend(branch.map(|label| (routine.steps.len() - 1, label)));
         }
-    };
-    view.defs().for_each(|(_, def)| touch(Touch::Writes, def));
-    for (index, declared) in view.desc.operands.iter().enumerate().filter(|(_, declared)| !declared.role.is_def()) {
-        let read = if declared.kind.types == [Type::I1] { Touch::ReadsMask } else { Touch::Reads };
-        view.list(index).iter().for_each(|&element| touch(read, element));
     }
-    let effects = view.effects(target);
-    for (implicit, bank) in [(registers::VCC, banks::VCC), (registers::EXEC, banks::EXEC)] {
-        let register = Register { bank, index: 0, width: mask_width(target) };
-        touches.extend(effects.uses.contains(implicit).then_some((Touch::ReadsMask, register)));
-        touches.extend(effects.defs.contains(implicit).then_some((Touch::Writes, register)));
+    for (step, label) in branches {
+        routine.steps[step].goal = places.get(label.0 as usize).copied().flatten();
     }
-    touches
-}
 
-fn push(code: &mut Code, inst: impl Into<Inst>, target: &Target) {
-    let mut inst = inst.into();
-    // A form that is missing here is reported when the code is encoded.
-    _ = inst.choose_form(target);
-    code.push(Item::Inst(inst.view()));
+    let mut needs = analysis.needs(Entry::Kernel).into_iter().peekable();
+    let (mut output, mut step) = (code.emptied(), 0);
+    for item in code.items() {
+        if matches!(item, Item::Inst(view) if view.form.is_none_or(|form| form.layout().issue != Issue::Second)) {
+            while let Some(need) = needs.next_if(|need| need.step == step) {
+                need.cure.instructions(target).iter().for_each(|inst| output.push(Item::Inst(inst.view())));
+            }
+            step += 1;
+        }
+        output.push(item);
+    }
+    output
 }

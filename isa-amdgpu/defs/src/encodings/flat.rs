@@ -44,7 +44,7 @@ declare! {
 
     group(classes(VMEM), uses(EXEC)) {
         group(fixed(26..=31 = 0x37)) {
-            group(uses(FLAT_SCR), address = FLAT) {
+            group(classes(FLAT), uses(FLAT_SCR), address = FLAT) {
                 /// A flat address, to which nothing can be added.
                 #[encoding(predicate = gfx7..gfx9)]
                 pub struct FLAT_GFX7 { ..Gfx7, offset: u32 }
@@ -110,7 +110,7 @@ declare! {
 
         group(predicate = gfx12.., fixed(26..=31 = 0x3b)) {
             /// A flat address in three words.
-            #[encoding(fixed(24..=25 = 0), uses(FLAT_SCR), rules(scaled_beside_base), address = FLAT)]
+            #[encoding(fixed(24..=25 = 0), classes(FLAT), uses(FLAT_SCR), rules(scaled_beside_base), address = FLAT)]
             pub struct VFLAT { ..Gfx12 }
             /// A scratch address in three words.
             #[encoding(fixed(24..=25 = 1), uses(FLAT_SCR), rules(scaled_in_vgpr), address = SCRATCH)]

@@ -46,7 +46,7 @@ declare! {
     }
 
     /// Program control, with a 16-bit immediate.
-    #[encoding(fixed(23..=31 = 0x17f))]
+    #[encoding(fixed(23..=31 = 0x17f), classes(CONTROL))]
     pub struct SOPP {
         #[bits(0..=15)] imm: u32,
         #[bits(0..=15, overlays(imm))] target: i32,

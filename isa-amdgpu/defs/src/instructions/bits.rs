@@ -60,6 +60,7 @@ declare! {
     ] {
         /// Shifts `src1` {how} by `src0`.
         #[instruction(encoding = "VOP3", opcode(gfx8 = 655 + $step, gfx10 = 767 + $step, gfx11 = 828 + $step, $later),
+            classes(WIDE_SHIFT),
             rules($bus, no_lds_direct), select = $op(src1, src0 as i64), semantics = $shift(src1, src0))]
         pub struct V $Op { ..Sources2<$T>, pub src0: Src<u32>, #[modifiers] pub dpp: WideDpp }
     }

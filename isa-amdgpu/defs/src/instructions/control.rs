@@ -6,7 +6,7 @@ declare! {
     // Branches, calls and the end of the program.
     group(encoding = "SOPP") {
         /// Jumps.
-        #[instruction(opcode(gfx6 = 2, gfx11 = 32), semantics = Jump(true))]
+        #[instruction(opcode(gfx6 = 2, gfx11 = 32), classes(JUMPS), semantics = Jump(true))]
         pub struct SBranch { pub target: Label }
 
         for (Cond, condition, place, reads, flag, taken) in [
@@ -30,13 +30,13 @@ declare! {
         }
 
         /// Ends the wave.
-        #[instruction(opcode(gfx6 = 1, gfx11 = 48), semantics = End)]
+        #[instruction(opcode(gfx6 = 1, gfx11 = 48), classes(ENDS), semantics = End)]
         pub struct SEndpgm { #[modifiers] pub imm: Remark }
         /// Ends a wave whose state has been saved for a context switch.
-        #[instruction(opcode(gfx8 = 27, gfx11 = 49), semantics = End)]
+        #[instruction(opcode(gfx8 = 27, gfx11 = 49), classes(ENDS), semantics = End)]
         pub struct SEndpgmSaved;
         /// Ends the wave, and its section of ordered pixel shading.
-        #[instruction(opcode(gfx9 = 30, gfx11 = 50, gfx12 = none), semantics = End)]
+        #[instruction(opcode(gfx9 = 30, gfx11 = 50, gfx12 = none), classes(ENDS), semantics = End)]
         pub struct SEndpgmOrderedPsDone;
         /// Pads the end of the code, so that prefetching stays inside it. Running it traps.
         #[instruction(opcode(gfx10 = 31), classes(FILLER), semantics = Trap)]
@@ -56,29 +56,31 @@ declare! {
         /// Jumps to an address.
         #[instruction(
             opcode(gfx6 = 32, gfx8 = 29, gfx10 = 32, gfx11 = 72),
-            name = "s_set_pc_i64", formerly("s_setpc_b64" = not(gfx1250_insts)), semantics = JumpTo(src0),
+            name = "s_set_pc_i64", formerly("s_setpc_b64" = not(gfx1250_insts)),
+            classes(JUMPS), semantics = JumpTo(src0),
         )]
         pub struct SSetpcB64 { pub src0: Sgpr<u64> }
         /// Jumps to an address, and keeps that of the next instruction.
         #[instruction(
             opcode(gfx6 = 33, gfx8 = 30, gfx10 = 33, gfx11 = 73),
             name = "s_swap_pc_i64", formerly("s_swappc_b64" = not(gfx1250_insts)),
-            semantics = |next| (next, JumpTo(src0)),
+            classes(CALLS), semantics = |next| (next, JumpTo(src0)),
         )]
         pub struct SSwappcB64 { #[def] pub sdst: Sgpr<u64>, pub src0: ScalarSrc<u64> }
         /// Returns from the trap handler to an address.
         #[instruction(
             opcode(gfx6 = 34, gfx8 = 31, gfx10 = 34, gfx11 = 74),
-            name = "s_rfe_i64", formerly("s_rfe_b64" = not(gfx1250_insts)),
+            name = "s_rfe_i64", formerly("s_rfe_b64" = not(gfx1250_insts)), classes(JUMPS, RESUMES),
         )]
         pub struct SRfeB64 { pub src0: Sgpr<u64> }
         /// Jumps by a number of bytes from the next instruction.
-        #[instruction(opcode(gfx1250_insts = 75), classes(JUMPS_BY_SOURCE), semantics = |next| JumpTo(next.wrapping_add_signed(src0)))]
+        #[instruction(opcode(gfx1250_insts = 75), classes(JUMPS, JUMPS_BY_SOURCE),
+            semantics = |next| JumpTo(next.wrapping_add_signed(src0)))]
         pub struct SAddPcI64 { pub src0: ScalarSrc<i64> }
     }
 
     /// Returns from the trap handler to an address, after a context switch. `src1` says how addresses are translated.
-    #[instruction(encoding = "SOP2", opcode(gfx8 = 43, gfx10 = none))]
+    #[instruction(encoding = "SOP2", opcode(gfx8 = 43, gfx10 = none), classes(JUMPS, RESUMES))]
     pub struct SRfeRestoreB64 { pub src0: ScalarSrc<u64>, pub src1: ScalarSrc<u32> }
 
     // Divergent branches that keep a stack in the SGPRs.
@@ -98,7 +100,7 @@ declare! {
         /// Jumps, and keeps the address of the next instruction.
         #[instruction(
             opcode(gfx9 = 21, gfx10 = 22, gfx11 = 20), name = "s_call_i64", formerly("s_call_b64" = not(gfx1250_insts)),
-            semantics = |next| (next, Jump(true)),
+            classes(CALLS), semantics = |next| (next, Jump(true)),
         )]
         pub struct SCallB64 { #[def] pub sdst: Sgpr<u64>, pub target: Label }
 
@@ -118,15 +120,15 @@ declare! {
         pub struct SVersion { pub imm: Version }
         /// Reads bits of a hardware register.
         #[instruction(opcode(gfx6 = 18, gfx8 = 17, gfx10 = 18, gfx11 = 17), uses(MODE),
-            semantics = |hardware| hardware)]
+            classes(HARDWARE), semantics = |hardware| hardware)]
         pub struct SGetregB32 { #[def] pub sdst: Sgpr<u32>, pub imm: HardwareBits }
         /// Writes a register's value to bits of a hardware register.
         #[instruction(opcode(gfx6 = 19, gfx8 = 18, gfx10 = 19, gfx11 = 18), uses(MODE), defs(MODE),
-            semantics = Hardware(src0))]
+            classes(HARDWARE), semantics = Hardware(src0))]
         pub struct SSetregB32 { pub imm: HardwareBits, pub src0: Sgpr<u32> }
         /// Writes a constant to bits of a hardware register.
         #[instruction(opcode(gfx6 = 21, gfx8 = 20, gfx10 = 21, gfx11 = 19), uses(MODE), defs(MODE),
-            semantics = Hardware(literal))]
+            classes(HARDWARE), semantics = Hardware(literal))]
         pub struct SSetregImm32B32 { pub imm: HardwareBits, pub literal: LiteralBits }
     }
 
@@ -136,7 +138,7 @@ declare! {
             semantics = |mode| SetMode(with_field(mode, 0, 4, imm.into())))]
         pub struct SRoundMode { pub imm: Bits16 }
         /// Sets whether denormals are kept: two bits for f32, and two above them for f64 and f16.
-        #[instruction(opcode(gfx10 = 37, gfx11 = 18), uses(MODE), defs(MODE),
+        #[instruction(opcode(gfx10 = 37, gfx11 = 18), uses(MODE), defs(MODE), classes(SETS_DENORMALS),
             semantics = |mode| SetMode(with_field(mode, 4, 4, imm.into())))]
         pub struct SDenormMode { pub imm: Count }
         /// Kills the wave if the lowest bit is set.
@@ -166,7 +168,7 @@ declare! {
     // A mode in which an index in M0 is added to the VGPR numbers of vector instructions.
     group(predicate = gfx8..gfx10, uses(MODE), defs(MODE)) {
         /// Starts adding the index `src0` to some operands.
-        #[instruction(encoding = "SOPC", opcode = 17, uses(M0), defs(M0), ignores(SCC),
+        #[instruction(encoding = "SOPC", opcode = 17, uses(M0), defs(M0), ignores(SCC), classes(INDEXED),
             semantics = |mode, m0| (SetMode(mode | INDEXING), M0(with_field(m0, 0, 8, src0)), IndexOperands(imm)))]
         pub struct SSetGprIdxOn { pub src0: ScalarSrc<u32>, pub imm: IndexedOperands }
         /// Stops adding the index.
@@ -184,10 +186,10 @@ declare! {
     // Messages and tracing.
     group(encoding = "SOPP") {
         /// Sends a message, with M0 as its payload.
-        #[instruction(opcode(gfx6 = 16, gfx11 = 54), uses(EXEC, M0), semantics = ())]
+        #[instruction(opcode(gfx6 = 16, gfx11 = 54), uses(EXEC, M0), classes(MESSAGE, KMCNT), semantics = ())]
         pub struct SSendmsg { pub imm: Message }
         /// Sends a message, and halts the wave.
-        #[instruction(opcode(gfx6 = 17, gfx11 = 55), uses(EXEC, M0), semantics = Trap)]
+        #[instruction(opcode(gfx6 = 17, gfx11 = 55), uses(EXEC, M0), classes(MESSAGE, KMCNT), semantics = Trap)]
         pub struct SSendmsghalt { pub imm: Message }
         /// Raises a performance counter.
         #[instruction(opcode(gfx6 = 20, gfx11 = 56), semantics = ())]
@@ -196,7 +198,7 @@ declare! {
         #[instruction(opcode(gfx6 = 21, gfx11 = 57), semantics = ())]
         pub struct SDecperflevel { pub imm: Count }
         /// Writes M0 into the thread trace.
-        #[instruction(opcode(gfx6 = 22, gfx11 = 58), uses(M0), semantics = ())]
+        #[instruction(opcode(gfx6 = 22, gfx11 = 58), uses(M0), classes(MESSAGE), semantics = ())]
         pub struct STtracedata;
         /// Writes the immediate into the thread trace.
         #[instruction(opcode(gfx10 = 40, gfx11 = 59), semantics = ())]
@@ -205,7 +207,7 @@ declare! {
 
     for (B, T, opcode) in [(B32, u32, 76), (B64, u64, 77)] {
         /// Sends a message, whose answer arrives like a scalar load.
-        #[instruction(encoding = "SOP1", opcode(gfx11 = $opcode))]
+        #[instruction(encoding = "SOP1", opcode(gfx11 = $opcode), classes(KMCNT))]
         pub struct SSendmsgRtn $B { #[def] pub sdst: Sgpr<$T>, pub message: Message }
     }
 }

@@ -32,28 +32,31 @@ declare! {
         for (Type, what, Stored, T, pair) in [
             (U8, "an unsigned byte", u8, u16, 0), (I8, "a signed byte", i8, i16, 2), (U16, "16 bits", u16, u16, 4),
         ] {
-            for (Hi, half, Half, hi, step) in [({}, "lower", Lower, "", 0), (Hi, "upper", Upper, "_hi", 1)] {
+            for (Hi, half, Half, HALF, hi, step) in [
+                ({}, "lower", Lower, LOWER_HALF, "", 0), (Hi, "upper", Upper, UPPER_HALF, "_hi", 1),
+            ] {
                 /// Loads {what} into the {half} half of a register.
                 #[instruction(opcode(gfx9 = 86 + $pair + $step, gfx10 = 162 + $pair + $step),
-                    formerly("ds_read_{Stored}_d16{hi}" = ..gfx11),
+                    formerly("ds_read_{Stored}_d16{hi}" = ..gfx11), classes($HALF),
                     semantics = |memory: $Stored| $Half(widen::<$T>(memory)))]
                 pub struct DsLoad $Type D16 $Hi { ..Load<u32>, #[tied(vdst)] pub old: VectorData<u32>, ..Offset }
             }
         }
 
-        for (Type, what, T, Part, old, opcodes, stored) in [
-            (B8, "a byte", u32, u8, "b8", gfx6 = 30, data0 as i8),
-            (B16, "16 bits", u32, u16, "b16", gfx6 = 31, data0 as i16),
-            (B8D16Hi, "a byte from the upper half", u32, Upper<u8>, "b8_d16_hi", {gfx9 = 84, gfx10 = 160},
+        for (Type, what, T, Part, HALF, old, opcodes, stored) in [
+            (B8, "a byte", u32, u8, LOWER_HALF, "b8", gfx6 = 30, data0 as i8),
+            (B16, "16 bits", u32, u16, LOWER_HALF, "b16", gfx6 = 31, data0 as i16),
+            (B8D16Hi, "a byte from the upper half", u32, Upper<u8>, UPPER_HALF, "b8_d16_hi", {gfx9 = 84, gfx10 = 160},
                 trunc(lshr(data0, 16)) as i8),
-            (B16D16Hi, "the upper half", u32, Upper<u16>, "b16_d16_hi", {gfx9 = 85, gfx10 = 161}, trunc(lshr(data0, 16)) as i16),
-            (B32, "a word", u32, $T, "b32", gfx6 = 13, data0),
-            (B64, "two words", u64, $T, "b64", gfx6 = 77, data0),
-            (B96, "three words", [u32; 3], $T, "b96", gfx7 = 222, data0),
-            (B128, "four words", [u32; 4], $T, "b128", gfx7 = 223, data0),
+            (B16D16Hi, "the upper half", u32, Upper<u16>, UPPER_HALF, "b16_d16_hi", {gfx9 = 85, gfx10 = 161},
+                trunc(lshr(data0, 16)) as i16),
+            (B32, "a word", u32, $T, {}, "b32", gfx6 = 13, data0),
+            (B64, "two words", u64, $T, {}, "b64", gfx6 = 77, data0),
+            (B96, "three words", [u32; 3], $T, {}, "b96", gfx7 = 222, data0),
+            (B128, "four words", [u32; 4], $T, {}, "b128", gfx7 = 223, data0),
         ] {
             /// Stores {what}.
-            #[instruction(opcode($opcodes), formerly("ds_write_{old}" = ..gfx11),
+            #[instruction(opcode($opcodes), formerly("ds_write_{old}" = ..gfx11), classes($HALF),
                 select = store(addr as ptr<3>, $stored), semantics = |data0: $Part| Store(data0))]
             pub struct DsStore $Type { ..Store<$T>, ..Offset }
         }
@@ -234,11 +237,11 @@ declare! {
         group(uses(M0)) {
             /// Stores a word at M0 plus four times the lane's number.
             #[instruction(opcode(gfx9 = 29, gfx10 = 176), formerly("ds_write_addtid_b32" = ..gfx11),
-                address = LDS_BY_LANE, semantics = Store(data0))]
+                classes(READS_M0_EARLY), address = LDS_BY_LANE, semantics = Store(data0))]
             pub struct DsStoreAddtidB32 { pub data0: VectorData<u32>, ..Offset }
             /// Loads a word from M0 plus four times the lane's number.
             #[instruction(opcode(gfx9 = 182, gfx10 = 177), formerly("ds_read_addtid_b32" = ..gfx11),
-                address = LDS_BY_LANE, semantics = |memory| memory)]
+                classes(READS_M0_EARLY), address = LDS_BY_LANE, semantics = |memory| memory)]
             pub struct DsLoadAddtidB32 { #[def] pub vdst: VectorData<u32>, ..Offset }
             /// Subtracts the number of active lanes from a counter, and returns its old value.
             #[instruction(opcode(gfx6 = 61, gfx8 = 189, gfx10 = 61),

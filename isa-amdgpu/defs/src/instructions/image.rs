@@ -90,13 +90,13 @@ declare! {
 
         group(predicate = bvh_insts) {
             /// Loads one channel of several samples of a multisampled texel.
-            #[instruction(opcode(gfx10 = 128, gfx11 = 24, gfx12 = VSAMPLE(24)))]
+            #[instruction(opcode(gfx10 = 128, gfx11 = 24, gfx12 = VSAMPLE(24)), classes(SAMPLECNT))]
             pub struct ImageMsaaLoad {
                 ..Load<ImageAddress<XYZ>>, ..Converted,
                 #[def] pub vdata: SamplesData, #[modifiers] pub dmask: Samples, pub dim: MultisampledDim,
             }
 
-            group(fixed(dmask = 0xf, r128 = 1)) {
+            group(fixed(dmask = 0xf, r128 = 1), classes(BVHCNT)) {
                 for (Bvh, bvh, pointer, parts, step) in [(Bvh, "bvh", 32, RAY, 0), (Bvh64, "bvh64", 64, {RAY | FAR}, 1)] {
                     /// Tests a ray against a node of a bounding volume hierarchy, which a {pointer}-bit pointer gives.
                     #[instruction(opcode(gfx10 = 230 + $step, gfx11 = 25 + $step), fixed(unorm = 1),
@@ -123,7 +123,7 @@ declare! {
     }
 
     // Up to gfx10, a depth comparison adds 8 to an opcode and an offset 16. From gfx11 on there is no such order.
-    group(encoding = "MIMG_SAMPLED") {
+    group(encoding = "MIMG_SAMPLED", classes(SAMPLECNT)) {
         /// Samples an image, taking the level of detail from the neighbouring lanes.
         #[instruction(opcode(gfx6 = 32, gfx11 = 27))]
         pub struct ImageSample { ..Sample<ImageAddress<XYZ>>, ..Converted }

@@ -14,82 +14,92 @@ declare! {
     shape Dense<Sum, Factor> { ..Product<Sum, Factor>, ..Broadcast, pub blgp: LanePattern }
     shape Narrow<Sum> { ..Product<Sum, u32>, pub src0: SizedByCbsz, pub src1: SizedByBlgp }
 
-    group(encoding = "MAI", rules(whole_overlap)) {
+    group(encoding = "MAI", classes(MATRIX), rules(whole_overlap)) {
         // CDNA 3 put the count of blocks into these names.
-        for (S, s, F, f, size, blocks, sums, factors, opcode) in [
-            (F32, f32, F32, f32, 32x32x1, "_2b", 32, 1, 64), (F32, f32, F32, f32, 16x16x1, "_4b", 16, 1, 65),
-            (F32, f32, F32, f32, 4x4x1, "_16b", 4, 1, 66),
-            (F32, f32, F32, f32, 32x32x2, "", 16, 1, 68), (F32, f32, F32, f32, 16x16x4, "", 4, 1, 69),
-            (F32, f32, F16, f16, 32x32x4, "_2b", 32, 2, 72), (F32, f32, F16, f16, 16x16x4, "_4b", 16, 2, 73),
-            (F32, f32, F16, f16, 4x4x4, "_16b", 4, 2, 74),
-            (F32, f32, F16, f16, 32x32x8, "", 16, 2, 76), (F32, f32, F16, f16, 16x16x16, "", 4, 2, 77),
-            (I32, i32, I8, i8, 32x32x4, "_2b", 32, 1, 80), (I32, i32, I8, i8, 16x16x4, "_4b", 16, 1, 81),
-            (I32, i32, I8, i8, 4x4x4, "_16b", 4, 1, 82),
+        for (S, s, F, f, size, blocks, sums, factors, opcode, PACE) in [
+            (F32, f32, F32, f32, 32x32x1, "_2b", 32, 1, 64, {PASSES_16, SINGLE}),
+            (F32, f32, F32, f32, 16x16x1, "_4b", 16, 1, 65, {PASSES_8, SINGLE}),
+            (F32, f32, F32, f32, 4x4x1, "_16b", 4, 1, 66, {PASSES_2, SINGLE}),
+            (F32, f32, F32, f32, 32x32x2, "", 16, 1, 68, {PASSES_16, SINGLE}),
+            (F32, f32, F32, f32, 16x16x4, "", 4, 1, 69, {PASSES_8, SINGLE}),
+            (F32, f32, F16, f16, 32x32x4, "_2b", 32, 2, 72, PASSES_16),
+            (F32, f32, F16, f16, 16x16x4, "_4b", 16, 2, 73, PASSES_8),
+            (F32, f32, F16, f16, 4x4x4, "_16b", 4, 2, 74, PASSES_2),
+            (F32, f32, F16, f16, 32x32x8, "", 16, 2, 76, {PASSES_16, HALVED_ON_CDNA3}),
+            (F32, f32, F16, f16, 16x16x16, "", 4, 2, 77, {PASSES_8, HALVED_ON_CDNA3}),
+            (I32, i32, I8, i8, 32x32x4, "_2b", 32, 1, 80, PASSES_16),
+            (I32, i32, I8, i8, 16x16x4, "_4b", 16, 1, 81, PASSES_8),
+            (I32, i32, I8, i8, 4x4x4, "_16b", 4, 1, 82, PASSES_2),
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`.
-            #[instruction(opcode = $opcode, name = "v_mfma_{s}_{size}{blocks}_{f}",
+            #[instruction(opcode = $opcode, name = "v_mfma_{s}_{size}{blocks}_{f}", classes($PACE),
                 formerly("v_mfma_{s}_{size}{f}" = not(gfx940_insts)))]
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
-        for (size, blocks, sums, first, later) in [
-            (32x32x4, "_2b", 32, 99, 93), (16x16x4, "_4b", 16, 100, 94), (4x4x4, "_16b", 4, 101, 95),
-            (32x32x8, "", 16, 102, 96), (16x16x16, "", 4, 103, 97),
+        for (size, blocks, sums, first, later, PACE) in [
+            (32x32x4, "_2b", 32, 99, 93, PASSES_16), (16x16x4, "_4b", 16, 100, 94, PASSES_8),
+            (4x4x4, "_16b", 4, 101, 95, PASSES_2),
+            (32x32x8, "", 16, 102, 96, {PASSES_16, HALVED_ON_CDNA3}),
+            (16x16x16, "", 4, 103, 97, {PASSES_8, HALVED_ON_CDNA3}),
         ] {
             /// A product of {size} in `bf16`, summed in `f32`.
             #[instruction(opcode(gfx90a_insts = $first, gfx940_insts = $later), name = "v_mfma_f32_{size}{blocks}_bf16",
-                formerly("v_mfma_f32_{size}bf16_1k" = not(gfx940_insts)),
+                formerly("v_mfma_f32_{size}bf16_1k" = not(gfx940_insts)), classes($PACE),
                 aliases("v_mfma_f32_{size}bf16" = gfx940_insts))]
             pub struct VMfmaF32X $size Bf16 { ..Dense<Words<f32, $sums>, [u32; 2]> }
         }
 
-        for (size, blocks, sums, opcode) in [(16x16x4, "", 8, 110), (4x4x4, "_4b", 2, 111)] {
+        for (size, blocks, sums, opcode, PACE) in [(16x16x4, "", 8, 110, PASSES_8), (4x4x4, "_4b", 2, 111, PASSES_4)] {
             /// A product of {size} in `f64`.
             #[instruction(predicate = gfx90a_insts, opcode = $opcode, name = "v_mfma_f64_{size}{blocks}_f64",
-                formerly("v_mfma_f64_{size}f64" = not(gfx940_insts)))]
+                formerly("v_mfma_f64_{size}f64" = not(gfx940_insts)), classes(DOUBLE, $PACE))]
             pub struct VMfmaF64X $size F64 { ..Dense<Words<f64, $sums>, f64>, pub blgp: LanePatternOrNeg }
         }
 
-        for (S, s, F, f, size, sums, opcode) in [
-            (I32, i32, I8, i8, 32x32x8, 16, 84), (I32, i32, I8, i8, 16x16x16, 4, 85),
-            (F32, f32, Bf16, bf16, 32x32x2, 32, 104), (F32, f32, Bf16, bf16, 16x16x2, 16, 105),
-            (F32, f32, Bf16, bf16, 4x4x2, 4, 107),
-            (F32, f32, Bf16, bf16, 32x32x4, 16, 108), (F32, f32, Bf16, bf16, 16x16x8, 4, 109),
+        for (S, s, F, f, size, sums, opcode, PACE) in [
+            (I32, i32, I8, i8, 32x32x8, 16, 84, PASSES_16), (I32, i32, I8, i8, 16x16x16, 4, 85, PASSES_8),
+            (F32, f32, Bf16, bf16, 32x32x2, 32, 104, PASSES_16), (F32, f32, Bf16, bf16, 16x16x2, 16, 105, PASSES_8),
+            (F32, f32, Bf16, bf16, 4x4x2, 4, 107, PASSES_2),
+            (F32, f32, Bf16, bf16, 32x32x4, 16, 108, PASSES_16), (F32, f32, Bf16, bf16, 16x16x8, 4, 109, PASSES_8),
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`, at half the rate of those that CDNA 3 kept.
-            #[instruction(predicate = not(gfx940_insts), opcode = $opcode, name = "v_mfma_{s}_{size}{f}")]
+            #[instruction(predicate = not(gfx940_insts), opcode = $opcode, name = "v_mfma_{s}_{size}{f}", classes($PACE))]
             pub struct VMfma $S X $size $F HalfRate { ..Dense<Words<$s, $sums>, u32> }
         }
 
-        for (S, s, F, f, size, sums, factors, feature, opcode) in [
-            (F32, f32, Xf32, xf32, 16x16x8, 4, 2, xf32_insts, 62),
-            (F32, f32, Xf32, xf32, 32x32x4, 16, 2, xf32_insts, 63),
-            (I32, i32, I8, i8, 32x32x16, 16, 2, gfx940_insts, 86), (I32, i32, I8, i8, 16x16x32, 4, 2, gfx940_insts, 87),
-            (I32, i32, I8, i8, 16x16x64, 4, 4, gfx950_insts, 54), (I32, i32, I8, i8, 32x32x32, 16, 4, gfx950_insts, 56),
-            (F32, f32, Bf16, bf16, 16x16x32, 4, 4, gfx950_insts, 53),
-            (F32, f32, Bf16, bf16, 32x32x16, 16, 4, gfx950_insts, 55),
-            (F32, f32, F16, f16, 16x16x32, 4, 4, gfx950_insts, 84),
-            (F32, f32, F16, f16, 32x32x16, 16, 4, gfx950_insts, 85),
+        for (S, s, F, f, size, sums, factors, feature, opcode, PACE) in [
+            (F32, f32, Xf32, xf32, 16x16x8, 4, 2, xf32_insts, 62, PASSES_4),
+            (F32, f32, Xf32, xf32, 32x32x4, 16, 2, xf32_insts, 63, PASSES_8),
+            (I32, i32, I8, i8, 32x32x16, 16, 2, gfx940_insts, 86, PASSES_8),
+            (I32, i32, I8, i8, 16x16x32, 4, 2, gfx940_insts, 87, PASSES_4),
+            (I32, i32, I8, i8, 16x16x64, 4, 4, gfx950_insts, 54, PASSES_4),
+            (I32, i32, I8, i8, 32x32x32, 16, 4, gfx950_insts, 56, PASSES_8),
+            (F32, f32, Bf16, bf16, 16x16x32, 4, 4, gfx950_insts, 53, PASSES_4),
+            (F32, f32, Bf16, bf16, 32x32x16, 16, 4, gfx950_insts, 55, PASSES_8),
+            (F32, f32, F16, f16, 16x16x32, 4, 4, gfx950_insts, 84, PASSES_4),
+            (F32, f32, F16, f16, 32x32x16, 16, 4, gfx950_insts, 85, PASSES_8),
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`.
             #[instruction(predicate = $feature, opcode = $opcode, name = "v_mfma_{s}_{size}_{f}",
-                aliases("v_mfma_{s}_{size}{f}"))]
+                aliases("v_mfma_{s}_{size}{f}"), classes($PACE))]
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
         for (F, a, b, offset) in [
             (Bf8Bf8, bf8, bf8, 0), (Bf8Fp8, bf8, fp8, 1), (Fp8Bf8, fp8, bf8, 2), (Fp8Fp8, fp8, fp8, 3),
         ] {
-            for (size, sums, opcode) in [(16x16x32, 4, 112), (32x32x16, 16, 116)] {
+            for (size, sums, opcode, PACE) in [(16x16x32, 4, 112, PASSES_4), (32x32x16, 16, 116, PASSES_8)] {
                 /// A product of {size}, of `{a}` by `{b}`, summed in `f32`.
-                #[instruction(predicate = fp8_insts, opcode = $opcode + $offset, name = "v_mfma_f32_{size}_{a}_{b}")]
+                #[instruction(predicate = fp8_insts, opcode = $opcode + $offset, name = "v_mfma_f32_{size}_{a}_{b}",
+                    classes($PACE))]
                 pub struct VMfmaF32X $size $F { ..Dense<Words<f32, $sums>, [u32; 2]> }
             }
         }
     }
 
-    for (size, sums, opcode) in [(16x16x128, 4, 45), (32x32x64, 16, 46)] {
-        group(predicate = gfx950_insts, opcode = $opcode) {
+    for (size, sums, opcode, PACE) in [(16x16x128, 4, 45, PASSES_8), (32x32x64, 16, 46, PASSES_16)] {
+        group(predicate = gfx950_insts, opcode = $opcode, classes(MATRIX, $PACE)) {
             /// A product of {size}, summed in `f32`. `cbsz` and `blgp` say which narrow floats the factors hold.
             #[instruction(encoding = "MAI", name = "v_mfma_f32_{size}_f8f6f4")]
             pub struct VMfmaF32X $size F8f6f4 {
@@ -111,7 +121,7 @@ declare! {
         pub index: Vgpr<u32>, #[tied(vdst)] pub src2: VectorData<Sum>, ..Broadcast,
     }
 
-    group(encoding = "MAI_GFX90A") {
+    group(encoding = "MAI_GFX90A", classes(MATRIX)) {
         for (S, s, F, f, small, large, kept, feature, small_opcode, large_opcode) in [
             (F32, f32, F16, f16, 16x16x32, 32x32x16, 2, gfx940_insts, 98, 100),
             (F32, f32, Bf16, bf16, 16x16x32, 32x32x16, 2, gfx940_insts, 102, 104),
@@ -120,10 +130,10 @@ declare! {
             (F32, f32, Bf16, bf16, 16x16x64, 32x32x32, 4, gfx950_insts, 57, 70),
             (I32, i32, I8, i8, 16x16x128, 32x32x64, 4, gfx950_insts, 58, 71),
         ] {
-            for (size, sums, opcode) in [($small, 4, $small_opcode), ($large, 16, $large_opcode)] {
+            for (size, sums, opcode, PACE) in [($small, 4, $small_opcode, PASSES_4), ($large, 16, $large_opcode, PASSES_8)] {
                 /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
                 #[instruction(predicate = $feature, opcode = $opcode, name = "v_smfmac_{s}_{size}_{f}",
-                    aliases("v_smfmac_{s}_{size}{f}"))]
+                    aliases("v_smfmac_{s}_{size}{f}"), classes($PACE))]
                 pub struct VSmfmac $S X $size $F { ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; 2 * $kept]> }
             }
         }
@@ -132,13 +142,14 @@ declare! {
             (Bf8Bf8, bf8, bf8, 0, 59, 75), (Bf8Fp8, bf8, fp8, 1, 60, 78),
             (Fp8Bf8, fp8, bf8, 2, 61, 79), (Fp8Fp8, fp8, fp8, 3, 67, 83),
         ] {
-            for (size, sums, kept, feature, opcode) in [
-                (16x16x64, 4, 2, fp8_insts, 120 + $offset), (32x32x32, 16, 2, fp8_insts, 124 + $offset),
-                (16x16x128, 4, 4, gfx950_insts, $long_small), (32x32x64, 16, 4, gfx950_insts, $long_large),
+            for (size, sums, kept, feature, opcode, PACE) in [
+                (16x16x64, 4, 2, fp8_insts, 120 + $offset, PASSES_4), (32x32x32, 16, 2, fp8_insts, 124 + $offset, PASSES_8),
+                (16x16x128, 4, 4, gfx950_insts, $long_small, PASSES_4),
+                (32x32x64, 16, 4, gfx950_insts, $long_large, PASSES_8),
             ] {
                 /// Adds a sparse product of {size}, of `{a}` by `{b}`, to the `f32` in the result's registers.
                 #[instruction(predicate = $feature, opcode = $opcode, name = "v_smfmac_f32_{size}_{a}_{b}",
-                    aliases("v_smfmac_f32_{size}{a}{b}"))]
+                    aliases("v_smfmac_f32_{size}{a}{b}"), classes($PACE))]
                 pub struct VSmfmacF32X $size $F { ..Sparse<Words<f32, $sums>, [u32; $kept], [u32; 2 * $kept]> }
             }
         }

@@ -26,7 +26,7 @@ declare! {
         #[instruction(opcode(gfx940_insts = 56, gfx1250_insts = 29), semantics = src0)]
         pub struct VMovB64 { #[def] pub vdst: Vgpr<u64>, pub src0: Src<u64>, #[modifiers] pub dpp: WideDpp }
 
-        group(uses(M0)) {
+        group(uses(M0), classes(INDEXED)) {
             for (Which, what, Source, step, copy) in [
                 (d, "to the VGPR that is M0 places after `vdst`", Src<u32>, 0, Indexed(src0)),
                 (s, "the VGPR that is M0 places after `src0`", Sext<Vgpr<u32>>, 1, {|src0: Indexed<u32>| src0}),
@@ -47,7 +47,7 @@ declare! {
 
         for (lanes, feature, opcodes) in [(16, permlane16_swap, {gfx9 = 89, gfx12 = 73}), (32, permlane32_swap, {gfx9 = 90})] {
             /// Exchanges the odd groups of {lanes} lanes of `vdst` with the even groups of `src0`.
-            #[instruction(predicate = $feature, opcode($opcodes), encoding = "VOP1_PERMUTE",
+            #[instruction(predicate = $feature, opcode($opcodes), encoding = "VOP1_PERMUTE", classes(PERMUTES),
                 semantics = |old_vdst: Across<u32>, old_src0: Across<u32>, lane| swap_groups(old_vdst, old_src0, lane, $lanes))]
             pub struct VPermlane $lanes SwapB32 { ..Swap<u32>, #[modifiers] pub bound_ctrl: BoundCtrl, pub fi: FetchInactive }
         }
@@ -55,7 +55,7 @@ declare! {
         // With no operand, the long form's result is zero.
         group(fixed(sdst = 0), semantics = ()) {
             /// Does nothing on the vector ALU.
-            #[instruction(opcode = 0, fixed(src0 = 0))]
+            #[instruction(opcode = 0, fixed(src0 = 0), classes(NOP))]
             pub struct VNop { #[modifiers] #[only(..gfx11)] pub dpp: Dpp }
             /// Drains the vector ALU's pipeline.
             #[instruction(opcode(gfx10 = 27))]
@@ -78,14 +78,14 @@ declare! {
         #[instruction(opcode(gfx11 = 102), semantics = (old_src0, old_vdst))]
         pub struct VSwapB16 { ..Swap<u16> }
         /// Exchanges two VGPRs that are offset by the two halves of M0.
-        #[instruction(opcode(gfx10 = 104), uses(M0))]
+        #[instruction(opcode(gfx10 = 104), uses(M0), classes(INDEXED))]
         pub struct VSwaprelB32 { ..Swap<u32> }
 
         /// Copies the value of the first active lane, or of lane 0 if there is none, to a scalar register.
-        #[instruction(opcode = 2, semantics = src0)]
+        #[instruction(opcode = 2, classes(FIRST_LANE), semantics = src0)]
         pub struct VReadfirstlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds }
         /// Each lane reads the one that is 32 lanes away. In a wave of 32 lanes it does nothing.
-        #[instruction(opcode(gfx11 = 103),
+        #[instruction(opcode(gfx11 = 103), classes(PERMUTES),
             semantics = |src0: Across<u32>, lane| (src0.at(lane ^ 32), Written(src0.lanes() == 64)))]
         pub struct VPermlane64B32 { #[def] pub vdst: Vgpr<u32>, pub src0: Vgpr<u32> }
     }
@@ -115,7 +115,7 @@ declare! {
 
         for (x, row, step) in [({}, "its own row", 0), (x, "the neighbouring row", 1)] {
             /// Each lane reads the lane of {row} of 16 that its four bits of `src2:src1` select.
-            #[instruction(opcode(gfx10 = 887 + $step, gfx11 = 603 + $step),
+            #[instruction(opcode(gfx10 = 887 + $step, gfx11 = 603 + $step), classes(PERMUTES),
                 semantics = |src0: Across<u32>, lane, active|
                     permuted(src0, selected_in_row(join(src2, src1), lane) ^ (16 * $step), active, op_sel, old))]
             pub struct VPermlane $x 16 B32 {
@@ -123,7 +123,7 @@ declare! {
                 #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub op_sel: PermuteControl,
             }
             /// Each lane reads the lane of {row} of 16 that its own `src1` selects.
-            #[instruction(opcode(gfx12 = 783 + $step),
+            #[instruction(opcode(gfx12 = 783 + $step), classes(PERMUTES),
                 semantics = |src0: Across<u32>, lane, active|
                     permuted(src0, (lane & !15 | src1 & 15) ^ (16 * $step), active, op_sel, old))]
             pub struct VPermlane $x 16 VarB32 {
@@ -131,7 +131,7 @@ declare! {
             }
         }
 
-        group(predicate = gfx1250_insts) {
+        group(predicate = gfx1250_insts, classes(PERMUTES)) {
             for (How, which, opcode) in [
                 (Bcast, "with the number `src1`", 624), (Up, "that is `src1` below it", 625),
                 (Down, "that is `src1` above it", 626), (Xor, "whose number differs by the bits of `src1`", 627),

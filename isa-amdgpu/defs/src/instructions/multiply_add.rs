@@ -15,24 +15,24 @@ declare! {
     shape Half { #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub omod: Omod, pub dpp: Dpp }
 
     group(uses(MODE)) {
-        for (F, T, Modifiers, opcodes) in [
-            (F16, f16, Half, {gfx8 = 494, gfx9 = 518, gfx10 = 843, gfx11 = 584}),
-            (F32, f32, Single, {gfx6 = 331, gfx8 = 459, gfx10 = 331, gfx11 = 531}),
-            (F64, f64, Double, {gfx6 = 332, gfx8 = 460, gfx10 = 332, gfx11 = 532}),
+        for (F, T, Modifiers, opcodes, CLASS) in [
+            (F16, f16, Half, {gfx8 = 494, gfx9 = 518, gfx10 = 843, gfx11 = 584}, {}),
+            (F32, f32, Single, {gfx6 = 331, gfx8 = 459, gfx10 = 331, gfx11 = 531}, {}),
+            (F64, f64, Double, {gfx6 = 332, gfx8 = 460, gfx10 = 332, gfx11 = 532}, DOUBLE),
         ] {
             /// `src0 * src1 + src2`, rounded once.
             #[instruction(encoding = "VOP3", opcode($opcodes), select = fma(src0, src1, src2), select = fmul_add(src0, src1, src2),
-                semantics = fma(src0, src1, src2))]
+                classes($CLASS), semantics = fma(src0, src1, src2))]
             pub struct VFma $F { ..Sources3<$T>, ..$Modifiers }
         }
 
-        for (F, T, Modifiers, opcodes) in [
-            (F16, f16, Half, {gfx10 = 54}),
-            (F32, f32, Single, {dl_insts = 59, gfx10 = 43}),
-            (F64, f64, Double, {gfx90a_insts = 4, gfx1250_insts = 23}),
+        for (F, T, Modifiers, opcodes, CLASS) in [
+            (F16, f16, Half, {gfx10 = 54}, {}),
+            (F32, f32, Single, {dl_insts = 59, gfx10 = 43}, {}),
+            (F64, f64, Double, {gfx90a_insts = 4, gfx1250_insts = 23}, DOUBLE),
         ] {
             /// Adds `src0 * src1` to the result's register, rounding once.
-            #[instruction(encoding = "VOP2", opcode($opcodes), semantics = fma(src0, src1, src2))]
+            #[instruction(encoding = "VOP2", opcode($opcodes), classes($CLASS), semantics = fma(src0, src1, src2))]
             pub struct VFmac $F { ..Accumulating<$T>, ..$Modifiers }
         }
 

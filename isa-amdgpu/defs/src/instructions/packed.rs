@@ -111,7 +111,7 @@ declare! {
     }
 
     // Dot products.
-    group(uses(MODE)) {
+    group(uses(MODE), classes(DOT)) {
         for (F, T, feature, into_single, into_half) in [
             (F16, f16, dot10_insts, {gfx9 = 35, gfx10 = 19}, 614), (Bf16, bf16, dot12_insts, {gfx9 = 26}, 615),
         ] {
@@ -153,12 +153,12 @@ declare! {
         (Dot8cI32I4, "eight signed nibbles", u32, 4, dot3_insts, {gfx9 = VOP2(58)}),
     ] {
         /// Adds the dot product of {elements} to the result's register.
-        #[instruction(predicate = $feature, opcode($opcodes),
+        #[instruction(predicate = $feature, opcode($opcodes), classes(DOT),
             semantics = |src0: u32, src1: u32| dot_sum($bits, (src0, true), (src1, true), src2, clamp))]
         pub struct V $Name { ..Accumulating<i32, Src<$S>>, #[modifiers] pub clamp: Clamp, pub dpp: Dpp }
     }
 
-    group(encoding = "VOP3P") {
+    group(encoding = "VOP3P", classes(DOT)) {
         for (I, kind, D, S, unsigned) in [(I, "signed", i32, i16, 0), (U, "unsigned", u32, u16, 1)] {
             /// Adds the dot product of two {kind} halves to `src2`.
             #[instruction(predicate = dot2_insts, opcode(gfx9 = 38 + $unsigned, gfx10 = 20 + $unsigned),

@@ -19,18 +19,18 @@ declare! {
             /// Copies the SGPR that is M0 places after `src0`.
             #[instruction(
                 opcode(gfx6 = 46 + $wide, gfx8 = 42 + $wide, gfx10 = 46 + $wide, gfx11 = 64 + $wide), uses(M0),
-                semantics = |src0: Indexed<$T>| src0,
+                classes(INDEXED, READS_M0_EARLY), semantics = |src0: Indexed<$T>| src0,
             )]
             pub struct SMovrels $B { ..Unary<$T>, pub src0: $Register }
             /// Copies a value to the SGPR that is M0 places after `sdst`.
             #[instruction(
                 opcode(gfx6 = 48 + $wide, gfx8 = 44 + $wide, gfx10 = 48 + $wide, gfx11 = 66 + $wide), uses(M0),
-                semantics = Indexed(src0),
+                classes(INDEXED, READS_M0_EARLY), semantics = Indexed(src0),
             )]
             pub struct SMovreld $B { ..Unary<$T> }
         }
         /// Copies between SGPRs that are offset by M0: by its lower half for the source, by its upper for the result.
-        #[instruction(opcode(gfx10 = 73, gfx11 = 68), name = "s_movrelsd_2_b32", uses(M0),
+        #[instruction(opcode(gfx10 = 73, gfx11 = 68), name = "s_movrelsd_2_b32", uses(M0), classes(INDEXED),
             semantics = |src0: HalfIndexed<u32>| HalfIndexed(src0))]
         pub struct SMovrelsd2B32 { ..Unary<u32> }
 

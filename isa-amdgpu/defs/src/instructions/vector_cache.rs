@@ -29,11 +29,12 @@ declare! {
         pub struct BufferGl1Inv;
     }
 
-    for (Name, does, opcode, counted) in [
-        (Inv, "Empties", 43, Counted), (Wb, "Writes back", 44, ()), (Wbinv, "Writes back and empties", 79, ()),
+    for (Name, does, opcode, counted, COUNTER) in [
+        (Inv, "Empties", 43, Counted, LOADCNT), (Wb, "Writes back", 44, (), STORECNT),
+        (Wbinv, "Writes back and empties", 79, (), STORECNT),
     ] {
         /// {does} the caches that the scope does not share.
-        #[instruction(encoding = "VGLOBAL", opcode = $opcode, semantics = $counted)]
+        #[instruction(encoding = "VGLOBAL", opcode = $opcode, classes($COUNTER), semantics = $counted)]
         pub struct Global $Name { #[modifiers] pub cache: Cache, #[only(gfx1250_insts)] pub nv: Nv }
     }
 }

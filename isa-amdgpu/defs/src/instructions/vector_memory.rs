@@ -78,31 +78,33 @@ declare! {
                 (U8, "an unsigned byte", u8, u16, "ubyte", 32, 30), (I8, "a signed byte", i8, i16, "sbyte", 34, 31),
                 (B16, "16 bits", u16, u16, "short", 36, 32),
             ] {
-                for (Hi, half, Half, hi, step) in [({}, "lower", Lower, "", 0), (Hi, "upper", Upper, "_hi", 1)] {
+                for (Hi, half, Half, HALF, hi, step) in [
+                    ({}, "lower", Lower, LOWER_HALF, "", 0), (Hi, "upper", Upper, UPPER_HALF, "_hi", 1),
+                ] {
                     /// Loads {what} into the {half} half of a register.
                     #[instruction(
                         opcode(gfx9 = $first + $step, gfx11 = $opcode + 3 * $step),
-                        formerly("{space}_load_{old}_d16{hi}" = ..gfx11),
+                        formerly("{space}_load_{old}_d16{hi}" = ..gfx11), classes($HALF),
                         semantics = |memory: $Stored| $Half(widen::<$T>(memory)),
                     )]
                     pub struct $Space LoadD16 $Hi $Type { ..$Load<u32>, $kept }
                 }
             }
 
-            for (Type, what, T, Part, old, opcodes, stored) in [
-                (B8, "a byte", u32, u8, "byte", {gfx6 = 24}, vdata as i8),
-                (B16, "16 bits", u32, u16, "short", {gfx6 = 26, gfx11 = 25}, vdata as i16),
-                (B32, "a word", u32, $T, "dword", {gfx6 = 28, gfx11 = 26}, vdata),
-                (B64, "two words", u64, $T, "dwordx2", {gfx6 = 29, gfx11 = 27}, vdata),
-                (B96, "three words", [u32; 3], $T, "dwordx3", {gfx6 = 31, gcn3_encoding = 30, gfx11 = 28}, vdata),
-                (B128, "four words", [u32; 4], $T, "dwordx4", {gfx6 = 30, gcn3_encoding = 31, gfx11 = 29}, vdata),
-                (D16HiB8, "a byte from the upper half", u32, Upper<u8>, "byte_d16_hi", {gfx9 = 25, gfx11 = 36},
-                    trunc(lshr(vdata, 16)) as i8),
-                (D16HiB16, "the upper half", u32, Upper<u16>, "short_d16_hi", {gfx9 = 27, gfx11 = 37},
-                    trunc(lshr(vdata, 16)) as i16),
+            for (Type, what, T, Part, HALF, old, opcodes, stored) in [
+                (B8, "a byte", u32, u8, LOWER_HALF, "byte", {gfx6 = 24}, vdata as i8),
+                (B16, "16 bits", u32, u16, LOWER_HALF, "short", {gfx6 = 26, gfx11 = 25}, vdata as i16),
+                (B32, "a word", u32, $T, {}, "dword", {gfx6 = 28, gfx11 = 26}, vdata),
+                (B64, "two words", u64, $T, {}, "dwordx2", {gfx6 = 29, gfx11 = 27}, vdata),
+                (B96, "three words", [u32; 3], $T, {}, "dwordx3", {gfx6 = 31, gcn3_encoding = 30, gfx11 = 28}, vdata),
+                (B128, "four words", [u32; 4], $T, {}, "dwordx4", {gfx6 = 30, gcn3_encoding = 31, gfx11 = 29}, vdata),
+                (D16HiB8, "a byte from the upper half", u32, Upper<u8>, UPPER_HALF, "byte_d16_hi",
+                    {gfx9 = 25, gfx11 = 36}, trunc(lshr(vdata, 16)) as i8),
+                (D16HiB16, "the upper half", u32, Upper<u16>, UPPER_HALF, "short_d16_hi",
+                    {gfx9 = 27, gfx11 = 37}, trunc(lshr(vdata, 16)) as i16),
             ] {
                 /// Stores {what}.
-                #[instruction(opcode($opcodes), formerly("{space}_store_{old}" = ..gfx11),
+                #[instruction(opcode($opcodes), formerly("{space}_store_{old}" = ..gfx11), classes($HALF),
                     semantics = |vdata: $Part| Store(vdata), $store)]
                 pub struct $Space Store $Type { ..$Store<$T> }
             }

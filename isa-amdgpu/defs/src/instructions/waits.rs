@@ -6,7 +6,7 @@ declare! {
     // Unless they say more, these only change when things happen.
     group(encoding = "SOPP", semantics = ()) {
         /// Idles for one cycle more than the immediate says.
-        #[instruction(opcode = 0, classes(FILLER))]
+        #[instruction(opcode = 0, classes(FILLER, NOP))]
         pub struct SNop { pub imm: Count }
         /// Sleeps for about 64 cycles times the immediate.
         #[instruction(opcode(gfx6 = 14, gfx11 = 3))]
@@ -18,7 +18,7 @@ declare! {
         #[instruction(opcode(gfx10 = 32, gfx11 = 4, gfx12 = none), formerly("s_inst_prefetch" = ..gfx11))]
         pub struct SSetInstPrefetchDistance { pub imm: Bits16 }
         /// Keeps other waves from coming between the instructions that follow.
-        #[instruction(opcode(gfx10 = 33, gfx11 = 5))]
+        #[instruction(opcode(gfx10 = 33, gfx11 = 5), classes(CLAUSE))]
         pub struct SClause { pub imm: Bits16 }
         /// Lets other waves run while the results that the next instructions need are not ready.
         #[instruction(opcode(gfx11 = 7))]
@@ -27,11 +27,12 @@ declare! {
         #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12))]
         pub struct SWaitcntDepctr { pub imm: Dependencies }
         /// Waits for memory operations.
-        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none),
+        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none), classes(WAITS),
             semantics = |processor| wait_packed(imm, processor))]
         pub struct SWaitcnt { pub imm: Waits }
         /// Waits until the wave has nothing outstanding.
-        #[instruction(opcode(gfx10 = 34, gfx11 = 10), semantics = wait(Stream::ALL.map(|stream| (stream, 0))))]
+        #[instruction(opcode(gfx10 = 34, gfx11 = 10), classes(WAITS),
+            semantics = wait(Stream::ALL.map(|stream| (stream, 0))))]
         pub struct SWaitIdle;
         /// Waits for an event, such as the wave's turn to export.
         #[instruction(opcode(gfx11 = 11, gfx1250_insts = none))]
@@ -51,37 +52,40 @@ declare! {
     #[instruction(encoding = "SOP1", opcode(gfx12 = 88), semantics = ())]
     pub struct SSleepVar { pub src0: ScalarSrc<u32> }
 
-    for (Counter, what, place, streams) in [
-        (Vscnt, "vector stores", 0, {}), (Vmcnt, "vector loads", 1, Stream::Loads), (Expcnt, "exports", 2, {}),
-        (Lgkmcnt, "LDS accesses, scalar loads and messages", 3, {Stream::Lds, Stream::Scalars}),
+    for (Counter, what, place, streams, COUNTERS) in [
+        (Vscnt, "vector stores", 0, {}, STORECNT), (Vmcnt, "vector loads", 1, Stream::Loads, LOADCNT),
+        (Expcnt, "exports", 2, {}, EXPCNT),
+        (Lgkmcnt, "LDS accesses, scalar loads and messages", 3, {Stream::Lds, Stream::Scalars}, {DSCNT, KMCNT}),
     ] {
         /// Waits until no more {what} are outstanding than the register and the immediate say.
         #[instruction(encoding = "SOPK", opcode(gfx10 = 23 + $place, gfx11 = 24 + $place, gfx12 = none),
-            semantics = |src0: u16| wait([$streams].map(|stream| (stream, add(src0, imm)))))]
+            classes(WAITS, $COUNTERS), semantics = |src0: u16| wait([$streams].map(|stream| (stream, add(src0, imm)))))]
         pub struct SWaitcnt $Counter { pub src0: CountRegister, pub imm: Bits16 }
     }
 
     for (Counter, what, opcode, stream, keys) in [
-        (Loadcnt, "vector loads", 64, Stream::Loads, {}), (Storecnt, "vector stores", 65, {}, {}),
-        (Samplecnt, "image samples", 66, {}, predicate = not(gfx1250_insts)),
-        (Bvhcnt, "ray intersections", 67, {}, predicate = not(gfx1250_insts)),
-        (Expcnt, "exports", 68, {}, predicate = not(gfx1250_insts)),
-        (Xcnt, "address translations", 69, {}, predicate = gfx1250_insts),
-        (Dscnt, "LDS accesses", 70, Stream::Lds, {}), (Kmcnt, "scalar loads and messages", 71, Stream::Scalars, {}),
+        (Loadcnt, "vector loads", 64, Stream::Loads, classes(LOADCNT)),
+        (Storecnt, "vector stores", 65, {}, classes(STORECNT)),
+        (Samplecnt, "image samples", 66, {}, { predicate = not(gfx1250_insts), classes(SAMPLECNT) }),
+        (Bvhcnt, "ray intersections", 67, {}, { predicate = not(gfx1250_insts), classes(BVHCNT) }),
+        (Expcnt, "exports", 68, {}, { predicate = not(gfx1250_insts), classes(EXPCNT) }),
+        (Xcnt, "address translations", 69, {}, { predicate = gfx1250_insts, classes(XCNT) }),
+        (Dscnt, "LDS accesses", 70, Stream::Lds, classes(DSCNT)),
+        (Kmcnt, "scalar loads and messages", 71, Stream::Scalars, classes(KMCNT)),
         (Asynccnt, "asynchronous copies", 74, {}, { predicate = gfx1250_insts, uses(ASYNCCNT), defs(ASYNCCNT) }),
         (Tensorcnt, "tensor copies", 75, {}, { predicate = gfx1250_insts, uses(TENSORCNT), defs(TENSORCNT) }),
     ] {
         /// Waits until no more {what} are outstanding than the immediate says.
-        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode),
+        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), classes(WAITS),
             semantics = wait([$stream].map(|stream| (stream, imm))), $keys)]
         pub struct SWait $Counter { pub imm: Bits16 }
     }
 
-    for (Counter, what, opcode, vector) in [
-        (Loadcnt, "loads", 72, (Stream::Loads, field(imm, 8, 6))), (Storecnt, "stores", 73, {}),
+    for (Counter, what, opcode, vector, COUNTER) in [
+        (Loadcnt, "loads", 72, (Stream::Loads, field(imm, 8, 6)), LOADCNT), (Storecnt, "stores", 73, {}, STORECNT),
     ] {
         /// Waits for vector {what} as the immediate's upper byte says, and for LDS accesses as its lower byte does.
-        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode),
+        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), classes(WAITS, $COUNTER, DSCNT),
             semantics = wait([(Stream::Lds, field(imm, 0, 6)), $vector]))]
         pub struct SWait $Counter Dscnt { pub imm: Bits16 }
     }
@@ -90,7 +94,7 @@ declare! {
     group(encoding = "SOPP") {
         /// Waits until every wave of the workgroup has come here.
         #[instruction(opcode(gfx6 = 10, gfx11 = 61, gfx12 = none), select = amdgcn::s_barrier(),
-            semantics = (Arrive(WORKGROUP), Await(WORKGROUP)))]
+            classes(BARRIER), semantics = (Arrive(WORKGROUP), Await(WORKGROUP)))]
         pub struct SBarrier;
         /// Waits until every member of a barrier has signalled it.
         #[instruction(opcode(gfx12 = 20), semantics = Await(imm as i16 as u32))]
@@ -107,13 +111,13 @@ declare! {
 
         group(uses(M0 = register(src0))) {
             /// Tells a barrier that the wave has arrived.
-            #[instruction(opcode = 78, semantics = Arrive(src0))]
+            #[instruction(opcode = 78, classes(BARRIER), semantics = Arrive(src0))]
             pub struct SBarrierSignal { pub src0: Barrier }
             /// Tells a barrier that the wave has arrived. SCC tells whether it was the first.
-            #[instruction(opcode = 79, uses(SCC), defs(SCC))]
+            #[instruction(opcode = 79, classes(BARRIER), uses(SCC), defs(SCC))]
             pub struct SBarrierSignalIsfirst { pub src0: Barrier }
             /// Reads how many members a barrier has, and how many have arrived.
-            #[instruction(opcode = 80)]
+            #[instruction(opcode = 80, classes(KMCNT))]
             pub struct SGetBarrierState { #[def] pub sdst: Sgpr<u32>, pub src0: Barrier }
             /// Makes the wave a member of a named barrier.
             #[instruction(opcode = 82)]

@@ -30,7 +30,7 @@ declare! {
         #[modifiers] pub neg_lo: FactorsNegLow, #[only(gfx11)] pub neg_hi: NegHigh, pub clamp: Clamp,
     }
 
-    group(encoding = "WMMA") {
+    group(encoding = "WMMA", classes(MATRIX)) {
         for (S, s, F, f, size, sums, factors, Modifiers, since, opcode) in [
             (F32, f32, F16, f16, 16x16x16, 8, 4, Signs, gfx11, 64),
             (F32, f32, Bf16, bf16, 16x16x16, 8, 4, Signs, gfx11, 65),
@@ -74,9 +74,9 @@ declare! {
         }
     }
 
-    group(encoding = "WMMA", predicate = gfx1250_insts) {
+    group(encoding = "WMMA", predicate = gfx1250_insts, classes(MATRIX, PASSES_8)) {
         /// A product of 16x16x4 in `f32`.
-        #[instruction(opcode = 93, name = "v_wmma_f32_16x16x4_f32")]
+        #[instruction(opcode = 93, name = "v_wmma_f32_16x16x4_f32", classes(SINGLE))]
         pub struct VWmmaF32X16x16x4F32 { ..Dense<Words<f32, 8>, [u32; 2]>, ..Reuse, ..Signs, pub neg_hi: SumNegHigh }
 
         for (S, s, F, f, sums, opcode) in [
@@ -93,19 +93,19 @@ declare! {
             ..Dense<Words<bf16, 4>, [u32; 8]>, pub src2: TileOrInline<Words<f32, 8>>, ..Reuse, ..Signs,
         }
         /// A product of 16x16x64 in bytes, summed in `i32`.
-        #[instruction(opcode = 114, name = "v_wmma_i32_16x16x64_iu8")]
+        #[instruction(opcode = 114, name = "v_wmma_i32_16x16x64_iu8", classes(PASSES_16))]
         pub struct VWmmaI32X16x16x64Iu8 { ..Dense<Words<i32, 8>, [u32; 8]>, ..Reuse, ..Signedness }
 
-        for (S, s, F, f, size, sums, Index, Modifiers, opcode) in [
-            (F32, f32, F16, f16, 16x16x64, 8, u32, FactorSigns, 101),
-            (F32, f32, Bf16, bf16, 16x16x64, 8, u32, FactorSigns, 102),
-            (F16, f16, F16, f16, 16x16x64, 4, u32, FactorSigns, 103),
-            (Bf16, bf16, Bf16, bf16, 16x16x64, 4, u32, FactorSigns, 104),
-            (Bf16f32, bf16f32, Bf16, bf16, 16x16x64, 8, u32, FactorSigns, 105),
-            (I32, i32, Iu8, iu8, 16x16x128, 8, u64, Signedness, 123),
+        for (S, s, F, f, size, sums, Index, Modifiers, opcode, PACE) in [
+            (F32, f32, F16, f16, 16x16x64, 8, u32, FactorSigns, 101, {}),
+            (F32, f32, Bf16, bf16, 16x16x64, 8, u32, FactorSigns, 102, {}),
+            (F16, f16, F16, f16, 16x16x64, 4, u32, FactorSigns, 103, {}),
+            (Bf16, bf16, Bf16, bf16, 16x16x64, 4, u32, FactorSigns, 104, {}),
+            (Bf16f32, bf16f32, Bf16, bf16, 16x16x64, 8, u32, FactorSigns, 105, {}),
+            (I32, i32, Iu8, iu8, 16x16x128, 8, u64, Signedness, 123, PASSES_16),
         ] {
             /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
-            #[instruction(opcode = $opcode, name = "v_swmmac_{s}_{size}_{f}")]
+            #[instruction(opcode = $opcode, name = "v_swmmac_{s}_{size}_{f}", classes($PACE))]
             pub struct VSwmmac $S X $size $F {
                 ..Sparse<[u32; $sums], [u32; 8], [u32; 16], $Index>,
                 #[modifiers] pub index_key: IndexKey, ..Reuse, ..$Modifiers,
@@ -141,17 +141,18 @@ declare! {
     }
 
     group(predicate = gfx1250_insts) {
-        for (F, f, size, elements, Operands, formats, opcode) in [
-            (F8f6f4, f8f6f4, 16x16x128, "floats of 8, 6 or 4 bits", AnyNarrow, {..Formats}, 51),
-            (F4, f4, 32x16x128, "floats of 4 bits", Nibbles, {}, 136),
+        for (F, f, size, elements, Operands, formats, opcode, PACE) in [
+            (F8f6f4, f8f6f4, 16x16x128, "floats of 8, 6 or 4 bits", AnyNarrow, {..Formats}, 51, PASSES_16),
+            (F4, f4, 32x16x128, "floats of 4 bits", Nibbles, {}, 136, PASSES_8),
         ] {
             /// A product of {size} in {elements}, summed in `f32`.
-            #[instruction(encoding = "WMMA", opcode = $opcode, name = "v_wmma_f32_{size}_{f}")]
+            #[instruction(encoding = "WMMA", opcode = $opcode, name = "v_wmma_f32_{size}_{f}", classes(MATRIX, $PACE))]
             pub struct VWmmaF32X $size $F { ..$Operands, $formats, ..SumSigns }
 
             for (Scale, scale, block, T) in [(Scale, scale, 32, u32), (Scale16, scale16, 16, u64)] {
                 /// A product of {size} in {elements}, with a scale for every {block} of them, summed in `f32`.
-                #[instruction(encoding = "WMMA_SCALE{block}", opcode = $opcode, name = "v_wmma_{scale}_f32_{size}_{f}")]
+                #[instruction(encoding = "WMMA_SCALE{block}", opcode = $opcode, name = "v_wmma_{scale}_f32_{size}_{f}",
+                    classes(MATRIX, $PACE))]
                 pub struct VWmma $Scale F32X $size $F { ..$Operands, ..Scales<$T>, $formats, ..Scaling, ..SumSigns }
             }
         }

@@ -70,7 +70,19 @@ operand_type! {
     pub struct Message(u16) = Kind { print: print_message, parse: parse_message, ..Kind::NUMBER };
 }
 
+impl Message {
+    /// Gives the wave's VGPRs back before its stores have finished, from gfx11 on.
+    pub const DEALLOC_VGPRS: Self = Self(3);
+}
+
 impl HardwareBits {
+    /// The number of MODE.
+    pub const MODE: u16 = 1;
+    /// The number of TRAPSTS, before gfx12.
+    pub const TRAP_STATUS: u16 = 3;
+    /// The numbers of the registers of gfx12 that hold status and exception flags.
+    pub const STATUSES: [u16; 4] = [2, 4, 17, 18];
+
     /// `width` bits of the register `id`, from the bit `offset` on.
     pub const fn new(id: u16, offset: u16, width: u16) -> Self {
         Self(id | offset << 6 | (width - 1) << 11)
