@@ -1,6 +1,7 @@
 //! The AMDGPU target of opsmith: code objects, listings and the back end.
 
 mod assembler;
+pub mod check;
 mod compile;
 mod disassembly;
 #[cfg(feature = "emulator")]

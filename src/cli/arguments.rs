@@ -37,15 +37,8 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
-    /// Reports every illegal line of PTX modules; with `--cpu`, as if that were their target
-    #[command(after_help = "Example: opsmith check --cpu sm_75 kernel.ptx")]
-    Check {
-        #[command(flatten)]
-        target: TargetOptions,
-        /// The files; `-` is standard input
-        #[arg(required = true, value_name = "FILE")]
-        inputs: Vec<PathBuf>,
-    },
+    /// Finds missing waits, hazards and descriptor faults in AMDGPU code, and illegal lines in PTX
+    Check(crate::check::Options),
     /// Prints the lowest target and version that PTX modules need, and the figures of each kernel
     #[command(after_help = "Example: opsmith stats kernel.ptx")]
     Stats {

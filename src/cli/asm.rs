@@ -38,6 +38,9 @@ pub struct Options {
     /// Add each instruction's bytes to the expanded source
     #[arg(long)]
     show_encoding: bool,
+    /// Put in the waits and nops that the code lacks
+    #[arg(long)]
+    insert_waits: bool,
     /// A further folder for `.include` to look in
     #[arg(short = 'I', value_name = "DIR")]
     include: Vec<PathBuf>,
@@ -71,7 +74,7 @@ enum Kind {
     Hex,
 }
 
-fn definition(text: &str) -> Result<(String, i64), String> {
+pub fn definition(text: &str) -> Result<(String, i64), String> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
     let mut cursor = Cursor::new(value);
     let value = cursor.integer().ok().filter(|_| cursor.at_end()).ok_or("the value must be an integer")?;
@@ -190,7 +193,11 @@ impl Options {
             ..Assembler::new(&AMDGPU, &header.target)
         };
         let mut dialect = Dialect::new(header);
-        let assembly = assembler.assemble(&mut dialect, source).map_err(Failure::InAssembly)?;
+        let assembly = match self.insert_waits {
+            true => amdgpu::ordering::assemble_mended(&assembler, &mut dialect, source),
+            false => assembler.assemble(&mut dialect, source),
+        };
+        let assembly = assembly.map_err(Failure::InAssembly)?;
         Ok(Part::Assembled(dialect.header(), assembly.into()))
     }
 }

@@ -27,7 +27,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Asm(options) => asm::run(&options),
         Command::Disasm(options) => options.run(),
         Command::Compile { target, emit, inputs, output } => compile::run(&target, emit, &inputs, output),
-        Command::Check { target, inputs } => check::run(&target, &inputs),
+        Command::Check(options) => options.run(),
         Command::Stats { inputs, output } => stats::run(&inputs, output),
         Command::Run(options) => run::run(options),
         Command::Features { cpu, adjustments } => {

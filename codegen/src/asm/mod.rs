@@ -5,6 +5,7 @@
 //! met.
 
 mod ahead;
+mod amend;
 mod conditions;
 mod dialect;
 mod directives;
@@ -31,6 +32,7 @@ use std::path::PathBuf;
 
 use opsmith_core::{Diagnostic, Isa, Target, Text};
 
+pub use self::amend::Amendment;
 pub use self::dialect::{Conventions, Dialect, Directive, Function, PlainDialect, Reference};
 pub use self::fault::{Fault, Note, Origin};
 pub use self::hex::{assemble_to_hex, disassemble_hex};
@@ -61,6 +63,8 @@ pub struct Assembler {
     pub relocates: bool,
     /// Whether to fill [`Assembly::instructions`].
     pub places_instructions: bool,
+    /// Changes to single instructions, in their order. They need `places_instructions`.
+    pub amendments: Vec<Amendment>,
     /// What to write into [`Assembly::transcript`], if anything.
     pub transcript: Option<Shown>,
 }
@@ -93,6 +97,10 @@ pub struct Placed {
     pub file: u32,
     /// The line in that file; for an instruction from a macro, the line in the macro's body.
     pub line: u32,
+    /// The column in that line.
+    pub column: u32,
+    /// How many bytes an [`Amendment`] has put before it.
+    pub inserted: u16,
 }
 
 impl Assembler {
@@ -106,6 +114,7 @@ impl Assembler {
             threads: None,
             relocates: true,
             places_instructions: false,
+            amendments: Vec::new(),
             transcript: None,
         }
     }

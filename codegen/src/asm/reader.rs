@@ -220,7 +220,8 @@ impl<'a> Reader<'a> {
                     return match self.macros.find(name) {
                         Some(called) => self.call(&called, start.offset(), cursor),
                         None if name.starts_with('.') => self.directive(name, start, cursor),
-                        None => self.instruction(start),
+                        None if self.options.amendments.is_empty() => self.instruction(start),
+                        None => self.amended_instruction(start),
                     };
                 }
             }
@@ -277,7 +278,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn instruction(&mut self, start: Cursor<'_>) -> Result<(), ParseError> {
+    pub fn instruction(&mut self, start: Cursor<'_>) -> Result<(), ParseError> {
         let known_terms = self.program.expressions.len();
         let names = Names::new(&mut self.program);
         let (inst, bytes) = self.parser.parse_from(start.within(&names))?;
@@ -294,8 +295,8 @@ impl<'a> Reader<'a> {
             }
         }
         if self.options.places_instructions {
-            let Site { file, line, .. } = program.trail.site(start.offset());
-            self.placed.push(Placed { location, size: bytes.len() as u8, file, line });
+            let Site { file, line, column } = program.trail.site(start.offset());
+            self.placed.push(Placed { location, size: bytes.len() as u8, file, line, column, inserted: 0 });
         }
         if let Some(transcript) = &mut self.transcript {
             transcript.instruction(inst, &bytes, start.remainder(), &program.fixups[first_fixup..], &program.target);

@@ -19,6 +19,13 @@ pub struct Location {
     pub offset: u64,
 }
 
+impl Location {
+    /// What sorts places by their section, and then by their offset.
+    pub fn key(self) -> (u32, u64) {
+        (self.section.0, self.offset)
+    }
+}
+
 /// What directives have said of a symbol.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attributes {

@@ -38,6 +38,8 @@ opsmith_core::members! { opsmith_core::Classes:
     JUMPS,
     /// Jumps, and keeps the address to come back to.
     CALLS,
+    /// Enters the trap handler, which need not come back.
+    TRAPS,
     /// Leaves the trap handler.
     RESUMES,
     /// Only lets time pass.

@@ -22,6 +22,8 @@ pub(super) struct Kernels {
     open: Option<Kernel>,
     /// Those that wait for later lines, each with the place of its descriptor.
     waiting: Vec<(Kernel, Location)>,
+    /// The name and the settings of each whose descriptor is made.
+    pub finished: Vec<(String, Settings)>,
 }
 
 const UNCLOSED: &str = "this has no `.end_amdhsa_kernel`";
@@ -66,14 +68,14 @@ impl Kernels {
         let location = kernel.place_descriptor(program).map_err(|why| ParseError::new(at, why))?;
         match kernel.given.iter().any(|(.., late)| late.is_some()) {
             true => self.waiting.push((kernel, location)),
-            false => kernel.fill_descriptor(location, program),
+            false => self.finished.push(kernel.fill_descriptor(location, program)),
         }
         Ok(())
     }
 
-    pub fn finish(self, program: &mut Program) {
-        self.open.into_iter().for_each(|unclosed| program.report(unclosed.origin, UNCLOSED));
-        self.waiting.into_iter().for_each(|(kernel, location)| kernel.fill_descriptor(location, program));
+    pub fn finish(&mut self, program: &mut Program) {
+        self.open.take().into_iter().for_each(|unclosed| program.report(unclosed.origin, UNCLOSED));
+        self.finished.extend(self.waiting.drain(..).map(|(kernel, location)| kernel.fill_descriptor(location, program)));
     }
 }
 
@@ -96,7 +98,7 @@ impl Kernel {
         Ok(location)
     }
 
-    fn fill_descriptor(mut self, location: Location, program: &mut Program) {
+    fn fill_descriptor(mut self, location: Location, program: &mut Program) -> (String, Settings) {
         for &(setting, origin, late) in &self.given {
             let Some(late) = late else { continue };
             let set =
@@ -112,5 +114,6 @@ impl Kernel {
                 program.report(given.map_or(self.origin, |&(_, origin, _)| origin), error);
             }
         }
+        (self.name, self.settings)
     }
 }

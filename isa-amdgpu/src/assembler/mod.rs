@@ -15,7 +15,7 @@ use opsmith_core::{Cursor, ParseError, Target};
 
 use self::kernels::Kernels;
 use crate::object::relocation::{self, Kind, Measure, Part};
-use crate::object::{Header, Metadata, ObjectFile, System};
+use crate::object::{Header, Metadata, ObjectFile, Settings, System};
 
 /// Assembles `source` into a relocatable object. For includes, definitions and transcripts, use an [`Assembler`] with a
 /// [`Dialect`].
@@ -64,6 +64,11 @@ impl Dialect {
     /// leaves open.
     pub fn header(&self) -> Header {
         self.header
+    }
+
+    /// What the source that was assembled last says of each kernel.
+    pub(crate) fn settings(&self) -> &[(String, Settings)] {
+        &self.kernels.finished
     }
 
     fn state_target(&mut self, cursor: &mut Cursor<'_>) -> Result<(), ParseError> {
@@ -188,6 +193,6 @@ impl asm::Dialect for Dialect {
     }
 
     fn finish(&mut self, program: &mut Program) {
-        std::mem::take(&mut self.kernels).finish(program);
+        self.kernels.finish(program);
     }
 }

@@ -77,7 +77,7 @@ fn processor(id: &str) -> &str {
 }
 
 /// Whether code for the target id `id` runs on `cpu`.
-fn runs_on(id: &str, cpu: &Target) -> bool {
+pub(crate) fn runs_on(id: &str, cpu: &Target) -> bool {
     let clashes = |setting: &str| match (setting.strip_suffix('+'), setting.strip_suffix('-')) {
         (Some(name), _) => cpu.setting(name) == Some(false),
         (_, name) => name.and_then(|name| cpu.setting(name)) == Some(true),

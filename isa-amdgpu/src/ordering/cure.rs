@@ -70,6 +70,11 @@ impl Cure {
         }
     }
 
+    /// Its instructions as assembly.
+    pub fn texts(self, target: &Target) -> Vec<String> {
+        self.instructions(target).iter().map(|inst| inst.to_text(target).to_string()).collect()
+    }
+
     /// Its instructions, with their forms chosen.
     pub fn instructions(self, target: &Target) -> Vec<Inst> {
         let mut instructions = match self {

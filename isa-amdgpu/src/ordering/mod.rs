@@ -5,11 +5,13 @@
 
 mod cure;
 mod hazards;
+mod insert;
 mod paths;
 mod profile;
 mod routine;
 mod touch;
 mod traits;
+pub(crate) mod units;
 mod waits;
 
 pub use opsmith_amdgpu_defs::counters::Flat;
@@ -17,7 +19,11 @@ use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::{Issue, Target};
 
 pub use self::hazards::{HAZARDS, Hazard};
-pub(crate) use self::paths::Analysis;
+pub use self::insert::assemble_mended;
+pub(crate) use self::cure::Cure;
+pub(crate) use self::paths::{Analysis, Need, Reason};
+pub(crate) use self::routine::Step;
+pub(crate) use self::touch::{File, Role, Span};
 
 /// Which way to lean where the code does not show what happens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

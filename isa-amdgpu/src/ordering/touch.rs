@@ -115,12 +115,16 @@ impl Span {
         Self { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
 
-    fn first_word(self) -> u16 {
+    pub fn end_word(self) -> u16 {
+        self.end.div_ceil(2)
+    }
+
+    pub fn first_word(self) -> u16 {
         self.start / 2
     }
 
     pub fn word_count(self) -> u16 {
-        self.end.div_ceil(2) - self.first_word()
+        self.end_word() - self.first_word()
     }
 
     /// A bit for each word, modulo 64. Spans whose footprints are disjoint do not overlap.

@@ -42,7 +42,7 @@ declare! {
         #[instruction(opcode(gfx10 = 31), classes(FILLER), semantics = Trap)]
         pub struct SCodeEnd;
         /// Enters the trap handler.
-        #[instruction(opcode(gfx6 = 18, gfx11 = 16), semantics = Trap)]
+        #[instruction(opcode(gfx6 = 18, gfx11 = 16), classes(TRAPS), semantics = Trap)]
         pub struct STrap { pub imm: Count }
     }
 

@@ -74,19 +74,26 @@ impl Descriptor {
 
     /// The value of a setting, or zero if the target lacks it. Counts of registers are what the hardware provides.
     pub fn get(&self, setting: Setting) -> u32 {
-        let Some(bits) = setting.bits(&self.target) else { return 0 };
         let defaults = || Settings::new(&self.target);
-        let Some(first) = bits.first.map(usize::from) else { return defaults().get(setting) };
-        let stored = u32::from_le_bytes(self.bytes.as_chunks().0[first / 32]) >> (first % 32) & bits.max();
+        let Some(stored) = self.stored(setting) else {
+            return if setting.exists_on(&self.target) { defaults().get(setting) } else { 0 };
+        };
         match setting {
             Setting::NextFreeVgpr => (stored + 1) * vgpr_granule(&self.target, self.wave_size() == 32),
             Setting::NextFreeSgpr if self.target.has::<condition!(gfx10..)>() => defaults().max_sgprs(),
             Setting::NextFreeSgpr => {
-                ((stored + 1) * SGPR_GRANULE - defaults().reserved_sgprs()).min(defaults().max_sgprs())
+                (self.sgprs_with_reserved() - defaults().reserved_sgprs()).min(defaults().max_sgprs())
             }
             Setting::AccumOffset => (stored + 1) * ACCUM_GRANULE,
             _ => stored,
         }
+    }
+
+    /// What a setting's bits hold, if it has any.
+    fn stored(&self, setting: Setting) -> Option<u32> {
+        let bits = setting.bits(&self.target)?;
+        let first = usize::from(bits.first?);
+        Some(u32::from_le_bytes(self.bytes.as_chunks().0[first / 32]) >> (first % 32) & bits.max())
     }
 
     fn store(&mut self, setting: Setting, value: u32) {
@@ -133,6 +140,16 @@ impl Descriptor {
             }
         }
         lines
+    }
+
+    /// Before gfx10: how many SGPRs a wave gets, with those that special registers take.
+    pub(crate) fn sgprs_with_reserved(&self) -> u32 {
+        (self.stored(Setting::NextFreeSgpr).unwrap_or(0) + 1) * SGPR_GRANULE
+    }
+
+    /// How many user SGPRs the settings ask for, whatever their stated count.
+    pub(crate) fn enabled_user_sgprs(&self) -> u32 {
+        USER_SGPRS.iter().map(|&(setting, sgprs)| self.get(setting) * sgprs).sum()
     }
 
     /// How many lanes a wave has.

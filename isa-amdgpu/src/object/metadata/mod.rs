@@ -126,9 +126,14 @@ impl Metadata {
         }
     }
 
+    /// What it says of each kernel.
+    pub(crate) fn kernel_entries(&self) -> impl Iterator<Item = &Value> {
+        self.0[KERNELS].as_array().into_iter().flatten()
+    }
+
     /// The symbol of each kernel's descriptor, and how to launch it.
     pub(super) fn launches(&self) -> impl Iterator<Item = Result<(&str, Launch), ObjectError>> {
-        self.0[KERNELS].as_array().into_iter().flatten().enumerate().map(|(index, kernel)| {
+        self.kernel_entries().enumerate().map(|(index, kernel)| {
             let symbol = kernel[".symbol"].as_str().ok_or(".symbol");
             let entry = symbol.and_then(|symbol| Ok((symbol, Launch::from_value(kernel)?)));
             entry.map_err(|key| fault!("entry {index} of the metadata's `{KERNELS}` lacks a sound `{key}`"))

@@ -1,0 +1,111 @@
+//! Finds missing waits, hazards, and descriptors that disagree with their code.
+
+mod finding;
+mod kernels;
+mod order;
+
+use std::io::{Read, Seek};
+
+use opsmith_codegen::asm::{Assembler, Fault, Source};
+use opsmith_core::Target;
+
+use self::finding::Scene;
+pub use self::finding::{Finding, Level, Line, Site};
+use crate::Dialect;
+use crate::disassembly::runs_on;
+use crate::object::{Container, Extent, ObjectError, ObjectFile, Settings, fault};
+use crate::ordering::Purpose;
+use crate::ordering::units::{Reader, units};
+
+/// What to check, and how closely.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// In a bundle or a library, check only the code objects that run on this.
+    pub cpu: Option<Target>,
+    /// Changes to the features of functions that are no kernel, such as `+wavefrontsize64`.
+    pub features: String,
+    /// Also list the waits that are stricter than the registers need.
+    pub hints: bool,
+}
+
+/// Checks one file after another.
+pub struct Checker {
+    options: Options,
+    readers: Vec<Reader>,
+}
+
+/// What only a source tells.
+#[derive(Default)]
+struct Written<'a> {
+    files: &'a [String],
+    /// In the order of their places.
+    instructions: &'a [opsmith_codegen::asm::Placed],
+    /// What each kernel's directives say.
+    settings: &'a [(String, Settings)],
+}
+
+impl Checker {
+    /// A checker with these options.
+    pub fn new(options: Options) -> Self {
+        Self { options, readers: Vec::new() }
+    }
+
+    /// Assembles a source, and checks its code. The findings name its lines.
+    pub fn source(&mut self, assembler: &Assembler, dialect: &mut Dialect, source: &Source<'_>) -> Result<Vec<Finding>, Vec<Fault>> {
+        let mut assembly = Assembler { places_instructions: true, ..assembler.clone() }.assemble(dialect, source)?;
+        assembly.instructions.sort_by_key(|placed| placed.location.key());
+        let written = Written { files: &assembly.files, instructions: &assembly.instructions, settings: dialect.settings() };
+        let file = ObjectFile::new(dialect.header(), assembly.object);
+        Ok(self.findings(&file, &file.header.target, &written))
+    }
+
+    /// Checks an object or a code object.
+    pub fn object(&mut self, file: &ObjectFile<'_>) -> Result<Vec<Finding>, ObjectError> {
+        // Functions run in the waves of the kernels that call them.
+        let target = file.kernels().first().map_or(file.header.target, |kernel| kernel.target);
+        let target = target.adjusted(&self.options.features).map_err(|error| ObjectError(error.0))?;
+        Ok(self.findings(file, &target, &Written::default()))
+    }
+
+    /// Checks an object, an offload bundle, or a library that embeds some.
+    pub fn file(&mut self, file: impl Read + Seek) -> Result<Vec<Finding>, ObjectError> {
+        let cpu = self.options.cpu;
+        let is_meant = |id: &str| cpu.is_none_or(|cpu| runs_on(id, &cpu));
+        let mut container = Container::open(file, is_meant)?;
+        let members = container.members().iter().map(|member| member.target.clone()).enumerate();
+        let members: Vec<_> = members.filter(|(_, id)| is_meant(id)).collect();
+        if let Some(cpu) = cpu.filter(|_| members.is_empty()) {
+            return Err(fault!("it holds no code for {cpu}"));
+        }
+        let mut findings = Vec::new();
+        for (index, id) in members {
+            let member = (!container.is_bare()).then(|| format!("{index}.{id}"));
+            let found = container.visit(index, Extent::Notes, |file| self.object(&file)).flatten();
+            let found = found.map_err(|why| if member.is_some() { fault!("code object {index}: {why}") } else { why })?;
+            findings.extend(found.into_iter().map(|finding| Finding { member: member.clone(), ..finding }));
+        }
+        Ok(findings)
+    }
+
+    fn findings(&mut self, file: &ObjectFile<'_>, target: &Target, written: &Written<'_>) -> Vec<Finding> {
+        let (kernels, metadata) = (file.kernels(), file.metadata());
+        let stated = kernels::Stated::new(metadata.as_ref().ok().and_then(Option::as_ref), written.settings);
+        let mut findings = stated.loose_ends(&kernels, metadata.as_ref().err());
+        for unit in units(file, &kernels, target) {
+            let first = findings.len();
+            let reader = Reader::for_target(&mut self.readers, &unit.target, Purpose::Report);
+            reader.read(file, &unit);
+            let mut scene = Scene { file, unit: &unit, written, reader, findings: &mut findings };
+            scene.check_order();
+            scene.check_end();
+            scene.check_kernel(&stated);
+            if self.options.hints {
+                let reader = Reader::for_target(&mut self.readers, &unit.target, Purpose::Mend);
+                reader.read(file, &unit);
+                Scene { file, unit: &unit, written, reader, findings: &mut findings }.give_hints();
+            }
+            findings[first..].sort_by_key(|finding| finding.site.as_ref().map(|site| site.address));
+        }
+        findings
+    }
+}

@@ -1,0 +1,113 @@
+//! Puts into words what the analysis finds in the order of the instructions.
+
+use opsmith_amdgpu_defs::classes;
+use opsmith_amdgpu_defs::counters::{Counter, Counts, Queue};
+
+use super::finding::{Finding, Level, Scene};
+use crate::ordering::{Cure, Entry, Need, Reason, Role};
+
+/// A longer path is shown by its first and last branches.
+const MAX_BRANCHES: usize = 16;
+
+fn quoted(lines: &[String]) -> String {
+    let runs = lines.chunk_by(|a, b| a == b).map(|run| match run {
+        [one] => format!("`{one}`"),
+        _ => format!("{} times `{}`", run.len(), run[0]),
+    });
+    runs.collect::<Vec<_>>().join(" and ")
+}
+
+impl Scene<'_> {
+    /// Reports missing waits and hazards.
+    pub fn check_order(&mut self) {
+        for need in self.reader.analysis.needs(self.unit.entry) {
+            let Need { step, reason, origin, span, role, .. } = need;
+            let (site, cause) = (self.site(step as usize), self.site(origin.step as usize));
+            let (there, cure) = (cause.seen_from(&site), need.cure.texts(&self.unit.target));
+            let verb = if matches!(role, Some(Role::Result | Role::ImpliedResult)) { "written" } else { "read" };
+            let (kind, what) = match reason {
+                Reason::Outstanding(queue) if queue.holds_sources() => {
+                    let what = if queue == Queue::Exports { "export" } else { "access" };
+                    ("missing-wait", format!("{span} is written here while the {what} at {there} may have yet to read it"))
+                }
+                Reason::Outstanding(_) if role.is_none() => {
+                    ("missing-wait", format!("the function returns while the load of {span} at {there} may be outstanding"))
+                }
+                Reason::Outstanding(_) | Reason::Entry => {
+                    ("missing-wait", format!("{span} is {verb} here while the load at {there} may be outstanding"))
+                }
+                Reason::Hazard(hazard) => {
+                    let subject = if role.is_some() { format!("{span} is {verb} here") } else { "this comes".into() };
+                    let producer = cause.text.split(' ').next().unwrap_or_default();
+                    (hazard.name, format!("{subject} too soon after the `{producer}` at {there}: {}", hazard.why))
+                }
+            };
+            let mut branches = self.reader.analysis.branches(origin);
+            if branches.len() > MAX_BRANCHES {
+                branches.drain(MAX_BRANCHES / 2..branches.len() - MAX_BRANCHES / 2);
+            }
+            let finding = Finding::new(kind, format!("{what}; add {}", quoted(&cure)));
+            let path = branches.into_iter().map(|branch| self.site(branch as usize)).collect();
+            let register = (!span.is_empty()).then(|| span.to_string());
+            self.report(step as usize, Finding { site: Some(site), cause: Some(cause), path, register, cure, ..finding });
+        }
+    }
+
+    /// Lists the waits that are stricter than the registers need. All of them can be loosened at once.
+    pub fn give_hints(&mut self) {
+        let (target, needed) = (self.unit.target, self.reader.analysis.loosest_counts(self.unit.entry).to_vec());
+        let mut is_prologue = self.unit.entry == Entry::Function;
+        for (index, needed) in needed.into_iter().enumerate() {
+            let step = self.reader.analysis.routine.steps[index];
+            is_prologue &= step.traits.is(classes::CONTROL);
+            if is_prologue || !step.traits.is(classes::WAITS) || step.counts == Counts::NONE {
+                continue;
+            }
+            // A wait for stores alone is never for a register.
+            let stores = step.counts.get(Counter::Store).filter(|_| step.counts.get(Counter::Load).is_none());
+            let loosest = stores.map_or(needed, |count| needed.until(Counter::Store, count)).on(&target);
+            if loosest != step.counts && loosest.and(step.counts) == step.counts {
+                let cure = Cure::Wait(loosest).texts(&target);
+                let message = match cure.is_empty() {
+                    true => "no register needs this wait; it can go, unless it orders memory".into(),
+                    false => format!("the registers need only {}, unless this wait orders memory", quoted(&cure)),
+                };
+                self.report(index, Finding { level: Level::Hint, cure, ..Finding::new("strict-wait", message) });
+            }
+        }
+    }
+
+    /// Reports a kernel or a function that can run past its last instruction.
+    pub fn check_end(&mut self) {
+        let steps = &self.reader.analysis.routine.steps;
+        let (mut is_reached, mut starts) = (vec![false; steps.len()], vec![(0, 0)]);
+        let mut escape = None;
+        while let Some((mut at, mut from)) = starts.pop().filter(|_| self.unit.name.is_some()) {
+            loop {
+                let Some(step) = steps.get(at).filter(|step| step.desc.is_some()) else {
+                    // A trap, or a call that never returns, may come last.
+                    let is_final = steps[from].traits.is(classes::CALLS | classes::TRAPS);
+                    escape = escape.or((!is_final).then_some((from, at)));
+                    break;
+                };
+                if std::mem::replace(&mut is_reached[at], true) {
+                    break;
+                }
+                from = if step.traits.is(classes::FILLER) { from } else { at };
+                starts.extend(step.goal.map(|goal| (goal as usize, at)));
+                if !step.goes_on() {
+                    break;
+                }
+                at += 1;
+            }
+        }
+        let Some((last, next)) = escape else { return };
+        let what = if self.unit.kernel.is_some() { "kernel" } else { "function" };
+        let message = match next < steps.len() {
+            true => format!("after this the {what} can run into a word that is no instruction"),
+            false => format!("after this the {what} can run off its end"),
+        };
+        let cure = if self.unit.kernel.is_some() { "; add `s_endpgm` there" } else { "; return there" };
+        self.report(last, Finding::new("runs-off-end", message + cure));
+    }
+}
