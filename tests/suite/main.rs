@@ -9,6 +9,7 @@ mod images;
 mod implicit;
 mod lone_struct;
 mod names;
+mod ordering;
 mod reference;
 mod reported;
 mod round_trip;
