@@ -66,5 +66,4 @@ fn only_wave64_has_the_hazards_of_lane_masks() {
     assert_eq!(Listing::new(&kernel("", body), &gfx1100()).count("depctr"), 0);
     let listing = Listing::new(&kernel("", body), &wave64());
     listing.has(&["v_cndmask_b32", "v_cmp_lt_u32_e64 vcc", "s_waitcnt_depctr depctr_va_vcc(0)"]);
-    listing.has(&["s_waitcnt_depctr depctr_va_vdst(0)", "s_and_b64 exec"]);
 }

@@ -110,6 +110,16 @@ pub(super) struct Meeting<'a> {
     pub target: &'a Target,
 }
 
+/// Who must touch the producer's register.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sharing {
+    Nothing,
+    /// The consumer, which must also touch the VGPR of any later link that writes one.
+    Consumer,
+    /// The second link.
+    Link,
+}
+
 /// A way by which an instruction can come too soon after another.
 pub struct Hazard {
     /// A short name, for tools.
@@ -125,8 +135,7 @@ pub struct Hazard {
     /// The producer, and any instructions that must come between it and the consumer.
     pub(super) links: &'static [Link],
     pub(super) consumer: Act,
-    /// Whether the consumer must touch the producer's register, and the one of each link that writes a VGPR.
-    pub(super) shares: bool,
+    pub(super) sharing: Sharing,
     /// Whether the danger ends when the register is written again.
     pub(super) is_transient: bool,
     /// How much of the first gap is needed, if not all.
@@ -154,7 +163,7 @@ impl Hazard {
             priming: None,
             links,
             consumer,
-            shares: true,
+            sharing: Sharing::Consumer,
             is_transient: false,
             distance: None,
             cure: Cure::Nops(0),
@@ -167,7 +176,11 @@ impl Hazard {
     }
 
     pub(super) const fn whatever_the_registers(self) -> Self {
-        Self { shares: false, ..self }
+        Self { sharing: Sharing::Nothing, ..self }
+    }
+
+    pub(super) const fn shared_with_link(self) -> Self {
+        Self { sharing: Sharing::Link, ..self }
     }
 
     pub(super) const fn until_overwritten(self) -> Self {

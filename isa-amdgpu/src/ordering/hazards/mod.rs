@@ -8,7 +8,7 @@ use opsmith_core::Target;
 use rustc_hash::FxHashMap;
 
 pub use self::language::Hazard;
-use self::language::{Act, GAPS, Gap, Link, Meeting, Priming};
+use self::language::{Act, GAPS, Gap, Link, Meeting, Priming, Sharing};
 pub use self::table::HAZARDS;
 use super::Purpose;
 use super::cure::Cure;
@@ -100,7 +100,7 @@ impl Rules {
         let met = reactions.iter().fold(0, |met, &number| met | self.reaction(number).meets);
         let is_wanted = |&first: &usize| {
             let hazard = self.stages[first].hazard;
-            (has_unseen_users && hazard.shares) || met >> (first + hazard.links.len() - 1) & 1 == 1
+            (has_unseen_users && hazard.sharing == Sharing::Consumer) || met >> (first + hazard.links.len() - 1) & 1 == 1
         };
         self.wanted = members(self.first).filter(is_wanted).fold(0, |set, first| set | 1 << first);
     }
@@ -180,7 +180,8 @@ impl Dangers {
                 report(Violation { hazard, origin: danger.origin, span, role, cure });
             };
             let meets = reaction.meets >> danger.stage & 1 == 1;
-            if (leaves && hazard.shares) || (meets && !hazard.shares) {
+            let is_certain = if hazard.sharing == Sharing::Consumer { leaves } else { meets };
+            if is_certain {
                 violate(danger.lacking[0], danger.span, None);
                 continue;
             }
@@ -219,7 +220,7 @@ impl Dangers {
         for number in members(reaction.starts & rules.wanted) {
             let Stage { hazard, act, gaps, .. } = rules.stages[number];
             let danger = Danger { stage: number as u8, lacking: lengths(gaps), span: Span::NONE, second: Span::NONE, origin };
-            if !hazard.shares {
+            if hazard.sharing == Sharing::Nothing {
                 self.add(danger, routine, rules);
                 continue;
             }
@@ -249,9 +250,11 @@ impl Dangers {
             if (reaction.meets & !rules.last) >> number & 1 == 1 {
                 let next = &rules.stages[usize::from(number) + 1];
                 let lacking = if next.inherits { danger.lacking } else { lengths(next.gaps) };
-                let written = touches.iter().find(|it| it.file == File::Vgpr && next.act.kinds.intersects(it.kind()));
-                let second = written.map_or(danger.second, |touch| touch.span);
-                advanced.push(Danger { stage: number + 1, lacking, second, ..*danger });
+                let mut own = touches.iter().filter(|touch| next.act.kinds.intersects(touch.kind()));
+                let second = own.clone().find(|touch| touch.file == File::Vgpr).map_or(danger.second, |it| it.span);
+                if stage.hazard.sharing != Sharing::Link || own.any(|touch| touch.span.overlaps(danger.span)) {
+                    advanced.push(Danger { stage: number + 1, lacking, second, ..*danger });
+                }
             }
             !danger.lacking.contains(&0)
         });

@@ -139,6 +139,9 @@ pub static HAZARDS: &[Hazard] = &[
     row!("vmem-replay-after-store", [all(xnack_support, ..gfx10)]:
         VMEM.and(STORES).reading(VECTORS), [one(ANY.except(VMEM)), states(5)]; VMEM.and(RETURNS), [] => VMEM.writing(VECTORS))
         .with_replay().because("after a page fault, adjacent accesses are replayed together", LLVM),
+    row!("vmem-replay-after-pair", [all(xnack_support, ..gfx10)]:
+        VMEM.and(STORES).reading(VECTORS), [one(ANY.except(VMEM)), states(5)]; VMEM.writing(VECTORS), [] => VMEM)
+        .shared_with_link().with_replay().because("after a page fault, adjacent accesses are replayed together", LLVM),
 
     // CDNA 1.
     row!("cdna1-exec-to-matrix", [all(mai_insts, not(gfx90a_insts))]: VALU.writing(&[Exec]), [states(4)] => VALU.writing(&[Agpr]))
