@@ -95,8 +95,10 @@ impl Options {
         if is_binary(&input.bytes) && !is_for_ptx {
             return checker.file(Cursor::new(&input.bytes)).map_err(|error| in_file(&error));
         }
-        let stated = self.target.cpu.is_none().then(|| amdgpu::stated_header(&Source::new(name, &input.bytes))).flatten();
-        let is_named_assembly = path.extension().is_some_and(|it| ["s", "asm"].iter().any(|own| it.eq_ignore_ascii_case(own)));
+        let stated =
+            self.target.cpu.is_none().then(|| amdgpu::stated_header(&Source::new(name, &input.bytes))).flatten();
+        let is_named_assembly =
+            path.extension().is_some_and(|it| ["s", "asm"].iter().any(|own| it.eq_ignore_ascii_case(own)));
         if is_for_ptx || !(self.target.cpu.is_some() || stated.is_some() || is_named_assembly) {
             let checked = nvptx::check(&input.bytes, self.target.if_any()?.as_ref());
             return checked.map(|()| Vec::new()).map_err(|faults| Failure::in_text(input, faults));
@@ -112,7 +114,11 @@ impl Options {
             ..Assembler::new(&AMDGPU, &header.target)
         };
         // Only a source that is opened by its path finds the files beside it.
-        let source = if is_plain { Source::open(path).map_err(|error| in_file(&error))? } else { Source::new(name, &input.bytes) };
+        let source = if is_plain {
+            Source::open(path).map_err(|error| in_file(&error))?
+        } else {
+            Source::new(name, &input.bytes)
+        };
         checker.source(&assembler, &mut Dialect::new(header), &source).map_err(Failure::InAssembly)
     }
 }

@@ -65,8 +65,14 @@ impl Assembly {
     pub fn with_inserted(&self) -> Vec<Placed> {
         const WORD: u8 = 4;
         let each = |&placed: &Placed| {
-            let starts = (placed.location.offset - u64::from(placed.inserted)..placed.location.offset).step_by(WORD.into());
-            let word = move |offset| Placed { location: Location { offset, ..placed.location }, size: WORD, inserted: 0, ..placed };
+            let starts =
+                (placed.location.offset - u64::from(placed.inserted)..placed.location.offset).step_by(WORD.into());
+            let word = move |offset| Placed {
+                location: Location { offset, ..placed.location },
+                size: WORD,
+                inserted: 0,
+                ..placed
+            };
             starts.map(word).chain([Placed { inserted: 0, ..placed }])
         };
         self.instructions.iter().flat_map(each).collect()

@@ -75,7 +75,8 @@ impl Kernels {
 
     pub fn finish(&mut self, program: &mut Program) {
         self.open.take().into_iter().for_each(|unclosed| program.report(unclosed.origin, UNCLOSED));
-        self.finished.extend(self.waiting.drain(..).map(|(kernel, location)| kernel.fill_descriptor(location, program)));
+        self.finished
+            .extend(self.waiting.drain(..).map(|(kernel, location)| kernel.fill_descriptor(location, program)));
     }
 }
 

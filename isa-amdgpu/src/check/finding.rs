@@ -5,6 +5,7 @@ use std::fmt;
 use super::Written;
 use crate::object::ObjectFile;
 use crate::object::spelling::shown;
+use crate::ordering::Step;
 use crate::ordering::units::{Reader, Unit};
 
 /// How much a [`Finding`] matters.
@@ -119,13 +120,21 @@ pub(super) struct Scene<'a> {
     pub written: &'a Written<'a>,
     pub reader: &'a mut Reader,
     pub findings: &'a mut Vec<Finding>,
+    /// For each step, whether branches lead to it from the start.
+    pub is_reached: Vec<bool>,
 }
 
 impl Scene<'_> {
+    /// The steps that are reached, each with its number.
+    pub fn steps(&self) -> impl Iterator<Item = (usize, &Step)> {
+        self.reader.analysis.routine.steps.iter().enumerate().filter(|&(index, _)| self.is_reached[index])
+    }
+
     pub fn site(&mut self, step: usize) -> Site {
         let (section, offset) = (&self.file.object[self.unit.section], self.reader.offsets[step]);
         let decoded = self.reader.decoder.decode(&section.bytes[offset..]);
-        let text = decoded.map_or_else(|_| "<no instruction>".into(), |(inst, _)| inst.to_text(&self.unit.target).to_string());
+        let text =
+            decoded.map_or_else(|_| "<no instruction>".into(), |(inst, _)| inst.to_text(&self.unit.target).to_string());
         // An instruction that is given as data goes by the line before it.
         let key = (self.unit.section.0, offset as u64);
         let before = self.written.instructions.partition_point(|placed| placed.location.key() <= key);

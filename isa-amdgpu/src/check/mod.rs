@@ -51,10 +51,16 @@ impl Checker {
     }
 
     /// Assembles a source, and checks its code. The findings name its lines.
-    pub fn source(&mut self, assembler: &Assembler, dialect: &mut Dialect, source: &Source<'_>) -> Result<Vec<Finding>, Vec<Fault>> {
+    pub fn source(
+        &mut self,
+        assembler: &Assembler,
+        dialect: &mut Dialect,
+        source: &Source<'_>,
+    ) -> Result<Vec<Finding>, Vec<Fault>> {
         let mut assembly = Assembler { places_instructions: true, ..assembler.clone() }.assemble(dialect, source)?;
         assembly.instructions.sort_by_key(|placed| placed.location.key());
-        let written = Written { files: &assembly.files, instructions: &assembly.instructions, settings: dialect.settings() };
+        let written =
+            Written { files: &assembly.files, instructions: &assembly.instructions, settings: dialect.settings() };
         let file = ObjectFile::new(dialect.header(), assembly.object);
         Ok(self.findings(&file, &file.header.target, &written))
     }
@@ -81,7 +87,8 @@ impl Checker {
         for (index, id) in members {
             let member = (!container.is_bare()).then(|| format!("{index}.{id}"));
             let found = container.visit(index, Extent::Notes, |file| self.object(&file)).flatten();
-            let found = found.map_err(|why| if member.is_some() { fault!("code object {index}: {why}") } else { why })?;
+            let found =
+                found.map_err(|why| if member.is_some() { fault!("code object {index}: {why}") } else { why })?;
             findings.extend(found.into_iter().map(|finding| Finding { member: member.clone(), ..finding }));
         }
         Ok(findings)
@@ -95,14 +102,16 @@ impl Checker {
             let first = findings.len();
             let reader = Reader::for_target(&mut self.readers, &unit.target, Purpose::Report);
             reader.read(file, &unit);
-            let mut scene = Scene { file, unit: &unit, written, reader, findings: &mut findings };
-            scene.check_order();
+            let mut scene =
+                Scene { file, unit: &unit, written, reader, findings: &mut findings, is_reached: Vec::new() };
             scene.check_end();
+            scene.check_order();
             scene.check_kernel(&stated);
             if self.options.hints {
                 let reader = Reader::for_target(&mut self.readers, &unit.target, Purpose::Mend);
                 reader.read(file, &unit);
-                Scene { file, unit: &unit, written, reader, findings: &mut findings }.give_hints();
+                Scene { file, unit: &unit, written, reader, findings: &mut findings, is_reached: Vec::new() }
+                    .give_hints();
             }
             findings[first..].sort_by_key(|finding| finding.site.as_ref().map(|site| site.address));
         }

@@ -4,7 +4,7 @@ use opsmith_amdgpu_defs::classes;
 use opsmith_amdgpu_defs::counters::{Counter, Counts, Queue};
 
 use super::finding::{Finding, Level, Scene};
-use crate::ordering::{Cure, Entry, Need, Reason, Role};
+use crate::ordering::{Cure, Entry, Need, Reason, Role, Step};
 
 /// A longer path is shown by its first and last branches.
 const MAX_BRANCHES: usize = 16;
@@ -20,7 +20,11 @@ fn quoted(lines: &[String]) -> String {
 impl Scene<'_> {
     /// Reports missing waits and hazards.
     pub fn check_order(&mut self) {
-        for need in self.reader.analysis.needs(self.unit.entry) {
+        // What no branch leads to is padding or data, unless a computed jump may.
+        let has_computed_jump = self.reader.analysis.routine.steps.iter().any(Step::leaves);
+        let mut needs = self.reader.analysis.needs(self.unit.entry);
+        needs.retain(|need| has_computed_jump || self.is_reached[need.origin.step as usize]);
+        for need in needs {
             let Need { step, reason, origin, span, role, .. } = need;
             let (site, cause) = (self.site(step as usize), self.site(origin.step as usize));
             let (there, cure) = (cause.seen_from(&site), need.cure.texts(&self.unit.target));
@@ -28,11 +32,15 @@ impl Scene<'_> {
             let (kind, what) = match reason {
                 Reason::Outstanding(queue) if queue.holds_sources() => {
                     let what = if queue == Queue::Exports { "export" } else { "access" };
-                    ("missing-wait", format!("{span} is written here while the {what} at {there} may have yet to read it"))
+                    (
+                        "missing-wait",
+                        format!("{span} is written here while the {what} at {there} may have yet to read it"),
+                    )
                 }
-                Reason::Outstanding(_) if role.is_none() => {
-                    ("missing-wait", format!("the function returns while the load of {span} at {there} may be outstanding"))
-                }
+                Reason::Outstanding(_) if role.is_none() => (
+                    "missing-wait",
+                    format!("the function returns while the load of {span} at {there} may be outstanding"),
+                ),
                 Reason::Outstanding(_) | Reason::Entry => {
                     ("missing-wait", format!("{span} is {verb} here while the load at {there} may be outstanding"))
                 }
@@ -49,7 +57,10 @@ impl Scene<'_> {
             let finding = Finding::new(kind, format!("{what}; add {}", quoted(&cure)));
             let path = branches.into_iter().map(|branch| self.site(branch as usize)).collect();
             let register = (!span.is_empty()).then(|| span.to_string());
-            self.report(step as usize, Finding { site: Some(site), cause: Some(cause), path, register, cure, ..finding });
+            self.report(
+                step as usize,
+                Finding { site: Some(site), cause: Some(cause), path, register, cure, ..finding },
+            );
         }
     }
 
@@ -77,12 +88,14 @@ impl Scene<'_> {
         }
     }
 
-    /// Reports a kernel or a function that can run past its last instruction.
+    /// Reports a kernel or a function that can run past its last instruction, and notes which steps can run at all.
     pub fn check_end(&mut self) {
         let steps = &self.reader.analysis.routine.steps;
-        let (mut is_reached, mut starts) = (vec![false; steps.len()], vec![(0, 0)]);
-        let mut escape = None;
-        while let Some((mut at, mut from)) = starts.pop().filter(|_| self.unit.name.is_some()) {
+        // Code without a name may be entered anywhere.
+        let is_named = self.unit.name.is_some();
+        self.is_reached = vec![!is_named; steps.len()];
+        let (mut starts, mut escape) = (Vec::from_iter(is_named.then_some((0, 0))), None);
+        while let Some((mut at, mut from)) = starts.pop() {
             loop {
                 let Some(step) = steps.get(at).filter(|step| step.desc.is_some()) else {
                     // A trap, or a call that never returns, may come last.
@@ -90,7 +103,7 @@ impl Scene<'_> {
                     escape = escape.or((!is_final).then_some((from, at)));
                     break;
                 };
-                if std::mem::replace(&mut is_reached[at], true) {
+                if std::mem::replace(&mut self.is_reached[at], true) {
                     break;
                 }
                 from = if step.traits.is(classes::FILLER) { from } else { at };

@@ -18,7 +18,7 @@ use crate::object::ObjectFile;
 use crate::object::relocation::{KINDS, Measure};
 
 /// Putting instructions in can take away padding that served as a distance, and can make a constant a literal.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 16;
 
 /// An operand that holds a distance from the program counter.
 struct Pointer {
@@ -48,7 +48,11 @@ struct Round {
 ///
 /// It leans to the safe side: a flat access may go to LDS, an indexed register may be any, a call or a return waits for
 /// everything, and a barrier waits for LDS. The order of other memory is left to the source.
-pub fn assemble_mended(assembler: &Assembler, dialect: &mut Dialect, source: &Source<'_>) -> Result<Assembly, Vec<Fault>> {
+pub fn assemble_mended(
+    assembler: &Assembler,
+    dialect: &mut Dialect,
+    source: &Source<'_>,
+) -> Result<Assembly, Vec<Fault>> {
     let (mut readers, mut amendments) = (Vec::new(), BTreeMap::<usize, Amendment>::new());
     let mut first: Option<Round> = None;
     for _ in 0..MAX_ROUNDS {
@@ -58,7 +62,11 @@ pub fn assemble_mended(assembler: &Assembler, dialect: &mut Dialect, source: &So
         let original = first.as_ref().unwrap_or(&round);
         let line = |placed: &Placed| (placed.file, placed.line);
         if !original.assembly.instructions.iter().map(line).eq(round.assembly.instructions.iter().map(line)) {
-            return Err(fault(source.name(), None, "waits cannot be put in: which lines are assembled depends on sizes"));
+            return Err(fault(
+                source.name(),
+                None,
+                "waits cannot be put in: which lines are assembled depends on sizes",
+            ));
         }
         let corrections: Vec<_> = (original.pointers.iter())
             .filter_map(|(&number, old)| {
@@ -72,12 +80,18 @@ pub fn assemble_mended(assembler: &Assembler, dialect: &mut Dialect, source: &So
             assembly.instructions.retain(|_| assembler.places_instructions);
             return Ok(assembly);
         }
+        // While a branch leads astray, the analysis follows paths that do not exist.
+        let missing = if corrections.is_empty() { &round.missing[..] } else { &[] };
         for (instruction, operand, addend) in corrections {
             let amendment = amendments.entry(instruction).or_insert_with(|| Amendment::of(instruction));
             (amendment.operand, amendment.addend) = (operand, amendment.addend + addend);
         }
-        for (instruction, lines) in &round.missing {
-            amendments.entry(*instruction).or_insert_with(|| Amendment::of(*instruction)).before.extend_from_slice(lines);
+        for (instruction, lines) in missing {
+            amendments
+                .entry(*instruction)
+                .or_insert_with(|| Amendment::of(*instruction))
+                .before
+                .extend_from_slice(lines);
         }
         first = first.or(Some(round));
     }
@@ -91,7 +105,12 @@ fn fault(file: &str, at: Option<&Placed>, message: impl Into<String>) -> Vec<Fau
 }
 
 impl Round {
-    fn new(assembly: Assembly, dialect: &Dialect, target: &Target, readers: &mut Vec<Reader>) -> Result<Self, Vec<Fault>> {
+    fn new(
+        assembly: Assembly,
+        dialect: &Dialect,
+        target: &Target,
+        readers: &mut Vec<Reader>,
+    ) -> Result<Self, Vec<Fault>> {
         let mut order: Vec<_> = (0..assembly.instructions.len()).collect();
         order.sort_by_key(|&number| assembly.instructions[number].location.key());
         let mut this = Self { assembly, order, missing: Vec::new(), pointers: BTreeMap::new() };
@@ -103,20 +122,30 @@ impl Round {
                 let offset = reader.offsets[need.step as usize] as i64;
                 let lines = need.cure.texts(&unit.target);
                 match this.last_from(unit.section, offset) {
-                    Some((number, placed)) if placed.location.offset as i64 == offset => this.missing.push((number, lines)),
+                    Some((number, placed)) if placed.location.offset as i64 == offset => {
+                        this.missing.push((number, lines))
+                    }
                     // Between the last instruction of the source and the next symbol lies only data.
                     _ if !this.has_instruction(unit.section, reader.offsets[need.origin.step as usize]) => {}
                     near => {
                         let name = &this.assembly.files[near.map_or(0, |(_, placed)| placed.file as usize)];
-                        let message = format!("an instruction after this is given as data, and needs `{}` before it", lines.join("`, `"));
+                        let message = format!(
+                            "an instruction after this is given as data, and needs `{}` before it",
+                            lines.join("`, `")
+                        );
                         return Err(fault(name, near.map(|(_, placed)| placed), message));
                     }
                 }
             }
             for reference in &reader.references {
                 let start = reference.instruction;
-                let Some((number, _)) = this.last_from(unit.section, start as i64).filter(|_| this.has_instruction(unit.section, start)) else { continue };
-                let (operand, share, is_backward, base) = (reference.operand, reference.share, reference.is_backward, reference.base as i64);
+                let Some((number, _)) =
+                    this.last_from(unit.section, start as i64).filter(|_| this.has_instruction(unit.section, start))
+                else {
+                    continue;
+                };
+                let (operand, share, is_backward, base) =
+                    (reference.operand, reference.share, reference.is_backward, reference.base as i64);
                 let (section, goal, distance) = (Some(unit.section), reference.goal, reference.goal.wrapping_sub(base));
                 let mut pointer = Pointer { operand, share, is_backward, section, goal, lag: None, distance };
                 if let Some(relocation) = relocation_in(&file, &unit, reference) {
@@ -127,13 +156,19 @@ impl Round {
                     let lag = relocation.offset as i64 - base;
                     let (section, start) = match relocation.symbol.map(|symbol| file.object[symbol].place) {
                         Some(Place::Section(id, start))
-                            if measure == Some(Measure::Distance) && file.object[id].flags.contains(SectionFlags::EXECUTE) =>
+                            if measure == Some(Measure::Distance)
+                                && file.object[id].flags.contains(SectionFlags::EXECUTE) =>
                         {
                             (Some(id), start as i64)
                         }
                         _ => (None, 0),
                     };
-                    pointer = Pointer { section, goal: start.wrapping_add(relocation.addend).wrapping_sub(lag), lag: Some(lag), ..pointer };
+                    pointer = Pointer {
+                        section,
+                        goal: start.wrapping_add(relocation.addend).wrapping_sub(lag),
+                        lag: Some(lag),
+                        ..pointer
+                    };
                 } else if share == Share::High {
                     continue;
                 }
@@ -168,7 +203,8 @@ impl Round {
         let end = |placed: &Placed| placed.location.offset as i64 + i64::from(placed.size);
         let now = |number: usize| &self.assembly.instructions[number];
         let ending = original.last_from(section, offset.saturating_sub(1)).filter(|(_, placed)| end(placed) == offset);
-        let starting = original.last_from(section, offset).filter(|(_, placed)| placed.location.offset as i64 == offset);
+        let starting =
+            original.last_from(section, offset).filter(|(_, placed)| placed.location.offset as i64 == offset);
         let low = ending.map(|(number, _)| end(now(number)));
         let high = starting.map(|(number, _)| now(number).location.offset as i64 - i64::from(now(number).inserted));
         Some(low.or(high)?..=high.or(low)?)
@@ -176,18 +212,21 @@ impl Round {
 
     /// What must be added to a pointer's operand, beyond what is `corrected` already, to make it mean what it did.
     fn correction(&self, original: &Self, old: &Pointer, new: &Pointer, corrected: i64) -> Option<i64> {
-        let bytes = match (old.section.map(|section| (section, self.moved(original, section, old.goal))), old.lag.zip(new.lag)) {
-            (None, _) => old.goal.wrapping_sub(new.goal),
-            (Some((_, Some(range))), _) => new.goal.clamp(*range.start(), *range.end()).wrapping_sub(new.goal),
-            // The rest lead to data among the code. Its symbol has moved with it, and a number has not.
-            (_, Some((old_lag, new_lag))) => new_lag - old_lag - corrected,
-            (Some((section, None)), None) if new.distance == old.distance || corrected != 0 => {
-                let (number, placed) = original.last_from(section, old.goal)?;
-                let shift = self.assembly.instructions[number].location.offset as i64 - placed.location.offset as i64;
-                old.goal.wrapping_add(shift).wrapping_sub(new.goal)
-            }
-            _ => 0,
-        };
+        let bytes =
+            match (old.section.map(|section| (section, self.moved(original, section, old.goal))), old.lag.zip(new.lag))
+            {
+                (None, _) => old.goal.wrapping_sub(new.goal),
+                (Some((_, Some(range))), _) => new.goal.clamp(*range.start(), *range.end()).wrapping_sub(new.goal),
+                // The rest lead to data among the code. Its symbol has moved with it, and a number has not.
+                (_, Some((old_lag, new_lag))) => new_lag - old_lag - corrected,
+                (Some((section, None)), None) if new.distance == old.distance || corrected != 0 => {
+                    let (number, placed) = original.last_from(section, old.goal)?;
+                    let shift =
+                        self.assembly.instructions[number].location.offset as i64 - placed.location.offset as i64;
+                    old.goal.wrapping_add(shift).wrapping_sub(new.goal)
+                }
+                _ => 0,
+            };
         let units = if old.share == Share::Words { bytes / WORD as i64 } else { bytes };
         (units != 0).then_some(if old.is_backward { units.wrapping_neg() } else { units })
     }

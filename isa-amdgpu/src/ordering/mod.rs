@@ -18,9 +18,9 @@ pub use opsmith_amdgpu_defs::counters::Flat;
 use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::{Issue, Target};
 
+pub(crate) use self::cure::Cure;
 pub use self::hazards::{HAZARDS, Hazard};
 pub use self::insert::assemble_mended;
-pub(crate) use self::cure::Cure;
 pub(crate) use self::paths::{Analysis, Need, Reason};
 pub(crate) use self::routine::Step;
 pub(crate) use self::touch::{File, Role, Span};
@@ -53,7 +53,8 @@ pub fn mend(code: &Code, target: &Target, flat: Flat) -> Code {
             places[label.0 as usize] = Some(routine.steps.len() as u32);
         } else if let Item::Inst(view) = item {
             routine.push(view);
-            let branch = routine.steps.last().filter(|step| step.traits.has(traits::BRANCH)).and_then(|_| item.target());
+            let branch =
+                routine.steps.last().filter(|step| step.traits.has(traits::BRANCH)).and_then(|_| item.target());
             branches.extend(branch.map(|label| (routine.steps.len() - 1, label)));
         }
     }

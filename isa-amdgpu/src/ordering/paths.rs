@@ -155,7 +155,8 @@ impl Analysis {
 
     /// A caller need not wait for its loads, so a function starts by doing that.
     fn await_caller(&mut self) {
-        let steps = self.routine.steps.iter().take_while(|step| step.traits.is(classes::CONTROL) && step.goal.is_none());
+        let steps =
+            self.routine.steps.iter().take_while(|step| step.traits.is(classes::CONTROL) && step.goal.is_none());
         let present = steps.fold(Counts::NONE, |counts, step| counts.and(step.counts));
         let has_results = |counter: &Counter| !matches!(counter, Counter::Store | Counter::Translation);
         let missing = Counter::ALL.into_iter().filter(has_results).filter(|&counter| present.get(counter) != Some(0));
@@ -222,7 +223,9 @@ impl Analysis {
             let mut note = |pending: &Pending, span, role| {
                 let (cure, reason) = (Cure::Wait(pending.cure()), Reason::Outstanding(pending.queue));
                 let new = Need { step: index, cure, reason, origin: pending.origin, span, role };
-                let is_last = |need: &Need| matches!(need.reason, Reason::Outstanding(Queue::Translations | Queue::ScalarTranslations));
+                let is_last = |need: &Need| {
+                    matches!(need.reason, Reason::Outstanding(Queue::Translations | Queue::ScalarTranslations))
+                };
                 // A wait for a result often proves a translation too.
                 need = Some(match need {
                     Some(known) if is_last(&known) == is_last(&new) => known.and(new),
@@ -249,10 +252,15 @@ impl Analysis {
             let Self { routine, rules, .. } = &*self;
             let step = (&routine.steps[index as usize], rules.reaction(self.reactions[index as usize]));
             let mut need: Option<Need> = None;
-            state.dangers.violations(step, drains, (routine, rules), |Violation { hazard, origin, span, role, cure }| {
-                let new = Need { step: index, cure, reason: Reason::Hazard(hazard), origin, span, role };
-                need = Some(need.map_or(new, |known| known.and(new)));
-            });
+            state.dangers.violations(
+                step,
+                drains,
+                (routine, rules),
+                |Violation { hazard, origin, span, role, cure }| {
+                    let new = Need { step: index, cure, reason: Reason::Hazard(hazard), origin, span, role };
+                    need = Some(need.map_or(new, |known| known.and(new)));
+                },
+            );
             let Some(need) = need else { return };
             self.apply(need, state);
         }

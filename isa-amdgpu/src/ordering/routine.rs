@@ -161,7 +161,9 @@ fn named_touches(view: View<'_>, profile: &Profile, vgpr_banks: u8, touches: &mu
             let span = match slot.part {
                 Part::Whole => span,
                 _ if register.width > 1 || file != File::Vgpr => span,
-                part => span.half(part == Part::Upper || (part == Part::Flagged && operand.flags.contains(Flags::HIGH))),
+                part => {
+                    span.half(part == Part::Upper || (part == Part::Flagged && operand.flags.contains(Flags::HIGH)))
+                }
             };
             touches.push(Touch { span, role, file });
         }

@@ -47,9 +47,13 @@ pub(crate) fn units<'a>(file: &'a ObjectFile<'_>, kernels: &'a [Kernel<'a>], tar
         starts.push((section.0, offset, kind, symbol.size, Some(&*symbol.name)));
     }
     for (index, kernel) in kernels.iter().enumerate() {
-        starts.extend(kernel.entry.map(|(section, offset)| (section.0, offset, Start::Kernel(index), 0, Some(kernel.name))));
+        starts.extend(
+            kernel.entry.map(|(section, offset)| (section.0, offset, Start::Kernel(index), 0, Some(kernel.name))),
+        );
     }
-    starts.retain(|&(section, offset, ..)| is_code(SectionId(section)) && offset < object[SectionId(section)].bytes.len() as u64);
+    starts.retain(|&(section, offset, ..)| {
+        is_code(SectionId(section)) && offset < object[SectionId(section)].bytes.len() as u64
+    });
     starts.sort_unstable();
     // A function within the stated size of another is only a label. Code goes on after a variable of a stated size.
     let (mut kept, mut covered) = (Vec::new(), (0, 0));
@@ -90,7 +94,8 @@ pub(crate) struct Reader {
 impl Reader {
     /// The one among `readers` for a target, which is added if need be.
     pub fn for_target<'a>(readers: &'a mut Vec<Self>, target: &Target, purpose: Purpose) -> &'a mut Self {
-        let suits = |reader: &Self| (&reader.analysis.routine.target, reader.analysis.routine.purpose) == (target, purpose);
+        let suits =
+            |reader: &Self| (&reader.analysis.routine.target, reader.analysis.routine.purpose) == (target, purpose);
         let place = readers.iter().position(suits).unwrap_or_else(|| {
             // Before gfx9 there is no other instruction for global memory, and compilers wait only for the vector counter.
             let is_global = purpose == Purpose::Report && !target.has::<features::gfx9_insts>();
@@ -109,7 +114,8 @@ impl Reader {
         offsets.clear();
         let references = flow::follow(decoder, &section.bytes, unit.range.clone(), |span, inst| {
             offsets.push(span.start);
-            let is_padding = |classes: opsmith_core::Classes| classes.contains(classes::FILLER) && !classes.contains(classes::NOP);
+            let is_padding =
+                |classes: opsmith_core::Classes| classes.contains(classes::FILLER) && !classes.contains(classes::NOP);
             match inst.filter(|inst| !is_padding(inst.desc().facts.classes)) {
                 Some(inst) => inst.parts().for_each(|view| routine.push(view)),
                 None => routine.push_data(),
@@ -119,11 +125,14 @@ impl Reader {
         self.references = references.found;
         for reference in &self.references {
             let step_at = |offset| offsets.binary_search(&offset).ok();
-            let (Some(own), None) = (step_at(reference.instruction), relocation_in(file, unit, reference)) else { continue };
+            let (Some(own), None) = (step_at(reference.instruction), relocation_in(file, unit, reference)) else {
+                continue;
+            };
             let is_direct = reference.share == Share::Words || routine.steps[own].traits.is(classes::JUMPS);
             let is_jump = |step: &usize| routine.steps[*step].traits.is(classes::JUMPS | classes::CALLS);
             let nearby = own..routine.steps.len().min(own + JUMP_REACH);
-            let computed = || nearby.clone().find(is_jump).filter(|&jump| !routine.steps[jump].traits.has(traits::BRANCH));
+            let computed =
+                || nearby.clone().find(is_jump).filter(|&jump| !routine.steps[jump].traits.has(traits::BRANCH));
             let goal = usize::try_from(reference.goal).ok().and_then(step_at);
             if let (Some(jump), Some(goal)) = (if is_direct { Some(own) } else { computed() }, goal) {
                 // An address that is worked out for the start or the end belongs to a function, not to a long branch.

@@ -189,7 +189,8 @@ impl Outstanding {
             return self.0.last_mut();
         };
         let known = &mut self.0[place];
-        let (age, followers) = (known.age.min(new.age), [0, 1].map(|kind| known.followers[kind].min(new.followers[kind])));
+        let (age, followers) =
+            (known.age.min(new.age), [0, 1].map(|kind| known.followers[kind].min(new.followers[kind])));
         let is_news = (age, followers) != (known.age, known.followers);
         (known.age, known.followers) = (age, followers);
         known.origin = if is_news { new.origin } else { known.origin };

@@ -25,7 +25,7 @@ fn a_value_that_leaves_a_divergent_loop_is_kept_for_each_lane() {
     let listing = Listing::new(&counting_to("%id"), &gfx1100());
     listing.has(&["v_add_nc_u32", "v_cmp_lt_u32"]);
     listing.has(&["s_cbranch_execnz", "s_mov_b32 exec_lo"]);
-    Listing::new(&counting_to("%id"), &wave64()).has(&["s_cbranch_execnz", "s_waitcnt_depctr", "s_mov_b64 exec"]);
+    Listing::new(&counting_to("%id"), &wave64()).has(&["s_cbranch_execnz", "s_mov_b64 exec"]);
 }
 
 #[test]

@@ -71,7 +71,9 @@ fn a_wait_goes_before_a_clause() {
 
 #[test]
 fn padding_that_goes_is_made_up_for() {
-    let code = |wait, nop| format!("ds_read_b32 v1, v0; {wait}; v_mov_b32 v2, v1; .p2align 4; {nop}; v_mov_b32_dpp v3, v2 row_shr:1");
+    let code = |wait, nop| {
+        format!("ds_read_b32 v1, v0; {wait}; v_mov_b32 v2, v1; .p2align 4; {nop}; v_mov_b32_dpp v3, v2 row_shr:1")
+    };
     assert_mended("gfx900", &code("", ""), &code(WAIT, "s_nop 0; s_nop 0"));
 }
 
@@ -79,7 +81,9 @@ fn padding_that_goes_is_made_up_for() {
 fn an_instruction_that_is_given_as_data_is_refused() {
     let target = target("gfx1100");
     let (text, mut dialect) = (lines(&format!("{LOAD}; .long 0x7e040301")), Dialect::new(Header::new(target)));
-    let faults = assemble_mended(&Assembler::new(&AMDGPU, &target), &mut dialect, &Source::new("k.s", &text)).unwrap_err();
-    let expected = "k.s:1:1: error: an instruction after this is given as data, and needs `s_waitcnt lgkmcnt(0)` before it";
+    let faults =
+        assemble_mended(&Assembler::new(&AMDGPU, &target), &mut dialect, &Source::new("k.s", &text)).unwrap_err();
+    let expected =
+        "k.s:1:1: error: an instruction after this is given as data, and needs `s_waitcnt lgkmcnt(0)` before it";
     assert_eq!(faults[0].to_string(), expected);
 }

@@ -24,7 +24,9 @@ fn lines(code: &str) -> String {
 fn check_with(name: &str, text: &str, hints: bool) -> Vec<Finding> {
     let (target, mut checker) = (target(name), Checker::new(Options { hints, ..Options::default() }));
     let (assembler, mut dialect) = (Assembler::new(&AMDGPU, &target), Dialect::new(Header::new(target)));
-    checker.source(&assembler, &mut dialect, &Source::new("k.s", text)).unwrap_or_else(|faults| panic!("{text}{faults:?}"))
+    checker
+        .source(&assembler, &mut dialect, &Source::new("k.s", text))
+        .unwrap_or_else(|faults| panic!("{text}{faults:?}"))
 }
 
 fn check(name: &str, code: &str) -> Vec<Finding> {
@@ -35,7 +37,11 @@ fn assemble(name: &str, code: &str, mends: bool) -> Assembly {
     let (target, text) = (target(name), lines(code));
     let assembler = Assembler { transcript: Some(Shown::Statements), ..Assembler::new(&AMDGPU, &target) };
     let (mut dialect, source) = (Dialect::new(Header::new(target)), Source::new("k.s", &text));
-    let assembly = if mends { assemble_mended(&assembler, &mut dialect, &source) } else { assembler.assemble(&mut dialect, &source) };
+    let assembly = if mends {
+        assemble_mended(&assembler, &mut dialect, &source)
+    } else {
+        assembler.assemble(&mut dialect, &source)
+    };
     assembly.unwrap_or_else(|faults| panic!("{code}: {faults:?}"))
 }
 
@@ -48,7 +54,11 @@ fn assert_mended(name: &str, code: &str, expected: &str) {
     };
     let expected = contents(&assemble(name, expected, false));
     assert!(contents(&mended) == expected, "{name}: {code} became\n{}", mended.transcript);
-    assert!(contents(&assemble(name, &mended.transcript.replace('\n', ";"), false)) == expected, "{}", mended.transcript);
+    assert!(
+        contents(&assemble(name, &mended.transcript.replace('\n', ";"), false)) == expected,
+        "{}",
+        mended.transcript
+    );
 }
 
 /// A row of a table of examples. Its cure goes before its last instruction, and is empty if the code is sound.
@@ -61,7 +71,9 @@ struct Example<'a> {
 
 fn examples(table: &str) -> impl Iterator<Item = Example<'_>> {
     table.lines().filter(|line| !line.starts_with('#')).map(|line| {
-        let [name, target, code, cure] = line.split('|').map(str::trim).collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [name, target, code, cure] = line.split('|').map(str::trim).collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         Example { name, target, code, cure }
     })
 }
@@ -89,7 +101,11 @@ fn each_hazard_has_an_example_that_fails_and_passes_with_its_cure() {
     let examples: Vec<_> = examples(include_str!("hazards.txt")).collect();
     for hazard in HAZARDS {
         assert!(!hazard.why.is_empty() && !hazard.source.is_empty(), "{}", hazard.name);
-        assert!(examples.iter().any(|it| it.name == hazard.name && !it.cure.is_empty()), "{} has no example", hazard.name);
+        assert!(
+            examples.iter().any(|it| it.name == hazard.name && !it.cure.is_empty()),
+            "{} has no example",
+            hazard.name
+        );
     }
     for example in &examples {
         let hazard = HAZARDS.iter().find(|hazard| hazard.name == example.name).unwrap();
@@ -141,7 +157,8 @@ fn hints_loosen_waits_together() {
                 v_mov_b32 v4, v2; s_waitcnt vmcnt(0); s_waitcnt vmcnt(0); v_mov_b32 v4, v3; s_waitcnt_vscnt null, 0";
     let hints = check_with("gfx1100", &lines(code), true);
     assert!(hints.iter().all(|hint| hint.level == Level::Hint));
-    let told: Vec<_> = hints.iter().map(|it| (it.site.clone().unwrap().line.unwrap().place.line, it.cure.join(""))).collect();
+    let told: Vec<_> =
+        hints.iter().map(|it| (it.site.clone().unwrap().line.unwrap().place.line, it.cure.join(""))).collect();
     assert_eq!(told, [(3, "s_waitcnt vmcnt(1)".into()), (5, String::new())]);
 }
 
@@ -155,7 +172,10 @@ fn whatever_is_mended_passes_and_stays_as_it_is() {
     };
     for target in crate::all_targets() {
         let waves = if target.has::<opsmith::amdgpu::features::wavefrontsize64>() { "64" } else { "32" };
-        let (name, vcc) = (format!("{} +wavefrontsize{waves}", target.processor().name), if waves == "64" { "vcc" } else { "vcc_lo" });
+        let (name, vcc) = (
+            format!("{} +wavefrontsize{waves}", target.processor().name),
+            if waves == "64" { "vcc" } else { "vcc_lo" },
+        );
         let lines = (0..60).map(|line| {
             let [a, b, c] = [(); 3].map(|()| 2 * below(3));
             let text = match below(12) {

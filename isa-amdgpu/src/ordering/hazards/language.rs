@@ -138,6 +138,8 @@ pub struct Hazard {
     pub(super) sharing: Sharing,
     /// Whether the danger ends when the register is written again.
     pub(super) is_transient: bool,
+    /// Whether its consumer is too rare to be feared in code that is called or returned to.
+    pub(super) is_local: bool,
     /// How much of the first gap is needed, if not all.
     pub(super) distance: Option<fn(&Meeting<'_>) -> u8>,
     /// Nops are as many as the first gap lacks, and a vector move takes the consumer's register.
@@ -150,6 +152,11 @@ impl Hazard {
     /// Whether `target` has it.
     pub fn applies_to(&self, target: &Target) -> bool {
         self.on.holds(target) && !(self.needs_replay && target.setting("xnack") == Some(false))
+    }
+
+    /// Whether it is cured before a jump to code that may use any register.
+    pub(super) fn outlasts_jumps(&self) -> bool {
+        self.sharing == Sharing::Consumer && !self.is_local
     }
 
     /// A row whose consumer touches the producer's register, and whose cure is `s_nop`.
@@ -165,6 +172,7 @@ impl Hazard {
             consumer,
             sharing: Sharing::Consumer,
             is_transient: false,
+            is_local: false,
             distance: None,
             cure: Cure::Nops(0),
             is_precaution: false,
@@ -185,6 +193,10 @@ impl Hazard {
 
     pub(super) const fn until_overwritten(self) -> Self {
         Self { is_transient: true, ..self }
+    }
+
+    pub(super) const fn local(self) -> Self {
+        Self { is_local: true, ..self }
     }
 
     pub(super) const fn with_replay(self) -> Self {

@@ -57,7 +57,8 @@ impl Rules {
     pub fn new(target: &Target, purpose: Purpose) -> Self {
         let (stages, reactions, known) = Default::default();
         let mut rules = Self { stages, first: 0, last: 0, priming: None, reactions, known, wanted: 0 };
-        let is_meant = |hazard: &&Hazard| hazard.applies_to(target) && (purpose == Purpose::Mend || !hazard.is_precaution);
+        let is_meant =
+            |hazard: &&Hazard| hazard.applies_to(target) && (purpose == Purpose::Mend || !hazard.is_precaution);
         for hazard in HAZARDS.iter().filter(is_meant) {
             rules.first |= 1 << rules.stages.len();
             let mut gaps: &[Gap] = &[];
@@ -100,7 +101,7 @@ impl Rules {
         let met = reactions.iter().fold(0, |met, &number| met | self.reaction(number).meets);
         let is_wanted = |&first: &usize| {
             let hazard = self.stages[first].hazard;
-            (has_unseen_users && hazard.sharing == Sharing::Consumer) || met >> (first + hazard.links.len() - 1) & 1 == 1
+            (has_unseen_users && hazard.outlasts_jumps()) || met >> (first + hazard.links.len() - 1) & 1 == 1
         };
         self.wanted = members(self.first).filter(is_wanted).fold(0, |set, first| set | 1 << first);
     }
@@ -180,18 +181,20 @@ impl Dangers {
                 report(Violation { hazard, origin: danger.origin, span, role, cure });
             };
             let meets = reaction.meets >> danger.stage & 1 == 1;
-            let is_certain = if hazard.sharing == Sharing::Consumer { leaves } else { meets };
-            if is_certain {
+            if (leaves && hazard.outlasts_jumps()) || (meets && hazard.sharing != Sharing::Consumer) {
                 violate(danger.lacking[0], danger.span, None);
                 continue;
             }
-            let on = |span: Span| touches.iter().filter(move |it| next.kinds.intersects(it.kind()) && it.span.overlaps(span));
+            let on = |span: Span| {
+                touches.iter().filter(move |it| next.kinds.intersects(it.kind()) && it.span.overlaps(span))
+            };
             if !meets || (!danger.second.is_empty() && on(danger.second).next().is_none()) {
                 continue;
             }
             for touch in on(danger.span) {
                 let (producer, target) = (&routine.steps[danger.origin.step as usize], &routine.target);
-                let meeting = Meeting { producer, consumer: step, role: touch.role, is_exact: touch.span == danger.span, target };
+                let meeting =
+                    Meeting { producer, consumer: step, role: touch.role, is_exact: touch.span == danger.span, target };
                 let spare = hazard.distance.map_or(0, |distance| gaps[0].0.saturating_sub(distance(&meeting)));
                 if danger.lacking[0] > spare {
                     violate(danger.lacking[0] - spare, touch.span.shared_with(danger.span), Some(touch.role));
@@ -219,7 +222,8 @@ impl Dangers {
         }
         for number in members(reaction.starts & rules.wanted) {
             let Stage { hazard, act, gaps, .. } = rules.stages[number];
-            let danger = Danger { stage: number as u8, lacking: lengths(gaps), span: Span::NONE, second: Span::NONE, origin };
+            let danger =
+                Danger { stage: number as u8, lacking: lengths(gaps), span: Span::NONE, second: Span::NONE, origin };
             if hazard.sharing == Sharing::Nothing {
                 self.add(danger, routine, rules);
                 continue;
@@ -264,7 +268,12 @@ impl Dangers {
     }
 
     /// Adds the dangers of another path, with `origin` applied to what is news. Says whether any is.
-    pub fn join(&mut self, other: &Self, (routine, rules): (&Routine, &Rules), mut origin: impl FnMut(Origin) -> Origin) -> bool {
+    pub fn join(
+        &mut self,
+        other: &Self,
+        (routine, rules): (&Routine, &Rules),
+        mut origin: impl FnMut(Origin) -> Origin,
+    ) -> bool {
         let mut is_news = other.primed & !self.primed != 0;
         self.primed |= other.primed;
         for &danger in &other.list {
@@ -281,7 +290,8 @@ impl Dangers {
         let operation = |danger: &Danger| routine.steps.get(danger.origin.step as usize).map(|it| (it.desc, it.number));
         let is_alike = |known: &Danger| {
             (known.stage, known.span, known.second) == (new.stage, new.span, new.second)
-                && (rules.stages[usize::from(new.stage)].hazard.distance.is_none() || operation(known) == operation(&new))
+                && (rules.stages[usize::from(new.stage)].hazard.distance.is_none()
+                    || operation(known) == operation(&new))
         };
         let covers = |one: &Danger, other: &Danger| (0..GAPS).all(|gap| one.lacking[gap] >= other.lacking[gap]);
         let mut place = None;

@@ -104,10 +104,10 @@ pub static HAZARDS: &[Hazard] = &[
     row!("wide-store-data", [all(gfx7..gfx10, not(gfx940_insts))]: WIDE_STORE.except(SCALAR_OFFSET), [states(1)] => VALU.writing(VECTORS))
         .because("a store of more than 64 bits reads its data late", LLVM),
     row!("setreg-to-getreg", [..gfx10]: HWREG.writing(&[Hardware]), [states(2)] => HWREG.reading(&[Hardware]))
-        .because("a hardware register is written late", LLVM),
+        .local().because("a hardware register is written late", LLVM),
     row!("setreg-to-setreg", [..gfx10]: HWREG.writing(&[Hardware]), [states(2)] => HWREG.writing(&[Hardware]))
         .needing(|meeting| 1 + u8::from(meeting.target.has::<features::gfx8_insts>()))
-        .because("a hardware register is written late", LLVM),
+        .local().because("a hardware register is written late", LLVM),
     row!("trapsts-to-rfe", [gfx8..gfx10]: having(t::NAMES_TRAP_STATUS).writing(&[Hardware]), [states(1)] => class(c::RESUMES))
         .whatever_the_registers().because("TRAPSTS is written late", LLVM),
     row!("m0-to-message", [gfx8..gfx10]: SALU.writing(&[M0]), [states(1)] => class(c::MESSAGE).or(having(t::GDS)))
@@ -249,10 +249,10 @@ pub static HAZARDS: &[Hazard] = &[
     row!("vcc-rewritten-by-valu", [all(gfx11, wavefrontsize64)]: VALU.writing(&[Vcc]), [one(VA_VCC)] => VALU.reading(&[Vcc]).implying(&[Vcc]))
         .primed(ONCE_A_MASK).cured_by(alu_wait(Alu::VA_VCC)).because("a register that was a lane mask is not interlocked", LLVM),
     row!("valu-to-parameter-load", [all(gfx11.., graphics_insts)]: VALU.touching(&[Vgpr]), [Gap(15, VALU), one(VGPRS_SETTLED)] => class(c::LDS_DIRECT).writing(&[Vgpr]))
-        .needing(before_parameter_load).cured_by(alu_wait(Alu::VA_VDST)).because("a parameter load overtakes the vector ALU", MESA),
+        .needing(before_parameter_load).cured_by(alu_wait(Alu::VA_VDST)).local().because("a parameter load overtakes the vector ALU", MESA),
     row!("memory-to-parameter-load", [all(gfx11.., graphics_insts)]:
         LANE_MEMORY.touching(&[Vgpr]), [one(VALU.or(EXPORT).or(NO_READS))] => class(c::LDS_DIRECT).except(NO_READS).writing(&[Vgpr]))
-        .cured_by(alu_wait(Alu::VM_VSRC)).because("a parameter load overtakes the reads of a memory instruction", MESA),
+        .cured_by(alu_wait(Alu::VM_VSRC)).local().because("a parameter load overtakes the reads of a memory instruction", MESA),
     row!("wmma-to-factor", [gfx11..]: MATRIX.writing(&[Vgpr]), [one(VALU)] => MATRIX.using(&[Source], &[Vgpr]))
         .cured_by(V_NOPS).because("a product is forwarded only to the next one's sum", LLVM),
     row!("dealloc-vgprs", [all(gfx11.., not(gfx1250_insts))]: ANY.except(NOP), [states(1)] => having(t::DEALLOCATES))
