@@ -4,6 +4,7 @@ mod allocation;
 mod any_input;
 mod compound;
 mod data_share;
+mod emulator;
 mod generations;
 mod images;
 mod implicit;

@@ -13,7 +13,7 @@ use crate::samples::{flipped, nearest, sets};
 const LONGEST: usize = 32;
 
 /// The fixed bits and the opcode of `form`, with a few of the other bits set.
-fn sparse(form: Form, random: &mut Rng) -> Vec<u8> {
+pub fn sparse(form: Form, random: &mut Rng) -> Vec<u8> {
     let layout = form.layout();
     let noise = (0..random.usize(2..6)).fold(!0, |noise, _| noise & random.u128(..));
     let (mut bits, mut opcode) = (noise & !layout.fixed_mask | layout.fixed_bits, u128::from(form.opcode));

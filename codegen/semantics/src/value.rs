@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use opsmith_core::Target;
+
 use crate::function::Context;
 use crate::port::{Element, MAX_LANES, Port, Row, Shape};
 
@@ -186,6 +188,18 @@ impl<'a, T: Input> Across<'a, T> {
     #[inline]
     pub fn lanes(self) -> u32 {
         self.context.wave_size.into()
+    }
+
+    /// The processor and its features.
+    #[inline]
+    pub fn target(self) -> &'a Target {
+        self.context.target
+    }
+
+    /// The same values, with the first word of each in their place. [`element`](Self::element) reaches the others.
+    #[inline]
+    pub fn words(self) -> Across<'a, u32> {
+        Across { rows: self.rows, at: self.at, context: self.context, held: PhantomData }
     }
 }
 

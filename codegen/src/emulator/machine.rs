@@ -148,6 +148,9 @@ pub trait Unit: Send {
 
     /// A register's value in each lane, or its one value if the wave shares it.
     fn register(&self, wave: usize, name: &str) -> Option<Vec<u64>>;
+
+    /// Sets a register in the same way, once all loads have finished, and returns whether there is one of that name.
+    fn set_register(&mut self, wave: usize, name: &str, value_of_lane: &dyn Fn(usize) -> u64) -> bool;
 }
 
 /// The numbers of the lanes in a mask, from the lowest.

@@ -85,6 +85,14 @@ impl<'a> Stepper<'a> {
         (wave < self.runner.plan.waves).then(|| self.runner.unit.register(wave, name))?
     }
 
+    /// Gives a register of a wave of the current workgroup a value for each lane; a scalar takes that of lane 0. The
+    /// wave's loads finish first.
+    pub fn set_register(&mut self, wave: usize, name: &str, value: impl Fn(usize) -> u64) -> Result<(), RunError> {
+        let is_set = wave < self.runner.plan.waves && self.runner.unit.set_register(wave, name, &value);
+        let lacking = || RunError::Launch(format!("wave {wave} has no register `{}`", name.escape_debug()));
+        if is_set { Ok(()) } else { Err(lacking()) }
+    }
+
     /// Runs what is left, and fills the buffers.
     pub fn finish(mut self) -> Result<(), RunError> {
         self.runner.group.stores = None;

@@ -114,6 +114,15 @@ pub const LDS_PAIR: Opaque = lds_pair!(1);
 /// The same, with offsets that count 64 elements.
 pub const LDS_FAR_PAIR: Opaque = lds_pair!(64);
 
+/// The address of a source in LDS, and then that of the value that it changes. The words between them are counted by
+/// the offset's lower 15 bits or, if its top bit is set, by the address's upper 15.
+pub const LDS_SOURCE_PAIR: Opaque =
+    semantics::describe!(|addr: u32, offset: u32, part: inputs::Part, m0: inputs::M0, processor: inputs::Processor| {
+        let (own, words) = if bit(offset, 15) { (field(addr, 0, 17), addr >> 17) } else { (addr, offset) };
+        let address = own.wrapping_add_signed(if part == 0 { 4 * field(words as i32, 0, 15) } else { 0 });
+        (SharedHalf(address), below_m0(address, m0, processor))
+    });
+
 /// The address in the lower half of M0.
 pub const LDS_AT_M0: Opaque = semantics::describe!(|offset: u32, m0: inputs::M0| Shared(field(m0, 0, 16) + offset));
 

@@ -82,8 +82,9 @@ impl Plan {
         let (sources, free) = planner.sources(&mut call, 0, 0)?;
         let address = (call.bytes() > 0).then(|| planner.address(call.bytes(), free).map(Box::new)).transpose()?;
         planner.check_modifiers(address.as_ref().map(|address| address.call.semantics))?;
+        let ignores_mask = semantics.outputs().iter().any(|port| port.place == Place::Own(places::EVERY_LANE));
         let lanes = match classes {
-            _ if classes.intersects(classes::ONE_LANE) => Lanes::All,
+            _ if ignores_mask || classes.intersects(classes::ONE_LANE) => Lanes::All,
             _ if classes.intersects(classes::VALU | classes::VMEM | classes::LDS) => Lanes::Active,
             _ => Lanes::Scalar,
         };

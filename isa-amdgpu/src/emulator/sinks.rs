@@ -40,6 +40,7 @@ enum Destination {
     Await,
     End,
     Trap,
+    Unmodelled,
 }
 
 /// The last steps for a float.
@@ -77,6 +78,7 @@ impl Planner<'_> {
             Place::Trap => Destination::Trap,
             Place::Arrive => Destination::Arrive,
             Place::Await => Destination::Await,
+            Place::Own(places::UNMODELLED) => Destination::Unmodelled,
             Place::Own(places::WAIT) => Destination::Wait,
             Place::Own(places::HARDWARE) => bits(self.hardware()?),
             Place::Own(places::INDEXED_OPERANDS) => bits((scalars::M0, 12, 4)),
@@ -100,7 +102,8 @@ impl Planner<'_> {
         let written = self.view.defs().find(|&(def, operand)| def == index && operand.bank() != Some(banks::NULL));
         let Some((_, operand)) = written else { return Ok(None) };
         let span = self.span(index, operand, port.place).ok_or_else(|| unsupported("writing this special register"))?;
-        if span.words != port.shape.words() && port.shape.element != Element::Bool {
+        let has_spare_words = port.place == Place::Own(places::EVERY_LANE) && span.words < port.shape.words();
+        if span.words != port.shape.words() && port.shape.element != Element::Bool && !has_spare_words {
             return Err(unsupported(format_args!("a result of {} registers for this instruction", span.words)));
         }
         let keeps_half = self.target.has::<features::gfx10_insts>()
@@ -130,9 +133,9 @@ impl Planner<'_> {
 }
 
 impl Sink {
-    /// Which lanes write is settled first.
+    /// Whether it runs, and which lanes write, is settled first.
     pub fn order(&self) -> bool {
-        !matches!(self.destination, Destination::Written)
+        !matches!(self.destination, Destination::Written | Destination::Unmodelled)
     }
 
     /// The registers that it writes.
@@ -171,7 +174,8 @@ impl Sink {
         match self.destination {
             Destination::Written => issue.lanes = lanes_where(&rows[0], lanes, |word| word != 0),
             Destination::Registers(span) if span.is_vector() => {
-                wave.rows[first..].iter_mut().zip(rows).for_each(|(into, from)| merge(into, from, lanes, u32::MAX));
+                let registers = wave.rows[first..first + span.words].iter_mut();
+                registers.zip(rows).for_each(|(into, from)| merge(into, from, lanes, u32::MAX));
             }
             Destination::Registers(_) => {
                 wave.scalars[first..].iter_mut().zip(rows).for_each(|(into, from)| *into = from[lane])
@@ -196,6 +200,10 @@ impl Sink {
             }
             Destination::Arrive => wave.arrival = Some(barriers.arrive(0, 1, 0, None)),
             Destination::Await => wave.is_waiting = true,
+            Destination::Unmodelled if rows[0][lane] != 0 => {
+                return Err(unsupported("this use of the instruction").into());
+            }
+            Destination::Unmodelled => {}
             Destination::End => return Ok(false),
             Destination::Trap => return Err(Cause::Trap.into()),
         }

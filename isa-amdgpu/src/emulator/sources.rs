@@ -12,7 +12,7 @@ use super::unit::{Issue, Trouble};
 use super::wave::{FloatMode, Span, Wave, scalars};
 use crate::codes::banks;
 use crate::operands::{Dpp, HardwareBits, Sdwa};
-use crate::semantics::{Element, FloatFormat, MAX_LANES, Place, Port, Rounding, Row, Shape, bit, field, places};
+use crate::semantics::{Element, FloatFormat, MAX_LANES, Place, Port, Rounding, Row, Shape, bit, field, ones, places};
 use crate::{classes, features, registers};
 
 /// How one input gets into its rows.
@@ -222,7 +222,9 @@ impl Planner<'_> {
                 bits as i32 as u64
             }
             // A matrix has the constant in each element.
-            _ if shape.words() > 2 && shape.bits < 64 => (bits & u64::from(u32::MAX)) * 0x1_0000_0001,
+            _ if shape.words() > 2 && shape.bits < 64 => {
+                field(bits, 0, shape.bits as u32) * (u64::MAX / ones::<u64>(shape.bits as u32))
+            }
             _ if shape.count == 2 && shape.bits == 32 && !(-16..0).contains(&operand.number()) => {
                 bits & u64::from(u32::MAX)
             }

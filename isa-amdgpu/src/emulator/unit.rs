@@ -1,5 +1,6 @@
 //! Runs the waves of a workgroup.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use opsmith_codegen::emulator::Cause;
@@ -20,6 +21,9 @@ use crate::semantics::{Context, MAX_LANES, Mode, Row, Stream};
 
 /// The most rows that the results of one instruction take.
 const OUTPUT_ROWS: usize = 64;
+
+/// What a stepper calls the address of the next instruction.
+const PC: &str = "pc";
 
 /// What holds while one instruction runs.
 #[derive(Clone, Copy)]
@@ -58,7 +62,7 @@ struct Op {
 
 /// The instructions that have run so far.
 struct Code {
-    decoder: Decoder,
+    decoder: RefCell<Decoder>,
     /// For each word of code: one more than the index of its op, or 0.
     index: Vec<u32>,
     ops: Vec<Op>,
@@ -78,7 +82,7 @@ impl Code {
     #[cold]
     fn plan(&mut self, kernel: &Loaded, address: u64, offset: usize) -> Result<&Op, Cause> {
         let (inst, size) =
-            self.decoder.decode(&kernel.code.1[offset..]).map_err(|error| Cause::Illegal(error.to_string()))?;
+            self.decoder.get_mut().decode(&kernel.code.1[offset..]).map_err(|error| Cause::Illegal(error.to_string()))?;
         let plans = inst.parts().map(|view| Plan::new(view, &kernel.target, kernel.files, address + size as u64));
         let mut plans = plans.collect::<Result<SmallVec<[Plan; 1]>, _>>()?;
         plans.retain(|plan| !plan.call.semantics.outputs().is_empty() || !plan.queues.is_empty());
@@ -105,7 +109,7 @@ impl ComputeUnit {
     pub fn new(kernel: Arc<Loaded>) -> Self {
         let Loaded { isa, ref target, files, needs: Needs { lanes, .. }, .. } = *kernel;
         let code =
-            Code { decoder: Decoder::new(isa, target), index: vec![0; kernel.code.1.len() / 4], ops: Vec::new() };
+            Code { decoder: Decoder::new(isa, target).into(), index: vec![0; kernel.code.1.len() / 4], ops: Vec::new() };
         let waves = (0..kernel.dispatch.threads().div_ceil(lanes)).map(|_| Wave::new(files, lanes, target)).collect();
         let work = Box::new(Work { outputs: [[[0; MAX_LANES]; _]; _], parts: Vec::new() });
         Self { kernel, code, work, waves }
@@ -113,9 +117,10 @@ impl ComputeUnit {
 
     /// An instruction's address in the code object, and its text.
     fn describe(&self, address: u64) -> String {
-        let Loaded { isa, target, code: (start, code), base, .. } = &*self.kernel;
+        let Loaded { target, code: (start, code), base, .. } = &*self.kernel;
         let bytes = code.get(address.wrapping_sub(*start) as usize..).unwrap_or_default();
-        let text = Decoder::new(isa, target).decode(bytes).map(|(inst, _)| format!(" `{}`", inst.to_text(target)));
+        let mut decoder = self.code.decoder.borrow_mut();
+        let text = decoder.decode(bytes).map(|(inst, _)| format!(" `{}`", inst.to_text(target)));
         format!("{:#x}{}", address.wrapping_sub(*base), text.unwrap_or_default())
     }
 
@@ -275,9 +280,24 @@ impl Unit for ComputeUnit {
 
     fn register(&self, wave: usize, name: &str) -> Option<Vec<u64>> {
         let (wave, files) = (&self.waves[wave], self.kernel.files);
+        if name == PC {
+            return Some(vec![wave.pc]);
+        }
         let index = files.named(name)?;
         let words =
             if index < Files::FIRST { &wave.scalars[index..=index] } else { &wave.rows[index][..wave.lanes as usize] };
         Some(words.iter().copied().map(u64::from).collect())
+    }
+
+    fn set_register(&mut self, wave: usize, name: &str, value_of_lane: &dyn Fn(usize) -> u64) -> bool {
+        let wave = &mut self.waves[wave];
+        match self.kernel.files.named(name) {
+            Some(index @ ..Files::FIRST) => wave.scalars[index] = value_of_lane(0) as u32,
+            Some(index) => (0..wave.lanes as usize).for_each(|lane| wave.rows[index][lane] = value_of_lane(lane) as u32),
+            None if name == PC => (wave.pc, wave.is_waiting) = (value_of_lane(0), false),
+            None => return false,
+        }
+        wave.outstanding.settle();
+        true
     }
 }

@@ -118,11 +118,19 @@ impl Files {
 
     /// The register that has this name.
     pub fn named(self, name: &str) -> Option<usize> {
-        let number =
-            name.trim_start_matches(char::is_alphabetic).parse::<usize>().ok().filter(|&number| number < self.end());
-        let vectors = number.into_iter().flat_map(|number| [Self::FIRST + number, Self::FIRST + self.vgprs + number]);
-        let is_it = |&index: &usize| index < self.end() && !name.is_empty() && self.name(index) == name;
-        vectors.chain(0..scalars::COUNT).find(is_it)
+        let bank = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let (bank, number) = match name.rsplit_once('_') {
+            Some((pair, "lo")) => (pair, 0),
+            Some((pair, "hi")) => (pair, 1),
+            _ if name == "mode" => return Some(scalars::MODE),
+            _ if name == "m0" || bank == name => (name, 0),
+            _ => (bank, name[bank.len()..].parse().ok()?),
+        };
+        match bank {
+            "v" => self.rows(banks::VGPR)?.nth(number),
+            "a" => self.rows(banks::AGPR)?.nth(number),
+            _ => SCALAR_BANKS.iter().find(|it| it.3 == bank).and_then(|&(_, first, count, _)| (first..first + count).nth(number)),
+        }
     }
 
     pub fn end(self) -> usize {

@@ -106,7 +106,8 @@ declare! {
                 select = atomic_xchg(addr as ptr<3>, data0), semantics = |memory: $U| exchange(memory, data0))]
             pub struct DsStorexchgRtnB $bits { ..Load<$U>, ..Store<$U>, ..Offset }
             /// Copies a value from a second place in memory, which the offset gives.
-            #[instruction(opcode = 141 + $wide, predicate = ds_src2_insts)]
+            #[instruction(opcode = 141 + $wide, predicate = ds_src2_insts, address = LDS_SOURCE_PAIR,
+                semantics = |memory: [$U; 2]| from_second_place(memory, |_, data| data))]
             pub struct DsWriteSrc2B $bits { pub addr: Vgpr<u32>, ..Offset }
 
             for (Rtn, rtn, returning, Result, step, effect) in [
@@ -147,12 +148,16 @@ declare! {
                 }
             }
 
-            for (Op, Type, opcode) in [
-                (Add, U, 0), (Sub, U, 1), (Rsub, U, 2), (Inc, U, 3), (Dec, U, 4), (Min, I, 5), (Max, I, 6), (Min, U, 7),
-                (Max, U, 8), (And, B, 9), (Or, B, 10), (Xor, B, 11), (Min, F, 18), (Max, F, 19),
+            for (Op, Type, T, function, opcode) in [
+                (Add, U, $U, add, 0), (Sub, U, $U, sub, 1), (Rsub, U, $U, {|a, b| sub(b, a)}, 2),
+                (Inc, U, $U, count_up, 3), (Dec, U, $U, count_down, 4), (Min, I, $I, min, 5), (Max, I, $I, max, 6),
+                (Min, U, $U, min, 7), (Max, U, $U, max, 8), (And, B, $U, {|a, b| a & b}, 9),
+                (Or, B, $U, {|a, b| a | b}, 10), (Xor, B, $U, {|a, b| a ^ b}, 11), (Min, F, $F, min, 18),
+                (Max, F, $F, max, 19),
             ] {
                 /// [`Ds{Op}{Type}{bits}`] with `data0` from a second place in memory, which the offset gives.
-                #[instruction(opcode = $opcode + $wide + 128, predicate = ds_src2_insts)]
+                #[instruction(opcode = $opcode + $wide + 128, predicate = ds_src2_insts, address = LDS_SOURCE_PAIR,
+                    semantics = |memory: [$T; 2]| from_second_place(memory, $function))]
                 pub struct Ds $Op Src2 $Type $bits { pub addr: Vgpr<u32>, ..Offset }
             }
         }
@@ -175,7 +180,8 @@ declare! {
         }
 
         /// [`DsAddF32`] with `data0` from a second place in memory, which the offset gives.
-        #[instruction(opcode(gfx8 = 149), predicate = ds_src2_insts)]
+        #[instruction(opcode(gfx8 = 149), predicate = ds_src2_insts, address = LDS_SOURCE_PAIR,
+            semantics = |memory: [f32; 2]| from_second_place(memory, add))]
         pub struct DsAddSrc2F32 { pub addr: Vgpr<u32>, ..Offset }
         /// Atomically sets memory to `if old >= data0 { old - data0 } else { old + data1 }`, and returns `old`.
         #[instruction(opcode(gfx7 = 52, gfx12 = none),

@@ -33,7 +33,10 @@ declare! {
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`.
             #[instruction(opcode = $opcode, name = "v_mfma_{s}_{size}{blocks}_{f}", classes($PACE),
-                formerly("v_mfma_{s}_{size}{f}" = not(gfx940_insts)))]
+                formerly("v_mfma_{s}_{size}{f}" = not(gfx940_insts)),
+                semantics = |src0: Across<[u32; $factors]>, src1: Across<[u32; $factors]>, lane|
+                    Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
+                        .in_unit([cbsz, abid, blgp], src2, lane))]
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
@@ -46,14 +49,20 @@ declare! {
             /// A product of {size} in `bf16`, summed in `f32`.
             #[instruction(opcode(gfx90a_insts = $first, gfx940_insts = $later), name = "v_mfma_f32_{size}{blocks}_bf16",
                 formerly("v_mfma_f32_{size}bf16_1k" = not(gfx940_insts)), classes($PACE),
-                aliases("v_mfma_f32_{size}bf16" = gfx940_insts))]
+                aliases("v_mfma_f32_{size}bf16" = gfx940_insts),
+                semantics = |src0: Across<u64>, src1: Across<u64>, lane|
+                    Product::new("{size}", [Elements::F32, Elements::Bf16], src0, src1)
+                        .in_unit([cbsz, abid, blgp], src2, lane))]
             pub struct VMfmaF32X $size Bf16 { ..Dense<Words<f32, $sums>, [u32; 2]> }
         }
 
         for (size, blocks, sums, opcode, PACE) in [(16x16x4, "", 8, 110, PASSES_8), (4x4x4, "_4b", 2, 111, PASSES_4)] {
             /// A product of {size} in `f64`.
             #[instruction(predicate = gfx90a_insts, opcode = $opcode, name = "v_mfma_f64_{size}{blocks}_f64",
-                formerly("v_mfma_f64_{size}f64" = not(gfx940_insts)), classes(DOUBLE, $PACE))]
+                formerly("v_mfma_f64_{size}f64" = not(gfx940_insts)), classes(DOUBLE, $PACE),
+                semantics = |src0: Across<u64>, src1: Across<u64>, lane|
+                    Product::new("{size}", [Elements::F64, Elements::F64], src0, src1)
+                        .in_unit([cbsz, abid, blgp], src2, lane))]
             pub struct VMfmaF64X $size F64 { ..Dense<Words<f64, $sums>, f64>, pub blgp: LanePatternOrNeg }
         }
 
@@ -64,7 +73,10 @@ declare! {
             (F32, f32, Bf16, bf16, 32x32x4, 16, 108, PASSES_16), (F32, f32, Bf16, bf16, 16x16x8, 4, 109, PASSES_8),
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`, at half the rate of those that CDNA 3 kept.
-            #[instruction(predicate = not(gfx940_insts), opcode = $opcode, name = "v_mfma_{s}_{size}{f}", classes($PACE))]
+            #[instruction(predicate = not(gfx940_insts), opcode = $opcode, name = "v_mfma_{s}_{size}{f}", classes($PACE),
+                semantics = |src0: Across<u32>, src1: Across<u32>, lane|
+                    Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
+                        .in_unit([cbsz, abid, blgp], src2, lane))]
             pub struct VMfma $S X $size $F HalfRate { ..Dense<Words<$s, $sums>, u32> }
         }
 
@@ -82,7 +94,10 @@ declare! {
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`.
             #[instruction(predicate = $feature, opcode = $opcode, name = "v_mfma_{s}_{size}_{f}",
-                aliases("v_mfma_{s}_{size}{f}"), classes($PACE))]
+                aliases("v_mfma_{s}_{size}{f}"), classes($PACE),
+                semantics = |src0: Across<[u32; $factors]>, src1: Across<[u32; $factors]>, lane|
+                    Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
+                        .in_unit([cbsz, abid, blgp], src2, lane))]
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
@@ -92,7 +107,10 @@ declare! {
             for (size, sums, opcode, PACE) in [(16x16x32, 4, 112, PASSES_4), (32x32x16, 16, 116, PASSES_8)] {
                 /// A product of {size}, of `{a}` by `{b}`, summed in `f32`.
                 #[instruction(predicate = fp8_insts, opcode = $opcode + $offset, name = "v_mfma_f32_{size}_{a}_{b}",
-                    classes($PACE))]
+                    classes($PACE),
+                    semantics = |src0: Across<u64>, src1: Across<u64>, lane|
+                        Product::new("{size}", [Elements::F32, Elements::$F], src0, src1)
+                            .in_unit([cbsz, abid, blgp], src2, lane))]
                 pub struct VMfmaF32X $size $F { ..Dense<Words<f32, $sums>, [u32; 2]> }
             }
         }
@@ -121,35 +139,41 @@ declare! {
         pub index: Vgpr<u32>, #[tied(vdst)] pub src2: VectorData<Sum>, ..Broadcast,
     }
 
-    group(encoding = "MAI_GFX90A", classes(MATRIX)) {
-        for (S, s, F, f, small, large, kept, feature, small_opcode, large_opcode) in [
-            (F32, f32, F16, f16, 16x16x32, 32x32x16, 2, gfx940_insts, 98, 100),
-            (F32, f32, Bf16, bf16, 16x16x32, 32x32x16, 2, gfx940_insts, 102, 104),
-            (I32, i32, I8, i8, 16x16x64, 32x32x32, 2, gfx940_insts, 106, 108),
-            (F32, f32, F16, f16, 16x16x64, 32x32x32, 4, gfx950_insts, 90, 91),
-            (F32, f32, Bf16, bf16, 16x16x64, 32x32x32, 4, gfx950_insts, 57, 70),
-            (I32, i32, I8, i8, 16x16x128, 32x32x64, 4, gfx950_insts, 58, 71),
+    // The longer products of CDNA 4 lay their factors out in another way, and have no semantics.
+    for (unit, emulated) in [({encoding = "MAI_GFX90A", classes(MATRIX, $PACE)}, {
+        semantics = |src0: Across<u64>, src1: Across<[u32; 4]>, index: Across<u32>, lane|
+            Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
+                .sparse(index, if cbsz % 4 == 0 { abid } else { 0 }).in_unit([0; 3], src2, lane)
+    })] {
+        for (S, s, F, f, small, large, kept, keys, small_opcode, large_opcode) in [
+            (F32, f32, F16, f16, 16x16x32, 32x32x16, 2, {predicate = gfx940_insts, $emulated}, 98, 100),
+            (F32, f32, Bf16, bf16, 16x16x32, 32x32x16, 2, {predicate = gfx940_insts, $emulated}, 102, 104),
+            (I32, i32, I8, i8, 16x16x64, 32x32x32, 2, {predicate = gfx940_insts, $emulated}, 106, 108),
+            (F32, f32, F16, f16, 16x16x64, 32x32x32, 4, predicate = gfx950_insts, 90, 91),
+            (F32, f32, Bf16, bf16, 16x16x64, 32x32x32, 4, predicate = gfx950_insts, 57, 70),
+            (I32, i32, I8, i8, 16x16x128, 32x32x64, 4, predicate = gfx950_insts, 58, 71),
         ] {
             for (size, sums, opcode, PACE) in [($small, 4, $small_opcode, PASSES_4), ($large, 16, $large_opcode, PASSES_8)] {
                 /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
-                #[instruction(predicate = $feature, opcode = $opcode, name = "v_smfmac_{s}_{size}_{f}",
-                    aliases("v_smfmac_{s}_{size}{f}"), classes($PACE))]
+                #[instruction($unit, opcode = $opcode, name = "v_smfmac_{s}_{size}_{f}",
+                    aliases("v_smfmac_{s}_{size}{f}"), $keys)]
                 pub struct VSmfmac $S X $size $F { ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; 2 * $kept]> }
             }
         }
 
-        for (F, a, b, offset, long_small, long_large) in [
-            (Bf8Bf8, bf8, bf8, 0, 59, 75), (Bf8Fp8, bf8, fp8, 1, 60, 78),
-            (Fp8Bf8, fp8, bf8, 2, 61, 79), (Fp8Fp8, fp8, fp8, 3, 67, 83),
+        for (S, F, a, b, offset, long_small, long_large) in [
+            (F32, Bf8Bf8, bf8, bf8, 0, 59, 75), (F32, Bf8Fp8, bf8, fp8, 1, 60, 78),
+            (F32, Fp8Bf8, fp8, bf8, 2, 61, 79), (F32, Fp8Fp8, fp8, fp8, 3, 67, 83),
         ] {
-            for (size, sums, kept, feature, opcode, PACE) in [
-                (16x16x64, 4, 2, fp8_insts, 120 + $offset, PASSES_4), (32x32x32, 16, 2, fp8_insts, 124 + $offset, PASSES_8),
-                (16x16x128, 4, 4, gfx950_insts, $long_small, PASSES_4),
-                (32x32x64, 16, 4, gfx950_insts, $long_large, PASSES_8),
+            for (size, sums, kept, keys, opcode, PACE) in [
+                (16x16x64, 4, 2, {predicate = fp8_insts, $emulated}, 120 + $offset, PASSES_4),
+                (32x32x32, 16, 2, {predicate = fp8_insts, $emulated}, 124 + $offset, PASSES_8),
+                (16x16x128, 4, 4, predicate = gfx950_insts, $long_small, PASSES_4),
+                (32x32x64, 16, 4, predicate = gfx950_insts, $long_large, PASSES_8),
             ] {
                 /// Adds a sparse product of {size}, of `{a}` by `{b}`, to the `f32` in the result's registers.
-                #[instruction(predicate = $feature, opcode = $opcode, name = "v_smfmac_f32_{size}_{a}_{b}",
-                    aliases("v_smfmac_f32_{size}{a}{b}"), classes($PACE))]
+                #[instruction($unit, opcode = $opcode, name = "v_smfmac_f32_{size}_{a}_{b}",
+                    aliases("v_smfmac_f32_{size}{a}{b}"), $keys)]
                 pub struct VSmfmacF32X $size $F { ..Sparse<Words<f32, $sums>, [u32; $kept], [u32; 2 * $kept]> }
             }
         }
@@ -157,10 +181,11 @@ declare! {
 
     group(encoding = "VOP3P") {
         /// Copies an accumulation register to a VGPR.
-        #[instruction(predicate = mai_insts, opcode = 88, aliases("v_accvgpr_read"))]
+        #[instruction(predicate = mai_insts, opcode = 88, aliases("v_accvgpr_read"), semantics = src0)]
         pub struct VAccvgprReadB32 { #[def] pub vdst: Vgpr<u32>, pub src0: Agpr }
         /// Copies a word to an accumulation register.
-        #[instruction(predicate = mai_insts, opcode = 89, rules(accumulator_source), aliases("v_accvgpr_write"))]
+        #[instruction(predicate = mai_insts, opcode = 89, rules(accumulator_source), aliases("v_accvgpr_write"),
+            semantics = src0)]
         pub struct VAccvgprWriteB32 { #[def] pub vdst: Agpr, pub src0: RegisterOrInline<u32> }
         /// Gives the next product the scales of its two factors.
         #[instruction(predicate = gfx950_insts, opcode = 44)]
@@ -170,6 +195,6 @@ declare! {
         }
     }
     /// Copies one accumulation register to another.
-    #[instruction(encoding = "VOP1_SHORT", predicate = gfx90a_insts, opcode = 82)]
+    #[instruction(encoding = "VOP1_SHORT", predicate = gfx90a_insts, opcode = 82, semantics = src0)]
     pub struct VAccvgprMovB32 { #[def] pub vdst: Agpr, pub src0: Agpr }
 }

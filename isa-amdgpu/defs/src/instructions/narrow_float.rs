@@ -14,25 +14,28 @@ declare! {
     shape Selects { #[modifiers] pub op_sel: OpSel }
 
     // On gfx1250, `clamp` makes fp8 the format with five bits of exponent and no sign.
-    for (F, f, clamps, format, bf8) in [
-        (Fp8, fp8, any(fp8_insts, fp8e5m3_insts), {#[only(fp8e5m3_insts)] pub clamp: Clamp}, 0),
-        (Bf8, bf8, fp8_insts, {}, 1),
+    for (F, f, clamps, format, is_unsigned, bf8) in [
+        (Fp8, fp8, any(fp8_insts, fp8e5m3_insts), {#[only(fp8e5m3_insts)] pub clamp: Clamp}, clamp, 0),
+        (Bf8, bf8, fp8_insts, {}, false, 1),
     ] {
         group(predicate = fp8_conversion_insts, uses(MODE)) {
             /// Converts one byte from `{f}` to `f32`.
-            #[instruction(encoding = "VOP1_BYTES", opcode(gfx9 = 84 + $bf8, gfx12 = 108 + $bf8))]
+            #[instruction(encoding = "VOP1_BYTES", opcode(gfx9 = 84 + $bf8, gfx12 = 108 + $bf8),
+                semantics = |processor| (from_byte($f(processor), src0, source_byte), Unmodelled($is_unsigned)))]
             pub struct VCvtF32 $F {
                 ..Unary<f32, Src<u32>>, #[modifiers] pub source_byte: SourceByte, #[only($clamps)] pub clamp: Clamp,
                 #[only(fp8_insts)] pub omod: Omod, pub dpp: Dpp, pub sdwa: SourceSdwa,
             }
             /// Converts two bytes from `{f}` to `f32`.
-            #[instruction(encoding = "VOP1_BYTES", opcode(gfx9 = 86 + $bf8, gfx12 = 110 + $bf8))]
+            #[instruction(encoding = "VOP1_BYTES", opcode(gfx9 = 86 + $bf8, gfx12 = 110 + $bf8),
+                semantics = |processor| [0, 1].map(|byte| from_byte($f(processor), src0, byte)))]
             pub struct VCvtPkF32 $F {
                 ..Unary<[f32; 2], BytePair>, ..Selects, #[only(fp8_insts)] pub clamp: Clamp,
                 #[only(fp8_insts)] pub omod: Omod, #[only(fp8_insts)] pub dpp: WideDpp, pub sdwa: SourceSdwa,
             }
             /// Converts two `f32` to `{f}`, into one half of the result.
-            #[instruction(encoding = "VOP3", opcode(gfx9 = 674 + $bf8, gfx12 = 873 + $bf8))]
+            #[instruction(encoding = "VOP3", opcode(gfx9 = 674 + $bf8, gfx12 = 873 + $bf8),
+                semantics = |processor| ([src0, src1].map(|one| to_byte($f(processor), one)), Unmodelled($is_unsigned)))]
             pub struct VCvtPk $F F32 {
                 ..Binary<u16, FloatSrc<f32>, FloatSrc<f32>>, ..Keeps<u16>, ..Selects, $format, pub dpp: Dpp,
             }

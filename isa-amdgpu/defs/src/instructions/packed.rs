@@ -139,10 +139,15 @@ declare! {
         }
 
         for (Types, first, second, opcode) in [
-            (Fp8Bf8, "fp8", "bf8", 36), (Bf8Fp8, "bf8", "fp8", 37), (Fp8Fp8, "fp8", "fp8", 38), (Bf8Bf8, "bf8", "bf8", 39),
+            (Fp8Bf8, fp8, bf8, 36), (Bf8Fp8, bf8, fp8, 37), (Fp8Fp8, fp8, fp8, 38), (Bf8Bf8, bf8, bf8, 39),
         ] {
             /// Adds the dot product of four `{first}` and four `{second}` to an f32.
-            #[instruction(encoding = "VOP3P", predicate = dot11_insts, opcode = $opcode, rules(dpp_sources_in_vgprs))]
+            #[instruction(encoding = "VOP3P", predicate = dot11_insts, opcode = $opcode, rules(dpp_sources_in_vgprs),
+                semantics = |processor| {
+                    let sum = if bit(neg_hi, 2) { abs(src2) } else { src2 };
+                    let sum = if bit(neg_lo, 2) { -sum } else { sum };
+                    dot4(($first(processor), src0), ($second(processor), src1), sum)
+                })]
             pub struct VDot4F32 $Types { ..Sources3<f32, u32>, ..Signs, pub dpp: Dpp }
         }
     }

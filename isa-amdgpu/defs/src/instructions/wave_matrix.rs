@@ -31,31 +31,34 @@ declare! {
     }
 
     group(encoding = "WMMA", classes(MATRIX)) {
-        for (S, s, F, f, size, sums, factors, Modifiers, since, opcode) in [
-            (F32, f32, F16, f16, 16x16x16, 8, 4, Signs, gfx11, 64),
-            (F32, f32, Bf16, bf16, 16x16x16, 8, 4, Signs, gfx11, 65),
-            (F16, f16, F16, f16, 16x16x16, 4, 4, HalfSigns, gfx11, 66),
-            (Bf16, bf16, Bf16, bf16, 16x16x16, 4, 4, HalfSigns, gfx11, 67),
-            (I32, i32, Iu8, iu8, 16x16x16, 8, 2, FirstSignedness, gfx11, 68),
-            (I32, i32, Iu4, iu4, 16x16x16, 8, 1, FirstSignedness, gfx11, 69),
-            (I32, i32, Iu4, iu4, 16x16x32, 8, 2, Signedness, gfx12, 74),
+        for (S, s, F, f, size, sums, factors, Modifiers, settings, since, opcode) in [
+            (F32, f32, F16, f16, 16x16x16, 8, 4, Signs, signs(neg_lo, neg_hi), gfx11, 64),
+            (F32, f32, Bf16, bf16, 16x16x16, 8, 4, Signs, signs(neg_lo, neg_hi), gfx11, 65),
+            (F16, f16, F16, f16, 16x16x16, 4, 4, HalfSigns, signs(neg_lo, neg_hi).beside(vdst, op_sel), gfx11, 66),
+            (Bf16, bf16, Bf16, bf16, 16x16x16, 4, 4, HalfSigns, signs(neg_lo, neg_hi).beside(vdst, op_sel), gfx11, 67),
+            (I32, i32, Iu8, iu8, 16x16x16, 8, 2, FirstSignedness, integers(neg_lo, clamp), gfx11, 68),
+            (I32, i32, Iu4, iu4, 16x16x16, 8, 1, FirstSignedness, integers(neg_lo, clamp), gfx11, 69),
+            (I32, i32, Iu4, iu4, 16x16x32, 8, 2, Signedness, integers(neg_lo, clamp), gfx12, 74),
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`.
-            #[instruction(opcode($since = $opcode), name = "v_wmma_{s}_{size}_{f}")]
+            #[instruction(opcode($since = $opcode), name = "v_wmma_{s}_{size}_{f}", semantics = |lane|
+                Product::new("{size}", [Elements::$S, Elements::$F], src0, src1).$settings.over_wave(src2, lane))]
             pub struct VWmma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]>, ..$Modifiers }
         }
 
-        for (S, s, F, f, size, sums, kept, factors, Key, Modifiers, opcode) in [
-            (F32, f32, F16, f16, 16x16x32, 8, 4, 8, IndexKey, FactorSigns, 80),
-            (F32, f32, Bf16, bf16, 16x16x32, 8, 4, 8, IndexKey, FactorSigns, 81),
-            (F16, f16, F16, f16, 16x16x32, 4, 4, 8, IndexKey, FactorSigns, 82),
-            (Bf16, bf16, Bf16, bf16, 16x16x32, 4, 4, 8, IndexKey, FactorSigns, 83),
-            (I32, i32, Iu8, iu8, 16x16x32, 8, 2, 4, IndexKey, Signedness, 84),
-            (I32, i32, Iu4, iu4, 16x16x32, 8, 1, 2, HalfIndexKey, Signedness, 85),
-            (I32, i32, Iu4, iu4, 16x16x64, 8, 2, 4, LongIndexKey, Signedness, 86),
+        for (S, s, F, f, size, sums, kept, factors, Key, Modifiers, settings, opcode) in [
+            (F32, f32, F16, f16, 16x16x32, 8, 4, 8, IndexKey, FactorSigns, signs(neg_lo, neg_hi), 80),
+            (F32, f32, Bf16, bf16, 16x16x32, 8, 4, 8, IndexKey, FactorSigns, signs(neg_lo, neg_hi), 81),
+            (F16, f16, F16, f16, 16x16x32, 4, 4, 8, IndexKey, FactorSigns, signs(neg_lo, neg_hi), 82),
+            (Bf16, bf16, Bf16, bf16, 16x16x32, 4, 4, 8, IndexKey, FactorSigns, signs(neg_lo, neg_hi), 83),
+            (I32, i32, Iu8, iu8, 16x16x32, 8, 2, 4, IndexKey, Signedness, integers(neg_lo, clamp), 84),
+            (I32, i32, Iu4, iu4, 16x16x32, 8, 1, 2, HalfIndexKey, Signedness, integers(neg_lo, clamp), 85),
+            (I32, i32, Iu4, iu4, 16x16x64, 8, 2, 4, LongIndexKey, Signedness, integers(neg_lo, clamp), 86),
         ] {
             /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
-            #[instruction(opcode(gfx12 = $opcode), name = "v_swmmac_{s}_{size}_{f}")]
+            #[instruction(opcode(gfx12 = $opcode), name = "v_swmmac_{s}_{size}_{f}",
+                semantics = |index: Across<u32>, lane| Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
+                    .sparse(index, index_key).$settings.over_wave(src2, lane))]
             pub struct VSwmmac $S X $size $F {
                 ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; $factors]>,
                 #[modifiers] pub index_key: $Key, ..$Modifiers,
@@ -64,10 +67,14 @@ declare! {
 
         for (F, f, offset) in [(Fp8Fp8, fp8_fp8, 0), (Fp8Bf8, fp8_bf8, 1), (Bf8Fp8, bf8_fp8, 2), (Bf8Bf8, bf8_bf8, 3)] {
             /// A product of 16x16x16 in `{f}`, summed in `f32`.
-            #[instruction(opcode(gfx12 = 70 + $offset), name = "v_wmma_f32_16x16x16_{f}")]
+            #[instruction(opcode(gfx12 = 70 + $offset), name = "v_wmma_f32_16x16x16_{f}",
+                semantics = |lane| Product::new("16x16x16", [Elements::F32, Elements::$F], src0, src1)
+                    .signs(neg_lo, neg_hi).over_wave(src2, lane))]
             pub struct VWmmaF32X16x16x16 $F { ..Dense<Words<f32, 8>, [u32; 2]>, ..SumSigns }
             /// Adds a sparse product of 16x16x32 in `{f}` to the `f32` in the result's registers.
-            #[instruction(opcode(gfx12 = 87 + $offset), name = "v_swmmac_f32_16x16x32_{f}")]
+            #[instruction(opcode(gfx12 = 87 + $offset), name = "v_swmmac_f32_16x16x32_{f}",
+                semantics = |index: Across<u32>, lane| Product::new("16x16x32", [Elements::F32, Elements::$F], src0, src1)
+                    .sparse(index, index_key).over_wave(src2, lane))]
             pub struct VSwmmacF32X16x16x32 $F {
                 ..Sparse<Words<f32, 8>, [u32; 2], [u32; 4]>, #[modifiers] pub index_key: IndexKey,
             }

@@ -2,7 +2,11 @@
 
 use std::f64::consts::TAU;
 
-use opsmith_semantics::{Float, FloatFormat, Integer, Real, Rounding, abs, bit, max, min, saturate};
+use opsmith_core::Target;
+use opsmith_semantics::{Float, FloatFormat, Integer, Mode, Real, Rounding, Specials};
+use opsmith_semantics::{abs, bit, field, max, min, saturate};
+
+use crate::features;
 
 /// `function` as the transcendental unit computes it: to the nearest, and for f32 without denormals.
 #[inline]
@@ -92,6 +96,38 @@ pub fn normalised<I: Integer, T: Real>(value: Float<T>) -> I {
 #[inline]
 pub fn dot2<T: Real, S: Real>(a: [Float<T>; 2], b: [Float<T>; 2], sum: Float<S>) -> Float<S> {
     a[1].to::<f32>().fma(b[1].to(), a[0].to::<f32>().fma(b[0].to(), sum.to())).to()
+}
+
+/// The 8-bit float with four bits of exponent. CDNA 3 has formats of its own, without minus zero.
+pub fn fp8(target: &Target) -> FloatFormat {
+    FloatFormat::new(4, 3, if has_own_bytes(target) { Specials::ZeroNan } else { Specials::TopNan })
+}
+
+/// The 8-bit float with five bits of exponent.
+pub fn bf8(target: &Target) -> FloatFormat {
+    FloatFormat::new(5, 2, if has_own_bytes(target) { Specials::ZeroNan } else { Specials::Ieee })
+}
+
+fn has_own_bytes(target: &Target) -> bool {
+    target.has::<features::gfx940_insts>() && !target.has::<features::gfx950_insts>()
+}
+
+/// The 8-bit float in the byte of `word` with this number.
+pub fn from_byte(format: FloatFormat, word: impl Into<u32>, number: u8) -> Float<f32> {
+    Mode::default().round(format.decode(field(word.into(), 8 * u32::from(number), 8).into()))
+}
+
+/// The nearest 8-bit float. If the mode keeps halves finite, it does so here too.
+pub fn to_byte(format: FloatFormat, value: Float<f32>) -> u8 {
+    let (greatest, exact) = (format.decode(format.greatest()), value.wide());
+    let held = if value.mode.finite_halves && exact.is_finite() { exact.clamp(-greatest, greatest) } else { exact };
+    format.encode(held, Rounding::Nearest) as u8
+}
+
+/// Adds the dot product of the 8-bit floats of two words to `sum`, a step at a time.
+pub fn dot4(first: (FloatFormat, u32), second: (FloatFormat, u32), sum: Float<f32>) -> Float<f32> {
+    let step = |sum, byte| from_byte(first.0, first.1, byte).fma(from_byte(second.0, second.1, byte), sum);
+    (0..4).fold(sum, step)
 }
 
 /// For a direction: the face of a cube map that it points at, its two coordinates there, and twice its greatest part.

@@ -1,7 +1,7 @@
-//! Buffer descriptors.
+//! Buffer descriptors, and the other steps of addressing.
 
 use opsmith_core::Target;
-use opsmith_semantics::{GlobalWord, InRange, bit, field, join};
+use opsmith_semantics::{GlobalWord, InRange, Store, bit, field, join};
 
 use crate::prelude::*;
 
@@ -127,6 +127,12 @@ pub fn flat_address(vector: u64, base: u64, offset: i64, scale: Option<u32>, tar
     let signed = base != 0 && target.has::<features::gfx1250_insts>();
     let added = if signed { (i64::from(vector as i32) * i64::from(scale.unwrap_or(1))) as u64 } else { vector };
     base.wrapping_add_signed(offset).wrapping_add(added)
+}
+
+/// Changes a value in memory by a `source` there. That is stored back first, in case both are the same.
+#[inline]
+pub fn from_second_place<T: Copy>([source, old]: [T; 2], function: impl Fn(T, T) -> T) -> Store<[T; 2]> {
+    Store([source, function(old, source)])
 }
 
 /// Whether an address in LDS is below M0, on the processors that check.

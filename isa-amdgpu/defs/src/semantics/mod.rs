@@ -4,6 +4,7 @@ mod division;
 mod floats;
 mod integers;
 mod lanes;
+mod matrix;
 mod memory;
 mod ports;
 
@@ -11,6 +12,7 @@ pub use division::*;
 pub use floats::*;
 pub use integers::*;
 pub use lanes::*;
+pub use matrix::*;
 pub use memory::*;
 pub use opsmith_semantics::*;
 pub use ports::{inputs, *};

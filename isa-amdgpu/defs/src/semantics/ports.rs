@@ -37,6 +37,10 @@ pub mod places {
     pub const VGPR_BANKS: u8 = 12;
     /// A count that rises as the wave runs.
     pub const CLOCK: u8 = 13;
+    /// An operand's registers in all lanes, active or not.
+    pub const EVERY_LANE: u8 = 14;
+    /// Whether the instruction is used in a way that its semantics do not cover.
+    pub const UNMODELLED: u8 = 15;
 }
 
 /// What semantics can ask for beside their fields. The parameter `scc` is an `Scc`, and `exec: u32` an `Exec<u32>`.
@@ -93,6 +97,10 @@ outputs! {
     Wait = Place::Own(places::WAIT);
     /// Sets the top two bits of the VGPR numbers of the three sources and the result.
     VgprBanks = Place::Own(places::VGPR_BANKS);
+    /// Writes an operand in all lanes, active or not. Words that it has no registers for are dropped.
+    EveryLane = Place::Own(places::EVERY_LANE);
+    /// Stops the run if the value is true, because the other results would be guesses.
+    Unmodelled = Place::Own(places::UNMODELLED);
 }
 
 events! {
@@ -121,12 +129,19 @@ input! {
     [] Swizzle => Uniform<u16>;
     [] Waits => Uniform<u16>;
     [] Offset => Uniform<i32>;
-    [] IndexedOperands => Uniform<u8>;
-    [] TruthTable => Uniform<u8>;
-    [] PermuteControl => Uniform<u8>;
-    [] SelectLow => Uniform<u8>;
-    [] NegLow => Uniform<u8>;
+    [] BytePair => u16;
+    [] Agpr => u32;
 }
+
+macro_rules! settings {
+    ($($Type:ident),*) => {
+        input!($([] $Type => Uniform<u8>;)*);
+    };
+}
+
+settings!(IndexedOperands, TruthTable, PermuteControl, SelectLow, SourceByte);
+settings!(NegLow, NegHigh, FactorsNegLow, FactorsNegHigh, SumNegLow, SumNegHigh);
+settings!(BroadcastSize, BroadcastBlock, LanePattern, LanePatternOrNeg, IndexKey, LongIndexKey, HalfIndexKey);
 
 macro_rules! holding_their_parameter {
     ($($Type:ident),*) => {
@@ -135,7 +150,7 @@ macro_rules! holding_their_parameter {
 }
 
 holding_their_parameter!(Vgpr, VectorData, Sgpr, LoadedSgpr, Src, ScalarSrc, ScalarOrInline, Literal, Unfolded);
-holding_their_parameter!(Bare, Neg, NegAbs, Sext);
+holding_their_parameter!(Bare, Neg, NegAbs, Sext, RegisterOrInline);
 
 /// The bit of MODE that, on gfx8 and gfx9, adds the index in M0 to the numbers of VGPRs.
 pub const INDEXING: u32 = 1 << 27;
