@@ -314,6 +314,13 @@ impl<T: Real> Float<T> {
         let result = match T::FORMAT {
             _ if !self.is_native() => self.directed_fma(b, c),
             FloatFormat::F64 => self.with_value(a.mul_add(b, c)),
+            FloatFormat::F32 => {
+                let [a, b, c] = [self, factor, addend].map(
+                    #[inline(always)]
+                    |float| f32::from_code(float.code()),
+                );
+                self.with_code(a.mul_add(b, c).code().into())
+            }
             _ => self.with_value(sticky_sum(a * b, c)),
         };
         result.or_nan_of([self, factor, addend])

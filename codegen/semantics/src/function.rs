@@ -8,9 +8,14 @@ use opsmith_core::{Opaque, Target};
 use crate::float::Mode;
 use crate::port::{MAX_LANES, Port, Row};
 use crate::value::{Input, Outputs};
+use crate::vectors::if_wide_vectors;
 
 /// The most parameters that semantics can have.
 pub const MAX_INPUTS: usize = 12;
+
+/// A vectorised loop computes so many lanes, whichever of them are wanted. Up to `FEW` are quicker one by one.
+const BLOCK: usize = 32;
+const FEW: usize = 2;
 
 /// What is the same for every value of one instruction.
 #[derive(Clone, Copy)]
@@ -29,7 +34,7 @@ pub struct Lanes<'a> {
     pub rows: &'a [Row],
     /// The first row of each.
     pub starts: &'a [u32; MAX_INPUTS],
-    /// The lanes to compute. Inactive ones may be among them, and their inputs may be anything.
+    /// The lanes to compute. If they are more than two, others may be computed too, whose inputs may be anything.
     pub range: Range<usize>,
     /// What holds for all.
     pub context: Context<'a>,
@@ -45,7 +50,19 @@ impl<'a> Lanes<'a> {
 
 #[doc(hidden)]
 pub trait Run: Sync + Send {
-    fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]);
+    fn one(&self, lanes: &Lanes<'_>, lane: usize, outputs: &mut [Row]);
+    /// Returns whether there is a loop for this block.
+    fn block(&self, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool;
+}
+
+/// Whether a loop would repay its code: some input differs between the lanes, and none is a whole matrix.
+const fn is_worth_a_loop(inputs: &[Port], output_words: usize) -> bool {
+    let (mut index, mut words) = (0, 0);
+    while index < inputs.len() {
+        words += if inputs[index].uniform { 0 } else { inputs[index].shape.words() };
+        index += 1;
+    }
+    words > 0 && words <= 8 && output_words <= 4
 }
 
 /// What one instruction computes.
@@ -81,9 +98,14 @@ impl Semantics {
     }
 
     /// Computes the results into consecutive rows of `outputs`.
-    #[inline]
+    #[inline(always)]
     pub fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]) {
-        self.function.run(lanes, outputs);
+        let Range { start, end } = lanes.range;
+        let block = |is_upper, outputs: &mut [Row]| self.function.block(lanes, is_upper, outputs);
+        if end <= start + FEW || !((start >= BLOCK || block(false, outputs)) && (end <= BLOCK || block(true, outputs)))
+        {
+            (start..end).for_each(|lane| self.function.one(lanes, lane, outputs));
+        }
     }
 }
 
@@ -98,7 +120,25 @@ pub struct Function<F, I> {
     signature: PhantomData<fn(I)>,
 }
 
+/// As a parameter, `outputs` is known to overlap no input.
+#[inline(always)]
+fn each_lane<const COUNT: usize>(outputs: &mut [Row], first: usize, compute: impl Fn(&mut [Row], usize)) {
+    let mut done = 0;
+    while done < COUNT {
+        compute(outputs, first + done);
+        done += 1;
+    }
+}
+
 macro_rules! arity {
+    (@compute $self:ident, $lanes:ident, $outputs:ident, $first:expr, $count:tt, $($T:ident $index:tt)*) => {
+        // With every length known here, the loop has no bounds checks.
+        let _inputs = ($($lanes.input($index, const { $T::PORT.shape.words() }),)*);
+        let (first, _context) = ($first, $lanes.context);
+        each_lane::<$count>(&mut $outputs[..R::WORDS], first, #[inline(always)] |outputs, lane| {
+            ($self.lane)($($T::get(_inputs.$index, lane, 0, _context)),*).put_all(outputs, lane);
+        });
+    };
     ($($T:ident $index:tt)*) => {
         impl<$($T: Input),*> Signature<($($T,)*)> {
             pub const fn with<R: Outputs, F>(lane: F) -> Function<F, ($($T,)*)>
@@ -113,12 +153,18 @@ macro_rules! arity {
         where
             F: for<'a> Fn($($T::Seen<'a>),*) -> R + Sync + Send,
         {
-            fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]) {
-                // With every length known here, the loop has no bounds checks.
-                let _inputs = ($(lanes.input($index, const { $T::PORT.shape.words() }),)*);
-                let (outputs, _context) = (&mut outputs[..R::WORDS], lanes.context);
-                for lane in lanes.range.start..lanes.range.end.min(MAX_LANES) {
-                    (self.lane)($($T::get(_inputs.$index, lane, 0, _context)),*).put_all(outputs, lane);
+            fn one(&self, lanes: &Lanes<'_>, lane: usize, outputs: &mut [Row]) {
+                arity!(@compute self, lanes, outputs, lane % MAX_LANES, 1, $($T $index)*);
+            }
+
+            fn block(&self, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool {
+                if const { is_worth_a_loop(&[$($T::PORT),*], R::WORDS) } {
+                    if_wide_vectors(#[inline(always)] || {
+                        arity!(@compute self, lanes, outputs, BLOCK * usize::from(is_upper), BLOCK, $($T $index)*);
+                    })
+                    .is_some()
+                } else {
+                    false
                 }
             }
         }

@@ -14,6 +14,7 @@ pub mod inputs;
 mod outputs;
 mod port;
 mod value;
+mod vectors;
 
 pub use arithmetic::*;
 pub use bits::*;
@@ -23,3 +24,4 @@ pub use function::{Context, Lanes, MAX_INPUTS, Semantics, Signature};
 pub use outputs::*;
 pub use port::{Element, MAX_LANES, Place, Port, Row, Shape, Space, Split};
 pub use value::{Across, Input, Output, Outputs, Uniform};
+pub use vectors::with_wide_vectors;

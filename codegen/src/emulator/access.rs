@@ -1,9 +1,12 @@
 //! Runs an instruction's semantics, with the loads before and the stores after them.
 
-use opsmith_semantics::{Context, Lanes, MAX_INPUTS, MAX_LANES, Place, Row, Semantics, Space, join};
+use std::ops::Range;
+
+use opsmith_semantics::{Context, Lanes, MAX_INPUTS, MAX_LANES, Place, Row, Semantics, Space, join, with_wide_vectors};
 
 use super::Cause;
-use super::machine::{Stop, broadcast, lanes_of, lanes_where};
+use super::lanes::{broadcast, first_lanes, lanes_of, lanes_that, lanes_where, merge};
+use super::machine::Stop;
 use super::memory::{Memory, PRIVATE_WINDOW, SCRATCH_WINDOW, SHARED_WINDOW, Workgroup, junk};
 use super::stepper::Written;
 
@@ -63,11 +66,37 @@ impl Call {
     }
 
     /// Computes the results of at least `lanes`, for semantics that do not touch memory.
-    #[inline]
+    #[inline(always)]
     pub fn run(&self, rows: &[Row], outputs: &mut [Row], lanes: u64, context: Context<'_>) {
         let range =
             if lanes == 0 { 0..1 } else { lanes.trailing_zeros() as usize..64 - lanes.leading_zeros() as usize };
         self.semantics.run(&Lanes { rows, starts: &self.starts, range, context }, outputs);
+    }
+}
+
+/// The bytes of one memory that some lanes touch.
+struct Reach<'a> {
+    offsets: &'a Row,
+    lanes: u64,
+    size: usize,
+    /// All of them, if the lanes agree in their offset, or each follows the one before it.
+    stretch: Option<Range<usize>>,
+}
+
+impl<'a> Reach<'a> {
+    #[inline(always)]
+    fn new(offsets: &'a Row, lanes: u64, size: usize) -> Self {
+        let (first, count) = (lanes.trailing_zeros() as usize % MAX_LANES, lanes.count_ones());
+        let (start, step) = (offsets[first], offsets[(first + 1) % MAX_LANES].wrapping_sub(offsets[first]));
+        let step = if step as usize == size && lanes >> first == first_lanes(count) { step } else { 0 };
+        let origin = start.wrapping_sub(step * first as u32);
+        let regular = lanes_that(
+            lanes,
+            #[inline(always)]
+            |lane| offsets[lane] == origin.wrapping_add(step * lane as u32),
+        );
+        let end = start.checked_add(step * (count - 1) + size as u32).filter(|_| regular == lanes);
+        Self { offsets, lanes, size, stretch: end.map(|end| start as usize..end as usize) }
     }
 }
 
@@ -106,7 +135,25 @@ impl Transfer<'_> {
     }
 
     /// The same, with a loop of its own for each direction and common size.
-    fn gather(&mut self, window: &mut [u8], offsets: &Row, lanes: u64, size: usize) -> u64 {
+    #[inline(always)]
+    fn gather(&mut self, window: &mut [u8], Reach { offsets, lanes, size, stretch }: Reach<'_>) -> u64 {
+        let first = lanes.trailing_zeros() as usize % MAX_LANES;
+        match (&mut *self, stretch.and_then(|stretch| window.get(stretch)).map(<[u8]>::as_chunks::<4>)) {
+            (Self::Load(rows), Some((words, []))) if 4 * words.len() == size => {
+                for (row, word) in rows.iter_mut().zip(words) {
+                    match lanes.count_ones() {
+                        1 => row[first] = u32::from_le_bytes(*word),
+                        _ => merge(row, &[u32::from_le_bytes(*word); MAX_LANES], lanes, u32::MAX),
+                    }
+                }
+                return 0;
+            }
+            (Self::Load([row, ..]), Some((words, _))) if size == 4 => {
+                row[first..].iter_mut().zip(words).for_each(|(into, word)| *into = u32::from_le_bytes(*word));
+                return 0;
+            }
+            _ => {}
+        }
         macro_rules! by_size {
             ($($size:literal),*) => {
                 match (&mut *self, size) {
@@ -163,6 +210,20 @@ impl Workgroup<'_> {
         part: &Part,
         lanes: u64,
     ) -> Result<(), Stop> {
+        with_wide_vectors(
+            #[inline(always)]
+            || self.transfer_lanes(&mut transfer, access, part, lanes),
+        )
+    }
+
+    #[inline(always)]
+    fn transfer_lanes(
+        &mut self,
+        transfer: &mut Transfer<'_>,
+        access: Access<'_>,
+        part: &Part,
+        lanes: u64,
+    ) -> Result<(), Stop> {
         let (Access { space, size, .. }, [low, high, _]) = (access, &part.address);
         let mut left = lanes;
         while let Some(first) = lanes_of(left).next() {
@@ -175,15 +236,16 @@ impl Workgroup<'_> {
                 }
             };
             left &= !together;
-            let missed = match self.window(base, space, matches!(transfer, Transfer::Store(_)), (low, together, size)) {
-                Some(window) => transfer.gather(window, low, together, size),
+            let reach = Reach::new(low, together, size);
+            let missed = match self.window(base, space, matches!(transfer, Transfer::Store(_)), &reach) {
+                Some(window) => transfer.gather(window, reach),
                 None => together,
             };
             for lane in lanes_of(missed) {
-                let done = self.transfer_lane(&mut transfer, space, base | u64::from(low[lane]), size, lane);
+                let done = self.transfer_lane(transfer, space, base | u64::from(low[lane]), size, lane);
                 done.map_err(|message| Stop(Box::new((Cause::Access(message), Some(lane as u32)))))?;
             }
-            if let (Some(stores), Transfer::Store(rows)) = (&mut self.stores, &transfer) {
+            if let (Some(stores), Transfer::Store(rows)) = (&mut self.stores, &*transfer) {
                 let value = |lane: usize| rows.iter().map(|row| row[lane].into()).collect();
                 let stored =
                     |lane| Written { name: format!("[{:#x}]", base | u64::from(low[lane])), values: value(lane) };
@@ -195,14 +257,18 @@ impl Workgroup<'_> {
 
     /// The bytes from `base` on, if all lanes see the same there and may use all of them.
     #[inline]
-    fn window(&mut self, base: u64, space: Space, writes: bool, touched: (&Row, u64, usize)) -> Option<&mut [u8]> {
+    fn window(&mut self, base: u64, space: Space, writes: bool, reach: &Reach<'_>) -> Option<&mut [u8]> {
         if base == SHARED_WINDOW && space != Space::Global {
             return Some(&mut self.shared);
         }
-        let ((index, start), (offsets, lanes, size)) = (Memory::locate(base), touched);
+        let (index, start) = Memory::locate(base);
         let (region, start) = (self.global.regions.get_mut(index)?, usize::try_from(start).ok()?);
         if let Some(draft) = &mut region.draft {
-            lanes_of(lanes).for_each(|lane| draft.touch(&mut region.bytes, start + offsets[lane] as usize, size));
+            let mut touch = |offset: usize, size| draft.touch(&mut region.bytes, start + offset, size);
+            match &reach.stretch {
+                Some(stretch) => touch(stretch.start, stretch.len()),
+                None => lanes_of(reach.lanes).for_each(|lane| touch(reach.offsets[lane] as usize, reach.size)),
+            }
         }
         region.bytes.get_mut(start..).filter(|_| !writes || region.writable_from <= start)
     }

@@ -1,9 +1,8 @@
 //! What an instruction set provides for its kernels to run, and what it can use for that.
 
-use opsmith_semantics::{MAX_LANES, Row};
-
 pub use super::access::{Access, Call, Part};
 pub use super::barriers::{BARRIERS, Barriers, Ticket};
+pub use super::lanes::*;
 pub use super::memory::{JUNK, Memory, PRIVATE_WINDOW, SCRATCH_WINDOW, SHARED_WINDOW, Workgroup};
 use super::{Cause, RunError};
 
@@ -151,106 +150,4 @@ pub trait Unit: Send {
 
     /// Sets a register in the same way, once all loads have finished, and returns whether there is one of that name.
     fn set_register(&mut self, wave: usize, name: &str, value_of_lane: &dyn Fn(usize) -> u64) -> bool;
-}
-
-/// The numbers of the lanes in a mask, from the lowest.
-#[inline]
-pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % MAX_LANES);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// The mask of the first `count` lanes.
-#[inline]
-pub fn first_lanes(count: u32) -> u64 {
-    opsmith_semantics::ones(count)
-}
-
-const LANE_BITS: [u32; 32] = {
-    let (mut bits, mut lane) = ([0; 32], 0);
-    while lane < 32 {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
-/// Calls `each` on the words of every 32 lanes that `lanes` has any of, with the number of the first.
-#[inline(always)]
-fn halves(row: &mut Row, lanes: u64, mut each: impl FnMut(&mut [u32; 32], usize)) {
-    let [lower, upper] = row.as_chunks_mut().0 else { unreachable!() };
-    each(lower, 0);
-    if lanes >> 32 != 0 {
-        each(upper, 32);
-    }
-}
-
-/// Those of `lanes` whose word passes a test.
-#[inline(always)]
-pub fn lanes_where(row: &Row, lanes: u64, test: impl Fn(u32) -> bool) -> u64 {
-    let half =
-        |words: &[u32]| words.iter().zip(LANE_BITS).fold(0, |mask, (&word, bit)| mask | (u32::from(test(word)) * bit));
-    let upper = if lanes >> 32 == 0 { 0 } else { half(&row[32..]) };
-    opsmith_semantics::join(upper, half(&row[..32])) & lanes
-}
-
-/// Gives each of `lanes` its bit of `mask` as a word. Other lanes may change too.
-#[inline]
-pub fn spread_mask(row: &mut Row, lanes: u64, mask: u64) {
-    halves(row, lanes, |words, first| *words = LANE_BITS.map(|bit| u32::from((mask >> first) as u32 & bit != 0)));
-}
-
-/// Gives each of `lanes` the same word. Other lanes may change too.
-#[inline]
-pub fn broadcast(row: &mut Row, lanes: u64, word: u32) {
-    halves(row, lanes, |words, _| words.fill(word));
-}
-
-/// Replaces the word of each of `lanes` by a function of it. Other lanes may change too.
-#[inline(always)]
-pub fn map_words(row: &mut Row, lanes: u64, function: impl Fn(u32) -> u32) {
-    halves(row, lanes, |words, _| words.iter_mut().for_each(|word| *word = function(*word)));
-}
-
-/// Copies the `bits` of the words of exactly these lanes.
-#[inline]
-pub fn merge(into: &mut Row, from: &Row, lanes: u64, bits: u32) {
-    halves(into, lanes, |words, first| match ((lanes >> first) as u32, &from[first..first + 32]) {
-        (u32::MAX, from) if bits == u32::MAX => words.copy_from_slice(from),
-        (mask, from) => {
-            for ((word, new), bit) in words.iter_mut().zip(from).zip(LANE_BITS) {
-                *word ^= (*word ^ new) & if mask & bit == 0 { 0 } else { bits };
-            }
-        }
-    });
-}
-
-/// Replaces the code of each element of `size` bits in `rows` by a function of it. Other lanes may change too.
-#[inline(always)]
-pub fn map_elements(rows: &mut [Row], lanes: u64, size: usize, function: impl Fn(u64) -> u64) {
-    if size == 64 {
-        for [low, high] in rows.as_chunks_mut().0 {
-            for lane in lanes_of(lanes) {
-                let code = function(opsmith_semantics::join(high[lane], low[lane]));
-                (low[lane], high[lane]) = (code as u32, (code >> 32) as u32);
-            }
-        }
-        return;
-    }
-    let of = |code: u32| function(code.into()) as u32;
-    for row in rows {
-        match size {
-            16 => map_words(row, lanes, |word| of(word & 0xffff) | of(word >> 16) << 16),
-            _ => map_words(row, lanes, of),
-        }
-    }
-}
-
-/// Fills the registers of a wave with what a kernel must not rely on: large numbers, which differ between lanes.
-pub fn fill_with_junk(rows: &mut [Row], lanes: u64) {
-    let junk: Row = std::array::from_fn(|lane| JUNK ^ (lane as u32 * 0x0001_0100));
-    rows.iter_mut().for_each(|row| merge(row, &junk, lanes, u32::MAX));
 }

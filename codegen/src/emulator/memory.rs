@@ -4,6 +4,7 @@
 
 use super::RunError;
 use super::barriers::Barriers;
+use super::lanes::{first_lanes, lanes_of};
 use super::machine::Needs;
 use super::stepper::Written;
 
@@ -36,27 +37,34 @@ pub(super) struct Region<'a> {
     pub draft: Option<Draft<'a>>,
 }
 
-/// For a region that stands in for another: which words it has copied from there. The others are blank.
+/// For a region that stands in for another: which words have been touched. Blocks without any are blank.
 pub(super) struct Draft<'a> {
     original: &'a [u8],
-    is_copied: Vec<bool>,
+    /// A bit for each word, and an element for each block.
+    touched: Vec<u64>,
     copied: Vec<usize>,
 }
+
+const BLOCK_WORDS: usize = u64::BITS as usize;
 
 fn word(index: usize, size: usize) -> std::ops::Range<usize> {
     4 * index..size.min(4 * index + 4)
 }
 
 impl Draft<'_> {
-    /// Copies the words that an access touches, unless it has them.
+    /// Notes the words that an access touches, and copies their blocks unless it has them.
     #[inline]
     pub fn touch(&mut self, bytes: &mut [u8], start: usize, size: usize) {
-        for index in start / 4..(start + size).div_ceil(4).min(self.is_copied.len()) {
-            if !std::mem::replace(&mut self.is_copied[index], true) {
-                bytes[word(index, self.original.len())]
-                    .copy_from_slice(&self.original[word(index, self.original.len())]);
-                self.copied.push(index);
+        let (mut first, end) = (start / 4, (start + size).min(self.original.len()).div_ceil(4));
+        while first < end {
+            let (block, count) = (first / BLOCK_WORDS, (end - first).min(BLOCK_WORDS - first % BLOCK_WORDS));
+            if self.touched[block] == 0 {
+                let range = 4 * BLOCK_WORDS * block..self.original.len().min(4 * BLOCK_WORDS * (block + 1));
+                bytes[range.clone()].copy_from_slice(&self.original[range]);
+                self.copied.push(block);
             }
+            self.touched[block] |= first_lanes(count as u32) << (first % BLOCK_WORDS);
+            first += count;
         }
     }
 }
@@ -100,7 +108,7 @@ impl Memory<'_> {
     pub(super) fn draft(&self) -> Memory<'_> {
         let regions = self.regions.iter().map(|region| {
             let (size, original) = (region.bytes.len(), &region.bytes[..]);
-            let draft = Some(Draft { original, is_copied: vec![false; size.div_ceil(4)], copied: Vec::new() });
+            let draft = Some(Draft { original, touched: vec![0; size.div_ceil(4 * BLOCK_WORDS)], copied: Vec::new() });
             Region { name: region.name.clone(), bytes: vec![0; size], writable_from: region.writable_from, draft }
         });
         Memory { regions: regions.collect() }
@@ -109,8 +117,11 @@ impl Memory<'_> {
     /// What a draft has seen and done.
     pub(super) fn changes(self) -> Changes {
         let of_region = |Region { bytes, draft, .. }: Region<'_>| {
-            let Some(Draft { original, copied, .. }) = draft else { return Vec::new() };
-            copied.into_iter().map(|index| (index, padded(original, index), padded(&bytes, index))).collect()
+            let Some(Draft { original, touched, copied }) = draft else { return Vec::new() };
+            let words = copied
+                .into_iter()
+                .flat_map(|block| lanes_of(touched[block]).map(move |word| BLOCK_WORDS * block + word));
+            words.map(|index| (index, padded(original, index), padded(&bytes, index))).collect()
         };
         Changes(self.regions.into_iter().map(of_region).collect())
     }

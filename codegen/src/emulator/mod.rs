@@ -7,6 +7,7 @@ mod barriers;
 mod error;
 mod file;
 mod grid;
+mod lanes;
 mod launch;
 pub mod machine;
 mod memory;

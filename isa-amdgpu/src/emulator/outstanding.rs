@@ -35,6 +35,33 @@ impl Queues {
     }
 }
 
+/// The registers that an instruction reads and writes.
+#[derive(Default)]
+pub(super) struct Touched {
+    reads: Vec<Span>,
+    pub writes: Vec<Span>,
+    summary: Summary,
+}
+
+/// A bit for each register of a set. Several share each bit.
+type Summary = u128;
+
+fn summary(span: Span) -> Summary {
+    span.registers().fold(0, |bits, register| bits | 1 << (register % Summary::BITS as usize))
+}
+
+impl Touched {
+    pub fn read(&mut self, span: Span) {
+        self.reads.push(span);
+        self.summary |= summary(span);
+    }
+
+    pub fn write(&mut self, span: Span) {
+        self.writes.push(span);
+        self.summary |= summary(span);
+    }
+}
+
 /// The last load into a half of a register: its number in each queue, or 0, and its address.
 #[derive(Clone, Copy, Default)]
 struct Load {
@@ -50,6 +77,8 @@ pub(super) struct Outstanding {
     halves: Vec<[Load; 2]>,
     /// For each register: whether it may have a load that has not finished.
     suspects: Vec<bool>,
+    /// Holds at least those that have one.
+    summary: Summary,
 }
 
 /// A register that is used too early.
@@ -65,31 +94,29 @@ impl Outstanding {
     pub fn new(registers: usize, target: &Target) -> Self {
         let limits = [Counted::Vm, Counted::Lgkm].map(|kind| kind.counter(target).limit().into());
         let (halves, suspects) = (vec![Default::default(); registers], vec![false; registers]);
-        Self { issued: [0; _], finished: [0; _], limits, halves, suspects }
+        Self { issued: [0; _], finished: [0; _], limits, halves, suspects, summary: 0 }
     }
 
     /// Lets everything finish.
     pub fn settle(&mut self) {
-        self.finished = self.issued;
+        (self.finished, self.summary) = (self.issued, 0);
     }
 
-    /// Counts one more operation. A full counter makes the oldest finish.
+    /// Counts the operation at `address`, whose results are outstanding from now on. A full counter makes the oldest finish.
     #[inline]
-    pub fn issue(&mut self, queues: Queues) {
+    pub fn issue(&mut self, queues: Queues, writes: &[Span], address: u64) {
         self.issued.iter_mut().enumerate().for_each(|(queue, issued)| *issued += u64::from(queues.has(queue)));
         for (queue, limit) in self.limits.into_iter().enumerate() {
             self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(limit));
         }
-    }
-
-    /// The operation that was issued last, at `address`, writes the span that starts at `first`.
-    #[inline]
-    pub fn expect(&mut self, first: usize, span: &Span, queues: Queues, address: u64) {
         let numbers = std::array::from_fn(|queue| if queues.has(queue) { self.issued[queue] } else { 0 });
-        for register in first..first + span.words {
-            self.suspects[register] = true;
-            for half in (0..2).filter(|half| span.halves >> half & 1 == 1) {
-                self.halves[register][half] = Load { numbers, address };
+        for span in writes {
+            self.summary |= summary(*span);
+            for register in span.registers() {
+                self.suspects[register] = true;
+                for half in (0..2).filter(|half| span.halves >> half & 1 == 1) {
+                    self.halves[register][half] = Load { numbers, address };
+                }
             }
         }
     }
@@ -103,14 +130,24 @@ impl Outstanding {
                 self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(count));
             }
         }
+        if self.finished.iter().zip(&self.issued).all(|(finished, issued)| finished == issued) {
+            self.summary = 0;
+        }
     }
 
-    /// Fails if a load may still write to the span at `first`. One that the user follows through `behind` does no harm.
-    #[inline]
-    pub fn check(&mut self, first: usize, span: &Span, behind: Queues) -> Result<(), Box<Early>> {
-        for register in first..first + span.words {
-            if self.suspects[register] {
-                self.examine(register, span.halves, behind)?;
+    /// Fails if a load may still write to what an instruction touches, unless its own results follow in the same `queues`.
+    #[inline(always)]
+    pub fn check(&mut self, touched: &Touched, queues: Queues) -> Result<(), Box<Early>> {
+        if self.summary & touched.summary == 0 {
+            return Ok(());
+        }
+        for (spans, behind) in [(&touched.reads, Queues::default()), (&touched.writes, queues)] {
+            for span in spans {
+                for register in span.registers() {
+                    if self.suspects[register] {
+                        self.examine(register, span.halves, behind)?;
+                    }
+                }
             }
         }
         Ok(())

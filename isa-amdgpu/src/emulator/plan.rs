@@ -1,14 +1,16 @@
-//! Plans how one instruction runs.
+//! Plans how one instruction runs, under the settings that a wave has when it gets there.
+
+use std::cell::Cell;
 
 use opsmith_codegen::emulator::Cause;
 use opsmith_codegen::emulator::machine::Call;
 use opsmith_core::{Classes, Operand, Role, Target, Value, View};
 
-use super::outstanding::Queues;
+use super::fetch::Fetch;
+use super::outstanding::{Queues, Touched};
 use super::sinks::Sink;
-use super::sources::Source;
-use super::wave::{Files, Moved, Span};
-use crate::semantics::{FloatFormat, Place, Semantics, Space, Split, Stream, places};
+use super::wave::{FP16_OVERFLOW, Files, FloatMode, IEEE, Settings, Span};
+use crate::semantics::{INDEXING, Mode, Place, Semantics, Space, Split, Stream, bit, field, places};
 use crate::{classes, features, registers};
 
 /// The modifiers that need nothing of the semantics: they are applied to the operands here, or change no result.
@@ -30,13 +32,15 @@ const UNDERSTOOD: &[&str] = &[
 /// An instruction, or one of a pair.
 pub(super) struct Plan {
     pub call: Call,
-    pub sources: Vec<Source>,
+    pub fetch: Fetch,
     pub sinks: Vec<Sink>,
     pub address: Option<Box<Address>>,
     pub lanes: Lanes,
-    /// The format whose rounding mode counts, if it reads MODE.
-    pub floats: Option<FloatFormat>,
+    pub floats: Mode,
     pub queues: Queues,
+    pub touched: Touched,
+    /// Whether M0 decides which registers it means.
+    pub heeds_m0: bool,
 }
 
 /// Which lanes run an instruction.
@@ -51,9 +55,11 @@ pub(super) enum Lanes {
 /// How the address of each part of an access is computed.
 pub(super) struct Address {
     pub call: Call,
-    pub sources: Vec<Source>,
+    pub fetch: Fetch,
     pub space: Space,
+    /// How many parts there are, and the bytes of each.
     pub parts: usize,
+    pub size: usize,
     /// The row of the result that says which lanes are in range.
     pub in_range: Option<usize>,
 }
@@ -66,6 +72,10 @@ pub(super) struct Planner<'a> {
     /// The address of the next instruction.
     pub next: u64,
     pub classes: Classes,
+    /// MODE, as far as the instruction obeys it.
+    pub mode: FloatMode,
+    settings: Settings,
+    heeds_m0: Cell<bool>,
     semantics: &'static Semantics,
 }
 
@@ -74,13 +84,21 @@ pub(super) fn unsupported(what: impl std::fmt::Display) -> Cause {
 }
 
 impl Plan {
-    pub fn new(view: View<'_>, target: &Target, files: Files, next: u64) -> Result<Self, Cause> {
+    pub fn new(view: View<'_>, target: &Target, files: Files, next: u64, settings: Settings) -> Result<Self, Cause> {
         let lacking = || Cause::NoSemantics(view.desc.mnemonic(target).to_owned());
         let (semantics, classes) = (Semantics::of(view.desc.semantics).ok_or_else(lacking)?, view.classes(target));
-        let planner = Planner { view, target, files, next, classes, semantics };
-        let mut call = Call::new(semantics);
-        let (sources, free) = planner.sources(&mut call, 0, 0)?;
-        let address = (call.bytes() > 0).then(|| planner.address(call.bytes(), free).map(Box::new)).transpose()?;
+        let ports = semantics.outputs().iter().copied().chain(semantics.inputs().map(|(_, port)| port));
+        let format = ports.filter_map(|port| port.shape.float()).next();
+        let format = format.filter(|_| view.effects(target).uses.intersects(registers::MODE));
+        let mode = format.map_or(FloatMode::FIXED, |_| FloatMode(settings.mode));
+        let rounding = format.map(|format| mode.rounding(format)).unwrap_or_default();
+        let floats = Mode { rounding, signalling: mode.has(IEEE), finite_halves: mode.has(FP16_OVERFLOW) };
+
+        let planner = Planner { view, target, files, next, classes, mode, settings, heeds_m0: false.into(), semantics };
+        let (mut call, mut touched) = (Call::new(semantics), Touched::default());
+        let (fetch, free) = planner.fetch(&mut call, 0, 0, &mut touched)?;
+        let address = (call.bytes() > 0).then(|| planner.address(call.bytes(), free, &mut touched).map(Box::new));
+        let address = address.transpose()?;
         planner.check_modifiers(address.as_ref().map(|address| address.call.semantics))?;
         let ignores_mask = semantics.outputs().iter().any(|port| port.place == Place::Own(places::EVERY_LANE));
         let lanes = match classes {
@@ -88,11 +106,9 @@ impl Plan {
             _ if classes.intersects(classes::VALU | classes::VMEM | classes::LDS) => Lanes::Active,
             _ => Lanes::Scalar,
         };
-        let ports = semantics.outputs().iter().copied().chain(semantics.inputs().map(|(_, port)| port));
-        let floats = ports.filter_map(|port| port.shape.float()).next();
-        let floats = floats.filter(|_| view.effects(target).uses.intersects(registers::MODE));
         let queues = planner.queues(address.as_ref().map(|address| address.space));
-        Ok(Self { call, sources, sinks: planner.sinks()?, address, lanes, floats, queues })
+        let sinks = planner.sinks(&mut touched)?;
+        Ok(Self { call, fetch, sinks, address, lanes, floats, queues, touched, heeds_m0: planner.heeds_m0.get() })
     }
 }
 
@@ -121,34 +137,42 @@ impl Planner<'_> {
     }
 
     /// The registers of an operand, for a port at `place`, if they are stored ones.
-    pub fn span(&self, index: usize, operand: Operand, place: Place) -> Option<Span> {
-        let Value::Register(register) = operand.value() else { return None };
-        let (span, slot) = (Span::of(register, self.files)?, self.slot(index));
-        let moved = match place {
-            Place::Own(places::INDEXED) => Moved::ByM0(0, 32),
-            Place::Own(places::HALF_INDEXED) => Moved::ByM0(if slot == 3 { 16 } else { 0 }, 10),
-            _ if !span.is_vector() => Moved::Never,
-            _ if self.target.has::<features::_1024_vgprs>() => Moved::ByBank(slot),
-            _ if self.target.has::<features::gcn3_encoding>() && self.classes.intersects(classes::VALU) => {
-                Moved::ByIndexMode(slot)
-            }
-            _ => Moved::Never,
+    pub fn span(&self, index: usize, operand: Operand, place: Place) -> Result<Option<Span>, Cause> {
+        let Value::Register(register) = operand.value() else { return Ok(None) };
+        let slot = self.slot(index);
+        let m0 = || {
+            self.heeds_m0.set(true);
+            self.settings.m0
         };
-        Some(Span { moved, ..span })
+        let has_index_mode = self.target.has::<features::gcn3_encoding>() && self.classes.intersects(classes::VALU);
+        let moved = match place {
+            Place::Own(places::INDEXED) => m0(),
+            Place::Own(places::HALF_INDEXED) => field(m0(), if slot == 3 { 16 } else { 0 }, 10),
+            _ if self.files.rows(register.bank).is_none() => 0,
+            _ if self.target.has::<features::_1024_vgprs>() => 256 * field(self.settings.banks, (2 * slot).into(), 2),
+            _ if has_index_mode && self.settings.mode & INDEXING != 0 && bit(m0(), 12 + slot) => m0() & 0xff,
+            _ => 0,
+        };
+        Span::of(register, moved, self.files)
     }
 
     /// Gives each input of `call` its rows, from `free` on, and returns the first that is left.
-    fn sources(&self, call: &mut Call, mut free: usize, size: usize) -> Result<(Vec<Source>, usize), Cause> {
-        let mut sources = Vec::new();
-        for (input, (name, port)) in call.semantics.inputs().enumerate() {
-            call.starts[input] = free as u32;
-            sources.extend(self.source(name, port, (input, free), size)?);
+    fn fetch(
+        &self,
+        call: &mut Call,
+        mut free: usize,
+        size: usize,
+        touched: &mut Touched,
+    ) -> Result<(Fetch, usize), Cause> {
+        let mut fetch = Fetch::default();
+        for (start, (name, port)) in call.starts.iter_mut().zip(call.semantics.inputs()) {
+            *start = self.source(name, port, size)?.plan(free, &mut fetch, touched) as u32;
             free += port.shape.words();
         }
-        if free > Files::FIRST { Err(unsupported("an instruction with so many inputs")) } else { Ok((sources, free)) }
+        if free > Files::LANES { Err(unsupported("an instruction with so many inputs")) } else { Ok((fetch, free)) }
     }
 
-    fn address(&self, bytes: usize, free: usize) -> Result<Address, Cause> {
+    fn address(&self, bytes: usize, free: usize, touched: &mut Touched) -> Result<Address, Cause> {
         let stated = self.view.desc.facts.address.or_else(|| self.view.form?.layout().facts.address);
         let semantics = Semantics::of(stated).ok_or_else(|| unsupported("an access without an `address`"))?;
         let (first, in_range) =
@@ -162,8 +186,8 @@ impl Planner<'_> {
             Split::Words => bytes.div_ceil(4),
         };
         let mut call = Call::new(semantics);
-        let (sources, _) = self.sources(&mut call, free, bytes / parts)?;
-        Ok(Address { call, sources, space, parts, in_range: in_range.then_some(words) })
+        let (fetch, _) = self.fetch(&mut call, free, bytes / parts, touched)?;
+        Ok(Address { call, fetch, space, parts, size: bytes / parts, in_range: in_range.then_some(words) })
     }
 
     /// Refuses a modifier that is set, and that nothing would heed.
@@ -182,11 +206,14 @@ impl Planner<'_> {
         })
     }
 
-    fn sinks(&self) -> Result<Vec<Sink>, Cause> {
+    fn sinks(&self, touched: &mut Touched) -> Result<Vec<Sink>, Cause> {
         let mut defs = (0..self.view.desc.operands.len()).filter(|&index| self.view.desc.operands[index].role.is_def());
         let (mut sinks, mut row) = (Vec::new(), 0);
         for &port in self.semantics.outputs() {
-            sinks.extend(self.sink(port, row, &mut defs)?);
+            if let Some(destination) = self.destination(port, &mut defs)? {
+                destination.span().into_iter().for_each(|span| touched.write(span));
+                sinks.extend(self.finish(port, row).into_iter().chain(destination.sinks(row)));
+            }
             row += port.shape.words();
         }
         sinks.sort_by_key(Sink::order);

@@ -1,32 +1,38 @@
 //! Where the results of an instruction go, and what its modifiers do to them.
 
 use opsmith_codegen::emulator::Cause;
-use opsmith_codegen::emulator::machine::{Barriers, lanes_of, lanes_where, map_elements, map_words, merge};
+use opsmith_codegen::emulator::machine::{
+    Barriers, Stop, flush, lanes_of, lanes_where, map_elements, map_words, merge,
+};
 use opsmith_core::Flags;
 
-use super::outstanding::Queues;
 use super::plan::{Planner, unsupported};
 use super::sources::implicit;
-use super::unit::{Issue, Trouble};
-use super::wave::{DX10_CLAMP, FloatMode, IEEE, Span, Wave, scalars};
+use super::wave::{DX10_CLAMP, IEEE, Span, Wave, scalars};
 use crate::codes::banks;
 use crate::operands::{Sdwa, Unused};
-use crate::semantics::{Element, FloatFormat, Place, Port, Row, WORKGROUP, field, join, ones, places, with_field};
+use crate::semantics::{
+    Element, FloatFormat, Place, Port, Rounding, Row, WORKGROUP, field, join, ones, places, with_field,
+};
 use crate::{classes, features};
 
 /// What becomes of one result.
 pub(super) struct Sink {
-    /// Its first row among the outputs, and how many it has.
+    /// Its first row among the outputs.
     row: usize,
-    words: usize,
-    floats: Option<Finish>,
     destination: Destination,
 }
 
-enum Destination {
+#[derive(Clone, Copy)]
+pub(super) enum Destination {
+    /// It stays, for another sink.
+    Finish(Finish),
     Written,
-    /// A scalar takes the value of the first active lane.
+    /// These become a sink for each register, of the next two kinds.
     Registers(Span),
+    Vector(usize),
+    /// It takes the value of the first active lane.
+    Scalar(usize),
     /// Some bits of a VGPR, by their first and their count.
     Part(Span, (u32, u32), Unused),
     /// The same in a scalar, whose other bits stay.
@@ -45,21 +51,40 @@ enum Destination {
 
 /// The last steps for a float.
 #[derive(Clone, Copy)]
-struct Finish {
+pub(super) struct Finish {
     format: FloatFormat,
-    /// The output modifier's factor.
-    factor: Option<f64>,
-    clamp: bool,
-    /// Whether a NaN is clamped to zero without a bit in MODE.
-    always_clamps_nans: bool,
+    words: usize,
+    /// The output modifier's factor, and how the product rounds.
+    factor: Option<(f32, Rounding)>,
+    flushes: bool,
+    /// If it is clamped: whether a NaN becomes zero.
+    clamp: Option<bool>,
 }
 
 impl Planner<'_> {
-    /// There is no sink for a result that is dropped, or that the access takes.
-    pub fn sink(&self, port: Port, row: usize, defs: &mut impl Iterator<Item = usize>) -> Result<Option<Sink>, Cause> {
+    /// What is done to a result before it goes to its destination, if anything.
+    pub fn finish(&self, port: Port, row: usize) -> Option<Sink> {
+        let (format, mode) = (port.shape.float()?, self.mode);
+        let flushes = mode.flushes_results(format);
+        let factor = [None, Some(2.0), Some(4.0), Some(0.5)][self.modifier("omod").unwrap_or(0) as usize % 4];
+        // The output modifier works only where results need not follow IEEE 754.
+        let factor = factor.filter(|_| port.shape.count == 1 && flushes && !mode.has(IEEE));
+        let clamps_nans = self.target.has::<features::gfx12_insts>() || mode.has(DX10_CLAMP);
+        let clamp = (self.modifier("clamp") == Some(1)).then_some(clamps_nans);
+        let factor = factor.map(|factor| (factor, mode.rounding(format)));
+        let destination = Destination::Finish(Finish { format, words: port.shape.words(), factor, flushes, clamp });
+        (flushes || clamp.is_some()).then_some(Sink { row, destination })
+    }
+
+    /// There is none for a result that is dropped, or that the access takes.
+    pub fn destination(
+        &self,
+        port: Port,
+        defs: &mut impl Iterator<Item = usize>,
+    ) -> Result<Option<Destination>, Cause> {
         let words = port.shape.words();
         let bits = |(scalar, first, count)| Destination::Bits(Span::scalars(scalar, 1), first, count);
-        let destination = match port.place {
+        Ok(Some(match port.place {
             Place::Memory | Place::Own(places::COUNTED) => return Ok(None),
             Place::Implicit(register) => match implicit(register)? {
                 first if port.shape.element == Element::Bool && first != scalars::SCC => {
@@ -83,25 +108,15 @@ impl Planner<'_> {
             Place::Own(places::HARDWARE) => bits(self.hardware()?),
             Place::Own(places::INDEXED_OPERANDS) => bits((scalars::M0, 12, 4)),
             Place::Own(places::VGPR_BANKS) => bits((scalars::VGPR_BANKS, 0, 8)),
-            _ => match self.def(defs.next().ok_or_else(|| unsupported("a result without a `#[def]`"))?, port)? {
-                Some(destination) => destination,
-                None => return Ok(None),
-            },
-        };
-        let floats = port.shape.float().map(|format| Finish {
-            format,
-            factor: [None, Some(2.0), Some(4.0), Some(0.5)][self.modifier("omod").unwrap_or(0) as usize % 4]
-                .filter(|_| port.shape.count == 1),
-            clamp: self.modifier("clamp") == Some(1),
-            always_clamps_nans: self.target.has::<features::gfx12_insts>(),
-        });
-        Ok(Some(Sink { row, words, floats, destination }))
+            _ => return self.def(defs.next().ok_or_else(|| unsupported("a result without a `#[def]`"))?, port),
+        }))
     }
 
     fn def(&self, index: usize, port: Port) -> Result<Option<Destination>, Cause> {
         let written = self.view.defs().find(|&(def, operand)| def == index && operand.bank() != Some(banks::NULL));
         let Some((_, operand)) = written else { return Ok(None) };
-        let span = self.span(index, operand, port.place).ok_or_else(|| unsupported("writing this special register"))?;
+        let span =
+            self.span(index, operand, port.place)?.ok_or_else(|| unsupported("writing this special register"))?;
         let has_spare_words = port.place == Place::Own(places::EVERY_LANE) && span.words < port.shape.words();
         if span.words != port.shape.words() && port.shape.element != Element::Bool && !has_spare_words {
             return Err(unsupported(format_args!("a result of {} registers for this instruction", span.words)));
@@ -132,55 +147,45 @@ impl Planner<'_> {
     }
 }
 
+impl Destination {
+    /// The registers that it writes.
+    pub fn span(self) -> Option<Span> {
+        use Destination::{Bits, Mask, Part, Registers};
+        if let Registers(span) | Part(span, ..) | Bits(span, ..) | Mask(span) = self { Some(span) } else { None }
+    }
+
+    /// The sinks for a result that starts at `row`.
+    pub fn sinks(self, row: usize) -> Vec<Sink> {
+        let Self::Registers(span) = self else { return vec![Sink { row, destination: self }] };
+        let each = if span.is_vector() { Self::Vector } else { Self::Scalar };
+        (row..).zip(span.registers()).map(|(row, register)| Sink { row, destination: each(register) }).collect()
+    }
+}
+
 impl Sink {
     /// Whether it runs, and which lanes write, is settled first.
     pub fn order(&self) -> bool {
         !matches!(self.destination, Destination::Written | Destination::Unmodelled)
     }
 
-    /// The registers that it writes.
-    pub fn span(&self) -> Option<&Span> {
-        use Destination::{Bits, Mask, Part, Registers};
-        if let Registers(span) | Part(span, ..) | Bits(span, ..) | Mask(span) = &self.destination {
-            Some(span)
-        } else {
-            None
-        }
-    }
-
     /// Returns whether the wave goes on.
-    #[inline]
+    #[inline(always)]
     pub fn commit(
         &self,
         outputs: &mut [Row],
         wave: &mut Wave,
-        issue: &mut Issue,
-        queues: Queues,
+        writing: &mut u64,
         barriers: &mut Barriers,
-    ) -> Result<bool, Trouble> {
-        let (rows, lanes) = (&mut outputs[self.row..self.row + self.words], issue.lanes);
+    ) -> Result<bool, Stop> {
+        let (rows, lanes) = (&mut outputs[self.row..], *writing);
         let lane = lanes_of(lanes).next().unwrap_or(0);
-        if let Some(finish) = &self.floats {
-            finish.apply(rows, lanes | 1, issue.mode);
-        }
-        let mut first = 0;
-        if let Some(span) = self.span() {
-            first = wave.place(span)?;
-            wave.outstanding.check(first, span, queues)?;
-            if !queues.is_empty() {
-                wave.outstanding.expect(first, span, queues, wave.current);
-            }
-        }
         match self.destination {
-            Destination::Written => issue.lanes = lanes_where(&rows[0], lanes, |word| word != 0),
-            Destination::Registers(span) if span.is_vector() => {
-                let registers = wave.rows[first..first + span.words].iter_mut();
-                registers.zip(rows).for_each(|(into, from)| merge(into, from, lanes, u32::MAX));
-            }
-            Destination::Registers(_) => {
-                wave.scalars[first..].iter_mut().zip(rows).for_each(|(into, from)| *into = from[lane])
-            }
-            Destination::Part(_, (at, count), rest) => {
+            Destination::Finish(ref finish) => finish.apply(&mut rows[..finish.words], lanes | 1),
+            Destination::Written => *writing = lanes_where(&rows[0], lanes, |word| word != 0),
+            Destination::Registers(_) => {}
+            Destination::Vector(register) => merge(&mut wave.rows[register], &rows[0], lanes, u32::MAX),
+            Destination::Scalar(register) => wave.scalars[register] = rows[0][lane],
+            Destination::Part(Span { first, .. }, (at, count), rest) => {
                 let extend = |word| {
                     if rest == Unused::Sext { field(word as i32, 0, count) as u32 } else { field(word, 0, count) }
                 };
@@ -188,10 +193,10 @@ impl Sink {
                 let bits = if rest == Unused::Preserve { ones::<u32>(count) << at } else { u32::MAX };
                 merge(&mut wave.rows[first], &rows[0], lanes, bits);
             }
-            Destination::Bits(_, at, count) => {
+            Destination::Bits(Span { first, .. }, at, count) => {
                 wave.scalars[first] = with_field(wave.scalars[first], at, count, rows[0][lane])
             }
-            Destination::Mask(_) => wave.set_mask(first, lanes_where(&rows[0], lanes, |word| word != 0)),
+            Destination::Mask(span) => wave.set_mask(span.first, lanes_where(&rows[0], lanes, |word| word != 0)),
             Destination::Jump(target) => wave.pc = if rows[0][lane] == 0 { wave.pc } else { target },
             Destination::JumpTo => wave.pc = join(rows[1][lane], rows[0][lane]),
             Destination::Wait => wave.outstanding.wait(rows[0][lane].to_le_bytes()),
@@ -212,23 +217,20 @@ impl Sink {
 }
 
 impl Finish {
-    #[inline]
-    fn apply(&self, rows: &mut [Row], lanes: u64, mode: FloatMode) {
-        let Self { format, clamp, .. } = *self;
-        let (flushes, size) = (mode.flushes_results(format), format.bits());
-        // The output modifier works only where results need not follow IEEE 754.
-        if let Some(factor) = self.factor.filter(|_| flushes && !mode.has(IEEE)) {
-            let scaled = |code| format.flush(format.encode(format.decode(code) * factor, mode.rounding(format)));
+    #[inline(always)]
+    fn apply(&self, rows: &mut [Row], lanes: u64) {
+        let (format, size) = (self.format, self.format.bits());
+        if let Some((factor, rounding)) = self.factor {
+            let scaled = |code| format.flush(format.encode(format.decode(code) * f64::from(factor), rounding));
             map_elements(rows, lanes, size, |code| {
                 Some(scaled(code)).filter(|&code| code != format.sign()).unwrap_or(0)
             });
         }
-        if flushes {
-            map_elements(rows, lanes, size, |code| format.flush(code));
+        if self.flushes {
+            flush(rows, lanes, format);
         }
-        if clamp {
-            let (one, clamps_nans) =
-                ((format.bias() as u64) << format.fraction, self.always_clamps_nans || mode.has(DX10_CLAMP));
+        if let Some(clamps_nans) = self.clamp {
+            let one = (format.bias() as u64) << format.fraction;
             map_elements(rows, lanes, size, |code| match code & !format.sign() > format.infinity() {
                 true if !clamps_nans => code,
                 is_nan if is_nan || code >= format.sign() => 0,

@@ -1,32 +1,23 @@
 //! Where the inputs of an instruction come from, and what its modifiers do to them.
 
 use opsmith_codegen::emulator::Cause;
-use opsmith_codegen::emulator::machine::{
-    PRIVATE_WINDOW, SHARED_WINDOW, broadcast, lanes_of, map_elements, map_words, spread_mask,
-};
+use opsmith_codegen::emulator::machine::{PRIVATE_WINDOW, SHARED_WINDOW};
 use opsmith_core::{Flags, Operand, Registers, Value};
 
-use super::outstanding::Queues;
+use super::fetch::{Change, Fetch, LaneMap, Step, Word};
+use super::outstanding::Touched;
 use super::plan::{Planner, unsupported};
-use super::unit::{Issue, Trouble};
-use super::wave::{FloatMode, Span, Wave, scalars};
+use super::wave::{Files, Span, scalars};
 use crate::codes::banks;
 use crate::operands::{Dpp, HardwareBits, Sdwa};
-use crate::semantics::{Element, FloatFormat, MAX_LANES, Place, Port, Rounding, Row, Shape, bit, field, ones, places};
+use crate::semantics::{Element, FloatFormat, Place, Port, Rounding, Shape, bit, field, ones, places};
 use crate::{classes, features, registers};
 
-/// How one input gets into its rows.
+/// Where one input comes from.
 pub(super) struct Source {
     origin: Origin,
-    /// Its number among the inputs, and its first row.
-    input: usize,
-    row: usize,
-    shape: Shape,
-    /// Only lane 0 is read.
-    uniform: bool,
+    port: Port,
     changes: Vec<Change>,
-    /// The format whose denormals MODE may flush.
-    flushed: Option<FloatFormat>,
 }
 
 enum Origin {
@@ -39,27 +30,8 @@ enum Origin {
     /// The words repeat.
     Constant([u32; 2]),
     Lane,
-    Active,
-    Part,
-    Clock,
-}
-
-/// What a modifier does to a source.
-enum Change {
-    Dpp(Box<LaneMap>),
-    /// Takes bits by their first and their count, and may extend their sign.
-    Bits(u32, u32, bool),
-    /// For each element of a pair: whether it takes the upper one.
-    Select([bool; 2]),
-    /// For the first two words: the bits to clear, and then those to flip.
-    Signs([u32; 2], [u32; 2]),
-    Widen(FloatFormat),
-}
-
-struct LaneMap {
-    control: Dpp,
-    sources: [Option<u8>; MAX_LANES],
-    enabled: u64,
+    /// Someone else fills its rows, or it has none.
+    Elsewhere,
 }
 
 /// Where the implicit register of a port lies.
@@ -99,27 +71,21 @@ impl Planner<'_> {
         Ok((scalar, first.into(), count.into()))
     }
 
-    /// `size` is that of each part of an access. There is no source for what needs no rows filled.
-    pub fn source(
-        &self,
-        name: &str,
-        port: Port,
-        (input, row): (usize, usize),
-        size: usize,
-    ) -> Result<Option<Source>, Cause> {
+    /// `size` is that of each part of an access.
+    pub fn source(&self, name: &str, port: Port, size: usize) -> Result<Source, Cause> {
         let mut changes = Vec::new();
         let origin = match port.place {
-            Place::Memory | Place::Context => return Ok(None),
+            Place::Memory | Place::Context => return Ok(Source { origin: Origin::Elsewhere, port, changes }),
             Place::Implicit(register) => match implicit(register)? {
                 first if port.shape.element == Element::Bool && first != scalars::SCC => Origin::Bit(self.mask(first)),
                 first => Origin::Registers(Span::scalars(first, port.shape.words())),
             },
             Place::Lane => Origin::Lane,
-            Place::Active => Origin::Active,
-            Place::Part => Origin::Part,
+            Place::Active => Origin::Registers(self.mask(scalars::EXEC)),
+            Place::Part => Origin::Registers(Span::scalars(scalars::PART, 1)),
             Place::Next => constant(self.next),
             Place::Size => constant(size as u64),
-            Place::Own(places::CLOCK) => Origin::Clock,
+            Place::Own(places::CLOCK) => Origin::Registers(Span::scalars(scalars::CLOCK, 1)),
             Place::Own(places::VCCZ) => Origin::NoBit(self.mask(scalars::VCC)),
             Place::Own(places::EXECZ) => Origin::NoBit(self.mask(scalars::EXEC)),
             Place::Own(places::HARDWARE) => {
@@ -133,8 +99,9 @@ impl Planner<'_> {
             },
         };
         let flushed = port.shape.float().filter(|_| !self.classes.intersects(classes::KEEPS_DENORMALS));
-        let flushed = flushed.filter(|_| !changes.iter().any(|change| matches!(change, Change::Widen(_))));
-        Ok(Some(Source { origin, input, row, shape: port.shape, uniform: port.uniform, changes, flushed }))
+        let flushed = flushed.filter(|_| !changes.iter().any(|change| matches!(change, Change::Widen(..))));
+        changes.extend(flushed.filter(|&format| self.mode.flushes_sources(format)).map(Change::Flush));
+        Ok(Source { origin, port, changes })
     }
 
     fn operand(&self, index: usize, port: Port, changes: &mut Vec<Change>) -> Result<Origin, Cause> {
@@ -161,10 +128,10 @@ impl Planner<'_> {
         }
         let part = part.or(upper.then_some((16, 16)));
         changes.extend(part.map(|(first, count)| Change::Bits(first, count, operand.flags.contains(Flags::SEXT))));
-        changes.extend(narrow.map(Change::Widen));
+        changes.extend(narrow.map(|format| Change::Widen(format, self.mode.flushes_sources(format))));
         let selected =
             own_bit("op_sel").zip(own_bit("op_sel_hi")).filter(|&pair| shape.count == 2 && pair != (false, true));
-        changes.extend(selected.map(|pair| Change::Select(pair.into())));
+        changes.extend(selected.map(|pair| Change::Select(pair.into(), shape.bits)));
 
         let sign = |element: usize| {
             (element < shape.count).then(|| 1_u64.checked_shl((shape.bits * (element + 1) - 1) as u32)).flatten()
@@ -185,7 +152,7 @@ impl Planner<'_> {
                     if shape.bits == 16 { 1 << u8::from(low) | 1 << u8::from(high) } else { 0b11 }
                 }),
             };
-        Ok(match (self.span(index, operand, port.place), operand.value()) {
+        Ok(match (self.span(index, operand, port.place)?, operand.value()) {
             (Some(span), _) if shape.element == Element::Bool => Origin::Bit(span),
             (Some(span), _) => Origin::Registers(Span { words: span.words.min(shape.words()), halves, ..span }),
             // Only a mask that the text leaves out is absent and a `bool`.
@@ -242,103 +209,38 @@ fn constant(value: u64) -> Origin {
 }
 
 impl Source {
-    /// Fills its rows, or points its entry of `starts` at registers that hold it as it is.
-    #[inline]
-    pub fn fetch(&self, wave: &mut Wave, issue: &mut Issue, starts: &mut [u32]) -> Result<(), Trouble> {
-        let (size, all) = (self.shape.words(), if self.uniform { 1 } else { issue.all });
-        let flushed = self.flushed.filter(|&format| issue.mode.flushes_sources(format));
-        let fill = |row: &mut Row, word| if all == 1 { row[0] = word } else { broadcast(row, all, word) };
-        let first = match &self.origin {
-            Origin::Registers(span) | Origin::Bit(span) | Origin::NoBit(span) => {
-                let first = wave.place(span)?;
-                wave.outstanding.check(first, span, Queues::default())?;
-                first
+    /// Adds the steps that fill its rows from `row` on, unless registers hold it as it is. Returns where it then lies.
+    pub fn plan(self, row: usize, fetch: &mut Fetch, touched: &mut Touched) -> usize {
+        let (size, Self { origin, port, changes }) = (self.port.shape.words(), self);
+        if let Origin::Registers(span) | Origin::Bit(span) | Origin::NoBit(span) = origin {
+            touched.read(span);
+        }
+        let words = if port.uniform { &mut fetch.uniform } else { &mut fetch.spread };
+        let zero = |word| Word { row: (row + word) as u8, scalar: scalars::ZERO as u8, constant: 0 };
+        match origin {
+            Origin::Elsewhere => {}
+            Origin::Lane => return Files::LANES,
+            Origin::Registers(span) if span.is_vector() && span.words == size && changes.is_empty() => {
+                return span.first;
             }
-            _ => 0,
-        };
-        let rows = self.row..self.row + size;
-        match &self.origin {
             Origin::Registers(span) if span.is_vector() => {
-                if span.words == size && self.changes.is_empty() && flushed.is_none() {
-                    starts[self.input] = first as u32;
-                    return Ok(());
-                }
-                wave.rows.copy_within(first..first + span.words, self.row);
-                wave.rows[self.row + span.words..rows.end].iter_mut().for_each(|row| fill(row, 0));
+                words.extend((span.words..size).map(zero));
+                fetch.steps.extend((row..).zip(span.registers()).map(|(row, from)| (row, Step::Copy(from))));
             }
             Origin::Registers(span) => {
-                for (word, row) in wave.rows[rows.clone()].iter_mut().enumerate() {
-                    fill(row, if word < span.words { wave.scalars[first + word] } else { 0 });
-                }
+                let scalars = span.registers().chain(std::iter::repeat(scalars::ZERO));
+                words.extend((0..size).zip(scalars).map(|(word, scalar)| Word { scalar: scalar as u8, ..zero(word) }));
             }
-            Origin::Bit(_) => {
-                let mask = wave.mask(first);
-                spread_mask(&mut wave.rows[self.row], all, mask);
+            Origin::Constant(value) => {
+                words.extend((0..size).map(|word| Word { constant: value[word % 2], ..zero(word) }))
             }
-            Origin::Lane => wave.rows[self.row] = std::array::from_fn(|lane| lane as u32),
-            other => {
-                let value = match other {
-                    Origin::Constant(value) => *value,
-                    Origin::NoBit(_) => words((wave.mask(first) == 0).into()),
-                    Origin::Active => words(wave.active),
-                    Origin::Clock => words(wave.clock),
-                    _ => [issue.part, 0],
-                };
-                wave.rows[rows.clone()].iter_mut().enumerate().for_each(|(word, row)| fill(row, value[word % 2]));
+            Origin::Bit(span) => fetch.steps.push((row, Step::Bit(span.first))),
+            Origin::NoBit(span) => {
+                words.extend((1..size).map(zero));
+                fetch.steps.push((row, Step::NoBit(span.first)));
             }
         }
-        if !self.changes.is_empty() || flushed.is_some() {
-            self.change(&mut wave.rows[rows], issue, wave.active, flushed);
-        }
-        Ok(())
-    }
-
-    fn change(&self, rows: &mut [Row], issue: &mut Issue, active: u64, flushed: Option<FloatFormat>) {
-        let all = issue.all;
-        for change in &self.changes {
-            match *change {
-                Change::Dpp(ref map) => issue.lanes &= map.apply(rows, active, all),
-                Change::Bits(first, count, false) => map_words(&mut rows[0], all, |word| field(word, first, count)),
-                Change::Bits(first, count, true) => {
-                    map_words(&mut rows[0], all, |word| field(word as i32, first, count) as u32)
-                }
-                Change::Select(upper) if self.shape.bits == 32 => {
-                    let chosen = upper.map(|upper| rows[usize::from(upper)]);
-                    rows.copy_from_slice(&chosen);
-                }
-                Change::Select(upper) => {
-                    let [low, high] = upper.map(|upper| 16 * u32::from(upper));
-                    map_words(&mut rows[0], all, |word| word >> low & 0xffff | word >> high << 16);
-                }
-                Change::Signs(clear, flip) => {
-                    for (row, (clear, flip)) in rows.iter_mut().zip(clear.into_iter().zip(flip)) {
-                        map_words(row, all, |word| word & !clear ^ flip);
-                    }
-                }
-                Change::Widen(format) => map_words(&mut rows[0], all, |word| widen(word, format, issue.mode)),
-            }
-        }
-        if let Some(format) = flushed {
-            map_elements(rows, all, format.bits(), |code| format.flush(code));
-        }
-    }
-}
-
-fn widen(word: u32, format: FloatFormat, mode: FloatMode) -> u32 {
-    let code = u64::from(word & 0xffff);
-    let code = if mode.flushes_sources(format) { format.flush(code) } else { code };
-    FloatFormat::F32.encode(format.decode(code), Rounding::Nearest) as u32
-}
-
-impl LaneMap {
-    /// Moves the words between the lanes, and returns those that may write their result.
-    fn apply(&self, rows: &mut [Row], active: u64, all: u64) -> u64 {
-        let readable = if self.control.fetches_inactive() { all } else { active };
-        let sources = self.sources.map(|from| from.filter(|&from| bit(readable, from)));
-        for row in rows {
-            *row = sources.map(|from| from.map_or(0, |from| row[usize::from(from)]));
-        }
-        let served = lanes_of(all).filter(|&lane| self.control.reads_zero() || sources[lane].is_some());
-        served.fold(0, |mask, lane| mask | 1 << lane) & self.enabled
+        fetch.steps.extend(changes.into_iter().map(|change| (row, Step::Change(size, change))));
+        row
     }
 }

@@ -8,16 +8,15 @@ use opsmith_codegen::emulator::machine::{
     Access, Barriers, Needs, Part, Status, Stop, Unit, Workgroup, first_lanes, lanes_where,
 };
 use opsmith_core::{Decoder, Inst};
-use smallvec::SmallVec;
 
 use super::outstanding::Early;
-use super::plan::{Lanes, Plan};
+use super::plan::{Address, Lanes, Plan};
 use super::start::Loaded;
-use super::wave::{FP16_OVERFLOW, Files, FloatMode, IEEE, Wave, scalars};
+use super::wave::{Files, Settings, Span, Wave, scalars};
 use crate::features;
 use crate::instructions::{SWaitDscnt, SWaitKmcnt, SWaitLoadcnt, SWaitcnt};
 use crate::operands::{Outstanding, Waits};
-use crate::semantics::{Context, MAX_LANES, Mode, Row, Stream};
+use crate::semantics::{Context, MAX_LANES, Row, Stream, with_wide_vectors};
 
 /// The most rows that the results of one instruction take.
 const OUTPUT_ROWS: usize = 64;
@@ -25,26 +24,15 @@ const OUTPUT_ROWS: usize = 64;
 /// What a stepper calls the address of the next instruction.
 const PC: &str = "pc";
 
-/// What holds while one instruction runs.
-#[derive(Clone, Copy)]
-pub(super) struct Issue {
-    /// The lanes that write results, and all that have inputs. A scalar instruction has one.
-    pub lanes: u64,
-    pub all: u64,
-    pub mode: FloatMode,
-    /// The number of the part whose address is being computed.
-    pub part: u32,
-}
-
 /// Why an instruction cannot run.
-pub(super) enum Trouble {
+enum Trouble {
     Stop(Stop),
     Early(Box<Early>),
 }
 
-impl From<Cause> for Trouble {
-    fn from(cause: Cause) -> Self {
-        Self::Stop(cause.into())
+impl From<Stop> for Trouble {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
     }
 }
 
@@ -57,7 +45,10 @@ impl From<Box<Early>> for Trouble {
 /// An instruction or a pair, planned. There are no plans for one that does nothing.
 struct Op {
     size: u64,
-    plans: SmallVec<[Plan; 1]>,
+    /// What it was planned for, and which bits of M0 count there.
+    settings: Settings,
+    heeded: u32,
+    plans: Vec<Plan>,
 }
 
 /// The instructions that have run so far.
@@ -69,26 +60,38 @@ struct Code {
 }
 
 impl Code {
-    #[inline]
-    fn op(&mut self, kernel: &Loaded, address: u64) -> Result<&Op, Cause> {
-        let offset = address.wrapping_sub(kernel.code.0);
-        match self.index.get(offset.rotate_right(2) as usize) {
-            None => Err(Cause::Illegal(format!("the program goes on at {address:#x}, where there is no code"))),
-            Some(0) => self.plan(kernel, address, offset as usize),
-            Some(&number) => Ok(&self.ops[number as usize - 1]),
+    /// The op at the wave's `pc`.
+    #[inline(always)]
+    fn op(&mut self, kernel: &Loaded, wave: &mut Wave) -> Result<&Op, Stop> {
+        let word = wave.pc.wrapping_sub(kernel.code.0).rotate_right(2) as usize;
+        // A jump to nowhere is the fault of the instruction that jumped.
+        let nowhere = || Cause::Illegal(format!("the program goes on at {:#x}, where there is no code", wave.pc));
+        let number = (*self.index.get(word).ok_or_else(nowhere)? as usize).wrapping_sub(1);
+        wave.current = wave.pc;
+        match self.ops.get(number) {
+            Some(op) if op.settings == wave.settings(op.heeded) => Ok(&self.ops[number]),
+            _ => self.plan(kernel, wave, word),
         }
     }
 
     #[cold]
-    fn plan(&mut self, kernel: &Loaded, address: u64, offset: usize) -> Result<&Op, Cause> {
-        let (inst, size) =
-            self.decoder.get_mut().decode(&kernel.code.1[offset..]).map_err(|error| Cause::Illegal(error.to_string()))?;
-        let plans = inst.parts().map(|view| Plan::new(view, &kernel.target, kernel.files, address + size as u64));
-        let mut plans = plans.collect::<Result<SmallVec<[Plan; 1]>, _>>()?;
+    fn plan(&mut self, kernel: &Loaded, wave: &Wave, word: usize) -> Result<&Op, Stop> {
+        let decoded = self.decoder.get_mut().decode(&kernel.code.1[4 * word..]);
+        let (inst, size) = decoded.map_err(|error| Cause::Illegal(error.to_string()))?;
+        let (size, settings) = (size as u64, wave.settings(u32::MAX));
+        let plans = inst.parts().map(|view| Plan::new(view, &kernel.target, kernel.files, wave.pc + size, settings));
+        let mut plans = plans.collect::<Result<Vec<_>, _>>()?;
         plans.retain(|plan| !plan.call.semantics.outputs().is_empty() || !plan.queues.is_empty());
-        self.ops.push(Op { size: size as u64, plans });
-        self.index[offset / 4] = self.ops.len() as u32;
-        Ok(&self.ops[self.ops.len() - 1])
+        let heeded = if plans.iter().any(|plan| plan.heeds_m0) { u32::MAX } else { 0 };
+        let op = Op { size, settings: wave.settings(heeded), heeded, plans };
+        match self.index[word] as usize {
+            0 => {
+                self.ops.push(op);
+                self.index[word] = self.ops.len() as u32;
+            }
+            number => self.ops[number - 1] = op,
+        }
+        Ok(&self.ops[self.index[word] as usize - 1])
     }
 }
 
@@ -108,8 +111,11 @@ pub(super) struct ComputeUnit {
 impl ComputeUnit {
     pub fn new(kernel: Arc<Loaded>) -> Self {
         let Loaded { isa, ref target, files, needs: Needs { lanes, .. }, .. } = *kernel;
-        let code =
-            Code { decoder: Decoder::new(isa, target).into(), index: vec![0; kernel.code.1.len() / 4], ops: Vec::new() };
+        let code = Code {
+            decoder: Decoder::new(isa, target).into(),
+            index: vec![0; kernel.code.1.len() / 4],
+            ops: Vec::new(),
+        };
         let waves = (0..kernel.dispatch.threads().div_ceil(lanes)).map(|_| Wave::new(files, lanes, target)).collect();
         let work = Box::new(Work { outputs: [[[0; MAX_LANES]; _]; _], parts: Vec::new() });
         Self { kernel, code, work, waves }
@@ -143,6 +149,7 @@ impl ComputeUnit {
         Cause::MissingWait { register: self.kernel.files.name(early.register), load: self.describe(early.load), cure }
     }
 
+    #[inline(always)]
     fn run_wave(&mut self, wave: usize, group: &mut Workgroup<'_>, steps: &mut u64) -> Result<Status, Trouble> {
         let Self { kernel, code, work, waves } = self;
         let wave = &mut waves[wave];
@@ -157,14 +164,10 @@ impl ComputeUnit {
                 return Ok(Status::Ready);
             }
             *steps -= 1;
-            // A jump to nowhere is the fault of the instruction that jumped.
-            let address = wave.pc;
-            if address.wrapping_sub(kernel.code.0) < kernel.code.1.len() as u64 {
-                wave.current = address;
-            }
             wave.active = wave.mask(scalars::EXEC);
-            let op = code.op(kernel, address)?;
-            (wave.pc, wave.clock) = (address + op.size, wave.clock + 1);
+            let op = code.op(kernel, wave)?;
+            wave.pc += op.size;
+            wave.scalars[scalars::CLOCK] = wave.scalars[scalars::CLOCK].wrapping_add(1);
             if !work.execute(&op.plans, kernel, wave, group)? {
                 group.barriers.leave(1);
                 return Ok(Status::Ended);
@@ -175,7 +178,7 @@ impl ComputeUnit {
 
 impl Work {
     /// Both of a pair read their sources before either writes. Returns whether the wave goes on.
-    #[inline]
+    #[inline(always)]
     fn execute(
         &mut self,
         plans: &[Plan],
@@ -183,64 +186,54 @@ impl Work {
         wave: &mut Wave,
         group: &mut Workgroup<'_>,
     ) -> Result<bool, Trouble> {
-        let mut issues = [None; 2];
-        for (half, plan) in plans.iter().enumerate() {
-            issues[half] = Some(self.compute(half, plan, kernel, wave, group)?);
+        let mut writing = [0; 2];
+        for ((plan, outputs), writing) in plans.iter().zip(&mut self.outputs).zip(&mut writing) {
+            wave.outstanding.check(&plan.touched, plan.queues)?;
+            let all = if plan.lanes == Lanes::Scalar { 1 } else { first_lanes(wave.lanes) };
+            let lanes = plan.fetch.run(wave, all) & if plan.lanes == Lanes::Active { wave.active } else { all };
+            let context = Context { target: &kernel.target, mode: plan.floats, wave_size: wave.lanes as u8 };
+            match &plan.address {
+                None => plan.call.run(&wave.rows, outputs, lanes, context),
+                Some(address) => {
+                    let access = address.locate(&mut self.parts, wave, (lanes, all), context);
+                    group.perform(&plan.call, access, (&mut wave.rows, outputs), lanes, context)?;
+                }
+            }
+            *writing = lanes;
         }
         let mut goes_on = true;
-        for ((plan, outputs), issue) in plans.iter().zip(&mut self.outputs).zip(issues.iter_mut().flatten()) {
+        for ((plan, outputs), writing) in plans.iter().zip(&mut self.outputs).zip(&mut writing) {
             if !plan.queues.is_empty() {
-                wave.outstanding.issue(plan.queues);
+                wave.outstanding.issue(plan.queues, &plan.touched.writes, wave.current);
             }
             for sink in &plan.sinks {
-                goes_on &= sink.commit(outputs, wave, issue, plan.queues, &mut group.barriers)?;
+                goes_on &= sink.commit(outputs, wave, writing, &mut group.barriers)?;
             }
         }
         Ok(goes_on)
     }
+}
 
-    #[inline]
-    fn compute(
-        &mut self,
-        half: usize,
-        plan: &Plan,
-        kernel: &Loaded,
+impl Address {
+    /// Computes the addresses of `lanes`, out of `all` that have inputs.
+    #[inline(always)]
+    fn locate<'a>(
+        &self,
+        parts: &'a mut Vec<Part>,
         wave: &mut Wave,
-        group: &mut Workgroup<'_>,
-    ) -> Result<Issue, Trouble> {
-        let all = if plan.lanes == Lanes::Scalar { 1 } else { first_lanes(wave.lanes) };
-        let mode = plan.floats.map_or(FloatMode::FIXED, |_| FloatMode(wave.scalars[scalars::MODE]));
-        let mut issue =
-            Issue { lanes: if plan.lanes == Lanes::Active { wave.active } else { all }, all, mode, part: 0 };
-        let rounding = plan.floats.map(|format| mode.rounding(format)).unwrap_or_default();
-        let floats = Mode { rounding, signalling: mode.has(IEEE), finite_halves: mode.has(FP16_OVERFLOW) };
-        let context = Context { target: &kernel.target, mode: floats, wave_size: wave.lanes as u8 };
-        let (mut call, outputs) = (plan.call, &mut self.outputs[half]);
-        for source in &plan.sources {
-            source.fetch(wave, &mut issue, &mut call.starts)?;
+        (lanes, all): (u64, u64),
+        context: Context<'_>,
+    ) -> Access<'a> {
+        if parts.len() < self.parts {
+            parts.resize_with(self.parts, Part::default);
         }
-        let Some(address) = &plan.address else {
-            call.run(&wave.rows, outputs, issue.lanes, context);
-            return Ok(issue);
-        };
-        if self.parts.len() < address.parts {
-            self.parts.resize_with(address.parts, Part::default);
+        for (number, part) in (0..).zip(&mut parts[..self.parts]) {
+            wave.scalars[scalars::PART] = number;
+            self.fetch.run(wave, all);
+            self.call.run(&wave.rows, &mut part.address, lanes, context);
+            part.lanes = self.in_range.map_or(lanes, |row| lanes_where(&part.address[row], lanes, |word| word != 0));
         }
-        for (number, part) in (0..).zip(&mut self.parts[..address.parts]) {
-            let mut locate = address.call;
-            issue.part = number;
-            for source in &address.sources {
-                source.fetch(wave, &mut issue, &mut locate.starts)?;
-            }
-            locate.run(&wave.rows, &mut part.address, issue.lanes, context);
-            part.lanes = address
-                .in_range
-                .map_or(issue.lanes, |row| lanes_where(&part.address[row], issue.lanes, |word| word != 0));
-        }
-        let access =
-            Access { space: address.space, size: call.bytes() / address.parts, parts: &self.parts[..address.parts] };
-        group.perform(&call, access, (&mut wave.rows, outputs), issue.lanes, context).map_err(Trouble::Stop)?;
-        Ok(issue)
+        Access { space: self.space, size: self.size, parts: &parts[..self.parts] }
     }
 }
 
@@ -259,7 +252,11 @@ impl Unit for ComputeUnit {
     }
 
     fn run(&mut self, wave: usize, group: &mut Workgroup<'_>, steps: &mut u64) -> Result<Status, Stop> {
-        self.run_wave(wave, group, steps).map_err(|trouble| match trouble {
+        let outcome = with_wide_vectors(
+            #[inline(always)]
+            || self.run_wave(wave, group, steps),
+        );
+        outcome.map_err(|trouble| match trouble {
             Trouble::Stop(stop) => stop,
             Trouble::Early(early) => self.explain(&early).into(),
         })
@@ -273,8 +270,7 @@ impl Unit for ComputeUnit {
         let wave = &self.waves[wave];
         let number = self.code.index.get((wave.current.wrapping_sub(self.kernel.code.0) / 4) as usize);
         let op = number.and_then(|number| self.code.ops.get((*number as usize).wrapping_sub(1)));
-        let spans = op.iter().flat_map(|op| &op.plans).flat_map(|plan| &plan.sinks).filter_map(|sink| sink.span());
-        let registers = spans.filter_map(|span| wave.place(span).ok().map(|first| first..first + span.words));
+        let registers = op.iter().flat_map(|op| &op.plans).flat_map(|plan| &plan.touched.writes).map(Span::registers);
         registers.flatten().map(|register| self.kernel.files.name(register)).filter(|name| !name.is_empty()).collect()
     }
 
@@ -293,7 +289,9 @@ impl Unit for ComputeUnit {
         let wave = &mut self.waves[wave];
         match self.kernel.files.named(name) {
             Some(index @ ..Files::FIRST) => wave.scalars[index] = value_of_lane(0) as u32,
-            Some(index) => (0..wave.lanes as usize).for_each(|lane| wave.rows[index][lane] = value_of_lane(lane) as u32),
+            Some(index) => {
+                (0..wave.lanes as usize).for_each(|lane| wave.rows[index][lane] = value_of_lane(lane) as u32)
+            }
             None if name == PC => (wave.pc, wave.is_waiting) = (value_of_lane(0), false),
             None => return false,
         }

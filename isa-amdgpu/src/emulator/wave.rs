@@ -8,7 +8,7 @@ use super::outstanding::Outstanding;
 use crate::codes::banks;
 use crate::features;
 use crate::object::{Descriptor, Setting};
-use crate::semantics::{FloatFormat, INDEXING, MAX_LANES, Rounding, Row, bit, field, join};
+use crate::semantics::{FloatFormat, MAX_LANES, Rounding, Row, bit, field, join};
 
 /// Where each scalar register lies among [`Wave::scalars`]. The SGPRs come first.
 pub(super) mod scalars {
@@ -25,7 +25,11 @@ pub(super) mod scalars {
     pub const MEMORY_BASES: usize = 135;
     /// A hardware register that is zero at the start, and has no effect.
     pub const IDLE: usize = 136;
-    pub const COUNT: usize = 137;
+    /// These stand in for no register: zero, the count of instructions, and the part of an access that is being located.
+    pub const ZERO: usize = 137;
+    pub const CLOCK: usize = 138;
+    pub const PART: usize = 139;
+    pub const COUNT: usize = 140;
 }
 
 /// The scalar banks: where each starts, how many registers it has, and their name.
@@ -83,6 +87,8 @@ pub(super) struct Files {
 }
 
 impl Files {
+    /// The row that holds the number of each lane.
+    pub const LANES: usize = 159;
     pub const FIRST: usize = 160;
 
     pub fn new(descriptor: &Descriptor, target: &Target) -> Self {
@@ -129,7 +135,10 @@ impl Files {
         match bank {
             "v" => self.rows(banks::VGPR)?.nth(number),
             "a" => self.rows(banks::AGPR)?.nth(number),
-            _ => SCALAR_BANKS.iter().find(|it| it.3 == bank).and_then(|&(_, first, count, _)| (first..first + count).nth(number)),
+            _ => SCALAR_BANKS
+                .iter()
+                .find(|it| it.3 == bank)
+                .and_then(|&(_, first, count, _)| (first..first + count).nth(number)),
         }
     }
 
@@ -138,41 +147,33 @@ impl Files {
     }
 }
 
-/// What moves the registers of an operand while the wave runs.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moved {
-    Never,
-    /// These bits of M0, by their first and their count.
-    ByM0(u8, u8),
-    /// The index in M0, if it is switched on for this one of the three sources and the result.
-    ByIndexMode(u8),
-    /// The top bits that have been set for it.
-    ByBank(u8),
-}
-
 /// Consecutive registers. Scalars and vectors are numbered together, by their index and by their row.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
     pub first: usize,
     pub words: usize,
-    /// Where its bank ends.
-    pub end: usize,
-    pub moved: Moved,
     /// A bit for each half of a register that counts.
     pub halves: u8,
 }
 
 impl Span {
     pub fn scalars(first: usize, words: usize) -> Self {
-        Self { first, words, end: scalars::COUNT, moved: Moved::Never, halves: 0b11 }
+        Self { first, words, halves: 0b11 }
     }
 
-    /// There is none for a register that is not stored.
-    pub fn of(register: Register, files: Files) -> Option<Self> {
+    /// The registers `moved` places after these. There are none for a register that is not stored.
+    pub fn of(register: Register, moved: u32, files: Files) -> Result<Option<Self>, Cause> {
         let scalar = || SCALAR_BANKS.iter().find(|bank| bank.0 == register.bank).map(|bank| bank.1..bank.1 + bank.2);
-        let bank = files.rows(register.bank).or_else(scalar)?;
-        let words = usize::from(register.width).max(1);
-        Some(Self { end: bank.end, ..Self::scalars(bank.start + register.index as usize, words) })
+        let Some(bank) = files.rows(register.bank).or_else(scalar) else { return Ok(None) };
+        let (index, words) = (u64::from(register.index) + u64::from(moved), register.width.max(1));
+        if index + u64::from(words) > bank.len() as u64 {
+            return Err(Cause::Illegal("a register is past those that the kernel's descriptor asks for".into()));
+        }
+        Ok(Some(Self::scalars(bank.start + index as usize, words.into())))
+    }
+
+    pub fn registers(&self) -> std::ops::Range<usize> {
+        self.first..self.first + self.words
     }
 
     pub fn is_vector(&self) -> bool {
@@ -189,7 +190,6 @@ pub(super) struct Wave {
     pub current: u64,
     /// The lanes that were active when that one began.
     pub active: u64,
-    pub clock: u64,
     pub outstanding: Outstanding,
     /// Its last arrival at the workgroup's barrier that it has not yet waited for.
     pub arrival: Option<Ticket>,
@@ -198,7 +198,8 @@ pub(super) struct Wave {
 
 impl Wave {
     pub fn new(files: Files, lanes: u32, target: &Target) -> Self {
-        let (rows, outstanding) = (vec![[0; MAX_LANES]; files.end()], Outstanding::new(files.end(), target));
+        let (mut rows, outstanding) = (vec![[0; MAX_LANES]; files.end()], Outstanding::new(files.end(), target));
+        rows[Files::LANES] = std::array::from_fn(|lane| lane as u32);
         Self {
             rows,
             scalars: [0; _],
@@ -206,7 +207,6 @@ impl Wave {
             pc: 0,
             current: 0,
             active: 0,
-            clock: 0,
             outstanding,
             arrival: None,
             is_waiting: false,
@@ -217,12 +217,20 @@ impl Wave {
         fill_with_junk(&mut self.rows[Files::FIRST..], first_lanes(self.lanes));
         self.scalars = [JUNK; _];
         // An M0 that nobody has set must not let LDS accesses pass, where it bounds them.
-        for index in [scalars::M0, scalars::EXEC + 1, scalars::SCC, scalars::VGPR_BANKS, scalars::IDLE] {
+        for index in [
+            scalars::M0,
+            scalars::EXEC + 1,
+            scalars::SCC,
+            scalars::VGPR_BANKS,
+            scalars::IDLE,
+            scalars::ZERO,
+            scalars::CLOCK,
+        ] {
             self.scalars[index] = 0;
         }
         self.scalars[scalars::MEMORY_BASES] = (SHARED_WINDOW >> 32 | PRIVATE_WINDOW >> 48) as u32;
         self.outstanding.settle();
-        (self.pc, self.current, self.clock, self.arrival, self.is_waiting) = (entry, entry, 0, None, false);
+        (self.pc, self.current, self.arrival, self.is_waiting) = (entry, entry, None, false);
     }
 
     /// The register at `first` that has a bit for each lane.
@@ -239,21 +247,18 @@ impl Wave {
         }
     }
 
-    /// The first register of a span, as things stand.
+    /// What plans depend on, with the bits `heeded` of M0.
     #[inline]
-    pub fn place(&self, span: &Span) -> Result<usize, Cause> {
-        let m0 = self.scalars[scalars::M0];
-        let first = span.first
-            + match span.moved {
-                Moved::Never => 0,
-                Moved::ByM0(first, count) => field(m0, first.into(), count.into()),
-                Moved::ByIndexMode(slot) if self.scalars[scalars::MODE] & INDEXING != 0 && bit(m0, 12 + slot) => {
-                    m0 & 0xff
-                }
-                Moved::ByIndexMode(_) => 0,
-                Moved::ByBank(slot) => 256 * field(self.scalars[scalars::VGPR_BANKS], (2 * slot).into(), 2),
-            } as usize;
-        let beyond = || Cause::Illegal("a register is past those that the kernel's descriptor asks for".into());
-        if first + span.words <= span.end { Ok(first) } else { Err(beyond()) }
+    pub fn settings(&self, heeded: u32) -> Settings {
+        let [mode, banks, m0] = [scalars::MODE, scalars::VGPR_BANKS, scalars::M0].map(|index| self.scalars[index]);
+        Settings { mode, banks, m0: m0 & heeded }
     }
+}
+
+/// The registers that say how an instruction works, and which registers its operands mean.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Settings {
+    pub mode: u32,
+    pub banks: u32,
+    pub m0: u32,
 }

@@ -45,7 +45,11 @@ fn implicit(set: Registers) -> Vec<String> {
 
 fn has_port(desc: &Desc, places: &[Place]) -> bool {
     let semantics = Semantics::of(desc.semantics).unwrap();
-    semantics.inputs().map(|input| input.1).chain(semantics.outputs().iter().copied()).any(|it| places.contains(&it.place))
+    semantics
+        .inputs()
+        .map(|input| input.1)
+        .chain(semantics.outputs().iter().copied())
+        .any(|it| places.contains(&it.place))
 }
 
 /// The registers that an instruction says it reads, and those that it says it writes.
@@ -73,11 +77,17 @@ impl<'a> Twins<'a> {
     /// For `addresses`, any one register is an offset and any two are an address in a buffer.
     fn new(kernel: &Kernel, buffers: &'a mut [[Vec<u32>; 4]; 2], addresses: bool, random: &mut Rng) -> Self {
         let waves = buffers.each_mut().map(|buffers| {
-            buffers.iter_mut().fold(Launch::new([1; 3], [32, 1, 1]), |launch, one| launch.buffer(one)).step(kernel).unwrap()
+            buffers
+                .iter_mut()
+                .fold(Launch::new([1; 3], [32, 1, 1]), |launch, one| launch.buffer(one))
+                .step(kernel)
+                .unwrap()
         });
         let numbered = [("v", 256), ("a", 256), ("s", 106), ("ttmp", 16)];
-        let numbered = numbered.into_iter().flat_map(|(bank, count)| (0..count).map(move |number| format!("{bank}{number}")));
-        let pairs = ["vcc", "exec", "flat_scratch", "xnack_mask"].map(|pair| ["lo", "hi"].map(|half| format!("{pair}_{half}")));
+        let numbered =
+            numbered.into_iter().flat_map(|(bank, count)| (0..count).map(move |number| format!("{bank}{number}")));
+        let pairs =
+            ["vcc", "exec", "flat_scratch", "xnack_mask"].map(|pair| ["lo", "hi"].map(|half| format!("{pair}_{half}")));
         let mut state = HashMap::new();
         for name in numbered.chain(pairs.concat()).chain(["m0", "scc", "mode"].map(String::from)) {
             let Some(lanes) = waves[0].register(0, &name) else { continue };
@@ -85,7 +95,9 @@ impl<'a> Twins<'a> {
                 ("m0", _) => [if addresses { 2048 } else { INDEX }, 0],
                 ("scc", word) => [word % 2, 1 - word % 2],
                 ("mode", word) => [word & !INDEXING, !word & !INDEXING],
-                (name, word) if addresses && !name.starts_with("exec") => [word % 4, (word + 1) % 4].map(|it| 16 * it + 16),
+                (name, word) if addresses && !name.starts_with("exec") => {
+                    [word % 4, (word + 1) % 4].map(|it| 16 * it + 16)
+                }
                 (_, word) => [word, !word],
             };
             let values: Vec<[u32; 2]> = lanes.iter().map(both).collect();
@@ -115,7 +127,10 @@ impl<'a> Twins<'a> {
         let [first, second] = self.waves.each_mut().map(|wave| {
             wave.set_register(0, "pc", |_| self.start + offset).unwrap();
             let written = wave.step_wave(0).map(|step| step.unwrap().written).map_err(drop);
-            (written.map(|all| all.into_iter().partition::<Vec<_>, _>(|it| it.name.starts_with('['))), wave.register(0, "pc"))
+            (
+                written.map(|all| all.into_iter().partition::<Vec<_>, _>(|it| it.name.starts_with('['))),
+                wave.register(0, "pc"),
+            )
         });
         let stores = |outcome: &Result<(Vec<_>, Vec<_>), ()>| outcome.clone().map(|written| written.0);
         let mut faults = Vec::new();
@@ -179,7 +194,9 @@ fn check(isa: &'static Isa, descs: &[&'static Desc], target: &Target, ran: &mut 
 
 #[test]
 fn instructions_touch_only_what_they_declare() {
-    let goes_on = |desc: &&Desc| desc.semantics.is_some() && !has_port(desc, &[Place::End, Place::Trap, Place::Arrive, Place::Await]);
+    let goes_on = |desc: &&Desc| {
+        desc.semantics.is_some() && !has_port(desc, &[Place::End, Place::Trap, Place::Arrive, Place::Await])
+    };
     let descs: Vec<_> = AMDGPU.instructions.iter().copied().filter(goes_on).collect();
     let (mut ran, mut faults) = (BTreeSet::new(), Vec::new());
     for name in ["gfx600", "gfx803", "gfx942", "gfx1030:64", "gfx1100", "gfx1201"] {

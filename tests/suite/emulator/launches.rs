@@ -12,7 +12,10 @@ const TICKETS: &str = "s_load_b128 s[4:7], s[0:1], 0\ns_movk_i32 s8, 2000
 
 #[test]
 fn any_number_of_threads_gives_the_results_of_one() {
-    for (code, counted) in [(TICKETS.to_owned(), 40), (TICKETS.replace("global_atomic_add_u32 v1, v2, v1, s[4:5] glc", "v_mov_b32 v1, s2"), 0)] {
+    for (code, counted) in [
+        (TICKETS.to_owned(), 40),
+        (TICKETS.replace("global_atomic_add_u32 v1, v2, v1, s[4:5] glc", "v_mov_b32 v1, s2"), 0),
+    ] {
         for threads in [1, 2, 5] {
             let (mut counter, mut tickets) = ([0_u32], [0_u32; 40]);
             let mut launch = Launch::new([40, 1, 1], [1; 3]).buffer(&mut counter).buffer(&mut tickets);
@@ -51,10 +54,11 @@ fn a_step_shows_what_it_wrote() {
 
 #[test]
 fn a_launch_past_a_limit_is_refused() {
-    let refusal = |launch: Launch<'_>, settings| match launch.run(&kernel_with(&target("gfx1100"), "s_endpgm", settings)) {
-        Err(RunError::Launch(message)) => message,
-        other => panic!("{other:?}"),
-    };
+    let refusal =
+        |launch: Launch<'_>, settings| match launch.run(&kernel_with(&target("gfx1100"), "s_endpgm", settings)) {
+            Err(RunError::Launch(message)) => message,
+            other => panic!("{other:?}"),
+        };
     let one = || Launch::new([1; 3], [1; 3]);
     assert!(refusal(Launch::new([1; 3], [1025, 1, 1]), "").contains("1024"));
     assert!(refusal(Launch::new([0, 1, 1], [1; 3]), "").contains("not 0"));

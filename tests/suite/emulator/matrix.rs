@@ -11,7 +11,8 @@ type Placing = fn(usize, usize) -> (Vec<usize>, usize);
 /// the second one transposed.
 fn multiplies(processor: &str, code: &str, [side, depth]: [usize; 2], factors: Placing, sums: Placing) {
     let mut random = fastrand::Rng::with_seed(4);
-    let mut draw = |columns| Vec::from_iter((0..side).map(|_| Vec::from_iter((0..columns).map(|_| f32::from(random.i8(-9..9))))));
+    let mut draw =
+        |columns| Vec::from_iter((0..side).map(|_| Vec::from_iter((0..columns).map(|_| f32::from(random.i8(-9..9))))));
     let (a, b, c) = (draw(depth), draw(depth), draw(side));
     let mut rows = [[0_u64; 64]; 64];
     for (first, matrix, placing, bits) in [(32, &a, factors, 16), (48, &b, factors, 16), (16, &c, sums, 32)] {
@@ -22,7 +23,9 @@ fn multiplies(processor: &str, code: &str, [side, depth]: [usize; 2], factors: P
         }
     }
     let mut wave = wave(processor, code);
-    rows.iter().enumerate().for_each(|(number, row)| wave.set_register(0, &format!("v{number}"), |lane| row[lane]).unwrap());
+    rows.iter()
+        .enumerate()
+        .for_each(|(number, row)| wave.set_register(0, &format!("v{number}"), |lane| row[lane]).unwrap());
     for (row, column) in (0..side).flat_map(|row| (0..side).map(move |column| (row, column))) {
         let (lanes, place) = sums(row, column);
         let expected = c[row][column] + a[row].iter().zip(&b[column]).map(|(a, b)| a * b).sum::<f32>();
@@ -62,7 +65,8 @@ fn waves_multiply() {
 
 #[test]
 fn indices_pick_the_partners_of_a_sparse_factor() {
-    let mut wave = wave("gfx1201", "v_swmmac_i32_16x16x32_iu8 v[0:7], v[8:9], v[10:13], v14 index_key:1 neg_lo:[1,0,0]");
+    let mut wave =
+        wave("gfx1201", "v_swmmac_i32_16x16x32_iu8 v[0:7], v[8:9], v[10:13], v14 index_key:1 neg_lo:[1,0,0]");
     // Each lane keeps -1 and 2 of its first four elements, at the places 1 and 3.
     let words = [("v8", 0x2ff), ("v9", 0), ("v10", 0x8007_0503), ("v14", 0b1101 << 16), ("v3", 1000)];
     words.into_iter().for_each(|(name, word)| wave.set_register(0, name, |_| word).unwrap());

@@ -31,7 +31,12 @@ fn floats_obey_the_mode() {
         ("gfx1100", "s_denorm_mode 0; v_mul_f32 v0, v1, v2", [0x40_0000, TWO, 0], 0),
         ("gfx1100", "s_denorm_mode 3; v_mul_f32 v0, v1, v2", [0x40_0000, TWO, 0], 0x80_0000),
         ("gfx1100", "s_denorm_mode 1; v_mul_f32 v0, 0.5, v1", [0x80_0000, 0, 0], 0),
-        ("gfx803", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3; v_mul_f32 v0, 0.5, v1", [0x80_0000, 0, 0], 0x40_0000),
+        (
+            "gfx803",
+            "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3; v_mul_f32 v0, 0.5, v1",
+            [0x80_0000, 0, 0],
+            0x40_0000,
+        ),
         ("gfx803", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3; v_mad_f32 v0, 0.5, v1, 0", [0x80_0000, 0, 0], 0),
     ]);
 }
@@ -50,9 +55,18 @@ fn modifiers_apply_in_order() {
         ("gfx1100", "v_fma_mix_f32 v0, v1, v2, 0 op_sel:[1,0,0] op_sel_hi:[1,0,0]", [0x4000_0000, ONE, 0], TWO),
         ("gfx1201", "v_add_f16 v0.h, v1.h, v1.l", [0x3c00_4000, 0, 0], 0x4200_2222),
         ("gfx803", "v_add_f16 v0, v1, v1", [0x3c00, 0, 0], 0x4000),
-        ("gfx900", "v_mov_b32_sdwa v0, sext(v1) dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1",
-            [0x8000, 0, 0], 0xff80_2222),
-        ("gfx900", "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT src0_sel:BYTE_0", [0x80, 0, 0], 0xffff_8000),
+        (
+            "gfx900",
+            "v_mov_b32_sdwa v0, sext(v1) dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1",
+            [0x8000, 0, 0],
+            0xff80_2222,
+        ),
+        (
+            "gfx900",
+            "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT src0_sel:BYTE_0",
+            [0x80, 0, 0],
+            0xffff_8000,
+        ),
     ]);
 }
 

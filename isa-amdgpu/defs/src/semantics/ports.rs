@@ -52,23 +52,23 @@ pub mod inputs {
 
     opsmith_semantics::inputs! {
         /// The scalar unit's condition.
-        Scc: bool = Place::Implicit(registers::SCC);
+        Scc: Uniform<bool> = Place::Implicit(registers::SCC);
         /// The lane's bit of VCC.
         Vcc: bool = Place::Implicit(registers::VCC);
         /// The mask of active lanes.
-        Exec: u64 = Place::Implicit(registers::EXEC);
+        Exec: Uniform<u64> = Place::Implicit(registers::EXEC);
         /// M0.
         M0: Uniform<u32> = Place::Implicit(registers::M0);
         /// The register MODE.
-        Mode: u32 = Place::Implicit(registers::MODE);
+        Mode: Uniform<u32> = Place::Implicit(registers::MODE);
         /// Whether no lane has its bit in VCC.
-        Vccz: bool = Place::Own(places::VCCZ);
+        Vccz: Uniform<bool> = Place::Own(places::VCCZ);
         /// Whether no lane is active.
-        Execz: bool = Place::Own(places::EXECZ);
+        Execz: Uniform<bool> = Place::Own(places::EXECZ);
         /// The bits of a hardware register that the operand `imm` names.
-        Hardware: u32 = Place::Own(places::HARDWARE);
+        Hardware: Uniform<u32> = Place::Own(places::HARDWARE);
         /// A count that rises as the wave runs.
-        Clock: u64 = Place::Own(places::CLOCK);
+        Clock: Uniform<u64> = Place::Own(places::CLOCK);
     }
 }
 
@@ -112,6 +112,11 @@ input! {
     [T: Input] Upper<T> => T, at Place::Own(places::UPPER);
     [T: Input] Indexed<T> => T, at Place::Own(places::INDEXED);
     [T: Input] HalfIndexed<T> => T, at Place::Own(places::HALF_INDEXED);
+    [T: Input] Sgpr<T> => Uniform<T>;
+    [T: Input] LoadedSgpr<T> => Uniform<T>;
+    [T: Input] ScalarSrc<T> => Uniform<T>;
+    [T: Input] ScalarOrInline<T> => Uniform<T>;
+    [T: Input] Literal<T> => Uniform<T>;
     [] Mixed => f32, at Place::Own(places::MIXED);
     [] MixedBrain => f32, at Place::Own(places::MIXED_BRAIN);
     [] Splat => [f16; 2];
@@ -149,7 +154,7 @@ macro_rules! holding_their_parameter {
     };
 }
 
-holding_their_parameter!(Vgpr, VectorData, Sgpr, LoadedSgpr, Src, ScalarSrc, ScalarOrInline, Literal, Unfolded);
+holding_their_parameter!(Vgpr, VectorData, Src, Unfolded);
 holding_their_parameter!(Bare, Neg, NegAbs, Sext, RegisterOrInline);
 
 /// The bit of MODE that, on gfx8 and gfx9, adds the index in M0 to the numbers of VGPRs.
