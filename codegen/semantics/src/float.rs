@@ -267,10 +267,11 @@ impl<T: Real> Float<T> {
     /// Replaces a NaN that was computed from `operands` by the one that they call for.
     #[inline(always)]
     pub fn or_nan_of<const N: usize>(self, operands: [Self; N]) -> Self {
-        let invalid = self.with_code(T::FORMAT.sign() | T::FORMAT.infinity());
-        let first =
-            operands.into_iter().rfold(invalid, |later, operand| if operand.is_nan() { operand } else { later });
-        if self.is_nan() { first.quieted() } else { self }
+        let mut first = T::from_code(T::FORMAT.sign() | T::FORMAT.infinity());
+        for operand in operands.iter().rev() {
+            first = if operand.is_nan() { operand.value } else { first };
+        }
+        Self { value: if self.is_nan() { Self { value: first, ..self }.quieted().value } else { self.value }, ..self }
     }
 
     /// `function` of it, computed in double precision and rounded.
@@ -315,10 +316,8 @@ impl<T: Real> Float<T> {
             _ if !self.is_native() => self.directed_fma(b, c),
             FloatFormat::F64 => self.with_value(a.mul_add(b, c)),
             FloatFormat::F32 => {
-                let [a, b, c] = [self, factor, addend].map(
-                    #[inline(always)]
-                    |float| f32::from_code(float.code()),
-                );
+                let [a, b, c] = [self.code(), factor.code(), addend.code()];
+                let [a, b, c] = [f32::from_code(a), f32::from_code(b), f32::from_code(c)];
                 self.with_code(a.mul_add(b, c).code().into())
             }
             _ => self.with_value(sticky_sum(a * b, c)),

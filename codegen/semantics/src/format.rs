@@ -73,41 +73,49 @@ impl FloatFormat {
     pub const F64: Self = Self::new(11, 52, Specials::Ieee);
 
     /// The format with these parts.
+    #[inline]
     pub const fn new(exponent: u8, fraction: u8, specials: Specials) -> Self {
         Self { exponent, fraction, specials }
     }
 
     /// Its size.
+    #[inline]
     pub const fn bits(self) -> usize {
         (1 + self.exponent + self.fraction) as usize
     }
 
     /// The bit of the sign.
+    #[inline]
     pub const fn sign(self) -> u64 {
         1 << (self.exponent + self.fraction)
     }
 
     /// The code of the least normal number.
+    #[inline]
     pub const fn least_normal(self) -> u64 {
         1 << self.fraction
     }
 
     /// The bits of the exponent, which with [`Specials::Ieee`] are the code of infinity.
+    #[inline]
     pub const fn infinity(self) -> u64 {
         self.sign() - self.least_normal()
     }
 
     /// The bit that makes a NaN quiet.
+    #[inline]
     pub const fn quiet(self) -> u64 {
         self.least_normal() / 2
     }
 
     /// What is added to an exponent in its code.
+    #[inline]
     pub const fn bias(self) -> i32 {
         (1 << (self.exponent - 1)) - !matches!(self.specials, Specials::ZeroNan) as i32
     }
 
     /// The code of the greatest finite number.
+    #[inline]
     pub const fn greatest(self) -> u64 {
         match self.specials {
             Specials::Ieee => self.infinity() - 1,

@@ -133,7 +133,7 @@ fn each_lane<const COUNT: usize>(outputs: &mut [Row], first: usize, compute: imp
 macro_rules! arity {
     (@compute $self:ident, $lanes:ident, $outputs:ident, $first:expr, $count:tt, $($T:ident $index:tt)*) => {
         // With every length known here, the loop has no bounds checks.
-        let _inputs = ($($lanes.input($index, const { $T::PORT.shape.words() }),)*);
+        let _inputs = ($($lanes.input($index, const { $T::PORT.words() }),)*);
         let (first, _context) = ($first, $lanes.context);
         each_lane::<$count>(&mut $outputs[..R::WORDS], first, #[inline(always)] |outputs, lane| {
             ($self.lane)($($T::get(_inputs.$index, lane, 0, _context)),*).put_all(outputs, lane);
@@ -182,8 +182,13 @@ macro_rules! arities {
 arities!([] A 0 B 1 C 2 D 3 E 4 G 5 H 6 I 7 J 8 K 9 L 10 M 11);
 
 /// Makes semantics of a closure whose parameters all have an [`Input`] for their type. The key `semantics` expands to it.
+///
+/// `semantics = none` takes them away again, for one form of a struct.
 #[macro_export]
 macro_rules! describe {
+    (| | none) => {
+        None
+    };
     (| $($name:ident: $Input:ty),* $(,)? | $body:expr) => {{
         #[allow(unused_imports)]
         use semantics::*;

@@ -130,12 +130,19 @@ pub struct Port {
     pub shape: Shape,
     /// Only lane 0 is read, so the others need not be filled.
     pub uniform: bool,
+    /// The operand may be left out. Lane 0 of one more row, after the value, says whether it is there.
+    pub optional: bool,
 }
 
 impl Port {
     /// An operand of this shape.
     pub const fn operand(shape: Shape) -> Self {
-        Self { place: Place::Operand, shape, uniform: false }
+        Self { place: Place::Operand, shape, uniform: false, optional: false }
+    }
+
+    /// How many rows it takes as an input.
+    pub const fn words(self) -> usize {
+        self.shape.words() + self.optional as usize
     }
 
     /// The same value in another place.

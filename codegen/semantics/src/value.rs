@@ -141,6 +141,16 @@ impl<T: Output, const N: usize> Output for [T; N] {
     }
 }
 
+impl<T: Input> Input for Option<T> {
+    const PORT: Port = Port { optional: true, ..T::PORT };
+    type Seen<'a> = Option<T::Seen<'a>>;
+
+    #[inline(always)]
+    fn get<'a>(rows: &'a [Row], lane: usize, at: usize, context: Context<'a>) -> Self::Seen<'a> {
+        (rows[const { T::PORT.shape.words() }][0] != 0).then_some(T::get(rows, lane, at, context))
+    }
+}
+
 /// A `T` that is the same in every lane, such as a modifier. What depends on it alone leaves the loop over the lanes.
 pub struct Uniform<T>(PhantomData<T>);
 

@@ -17,11 +17,13 @@ pub struct Part {
     pub address: [Row; 3],
     /// The lanes that reach memory. The other active ones load zeros.
     pub lanes: u64,
+    /// It is the rest of an access that has begun, so a load may lie wholly past the end.
+    pub continues: bool,
 }
 
 impl Default for Part {
     fn default() -> Self {
-        Self { address: [[0; MAX_LANES]; 3], lanes: 0 }
+        Self { address: [[0; MAX_LANES]; 3], lanes: 0, continues: false }
     }
 }
 
@@ -203,6 +205,16 @@ impl Workgroup<'_> {
         }
     }
 
+    /// Loads an access of one part into `rows`, without semantics.
+    pub fn load(&mut self, access: Access<'_>, rows: &mut [Row]) -> Result<(), Stop> {
+        self.transfer(Transfer::Load(rows), access, &access.parts[0], access.parts[0].lanes)
+    }
+
+    /// Stores `rows` in the same way.
+    pub fn store(&mut self, access: Access<'_>, rows: &[Row]) -> Result<(), Stop> {
+        self.transfer(Transfer::Store(rows), access, &access.parts[0], access.parts[0].lanes)
+    }
+
     fn transfer(
         &mut self,
         mut transfer: Transfer<'_>,
@@ -242,7 +254,7 @@ impl Workgroup<'_> {
                 None => together,
             };
             for lane in lanes_of(missed) {
-                let done = self.transfer_lane(transfer, space, base | u64::from(low[lane]), size, lane);
+                let done = self.transfer_lane(transfer, space, base | u64::from(low[lane]), size, lane, part.continues);
                 done.map_err(|message| Stop(Box::new((Cause::Access(message), Some(lane as u32)))))?;
             }
             if let (Some(stores), Transfer::Store(rows)) = (&mut self.stores, &*transfer) {
@@ -280,6 +292,7 @@ impl Workgroup<'_> {
         address: u64,
         size: usize,
         lane: usize,
+        continues: bool,
     ) -> Result<(), String> {
         let (lanes, low) = (self.needs.lanes as usize, address as u32 as usize);
         let (name, bytes, offset, writable_from) = match address & !u64::from(u32::MAX) {
@@ -296,7 +309,7 @@ impl Workgroup<'_> {
         let (length, start) = (bytes.len(), usize::try_from(offset).unwrap_or(usize::MAX));
         let outside = |verb| format!("it {verb} {size} bytes at offset {offset} of {name}, which has {length} bytes");
         match (&transfer, bytes.get_mut(start..).unwrap_or_default()) {
-            (Transfer::Load(_), []) => return Err(outside("loads")),
+            (Transfer::Load(_), []) if !continues => return Err(outside("loads")),
             (Transfer::Store(_), rest) if rest.len() < size => return Err(outside("stores")),
             (Transfer::Store(_), _) if start < writable_from => {
                 return Err(format!("it stores to {name}, which is read only"));

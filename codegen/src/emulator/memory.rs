@@ -97,6 +97,13 @@ impl Memory<'_> {
         Ok(address)
     }
 
+    /// Replaces bytes that were added, as far as they reach, for values that depend on later addresses.
+    pub fn patch(&mut self, address: u64, bytes: &[u8]) {
+        let (index, offset) = Self::locate(address);
+        let rest = self.regions.get_mut(index).and_then(|region| region.bytes.get_mut(offset as usize..));
+        rest.into_iter().flatten().zip(bytes).for_each(|(old, new)| *old = *new);
+    }
+
     /// The number of the region that an address is nearest to, and how far into it the address is.
     #[inline]
     pub(super) fn locate(address: u64) -> (usize, i64) {
