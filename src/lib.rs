@@ -2,7 +2,7 @@
 //!
 //! | to | use |
 //! |---|---|
-//! | compile LLVM IR text | `amdgpu::compile`, `nvptx::compile` |
+//! | compile LLVM IR text | `amdgpu::compile`, `nvptx::compile`; with a [`driver::Request`], their `compile_request` |
 //! | assemble or disassemble a text | [`asm`] |
 //! | check, read, change or print PTX | `nvptx::check`, `nvptx::stats`, `nvptx::Module` |
 //! | list an ELF object | `amdgpu::Listing` |
@@ -18,7 +18,7 @@
 pub use opsmith_amdgpu as amdgpu;
 #[cfg(feature = "emulator")]
 pub use opsmith_codegen::emulator;
-pub use opsmith_codegen::{asm, object};
+pub use opsmith_codegen::{asm, driver, object};
 pub use opsmith_core::*;
 #[cfg(feature = "nvptx")]
 pub use opsmith_nvptx as nvptx;

@@ -2,8 +2,11 @@
 
 pub mod analysis;
 pub mod asm;
+pub mod driver;
 #[cfg(feature = "emulator")]
 pub mod emulator;
+#[cfg(feature = "emulator")]
+pub mod interpreter;
 pub mod ir;
 pub mod llvm;
 pub mod machine;

@@ -11,6 +11,6 @@ pub mod object;
 pub mod ordering;
 
 pub use assembler::{Dialect, assemble, stated_header};
-pub use compile::{Emit, compile};
+pub use compile::{Emit, compile, compile_request};
 pub use disassembly::{Disassembly, DisassemblyError, DisassemblyOptions, Listing};
 pub use opsmith_amdgpu_defs::*;

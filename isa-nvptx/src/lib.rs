@@ -12,7 +12,7 @@ mod read;
 mod stats;
 pub mod tree;
 
-pub use compile::compile;
+pub use compile::{compile, compile_request};
 use opsmith_core::{Inst, ParseError, Target, TargetError};
 pub use opsmith_nvptx_defs::*;
 pub use read::{check, check_with};

@@ -8,7 +8,6 @@ use opsmith::amdgpu::features;
 use opsmith::{Target, nvptx};
 
 use crate::asm;
-use crate::compile::OutputKind;
 use crate::failure::Failure;
 
 /// An assembler, a disassembler and a compiler for AMDGPU and PTX.
@@ -24,19 +23,7 @@ pub enum Command {
     Disasm(crate::disasm::Options),
     /// Compiles LLVM IR text to a code object, an object, assembly or PTX
     #[command(after_help = "Example: opsmith compile --cpu gfx1100 kernel.ll -o kernel.hsaco")]
-    Compile {
-        #[command(flatten)]
-        target: TargetOptions,
-        /// What to write, if the output's extension does not say it
-        #[arg(long, value_name = "KIND")]
-        emit: Option<OutputKind>,
-        /// Modules of LLVM IR text; `-` is standard input
-        #[arg(required = true, value_name = "FILE")]
-        inputs: Vec<PathBuf>,
-        /// A .hsaco, .co, .o, .s or .ptx file; without one, text goes to standard output
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    Compile(crate::compile::Options),
     /// Finds missing waits, hazards and descriptor faults in AMDGPU code, and illegal lines in PTX
     Check(crate::check::Options),
     /// Prints the lowest target and version that PTX modules need, and the figures of each kernel

@@ -1,18 +1,22 @@
 //! The subcommand `compile`: which back end runs, and what it writes.
 
+use std::fmt::Display;
+use std::io::{BufWriter, Write, stderr};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use clap::ValueEnum;
 use opsmith::amdgpu::{self, Emit};
-use opsmith::nvptx;
+use opsmith::driver::{Fault, PASSES, Request};
+use opsmith::{Target, nvptx};
 
 use crate::arguments::{TargetOptions, is_ptx};
 use crate::failure::Failure;
-use crate::files::{convert, is_standard_stream};
+use crate::files::{Input, is_standard_stream, write_output};
 
 /// The names and aliases are also the extensions that stand for each.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum OutputKind {
+enum OutputKind {
     /// A code object that is ready to load
     #[value(alias = "co")]
     Hsaco,
@@ -35,32 +39,84 @@ impl OutputKind {
     }
 }
 
-pub fn run(
-    options: &TargetOptions,
-    kind: Option<OutputKind>,
-    inputs: &[PathBuf],
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    target: TargetOptions,
+    /// What to write, if the output's extension does not say it
+    #[arg(long, value_name = "KIND")]
+    emit: Option<OutputKind>,
+    /// Print each kernel to standard error after these passes, or after `all`
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    print_after: Vec<String>,
+    /// Check the output of each pass
+    #[arg(long)]
+    verify: bool,
+    /// Files of LLVM IR text, which link into one module; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    inputs: Vec<PathBuf>,
+    /// A .hsaco, .co, .o, .s or .ptx file; without one, text goes to standard output
+    #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-) -> Result<(), Failure> {
-    let target = options.resolve(None)?;
-    let file = output.as_deref().filter(|path| !is_standard_stream(path));
-    let kind = kind.map(Ok).or(file.map(OutputKind::of)).unwrap_or(Ok(OutputKind::Asm))?;
-    let is_text = matches!(kind, OutputKind::Asm | OutputKind::Ptx);
-    if inputs.len() > 1 && (file.is_some() || !is_text) {
-        return Err(Failure::usage("an output holds one module; compile each input on its own"));
+}
+
+impl Options {
+    pub fn run(self) -> Result<(), Failure> {
+        let target = self.target.resolve(None)?;
+        let emit = self.emit_for(&target)?;
+        let inputs = Failure::gather(self.inputs.iter().map(|path| Input::read(path)))?;
+        let sources: Vec<_> = inputs.iter().map(|input| &input.bytes[..]).collect();
+        let passes = Mutex::new(Vec::new());
+        let observer = |pass: &str, code: &dyn Display| {
+            passes.lock().into_iter().for_each(|mut passes| passes.push(pass.to_owned()));
+            if self.print_after.iter().any(|wanted| wanted == pass || wanted == "all") {
+                // A closed pipe ends the printing, and nothing else.
+                _ = write!(BufWriter::new(stderr().lock()), "; after {pass}\n{code}");
+            }
+        };
+        let mut request = Request::new(&sources);
+        request.verify |= self.verify;
+        request.observer = (!self.print_after.is_empty()).then_some(&observer);
+        let compiled = match emit {
+            Some(emit) => amdgpu::compile_request(&request, &target, emit),
+            None => nvptx::compile_request(&request, &target).map(String::into_bytes),
+        };
+        let bytes = compiled.map_err(|faults| in_inputs(inputs, &faults))?;
+        self.check_passes(passes.into_inner().unwrap_or_default())?;
+        write_output(self.output, |out| out.write_all(&bytes))
     }
-    if is_ptx(&target) {
-        if !is_text {
-            return Err(Failure::usage(format_args!("{target} compiles to PTX only; write a .ptx file")));
+
+    /// It is `None` for PTX.
+    fn emit_for(&self, target: &Target) -> Result<Option<Emit>, Failure> {
+        let file = self.output.as_deref().filter(|path| !is_standard_stream(path));
+        match self.emit.map(Ok).or(file.map(OutputKind::of)).unwrap_or(Ok(OutputKind::Asm))? {
+            OutputKind::Asm | OutputKind::Ptx if is_ptx(target) => Ok(None),
+            _ if is_ptx(target) => {
+                Err(Failure::usage(format_args!("{target} compiles to PTX only; write a .ptx file")))
+            }
+            OutputKind::Hsaco => Ok(Some(Emit::CodeObject)),
+            OutputKind::Obj => Ok(Some(Emit::Object)),
+            OutputKind::Asm => Ok(Some(Emit::Assembly)),
+            OutputKind::Ptx => {
+                Err(Failure::usage(format_args!("{target} has no PTX; write a .hsaco, .co, .o or .s file")))
+            }
         }
-        return convert(inputs, output, |source| nvptx::compile(source, &target), String::as_bytes);
     }
-    let emit = match kind {
-        OutputKind::Hsaco => Emit::CodeObject,
-        OutputKind::Obj => Emit::Object,
-        OutputKind::Asm => Emit::Assembly,
-        OutputKind::Ptx => {
-            return Err(Failure::usage(format_args!("{target} has no PTX; write a .hsaco, .co, .o or .s file")));
+
+    /// A name is known if it is that of a shared pass, which may have had nothing to do, or of one that ran.
+    fn check_passes(&self, ran: Vec<String>) -> Result<(), Failure> {
+        let mut known: Vec<_> = ["all"].iter().chain(PASSES).map(|name| name.to_string()).collect();
+        ran.into_iter().for_each(|pass| known.extend((!known.contains(&pass)).then_some(pass)));
+        match self.print_after.iter().find(|wanted| !known.contains(wanted)) {
+            Some(wanted) => Err(Failure::usage(format_args!("no pass is called `{wanted}`; use {}", known.join(", ")))),
+            None => Ok(()),
         }
-    };
-    convert(inputs, output, |source| amdgpu::compile(source, &target, emit), Vec::as_slice)
+    }
+}
+
+fn in_inputs(inputs: Vec<Input>, faults: &[Fault]) -> Failure {
+    let own = |source| faults.iter().filter(move |fault| fault.source == source).map(|it| it.diagnostic.clone());
+    Failure::Several(
+        inputs.into_iter().enumerate().map(|(at, input)| Failure::in_text(input, own(at).collect())).collect(),
+    )
 }

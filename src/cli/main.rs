@@ -26,7 +26,7 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Asm(options) => asm::run(&options),
         Command::Disasm(options) => options.run(),
-        Command::Compile { target, emit, inputs, output } => compile::run(&target, emit, &inputs, output),
+        Command::Compile(options) => options.run(),
         Command::Check(options) => options.run(),
         Command::Stats { inputs, output } => stats::run(&inputs, output),
         Command::Run(options) => run::run(options),

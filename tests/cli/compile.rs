@@ -29,7 +29,23 @@ fn ptx_goes_to_a_file_or_to_standard_output() {
     assert!(ptx.starts_with(".version 7.0\n.target sm_80\n") && ptx.contains("div.rn.f32"), "{ptx}");
     folder.output("compile --cpu sm_80 divide_ptx.ll -o k.ptx");
     assert_eq!(folder.read("k.ptx"), ptx.as_bytes());
-    assert_eq!(folder.output("compile --cpu sm_80 divide_ptx.ll divide_ptx.ll"), ptx.repeat(2));
+}
+
+#[test]
+fn several_files_link_and_each_fault_names_its_own() {
+    let kernel = "declare i32 @seven()\ndefine ptx_kernel void @k(ptr %p) {\n%x = call i32 @seven()\nstore i32 %x, ptr %p\nret void\n}";
+    let folder = Folder::new()
+        .with("k.ll", kernel)
+        .with("good.ll", "define i32 @seven() {\nret i32 7\n}\n")
+        .with("bad.ll", "define i32 @seven() {\n%x = call i32 @llvm.odd()\nret i32 %x\n}\n");
+    assert!(folder.output("compile --cpu sm_80 k.ll good.ll").contains(", 7;"));
+    assert!(folder.errors(1, "compile --cpu sm_80 k.ll").starts_with("k.ll:3:15: error: the function `@seven` is not"));
+    assert!(folder.errors(1, "compile --cpu sm_80 k.ll bad.ll").starts_with("bad.ll:2:1: error: `llvm.odd`"));
+    assert!(
+        folder
+            .errors(1, "compile --cpu sm_80 good.ll k.ll bad.ll")
+            .starts_with("bad.ll:1:12: error: `@seven` is defined twice")
+    );
 }
 
 #[test]

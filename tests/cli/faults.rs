@@ -22,9 +22,12 @@ fn every_fault_of_every_file_is_reported_with_its_place() {
 #[test]
 fn what_cannot_be_compiled_is_named_with_its_line() {
     for (cpu, convention) in [("gfx1100", "amdgpu_kernel"), ("sm_80", "ptx_kernel")] {
-        let module = format!("define {convention} void @k() {{\n  call void asm \"\", \"\"()\n  ret void\n}}\n");
+        let module = format!("define {convention} void @k() {{\n  call void null()\n  ret void\n}}\n");
         let errors = Folder::new().with("k.ll", module).errors(1, &format!("compile --cpu {cpu} k.ll"));
-        assert_eq!(errors, "k.ll:2:13: error: inline assembly is not supported\n");
+        assert_eq!(
+            errors,
+            "k.ll:2:13: error: a call through a pointer is not supported; call the function by its name\n"
+        );
     }
 }
 
@@ -63,7 +66,7 @@ fn wrong_usage_ends_with_status_two_and_says_what_to_do() {
         ("compile --cpu gfx1100 divide.ll -o k.bin", "`--emit`"),
         ("compile --cpu gfx1100 divide.ll -o k.ptx", "gfx1100 has no PTX"),
         ("compile --cpu sm_80 divide_ptx.ll -o k.hsaco", "write a .ptx file"),
-        ("compile --cpu gfx1100 divide.ll divide.ll -o k.co", "compile each input on its own"),
+        ("compile --cpu gfx1100 divide.ll --print-after nothing", "no pass is called `nothing`"),
     ] {
         let errors = folder.errors(2, arguments);
         assert!(errors.contains(advice), "{arguments}: {errors}");

@@ -36,11 +36,15 @@ impl Cfg {
         order.reverse();
 
         let mut edges = Vec::with_capacity(2 * order.len());
+        let mut last_from = SecondaryMap::<Block, Option<Block>>::with_capacity(function.block_count());
         for (position, &block) in order.iter().enumerate() {
             positions[block] = position as u32;
-            edges.extend(function.successors(block).iter().map(|&to| (to, block)));
+            for &to in function.successors(block) {
+                if last_from[to].replace(block) != Some(block) {
+                    edges.push((to, block));
+                }
+            }
         }
-        edges.dedup();
         Self { order, preorder, positions, predecessors: Groups::new(function.block_count(), &edges) }
     }
 

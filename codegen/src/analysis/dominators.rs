@@ -34,6 +34,27 @@ impl Dominators {
         self.parents[block]
     }
 
+    /// The reachable blocks, each directly before all those that it dominates.
+    pub fn preorder(&self, cfg: &Cfg) -> Vec<Block> {
+        let mut order = cfg.reverse_postorder().to_vec();
+        cfg.reverse_postorder().iter().for_each(|&block| order[self.spans[block].0 as usize] = block);
+        order
+    }
+
+    /// For each block, the blocks where its dominance ends.
+    pub fn frontiers(&self, cfg: &Cfg) -> SecondaryMap<Block, Vec<Block>> {
+        let mut frontiers = SecondaryMap::<Block, Vec<Block>>::new();
+        for &join in cfg.reverse_postorder() {
+            for &(mut block) in cfg.predecessors(join) {
+                while block != self.immediate(join) && frontiers[block].last() != Some(&join) {
+                    frontiers[block].push(join);
+                    block = self.immediate(block);
+                }
+            }
+        }
+        frontiers
+    }
+
     /// Whether every path to the reachable block `block` passes through `dominator`, which may be `block` itself.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (first, size) = self.spans[dominator];

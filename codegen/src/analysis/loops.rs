@@ -33,7 +33,7 @@ pub struct Loops {
 }
 
 impl Loops {
-    /// Finds the loops, or reports a cycle that has several entries.
+    /// Finds the loops, which must each have one entry.
     pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Result<Self, Diagnostic> {
         let fault = |block, message: &str| {
             Diagnostic::new(function.terminator(block).map_or(function.place, |last| function[last].place), message)
@@ -46,7 +46,7 @@ impl Loops {
             work.extend(cfg.predecessors(header).iter().filter(|&&from| cfg.position(from) >= cfg.position(header)));
             let Some(&latch) = work.last() else { continue };
             if let Some(&from) = work.iter().find(|&&from| !dominators.dominates(header, from)) {
-                return Err(fault(from, "irreducible control flow, a loop with several entries, is not supported"));
+                return Err(fault(from, &format!("loops with several entries nest more than {MAX_LOOP_DEPTH} deep")));
             }
             let id = forest.loops.push(Loop { header, latch, parent: None });
             forest.innermost[header] = Some(id);

@@ -82,7 +82,7 @@ struct Solver<'a> {
 impl Solver<'_> {
     fn divergence(&self, value: Value) -> Divergence {
         match self.function[value].op {
-            Op::Param | Op::Load | Op::Intrinsic => self.target.divergence(self.function, value),
+            Op::Param | Op::Load | Op::Intrinsic | Op::InlineAsm => self.target.divergence(self.function, value),
             op if op.is_atomic_update() => Divergence::Always,
             _ => Divergence::WithOperands,
         }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use opsmith_core::Place;
 
-use super::{Block, Detail, Flags, Function, Inst, Op, Type, Value};
+use super::{Access, Block, Detail, Flags, Function, Inst, Op, Type, Value};
 
 /// Adds instructions at the end of a block, before its terminator if it has one.
 pub struct Builder<'f> {
@@ -30,14 +30,79 @@ impl Builder<'_> {
         self.detailed(op, ty, args, Flags::NONE, Detail::None)
     }
 
+    /// Adds an operation whose result has the type of its one operand.
+    pub fn unary(&mut self, op: Op, value: Value) -> Value {
+        self.op(op, self.ty(value), &[value])
+    }
+
+    /// The type of a value.
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    /// The value of any type that has the zero-extended `bits` in each lane.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let lane = if ty.lane_bits() <= 64 {
+            self.function.constant(ty.lane(), bits)
+        } else {
+            let low = self.function.constant(Type::I64, bits);
+            self.op(Op::ZExt, ty.lane(), &[low])
+        };
+        self.splat(lane, ty.lanes)
+    }
+
+    /// The same for an integer that is sign-extended.
+    pub fn signed(&mut self, ty: Type, number: i64) -> Value {
+        let low = self.constant(Type::int_of(ty.lane_bits().min(64)).with_lanes(ty.lanes), number as u64);
+        self.resize(Op::SExt, low, ty)
+    }
+
+    /// The same for the float that is nearest to `number`.
+    pub fn float(&mut self, ty: Type, number: f64) -> Value {
+        self.constant(ty, super::float_code(ty, number))
+    }
+
+    /// The vector that has `lane` in each of its lanes.
+    pub fn splat(&mut self, lane: Value, lanes: u8) -> Value {
+        if lanes == 1 { lane } else { self.vector(&vec![lane; lanes.into()]) }
+    }
+
+    /// Adds a load.
+    pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
+        self.detailed(Op::Load, ty, &[address], Flags::NONE, Detail::Access(access))
+    }
+
+    /// Adds a store.
+    pub fn store(&mut self, address: Value, value: Value, access: Access) -> Value {
+        self.detailed(Op::Store, Type::VOID, &[address, value], Flags::NONE, Detail::Access(access))
+    }
+
+    /// The bits of `value` as another type of its size, where either may be an address.
+    pub fn reinterpret(&mut self, mut value: Value, ty: Type) -> Value {
+        let as_ints = |ty: Type| ty.lane_as_int().with_lanes(ty.lanes);
+        if self.ty(value) == ty {
+            return value;
+        } else if self.ty(value).is_pointer() {
+            value = self.op(Op::PtrToInt, as_ints(self.ty(value)), &[value]);
+        }
+        value = self.bitcast(value, if ty.is_pointer() { as_ints(ty) } else { ty });
+        if ty.is_pointer() { self.op(Op::IntToPtr, ty, &[value]) } else { value }
+    }
+
+    /// Adds a comparison with a constant.
+    pub fn compare_with(&mut self, op: Op, left: Value, bits: u64) -> Value {
+        let right = self.constant(self.ty(left), bits);
+        self.compare(op, left, right)
+    }
+
     /// Adds an operation whose result has the type of `left`.
     pub fn binary(&mut self, op: Op, left: Value, right: Value) -> Value {
         self.op(op, self.function[left].ty, &[left, right])
     }
 
-    /// Adds such an operation between a scalar and a constant.
+    /// Adds such an operation with a constant.
     pub fn with_constant(&mut self, op: Op, left: Value, bits: u64) -> Value {
-        let right = self.function.constant(self.function[left].ty, bits);
+        let right = self.constant(self.ty(left), bits);
         self.binary(op, left, right)
     }
 
@@ -71,7 +136,7 @@ impl Builder<'_> {
             return address;
         }
         let ty = self.function[address].ty;
-        let bytes = self.function.constant(ty.lane_as_int(), bytes);
+        let bytes = self.constant(ty.lane_as_int().with_lanes(ty.lanes), bytes);
         self.detailed(Op::PtrAdd, ty, &[address, bytes], flags, Detail::None)
     }
 
@@ -94,6 +159,37 @@ impl Builder<'_> {
             [only] => only,
             _ => self.op(Op::BuildVector, self.function[lanes[0]].ty.with_lanes(lanes.len() as u8), lanes),
         }
+    }
+
+    /// A value of any type for which any other would do.
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        if ty.lane_bits() > 64 {
+            return self.constant(ty, 0);
+        }
+        let lane = self.function.undefined(ty.lane());
+        self.splat(lane, ty.lanes)
+    }
+
+    /// Adds a phi, which may get more operands later.
+    pub fn phi(&mut self, incoming: &[(Block, Value)]) -> Value {
+        let phi = self.op(Op::Phi, self.ty(incoming[0].1), &[]);
+        self.function.set_incoming(phi, incoming);
+        phi
+    }
+
+    /// Runs `body` with each index from `start` up to `end`, and goes on after the loop.
+    pub fn counted_loop(&mut self, start: Value, end: Value, step: u64, body: impl FnOnce(&mut Self, Value)) {
+        let (before, round, after) = (self.block, self.function.add_block(), self.function.add_block());
+        let runs = self.compare(Op::IUlt, start, end);
+        self.branch(runs, round, after);
+        self.block = round;
+        let index = self.phi(&[(before, start)]);
+        body(self, index);
+        let next = self.with_constant(Op::Add, index, step);
+        self.function.add_incoming(index, self.block, next);
+        let goes_on = self.compare(Op::IUlt, next, end);
+        self.branch(goes_on, round, after);
+        self.block = after;
     }
 
     /// Ends the block with a jump.

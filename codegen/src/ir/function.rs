@@ -1,13 +1,14 @@
 //! A function and its arenas.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, Keys, ListPool, PrimaryMap, SecondaryMap, entity_impl};
 use opsmith_core::Place;
 use rustc_hash::FxHashMap;
 
-use super::{Attributes, Denormals, Detail, Inst, Intrinsic, Op, Param, Type};
+use super::{Attributes, Denormals, Detail, Global, InlineAsm, Inst, Intrinsic, Layout, Op, Param, Type};
 
 /// An instruction, and the value that it makes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,8 +39,10 @@ pub struct Function {
     pub is_kernel: bool,
     /// Its parameters.
     pub params: Vec<Param>,
-    /// The type that it returns.
-    pub result: Type,
+    /// The types that it returns, with any aggregate taken apart.
+    pub results: Vec<Type>,
+    /// The private memory at [`Op::Frame`].
+    pub frame: Layout,
     /// The treatment of `float` denormals.
     pub f32_denormals: Denormals,
     /// The treatment of the denormals of the other types.
@@ -48,12 +51,18 @@ pub struct Function {
     pub required_workgroup_size: Option<[u32; 3]>,
     /// Its string attributes.
     pub attributes: Attributes,
+    /// For each call that was inlined, from 1 on, the one that made it.
+    pub(crate) callers: Vec<u32>,
+    pub(crate) assemblies: Vec<Arc<InlineAsm>>,
+    /// A bit for each operation that was ever made, and a last one each for vectors and odd integers.
+    made: [u64; (Op::COUNT + 2).div_ceil(64)],
     insts: PrimaryMap<Value, Inst>,
-    blocks: PrimaryMap<Block, EntityList<Value>>,
+    blocks: PrimaryMap<Block, Vec<Value>>,
     value_lists: ListPool<Value>,
     block_lists: ListPool<Block>,
     constants: FxHashMap<(Type, u64), Value>,
-    intrinsic_names: FxHashMap<Intrinsic, String>,
+    addresses: FxHashMap<Global, Value>,
+    pub(crate) intrinsic_names: FxHashMap<Intrinsic, Arc<str>>,
 }
 
 impl Function {
@@ -64,16 +73,21 @@ impl Function {
             place,
             is_kernel: false,
             params: Vec::new(),
-            result: Type::VOID,
+            results: Vec::new(),
+            frame: Layout { size: 0, align: 1 },
             f32_denormals: Denormals::Keep,
             other_denormals: Denormals::Keep,
             required_workgroup_size: None,
             attributes: Attributes::default(),
+            callers: Vec::new(),
+            assemblies: Vec::new(),
+            made: Default::default(),
             insts: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             value_lists: ListPool::new(),
             block_lists: ListPool::new(),
             constants: FxHashMap::default(),
+            addresses: FxHashMap::default(),
             intrinsic_names: FxHashMap::default(),
         }
     }
@@ -81,6 +95,30 @@ impl Function {
     /// One more than the highest index of a value. Values that were removed keep their indices.
     pub fn value_count(&self) -> usize {
         self.insts.len()
+    }
+
+    /// False only if the function has no such operation. It lets a pass skip a function at once.
+    pub fn may_have(&self, op: Op) -> bool {
+        self.has_made(op.index())
+    }
+
+    /// The same for results that are vectors.
+    pub fn may_have_vectors(&self) -> bool {
+        self.has_made(Op::COUNT)
+    }
+
+    /// The same for results that are [odd integers](Type::is_odd_int).
+    pub fn may_have_odd_ints(&self) -> bool {
+        self.has_made(Op::COUNT + 1)
+    }
+
+    fn has_made(&self, bit: usize) -> bool {
+        self.made[bit / 64] >> (bit % 64) & 1 == 1
+    }
+
+    /// Every value, even those that were removed.
+    pub fn values(&self) -> Keys<Value> {
+        self.insts.keys()
     }
 
     /// The number of blocks.
@@ -95,7 +133,7 @@ impl Function {
 
     /// The instructions of a block.
     pub fn body(&self, block: Block) -> &[Value] {
-        self.blocks[block].as_slice(&self.value_lists)
+        &self.blocks[block]
     }
 
     /// Every instruction that stands in a block, with that block.
@@ -141,69 +179,139 @@ impl Function {
 
     /// The bits of a value that is a constant, sign-extended.
     pub fn constant_signed(&self, value: Value) -> Option<i64> {
-        let spare = 64 - self[value].ty.lane_bits();
+        let spare = 64_u32.saturating_sub(self[value].ty.lane_bits()) % 64;
         self.constant_bits(value).map(|bits| (bits << spare) as i64 >> spare)
     }
 
     /// What a message calls an instruction: the name of its intrinsic, or else its operation.
     pub fn op_name(&self, value: Value) -> String {
         let name = self[value].intrinsic().and_then(|intrinsic| self.intrinsic_names.get(&intrinsic));
-        name.cloned().unwrap_or_else(|| self[value].op.to_string())
+        name.map_or_else(|| self[value].op.to_string(), |name| name.to_string())
+    }
+
+    /// The text and the constraints of an [`Op::InlineAsm`].
+    pub fn assembly(&self, value: Value) -> &InlineAsm {
+        let Detail::Index(index) = self[value].detail else { panic!("{value} is no inline assembly") };
+        &self.assemblies[index as usize]
+    }
+
+    /// The results of a call in `block` that has several. For any other instruction it is empty.
+    pub fn members(&self, block: Block, call: Value) -> &[Value] {
+        let body = self.body(block);
+        // Most passes keep the values of a block in order, which spares a search from its start.
+        let at = body.binary_search(&call).ok().or_else(|| body.iter().position(|&value| value == call));
+        let rest = at.map_or(&[][..], |at| &body[at + 1..]);
+        &rest[..rest.iter().take_while(|&&value| self[value].op == Op::Member).count()]
+    }
+
+    /// The variables that instructions use, each with the leaf for its address, by index.
+    pub fn globals(&self) -> Vec<(Global, Value)> {
+        if self.addresses.is_empty() {
+            return Vec::new();
+        }
+        let operands = self.instructions().flat_map(|(_, value)| self.args(value));
+        let global =
+            |&arg: &Value| if let Detail::Global(global) = self[arg].detail { Some((global, arg)) } else { None };
+        let mut used: Vec<_> = operands.filter_map(global).collect();
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    /// The type that a load, a store or an atomic update moves.
+    pub fn accessed_type(&self, access: Value) -> Type {
+        self[self.args(access).get(1).copied().unwrap_or(access)].ty
+    }
+
+    /// Whether floats of this type lose their denormals.
+    pub fn flushes(&self, ty: Type) -> bool {
+        Denormals::Flush == if ty.lane() == Type::F32 { self.f32_denormals } else { self.other_denormals }
     }
 
     /// Adds an empty block.
     pub fn add_block(&mut self) -> Block {
-        self.blocks.push(EntityList::new())
+        self.blocks.push(Vec::new())
     }
 
-    /// The scalar constant with the low bits of `bits`. Equal constants are one value.
+    /// The scalar constant of up to 64 bits with the low bits of `bits`. Equal constants are one value.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & u64::MAX >> (64 - ty.lane_bits());
-        let inst = Inst::new(Op::Const, ty, Detail::Bits(bits), self.place);
-        *self.constants.entry((ty, bits)).or_insert_with(|| self.insts.push(inst))
+        if let Some(&known) = self.constants.get(&(ty, bits)) {
+            return known;
+        }
+        let new = self.create(Inst::new(Op::Const, ty, Detail::Bits(bits), self.place), &[]);
+        self.constants.insert((ty, bits), new);
+        new
+    }
+
+    /// A zero of up to 64 bits for which any other value would do.
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        let key = (ty.with_lanes(0), 0);
+        if let Some(&known) = self.constants.get(&key) {
+            return known;
+        }
+        let new = self.create(Inst::new(Op::Const, ty, Detail::Bits(0), self.place), &[]);
+        self.constants.insert(key, new);
+        new
+    }
+
+    /// Whether `value` came from [`Function::undefined`].
+    pub fn is_undefined(&self, value: Value) -> bool {
+        self[value].detail == Detail::Bits(0) && self.constants.get(&(self[value].ty.with_lanes(0), 0)) == Some(&value)
+    }
+
+    /// The address of a variable, which has the type `ty`.
+    pub fn address(&mut self, global: Global, ty: Type) -> Value {
+        if let Some(&known) = self.addresses.get(&global) {
+            return known;
+        }
+        let new = self.create(Inst::new(Op::GlobalAddress, ty, Detail::Global(global), self.place), &[]);
+        self.addresses.insert(global, new);
+        new
     }
 
     /// The intrinsic of this name, which the function remembers for messages.
     pub fn intrinsic(&mut self, name: &str) -> Intrinsic {
         let intrinsic = Intrinsic::named(name);
-        self.intrinsic_names.entry(intrinsic).or_insert_with(|| name.to_owned());
+        self.intrinsic_names.entry(intrinsic).or_insert_with(|| name.into());
         intrinsic
     }
 
     /// Adds a copy of `inst` with these operands, in no block yet.
-    pub(crate) fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
+    pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
+        self.made[inst.op.index() / 64] |= 1 << (inst.op.index() % 64);
+        self.made[Op::COUNT / 64] |= u64::from(inst.ty.is_vector()) << (Op::COUNT % 64);
+        self.made[(Op::COUNT + 1) / 64] |= u64::from(inst.ty.is_odd_int()) << ((Op::COUNT + 1) % 64);
         let args = EntityList::from_slice(args, &mut self.value_lists);
         self.insts.push(Inst { args, blocks: EntityList::new(), ..inst })
     }
 
     /// Puts an instruction at the end of a block, but before its terminator.
     pub fn append(&mut self, block: Block, value: Value) {
-        let terminator = self.terminator(block);
+        let before = usize::from(self.terminator(block).is_some());
         let body = &mut self.blocks[block];
-        let at = body.push(value, &mut self.value_lists);
-        if terminator.is_some() {
-            body.as_mut_slice(&mut self.value_lists).swap(at - 1, at);
-        }
+        body.insert(body.len() - before, value);
     }
 
     /// Empties a block into `body`, so that a pass can fill it anew.
     pub fn take_body(&mut self, block: Block, body: &mut Vec<Value>) {
         body.clear();
-        body.extend_from_slice(self.body(block));
-        self.blocks[block].clear(&mut self.value_lists);
+        body.append(&mut self.blocks[block]);
+    }
+
+    /// The instructions of a block, to be put in another order.
+    pub fn body_mut(&mut self, block: Block) -> &mut Vec<Value> {
+        &mut self.blocks[block]
     }
 
     /// Removes the instructions that `keep` refuses from their blocks.
     pub fn retain(&mut self, mut keep: impl FnMut(Value) -> bool) {
-        for list in self.blocks.values_mut() {
-            let body = list.as_mut_slice(&mut self.value_lists);
-            let mut kept = 0;
-            for at in 0..body.len() {
-                body[kept] = body[at];
-                kept += usize::from(keep(body[at]));
-            }
-            list.truncate(kept, &mut self.value_lists);
-        }
+        self.blocks.values_mut().for_each(|body| body.retain(|&value| keep(value)));
+    }
+
+    /// The operands of an instruction, to be changed.
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        self.insts[value].args.as_mut_slice(&mut self.value_lists)
     }
 
     /// Gives an instruction other operands.
@@ -220,9 +328,21 @@ impl Function {
         list.extend(targets.iter().copied(), &mut self.block_lists);
     }
 
+    /// The blocks that a terminator or a phi names, to be changed.
+    pub fn targets_mut(&mut self, value: Value) -> &mut [Block] {
+        self.insts[value].blocks.as_mut_slice(&mut self.block_lists)
+    }
+
+    /// Turns a terminator into a jump.
+    pub fn make_jump(&mut self, terminator: Value, target: Block) {
+        self[terminator].op = Op::Jump;
+        self.set_args(terminator, &[]);
+        self.set_targets(terminator, &[target]);
+    }
+
     /// Changes each block that a terminator or a phi names.
     pub fn map_targets(&mut self, value: Value, map: impl Fn(Block) -> Block) {
-        for target in self.insts[value].blocks.as_mut_slice(&mut self.block_lists) {
+        for target in self.targets_mut(value) {
             *target = map(*target);
         }
     }
@@ -233,16 +353,36 @@ impl Function {
         self.insts[phi].blocks.push(from, &mut self.block_lists);
     }
 
-    /// Changes every use of a replaced value, in one sweep. A replacement is not itself replaced.
+    /// Gives a phi other operands.
+    pub fn set_incoming(&mut self, phi: Value, incoming: &[(Block, Value)]) {
+        self.set_args(phi, &[]);
+        self.set_targets(phi, &[]);
+        incoming.iter().for_each(|&(from, value)| self.add_incoming(phi, from, value));
+    }
+
+    /// Changes every use of a replaced value in the blocks, in one sweep. A replacement is not itself replaced.
     pub fn replace_uses(&mut self, replacements: &Replacements) {
         if replacements.is_empty() {
             return;
         }
-        for inst in self.insts.values_mut() {
-            for arg in inst.args.as_mut_slice(&mut self.value_lists) {
+        for &value in self.blocks.values().flatten() {
+            for arg in self.insts[value].args.as_mut_slice(&mut self.value_lists) {
                 *arg = replacements[*arg].expand().unwrap_or(*arg);
             }
         }
+    }
+
+    /// The same where a replacement may be replaced in turn.
+    pub fn replace_chains(&mut self, mut replacements: Replacements) {
+        for start in replacements.keys() {
+            let last =
+                std::iter::successors(Some(start), |&value| replacements[value].expand()).last().unwrap_or(start);
+            let mut value = start;
+            while let Some(next) = replacements[value].expand() {
+                (replacements[value], value) = (last.into(), next);
+            }
+        }
+        self.replace_uses(&replacements);
     }
 
     /// Keeps only the blocks in `order`, and numbers them by their positions there.
@@ -250,11 +390,12 @@ impl Function {
         let mut renamed = SecondaryMap::with_capacity(self.blocks.len());
         let mut blocks = PrimaryMap::with_capacity(order.len());
         for &block in order {
-            renamed[block] = blocks.push(self.blocks[block]);
+            renamed[block] = blocks.push(std::mem::take(&mut self.blocks[block]));
         }
         self.blocks = blocks;
-        for value in self.insts.keys() {
-            self.map_targets(value, |target| renamed[target]);
+        for &value in self.blocks.values().flatten() {
+            let targets = self.insts[value].blocks.as_mut_slice(&mut self.block_lists);
+            targets.iter_mut().for_each(|target| *target = renamed[*target]);
         }
     }
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityList;
 use opsmith_core::Place;
 
-use super::{Block, Flags, Global, Intrinsic, Op, Type, Value};
+use super::{Block, Flags, Global, Intrinsic, Layout, Op, Type, Value};
 
 /// One instruction. Its [`Function`](super::Function) holds its operands and the blocks that it names.
 #[derive(Clone, Copy, Debug)]
@@ -23,8 +23,13 @@ pub struct Inst {
 }
 
 impl Inst {
-    pub(crate) fn new(op: Op, ty: Type, detail: Detail, place: Place) -> Self {
+    /// An instruction without flags or operands.
+    pub fn new(op: Op, ty: Type, detail: Detail, place: Place) -> Self {
         Self { op, ty, flags: Flags::NONE, detail, place, args: EntityList::new(), blocks: EntityList::new() }
+    }
+
+    pub(crate) fn with_detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
     }
 
     /// How it touches memory, if it is a load, a store, an atomic or a fence.
@@ -60,6 +65,10 @@ pub enum Detail {
     Access(Access),
     /// The error allowed in a floating-point result.
     Ulps(f32),
+    /// Which result a member is, which function of the module is called, or which of the function's assembly runs.
+    Index(u32),
+    /// The memory of an `alloca`, and the inlined call that it belongs to, which is 0 for the function's own.
+    Slot(Layout, u32),
 }
 
 /// How an instruction touches memory.
@@ -90,6 +99,23 @@ pub enum Ordering {
     AcqRel,
     /// Both, and all such accesses have one order.
     SeqCst,
+}
+
+impl Access {
+    /// An access that is neither atomic nor volatile.
+    pub const fn plain(align: u32) -> Self {
+        Self { align, volatile: false, ordering: Ordering::Plain, scope: Scope::System }
+    }
+
+    /// Whether it is neither atomic nor volatile.
+    pub fn is_plain(self) -> bool {
+        !self.volatile && self.ordering == Ordering::Plain
+    }
+
+    /// The access to the part that lies `offset` bytes further.
+    pub fn at(self, offset: u64) -> Self {
+        Self { align: 1 << (u64::from(self.align) | offset).trailing_zeros(), ..self }
+    }
 }
 
 impl Ordering {

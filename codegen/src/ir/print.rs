@@ -49,6 +49,8 @@ impl Function {
         match inst.detail {
             Detail::Access(access) => writeln!(f, " ({access})"),
             Detail::Ulps(ulps) => writeln!(f, " ({ulps} ulp)"),
+            Detail::Index(_) if inst.op == Op::InlineAsm => writeln!(f, " ({:?})", self.assembly(value).template),
+            Detail::Index(index) => writeln!(f, " ({index})"),
             _ => writeln!(f),
         }
     }
@@ -58,6 +60,8 @@ impl Function {
             Detail::Bits(bits) if self[value].ty.is_float() || bits > 0xffff => format!("{bits:#x}"),
             Detail::Bits(bits) => bits.to_string(),
             Detail::Global(global) => global.to_string(),
+            Detail::Slot(layout, _) => format!("{value}[{}]", layout.size),
+            _ if self[value].op == Op::Frame => format!("frame[{}]", self.frame.size),
             _ => value.to_string(),
         }
     }

@@ -9,7 +9,6 @@ use crate::analysis::{Cfg, Dominators};
 /// Checks the shape of blocks, the types of instructions, the operands of phis, and that definitions dominate uses.
 pub fn verify(function: &Function) -> Result<(), Diagnostic> {
     let mut positions = SecondaryMap::with_capacity(function.value_count());
-    let mut types = Vec::new();
     if function.block_count() == 0 {
         return Err(Diagnostic::new(function.place, "the function has no blocks"));
     }
@@ -17,10 +16,9 @@ pub fn verify(function: &Function) -> Result<(), Diagnostic> {
         check_shape(function, block)?;
         for (at, &value) in function.body(block).iter().enumerate() {
             positions[value] = Some((block, at as u32));
-            types.clear();
-            types.extend(function.args(value).iter().map(|&arg| function[arg].ty));
-            if !is_well_typed(function, value, &types) {
-                let types = types.iter().map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ");
+            if !is_well_typed(function, value) {
+                let types = function.args(value).iter().map(|&arg| function[arg].ty.to_string());
+                let types = types.collect::<Vec<_>>().join(", ");
                 let problem = format!("cannot take ({types}) and give {}", function[value].ty);
                 return Err(fault(function, value, &problem));
             }

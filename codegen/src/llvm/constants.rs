@@ -5,7 +5,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::lexer::{Kind, Token};
 use super::{Reader, Result, unsupported};
-use crate::ir::{Op, Scalar, Signature, Spelling, Type, Value};
+use crate::ir::{Detail, Flags, Op, Scalar, Signature, Spelling, Type, Value};
+
+/// The bits of an integer, the lowest first.
+pub(super) type Limbs = SmallVec<[u64; 1]>;
 
 impl Reader<'_> {
     pub(super) fn typed_operand(&mut self) -> Result<Value> {
@@ -25,10 +28,10 @@ impl Reader<'_> {
             (Kind::Local, _) if self.depth == 0 => self.local_value(token, ty)?,
             (Kind::Global, _) => self.global_address(token)?,
             (Kind::Number, _) if ty.is_float() => self.function.constant(ty.lane(), float_bits(token, ty.lane())?),
-            (Kind::Number, _) if ty.is_int() => self.function.constant(ty.lane(), int_bits(token, ty.lane())?),
+            (Kind::Number, _) if ty.is_int() => self.integer(&int_limbs(token, ty.lane())?, ty.lane()),
             (Kind::Word, "true" | "false") => self.function.constant(Type::I1, (token.text == "true").into()),
-            (Kind::Word, "null") if ty.is_pointer() => self.splat_bits(ty, 0),
-            (Kind::Word, "zeroinitializer" | "undef" | "poison") => self.splat_bits(ty, 0),
+            (Kind::Word, "null") if ty.is_pointer() || ty.is_vector() => self.filler(token.text, ty),
+            (Kind::Word, "zeroinitializer" | "undef" | "poison") => self.filler(token.text, ty),
             (Kind::Mark(b'<'), _) => self.nested(|this| this.vector_literal(token, ty))?,
             (Kind::Word, _) => self.nested(|this| this.expression(token, ty))?,
             _ => return Err(not_a(token, ty)),
@@ -36,14 +39,21 @@ impl Reader<'_> {
         self.check_type(token, value, ty)
     }
 
-    pub(super) fn splat_bits(&mut self, ty: Type, bits: u64) -> Value {
-        let lane = self.function.constant(ty.lane(), bits);
-        self.splat(lane, ty)
+    /// What a word such as `zeroinitializer` or `poison` stands for.
+    pub(super) fn filler(&mut self, word: &str, ty: Type) -> Value {
+        if matches!(word, "undef" | "poison") { self.build().undefined(ty) } else { self.build().constant(ty, 0) }
     }
 
-    fn splat(&mut self, lane: Value, ty: Type) -> Value {
-        let lanes: SmallVec<[_; 16]> = smallvec![lane; ty.lanes.into()];
-        self.build().vector(&lanes)
+    fn integer(&mut self, limbs: &[u64], ty: Type) -> Value {
+        let [first, rest @ ..] = limbs else { unreachable!("an integer has a limb") };
+        let mut builder = self.build();
+        let mut value = builder.constant(ty, *first);
+        for (index, &limb) in (1..).zip(rest).filter(|(_, limb)| **limb != 0) {
+            let low = builder.constant(ty, limb);
+            let placed = builder.with_constant(Op::Shl, low, 64 * index);
+            value = builder.binary(Op::Or, value, placed);
+        }
+        value
     }
 
     fn lane_constant(&mut self, vector: Type) -> Result<Value> {
@@ -69,19 +79,32 @@ impl Reader<'_> {
         if word.text == "getelementptr" && self.tokens.word() == "inrange" {
             self.tokens.skip_attribute()?;
         }
+        let predicate = Op::spelled(Spelling::ICmp, self.tokens.word()).inspect(|_| _ = self.tokens.take());
         if !self.tokens.eat(b'(') {
             return Err(not_a(word, ty));
         }
         let value = match (word.text, Op::spelled(Spelling::Opcode, word.text)) {
             ("splat", _) => {
                 let lane = self.lane_constant(ty)?;
-                self.splat(lane, ty)
+                self.build().splat(lane, ty.lanes)
             }
             ("getelementptr", _) => self.element_address(flags)?,
             (_, Some(op)) if op.signature() == Signature::Cast => self.cast(op, flags)?,
+            (_, Some(op)) if op.signature() == Signature::Int(2) || matches!(op, Op::Select | Op::ExtractElement) => {
+                self.applied(op, ty, flags)?
+            }
+            ("icmp", _) if let Some(op) = predicate => self.applied(op, ty, flags)?,
             _ => return Err(unsupported(word.place, format_args!("the constant expression {word}"))),
         };
         self.tokens.expect(b')').map(|()| value)
+    }
+
+    fn applied(&mut self, op: Op, ty: Type, flags: Flags) -> Result<Value> {
+        let mut args = vec![self.typed_operand()?];
+        while self.tokens.at(b',') {
+            args.push(self.next_operand()?);
+        }
+        Ok(self.build().detailed(op, ty, &args, flags, Detail::None))
     }
 }
 
@@ -89,10 +112,32 @@ fn not_a(token: Token, ty: Type) -> Diagnostic {
     Diagnostic::new(token.place, format!("expected a value of the type `{ty}`, found {token}"))
 }
 
-fn int_bits(token: Token, ty: Type) -> Result<u64> {
-    let range = -(1_i128 << (ty.bits() - 1))..1 << ty.bits();
-    let number = token.text.parse().ok().filter(|number| range.contains(number));
-    number.map(|number: i128| number as u64).ok_or_else(|| not_a(token, ty))
+pub(super) fn int_limbs(token: Token, ty: Type) -> Result<Limbs> {
+    let (is_negative, digits) = token.text.strip_prefix('-').map_or((false, token.text), |digits| (true, digits));
+    let mut limbs: Limbs = smallvec![0; ty.bits().div_ceil(64) as usize];
+    let mut fits = !digits.is_empty();
+    for byte in digits.bytes() {
+        let carry = limbs.iter_mut().fold(u64::from(byte.wrapping_sub(b'0')), |carry, limb| {
+            let wide = u128::from(*limb) * 10 + u128::from(carry);
+            *limb = wide as u64;
+            (wide >> 64) as u64
+        });
+        fits &= byte.is_ascii_digit() && carry == 0;
+        if !fits {
+            break;
+        }
+    }
+    let (last, top_mask) = (limbs.len() - 1, u64::MAX >> (ty.bits().wrapping_neg() % 64));
+    fits &= limbs[last] <= top_mask;
+    if is_negative && limbs.iter().any(|&limb| limb != 0) {
+        limbs.iter_mut().fold(true, |carry, limb| {
+            *limb = (!*limb).wrapping_add(carry.into());
+            carry && *limb == 0
+        });
+        limbs[last] &= top_mask;
+        fits &= limbs[last] > top_mask / 2;
+    }
+    if fits { Ok(limbs) } else { Err(not_a(token, ty)) }
 }
 
 /// A float is written as its own 16 bits, or as a `double` that it equals exactly.

@@ -1,38 +1,51 @@
 //! What stands before a function's body.
 
-use super::body::Locals;
 use super::lexer::Kind;
+use super::locals::Locals;
 use super::outline::{function_attribute, skip_node, undefined};
-use super::{Reader, Result, unsupported};
-use crate::ir::{Denormals, Detail, Function, Inst, Op, Param};
+use super::types::SourceType;
+use super::{Reader, Result, Values, unsupported};
+use crate::ir::{Access, Denormals, Detail, Function, Inst, Layout, Op, Param, Type, Value};
 
-impl Reader<'_> {
+/// What the attributes of a parameter or an argument say.
+#[derive(Default)]
+pub(super) struct Passing<'a> {
+    /// The type that `byval` or `byref` names, and whether the function gets a copy of its own.
+    pointee: Option<(SourceType<'a>, bool)>,
+    pub align: Option<u32>,
+    is_noalias: bool,
+    is_readonly: bool,
+}
+
+impl<'a> Reader<'a> {
     /// Starts a new function, and reads from `define` through the opening brace.
-    pub(super) fn header(&mut self) -> Result<()> {
+    pub(super) fn header(&mut self, is_kernel: bool) -> Result<()> {
         let place = self.tokens.take().place;
-        let mut is_kernel = false;
         while self.at_keyword() {
-            is_kernel |= self.target.is_kernel_convention(self.tokens.word());
             if self.tokens.word().starts_with("cc") && self.tokens.word() != "ccc" {
                 return Err(unsupported(self.tokens.next.place, "a numbered calling convention"));
             }
             self.tokens.skip_attribute()?;
         }
-        let result = self.result_type()?;
+        let result = self.source_type()?;
         let name = self.tokens.expect_kind(Kind::Global, "the name of the function")?;
         self.function = Function::new(name.unescaped(), place);
-        self.function.result = result;
+        self.function.is_kernel = is_kernel;
+        self.function.results = self.leaves(result, place)?.into_iter().map(|(_, ty)| ty).collect();
+        if is_kernel && !self.function.results.is_empty() {
+            return Err(opsmith_core::Diagnostic::new(place, "a kernel must return `void`"));
+        }
+        self.function.add_block();
         self.locals = Locals::default();
 
         self.tokens.expect(b'(')?;
-        while self.tokens.list_continues(self.function.params.is_empty(), b')')? {
+        let mut is_first = true;
+        while self.tokens.list_continues(std::mem::take(&mut is_first), b')')? {
             self.parameter()?;
         }
-        if let Some(annotations) = self.outline.annotations.get(name.text) {
-            is_kernel |= annotations.iter().any(|(key, value)| key == "kernel" && value == "1");
+        if let Some(annotations) = self.outline().annotations.get(name.text) {
             self.function.attributes.add(annotations.as_slice().into());
         }
-        self.function.is_kernel = is_kernel;
         self.function_attributes()?;
         self.function.other_denormals = self.denormals("denormal-fp-math", Denormals::Keep)?;
         self.function.f32_denormals = self.denormals("denormal-fp-math-f32", self.function.other_denormals)?;
@@ -40,40 +53,123 @@ impl Reader<'_> {
     }
 
     fn parameter(&mut self) -> Result<()> {
-        let place = self.tokens.next.place;
+        self.place = self.tokens.next.place;
         if self.tokens.word() == "..." {
-            return Err(unsupported(place, "a variable number of arguments"));
+            return Err(unsupported(self.place, "a variable number of arguments"));
         }
-        let ty = self.value_type()?;
-        self.parameter_attributes()?;
-        let position = Detail::Param(self.function.params.len() as u32);
-        let value = self.function.create(Inst::new(Op::Param, ty, position, place), &[]);
+        let (ty, passing) = (self.source_type()?, self.parameter_attributes()?);
+        self.layout(ty, self.place)?;
         let token = self.tokens.eat_kind(Kind::Local);
-        let name = token.filter(|name| name.is_quoted || name.text.parse::<u32>().is_err());
-        self.function.params.push(Param { name: name.map(|name| name.unescaped()), value });
-        self.define(token, value)
+        let name = token.filter(|name| name.is_quoted || name.text.parse::<u32>().is_err()).map(|it| it.unescaped());
+        let is_plain = |ty: Type| !(ty.is_odd_int() || ty.is_vector() && (ty.lane() == Type::I1 || ty.is_pointer()));
+        let mut values = match (ty, passing.pointee) {
+            (SourceType::Value(pointer), Some((pointee, is_copied)))
+                if pointer.is_pointer() && !pointer.is_vector() =>
+            {
+                let layout = self.object_layout(pointee, 1, passing.align)?;
+                let given = match self.function.is_kernel {
+                    true => self.argument_in_memory(name, layout)?,
+                    false => self.add_parameter(name, pointer, &passing),
+                };
+                let address = if is_copied { self.private_copy(given, layout)? } else { given };
+                Values::from_elem(self.in_space_of(address, pointer)?, 1)
+            }
+            _ if self.function.is_kernel && !matches!(ty, SourceType::Value(ty) if is_plain(ty)) => {
+                let layout = self.object_layout(ty, 1, None)?;
+                let address = self.argument_in_memory(name, layout)?;
+                self.load_members(ty, address, Access::plain(layout.align))?
+            }
+            _ => {
+                let leaves = self.leaves(ty, self.place)?;
+                leaves.into_iter().map(|(_, ty)| self.add_parameter(name.clone(), ty, &passing)).collect()
+            }
+        };
+        self.define(token, &mut values)
     }
 
-    /// Skips the attributes of a parameter or an argument that only make promises, and refuses the others.
-    pub(super) fn parameter_attributes(&mut self) -> Result<()> {
+    fn add_parameter(&mut self, name: Option<String>, ty: Type, passing: &Passing) -> Value {
+        let Passing { align, is_noalias, is_readonly, .. } = *passing;
+        let position = Detail::Param(self.function.params.len() as u32);
+        let value = self.function.create(Inst::new(Op::Param, ty, position, self.place), &[]);
+        self.function.params.push(Param { name, value, in_memory: None, align, is_noalias, is_readonly });
+        value
+    }
+
+    fn argument_in_memory(&mut self, name: Option<String>, layout: Layout) -> Result<Value> {
+        let ty = self.pointer_type(self.target.parameter_space().into(), self.place)?;
+        let passing = Passing { pointee: None, align: Some(layout.align), is_noalias: true, is_readonly: true };
+        let address = self.add_parameter(name, ty, &passing);
+        self.function.params.last_mut().into_iter().for_each(|param| param.in_memory = Some(layout));
+        Ok(address)
+    }
+
+    fn private_copy(&mut self, from: Value, layout: Layout) -> Result<Value> {
+        let (slot, size) = (self.slot(layout)?, self.function.constant(Type::I32, layout.size.into()));
+        let access = Detail::Access(Access::plain(layout.align));
+        self.build().detailed(Op::MemCopy, Type::VOID, &[slot, from, size], crate::ir::Flags::NONE, access);
+        Ok(slot)
+    }
+
+    pub(super) fn parameter_attributes(&mut self) -> Result<Passing<'a>> {
+        let mut passing = Passing::default();
         loop {
-            match self.tokens.word() {
-                "align"
+            let word = self.tokens.word();
+            passing.is_noalias |= word == "noalias";
+            passing.is_readonly |= matches!(word, "readonly" | "readnone");
+            match word {
+                "align" => {
+                    self.tokens.take();
+                    let is_bracketed = self.tokens.eat(b'(');
+                    passing.align = Some(self.tokens.alignment()?);
+                    if is_bracketed {
+                        self.tokens.expect(b')')?;
+                    }
+                }
+                "byval" | "byref" => {
+                    self.tokens.take();
+                    self.tokens.expect(b'(')?;
+                    passing.pointee = Some((self.source_type()?, word == "byval"));
+                    self.tokens.expect(b')')?;
+                }
+                "inalloca" | "preallocated" => {
+                    return Err(unsupported(self.tokens.next.place, format_args!("a {} parameter", self.tokens.next)));
+                }
+                "noundef"
+                | "readonly"
+                | "writeonly"
+                | "readnone"
+                | "noalias"
+                | "nocapture"
+                | "nonnull"
+                | "nofree"
+                | "zeroext"
+                | "signext"
+                | "noext"
+                | "immarg"
+                | "inreg"
+                | "returned"
+                | "writable"
+                | "dead_on_unwind"
+                | "dead_on_return"
                 | "captures"
                 | "dereferenceable"
                 | "dereferenceable_or_null"
                 | "initializes"
                 | "nofpclass"
                 | "range"
-                | "elementtype" => self.tokens.skip_attribute()?,
-                "noundef" | "readonly" | "writeonly" | "readnone" | "noalias" | "nocapture" | "nonnull" | "nofree"
-                | "zeroext" | "signext" | "immarg" | "inreg" | "returned" | "writable" | "dead_on_unwind"
-                | "dead_on_return" => _ = self.tokens.take(),
-                "byval" | "byref" | "sret" | "inalloca" | "preallocated" => {
-                    return Err(unsupported(self.tokens.next.place, format_args!("a {} parameter", self.tokens.next)));
+                | "elementtype"
+                | "sret"
+                | "alignstack"
+                | "allocalign"
+                | "allocptr"
+                | "nest" => {
+                    self.tokens.take();
+                    if self.tokens.at(b'(') {
+                        self.tokens.skip()?;
+                    }
                 }
                 _ if self.tokens.next.kind == Kind::String => _ = function_attribute(&mut self.tokens)?,
-                _ => return Ok(()),
+                _ => return Ok(passing),
             }
         }
     }
@@ -82,7 +178,7 @@ impl Reader<'_> {
         let mut inline = Vec::new();
         while !self.tokens.eat(b'{') {
             if let Some(name) = self.tokens.eat_kind(Kind::Hash) {
-                let group = self.outline.attribute_groups.get(name.text).ok_or_else(|| undefined(name))?;
+                let group = self.outline().attribute_groups.get(name.text).ok_or_else(|| undefined(name))?;
                 self.function.attributes.add(group.clone());
             } else if let Some(name) = self.tokens.eat_kind(Kind::Metadata) {
                 match name.text {
@@ -98,7 +194,7 @@ impl Reader<'_> {
     }
 
     fn workgroup_size(&mut self) -> Result<[u32; 3]> {
-        let mut node = self.outline.node_elements(&mut self.tokens)?;
+        let mut node = self.outline().node_elements(&mut self.tokens)?;
         let mut size = [0; 3];
         for (extent, end) in size.iter_mut().zip(*b",,}") {
             node.expect_kind(Kind::Word, "an integer type")?;

@@ -63,8 +63,8 @@ static IN_NAME: [bool; 256] = table(b"-$._+", true);
 static STOPS_SKIPPING: [bool; 256] = table(b"()[]{}\";\n", false);
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, line: 1, line_start: 0 }
+    pub fn new(text: &'a str, line: u32) -> Self {
+        Self { text, at: 0, line, line_start: 0 }
     }
 
     fn byte(&self) -> Option<u8> {
@@ -161,6 +161,11 @@ impl<'a> Lexer<'a> {
 impl Token<'_> {
     /// The text with its `\\` and `\XX` escapes decoded.
     pub fn unescaped(&self) -> String {
+        String::from_utf8_lossy(&self.bytes()).into_owned()
+    }
+
+    /// The same, for a text that need not be UTF-8.
+    pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.text.len());
         let mut rest = self.text;
         while let Some((before, after)) = rest.split_once('\\') {
@@ -169,6 +174,6 @@ impl Token<'_> {
             rest = if byte.is_some() { &after[2..] } else { after.strip_prefix('\\').unwrap_or(after) };
         }
         bytes.extend(rest.bytes());
-        String::from_utf8_lossy(&bytes).into_owned()
+        bytes
     }
 }

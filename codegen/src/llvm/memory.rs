@@ -1,35 +1,75 @@
-//! Loads, stores, atomics and address arithmetic.
+//! Loads, stores, atomics and private memory.
 
-use opsmith_core::Diagnostic;
-use smallvec::SmallVec;
+use smallvec::smallvec;
 
 use super::lexer::Kind;
-use super::types::{Members, SourceType};
-use super::{Reader, Result, unsupported};
-use crate::ir::{Access, Detail, Flags, Op, Ordering, Scope, Spelling, Type, Value};
+use super::types::SourceType;
+use super::{Reader, Result, Values, unsupported};
+use crate::ir::{Access, Block, Detail, Flags, Inst, Layout, Op, Ordering, Scope, Spelling, Type, Value};
+
+/// The bytes of the largest `alloca` or argument.
+const MAX_OBJECT_BYTES: u64 = 1 << 30;
+const WITHIN_OBJECT: Flags = Flags::INBOUNDS.with(Flags::NUW);
+
+/// Lanes that are not whole bytes lie in memory as the bits of one integer.
+fn in_memory(ty: Type) -> Type {
+    if ty.is_vector() && (ty.is_odd_int() || ty.lane() == Type::I1) { Type::int_of(ty.bits()) } else { ty }
+}
 
 impl<'a> Reader<'a> {
-    /// A `load`, `store`, `fence` or `cmpxchg`.
-    pub(super) fn access(&mut self, op: Op) -> Result<Value> {
-        let is_atomic = matches!(op, Op::Fence | Op::CmpXchg) || self.tokens.eat_word("atomic");
-        if op == Op::CmpXchg {
-            // A strong exchange is a valid weak one.
-            self.tokens.eat_word("weak");
+    pub(super) fn load(&mut self) -> Result<Values> {
+        let (is_atomic, volatile) = (self.tokens.eat_word("atomic"), self.tokens.eat_word("volatile"));
+        let (ty, address) = (self.source_type()?, self.next_address()?);
+        let access = self.access(Op::Load, ty, volatile, is_atomic)?;
+        self.load_members(ty, address, access)
+    }
+
+    pub(super) fn load_members(&mut self, ty: SourceType<'a>, address: Value, access: Access) -> Result<Values> {
+        let leaves = self.leaves(ty, self.place)?;
+        let mut builder = self.build();
+        let each = leaves.into_iter().map(|(offset, ty)| {
+            let address = builder.offset(address, offset, WITHIN_OBJECT);
+            let loaded = builder.load(in_memory(ty), address, access.at(offset));
+            builder.bitcast(loaded, ty)
+        });
+        Ok(each.collect())
+    }
+
+    pub(super) fn store(&mut self) -> Result<()> {
+        let (is_atomic, volatile) = (self.tokens.eat_word("atomic"), self.tokens.eat_word("volatile"));
+        let ((ty, values), address) = (self.any_typed_operand()?, self.next_address()?);
+        let access = self.access(Op::Store, ty, volatile, is_atomic)?;
+        for ((offset, ty), value) in self.leaves(ty, self.place)?.into_iter().zip(values) {
+            let mut builder = self.build();
+            let value = builder.bitcast(value, in_memory(ty));
+            let address = builder.offset(address, offset, WITHIN_OBJECT);
+            builder.store(address, value, access.at(offset));
         }
+        Ok(())
+    }
+
+    fn next_address(&mut self) -> Result<Value> {
+        let address = self.next_operand()?;
+        match self.ty(address) {
+            ty if ty.is_pointer() && !ty.is_vector() => Ok(address),
+            ty => Err(self.fault(format!("an address cannot have the type `{ty}`"))),
+        }
+    }
+
+    pub(super) fn fence(&mut self) -> Result<()> {
+        let access = Access { scope: self.scope()?, ordering: self.ordering()?, ..Access::plain(1) };
+        self.build().detailed(Op::Fence, Type::VOID, &[], Flags::NONE, Detail::Access(access));
+        Ok(())
+    }
+
+    /// The exchange succeeded if it saw what it expected.
+    pub(super) fn compare_and_swap(&mut self) -> Result<Values> {
+        // A strong exchange is a valid weak one.
+        self.tokens.eat_word("weak");
         let volatile = self.tokens.eat_word("volatile");
-        let (data, args): (Type, &[Value]) = match op {
-            Op::Load => (self.value_type()?, &[self.next_operand()?]),
-            Op::Store => {
-                let stored = self.typed_operand()?;
-                (self.function[stored].ty, &[self.next_operand()?, stored])
-            }
-            Op::CmpXchg => {
-                let (address, expected) = (self.typed_operand()?, self.next_operand()?);
-                (self.function[expected].ty, &[address, expected, self.next_operand()?])
-            }
-            _ => (Type::VOID, &[]),
-        };
-        self.finish_access(op, data, args, volatile, is_atomic)
+        let args = [self.typed_operand()?, self.next_operand()?, self.next_operand()?];
+        let seen = self.update(Op::CmpXchg, &args, volatile)?;
+        Ok(smallvec![seen, self.build().compare(Op::IEq, seen, args[1])])
     }
 
     pub(super) fn atomic_update(&mut self) -> Result<Value> {
@@ -38,15 +78,19 @@ impl<'a> Reader<'a> {
         let op = Op::spelled(Spelling::AtomicRmw, name.text);
         let op = op.ok_or_else(|| unsupported(name.place, format_args!("the atomic operation {name}")))?;
         let args = [self.typed_operand()?, self.next_operand()?];
-        let ty = self.function[args[1]].ty;
-        if !matches!(ty.bits(), 8 | 16 | 32 | 64) {
-            return Err(unsupported(self.place, format_args!("`{op}` on `{ty}`")));
-        }
-        self.finish_access(op, ty, &args, volatile, true)
+        self.update(op, &args, volatile)
     }
 
-    fn finish_access(&mut self, op: Op, data: Type, args: &[Value], volatile: bool, is_atomic: bool) -> Result<Value> {
-        let mut access = Access { align: 1, volatile, ordering: Ordering::Plain, scope: Scope::System };
+    fn update(&mut self, op: Op, args: &[Value], volatile: bool) -> Result<Value> {
+        let ty = self.ty(args[1]);
+        let access = self.access(op, SourceType::Value(ty), volatile, true)?;
+        Ok(self.build().detailed(op, ty, args, Flags::NONE, Detail::Access(access)))
+    }
+
+    /// Reads what follows the operands.
+    fn access(&mut self, op: Op, data: SourceType<'a>, volatile: bool, is_atomic: bool) -> Result<Access> {
+        let layout = self.layout(data, self.place)?;
+        let mut access = Access { volatile, ..Access::plain(layout.align) };
         if is_atomic {
             (access.scope, access.ordering) = (self.scope()?, self.ordering()?);
         }
@@ -58,18 +102,18 @@ impl<'a> Reader<'a> {
                 (on_success, _) => on_success,
             };
         }
-        if op != Op::Fence {
-            access.align = self.types.layout(SourceType::Value(data), self.place)?.align;
-            if self.tokens.eat_operand_comma() {
-                self.tokens.expect_word("align")?;
-                access.align = self.tokens.alignment()?;
-            }
-            if is_atomic && access.align < data.bytes() {
-                return Err(unsupported(self.place, "an atomic access that is not aligned to its size"));
-            }
+        if self.tokens.eat_operand_comma() {
+            self.tokens.expect_word("align")?;
+            access.align = self.tokens.alignment()?;
         }
-        let ty = if op == Op::Store { Type::VOID } else { data };
-        Ok(self.build().detailed(op, ty, args, Flags::NONE, Detail::Access(access)))
+        match data {
+            _ if !is_atomic => Ok(access),
+            SourceType::Value(ty) if !matches!(ty.bits(), 8 | 16 | 32 | 64) || in_memory(ty) != ty => {
+                Err(unsupported(self.place, format_args!("an atomic access to `{ty}`")))
+            }
+            SourceType::Value(_) if u64::from(access.align) >= layout.size => Ok(access),
+            _ => Err(unsupported(self.place, "an atomic access that is not aligned to its size")),
+        }
     }
 
     fn scope(&mut self) -> Result<Scope> {
@@ -99,83 +143,48 @@ impl<'a> Reader<'a> {
         Ok(ordering)
     }
 
-    /// An `extractvalue`. The exchange succeeded if it saw what it expected.
-    pub(super) fn pair_member(&mut self) -> Result<Value> {
-        self.source_type()?;
-        let seen = self.pair()?;
-        self.tokens.expect(b',')?;
-        let expected = self.function.args(seen)[1];
-        match self.tokens.number("0 or 1")? {
-            0_u8 => Ok(seen),
-            1 => Ok(self.build().compare(Op::IEq, seen, expected)),
-            _ => Err(Diagnostic::new(self.place, "the result of `cmpxchg` has only the members 0 and 1")),
-        }
-    }
-
-    /// A `getelementptr`: one addition for each variable index, and then one for all constant indices together,
-    /// which selection can fold into an access.
-    pub(super) fn element_address(&mut self, flags: Flags) -> Result<Value> {
-        let mut ty = self.source_type()?;
-        let mut address = self.next_operand()?;
-        let pointer = self.function[address].ty;
-        if !pointer.is_pointer() {
-            return Err(Diagnostic::new(self.place, format!("`getelementptr` takes a pointer, not `{pointer}`")));
-        }
-        let (mut constant, mut variable) = (0_u64, SmallVec::<[_; 4]>::new());
-        let mut is_first = true;
+    pub(super) fn alloca(&mut self) -> Result<Value> {
+        let ty = self.source_type()?;
+        let (mut count, mut align, mut space) = (1, None, 0);
         while self.tokens.eat_operand_comma() {
-            let index = self.typed_operand()?;
-            let (index_type, known) = (self.function[index].ty, self.function.constant_signed(index));
-            if !index_type.is_int() || index_type.is_vector() {
-                return Err(unsupported(self.place, format_args!("an index of the type `{index_type}`")));
-            }
-            if !std::mem::take(&mut is_first) {
-                let field_offset;
-                (ty, field_offset) = self.member(ty, known)?;
-                if let Some(offset) = field_offset {
-                    constant = constant.wrapping_add(offset);
-                    continue;
-                }
-            }
-            let stride = self.types.layout(ty, self.place)?.size;
-            match known {
-                Some(index) => constant = constant.wrapping_add(stride.wrapping_mul(index as u64)),
-                None => variable.push((index, stride)),
+            if self.tokens.eat_word("align") {
+                align = Some(self.tokens.alignment()?);
+            } else if self.tokens.word() == "addrspace" {
+                space = self.tokens.address_space()?;
+            } else {
+                let stated = self.typed_operand()?;
+                let message =
+                    "`alloca` of a size that is not constant is not supported; allocate the most that is needed";
+                count = self.function.constant_bits(stated).ok_or_else(|| self.fault(message))?;
             }
         }
-
-        // With the steps in another order, an address between two of them may lie outside the object.
-        let is_one_step = variable.len() + usize::from(constant != 0) == 1;
-        let flags = flags & if is_one_step { Flags::NUW | Flags::INBOUNDS } else { Flags::NUW };
-        let word = pointer.lane_as_int();
-        let mut builder = self.build();
-        for (index, stride) in variable {
-            let index = builder.resize(Op::SExt, index, word);
-            let bytes = match stride {
-                1 => index,
-                _ if stride.is_power_of_two() && stride.ilog2() < word.bits() => {
-                    builder.with_constant(Op::Shl, index, stride.ilog2().into())
-                }
-                _ => builder.with_constant(Op::Mul, index, stride),
-            };
-            address = builder.detailed(Op::PtrAdd, pointer, &[address, bytes], flags, Detail::None);
+        let slot = self.slot(self.object_layout(ty, count, align)?)?;
+        if self.block != Block::ENTRY {
+            self.locals.late_allocas.push((self.block, slot));
         }
-        Ok(builder.offset(address, constant, flags))
+        self.in_space_of(slot, self.pointer_type(space, self.place)?)
     }
 
-    /// The type that an index into `ty` reaches, and its offset if it is a field.
-    fn member(&self, ty: SourceType<'a>, index: Option<i64>) -> Result<(SourceType<'a>, Option<u64>)> {
-        let member = match ty {
-            SourceType::Value(vector) => Some((SourceType::Value(vector.lane()), None)).filter(|_| vector.is_vector()),
-            SourceType::Aggregate(aggregate) => match &self.types.aggregates[aggregate].1 {
-                Members::Repeated(element) => Some((*element, None)),
-                Members::Fields(fields) => {
-                    let field = index.and_then(|index| fields.get(usize::try_from(index).ok()?));
-                    field.map(|&(offset, ty)| (ty, Some(offset)))
-                }
-            },
-            SourceType::Unsupported(_) => None,
-        };
-        member.ok_or_else(|| Diagnostic::new(self.place, "an index of `getelementptr` names no member of its type"))
+    pub(super) fn object_layout(&self, ty: SourceType, count: u64, align: Option<u32>) -> Result<Layout> {
+        let layout = self.layout(ty, self.place)?;
+        let (size, align) = (layout.size.saturating_mul(count), align.unwrap_or(layout.align));
+        if size.max(align.into()) > MAX_OBJECT_BYTES {
+            return Err(unsupported(self.place, format_args!("an object of more than {} GiB", MAX_OBJECT_BYTES >> 30)));
+        }
+        Ok(Layout { size: size as u32, align })
+    }
+
+    pub(super) fn slot(&mut self, layout: Layout) -> Result<Value> {
+        let ty = self.pointer_type(self.target.private_space().into(), self.place)?;
+        Ok(self.function.create(Inst::new(Op::Alloca, ty, Detail::Slot(layout, 0), self.place), &[]))
+    }
+
+    /// `address` as a pointer of the type `ty`, which is its own or the generic one.
+    pub(super) fn in_space_of(&mut self, address: Value, ty: Type) -> Result<Value> {
+        match ty.space() {
+            _ if self.ty(address) == ty => Ok(address),
+            Some(0) => Ok(self.build().op(Op::AddrSpaceCast, ty, &[address])),
+            _ => Err(self.fault(format!("this memory needs the type `{}` or `ptr`, not `{ty}`", self.ty(address)))),
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! The instructions that neither touch memory nor call.
 
 use opsmith_core::Diagnostic;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::lexer::Token;
-use super::{Reader, Result, unsupported};
-use crate::ir::{Block, Detail, Flags, Op, Signature, Spelling, Type, Value};
+use super::{Reader, Result, Values, unsupported};
+use crate::ir::{Detail, Flags, Op, Signature, Spelling, Type, Value};
 
 /// The words that start an instruction and are not the name of an [`Op`].
 const OTHER_OPCODES: &[&str] = &[
@@ -20,8 +20,6 @@ const OTHER_OPCODES: &[&str] = &[
     "shufflevector",
     "extractvalue",
     "insertvalue",
-    "alloca",
-    "switch",
     "indirectbr",
     "invoke",
     "callbr",
@@ -41,29 +39,43 @@ pub(super) fn is_opcode(word: &str) -> bool {
 }
 
 impl Reader<'_> {
-    /// Reads what follows `opcode`, up to any metadata. Gives the result, or the instruction, if one stays.
-    pub(super) fn instruction(&mut self, opcode: Token) -> Result<Option<Value>> {
-        if matches!(opcode.text, "tail" | "musttail" | "notail") {
-            self.tokens.expect_word("call")?;
-            return self.call();
-        }
-        if opcode.text == "call" {
-            return self.call();
-        }
+    /// Reads what follows `opcode`, up to any metadata. Gives the result, if there is one.
+    pub(super) fn instruction(&mut self, opcode: Token) -> Result<Option<Values>> {
         let flags = self.flags();
-        let value = match (opcode.text, Op::spelled(Spelling::Opcode, opcode.text)) {
-            (_, Some(Op::Branch)) => return self.branch().map(|()| None),
-            (_, Some(op)) => self.operation(op, flags),
-            ("getelementptr", _) => self.element_address(flags),
-            ("icmp", _) => self.comparison(Spelling::ICmp, flags),
-            ("fcmp", _) => self.comparison(Spelling::FCmp, flags),
-            ("atomicrmw", _) => self.atomic_update(),
-            ("shufflevector", _) => self.shuffle(),
-            ("extractvalue", _) => self.pair_member(),
-            (word, _) if is_opcode(word) => Err(unsupported(opcode.place, format_args!("the instruction {opcode}"))),
+        let value = match (Op::spelled(Spelling::Opcode, opcode.text), opcode.text) {
+            (Some(Op::Branch), _) => return self.branch().map(|()| None),
+            (Some(Op::Switch), _) => return self.switch().map(|()| None),
+            (Some(Op::Return), _) => return self.return_values().map(|()| None),
+            (Some(Op::Store), _) => return self.store().map(|()| None),
+            (Some(Op::Fence), _) => return self.fence().map(|()| None),
+            (Some(Op::Unreachable), _) => {
+                self.build().op(Op::Unreachable, Type::VOID, &[]);
+                return Ok(None);
+            }
+            (Some(Op::Load), _) => return self.load().map(Some),
+            (Some(Op::CmpXchg), _) => return self.compare_and_swap().map(Some),
+            (Some(Op::Phi), _) => return self.phi(flags).map(Some),
+            (Some(op @ (Op::Select | Op::Freeze)), _) => return self.each_member(op, flags).map(Some),
+            (Some(Op::Alloca), _) => self.alloca(),
+            (Some(op), _) => self.operation(op, flags),
+            (_, "getelementptr") => self.element_address(flags),
+            (_, "icmp") => self.comparison(Spelling::ICmp, flags),
+            (_, "fcmp") => self.comparison(Spelling::FCmp, flags),
+            (_, "call") => return self.call(flags),
+            (_, "tail" | "musttail" | "notail") => {
+                self.tokens.expect_word("call")?;
+                let flags = self.flags();
+                return self.call(flags);
+            }
+            (_, "atomicrmw") => self.atomic_update(),
+            (_, "shufflevector") => self.shuffle(),
+            (_, "ptrtoaddr") => self.cast(Op::PtrToInt, flags),
+            (_, "extractvalue") => return self.extract_value().map(Some),
+            (_, "insertvalue") => return self.insert_value().map(Some),
+            (_, word) if is_opcode(word) => Err(unsupported(opcode.place, format_args!("the instruction {opcode}"))),
             _ => Err(Diagnostic::new(opcode.place, format!("{opcode} is not an instruction"))),
         };
-        value.map(Some)
+        value.map(|value| Some(smallvec![value]))
     }
 
     pub(super) fn flags(&mut self) -> Flags {
@@ -82,23 +94,12 @@ impl Reader<'_> {
                 (ty, &{ args })
             }
             (_, Signature::Cast) => return self.cast(op, flags),
-            (Op::Phi, _) => return self.phi(flags),
-            (Op::Load | Op::Store | Op::Fence | Op::CmpXchg, _) => return self.access(op),
-            (Op::Unreachable, _) => (Type::VOID, &[]),
-            (Op::Return, _) => match self.result_type()? {
-                Type::VOID => (Type::VOID, &[]),
-                ty => (Type::VOID, &[self.operand(ty)?]),
-            },
             _ => {
                 let first = self.typed_operand()?;
                 let ty = self.function[first].ty;
                 match op {
                     Op::ExtractElement => (ty.lane(), &[first, self.next_operand()?]),
                     Op::InsertElement => (ty, &[first, self.next_operand()?, self.next_operand()?]),
-                    Op::Select => {
-                        let if_true = self.next_operand()?;
-                        (self.function[if_true].ty, &[first, if_true, self.next_operand()?])
-                    }
                     _ => (ty, &[first]),
                 }
             }
@@ -136,42 +137,29 @@ impl Reader<'_> {
         let ty = Type::I1.with_lanes(ty.lanes);
         Ok(match op {
             Some(op) => self.build().detailed(op, ty, &args, flags, Detail::None),
-            None => self.splat_bits(ty, (word == "true").into()),
+            None => self.build().constant(ty, (word == "true").into()),
         })
     }
 
-    fn phi(&mut self, flags: Flags) -> Result<Value> {
-        let ty = self.value_type()?;
-        let phi = self.build().detailed(Op::Phi, ty, &[], flags, Detail::None);
-        // Instructions that compute a constant operand must come before the edge, and the entry is before all edges.
-        let block = std::mem::replace(&mut self.block, Block::ENTRY);
-        loop {
-            self.tokens.expect(b'[')?;
-            let value = self.operand(ty)?;
-            self.tokens.expect(b',')?;
-            let from = self.block_name()?;
-            self.tokens.expect(b']')?;
-            self.function.add_incoming(phi, from, value);
-            if !self.tokens.eat_operand_comma() {
-                self.block = block;
-                return Ok(phi);
+    /// A `select` or a `freeze`, which aggregates have too.
+    fn each_member(&mut self, op: Op, flags: Flags) -> Result<Values> {
+        let condition = if op == Op::Select { Some(self.typed_operand()?) } else { None };
+        let mut next = |is_first: bool| {
+            if !is_first {
+                self.tokens.expect(b',')?;
             }
-        }
-    }
-
-    fn branch(&mut self) -> Result<()> {
-        if self.tokens.eat_word("label") {
-            return self.block_name().map(|target| self.build().jump(target));
-        }
-        let condition = self.typed_operand()?;
-        let mut next_target = || {
-            self.tokens.expect(b',')?;
-            self.tokens.expect_word("label")?;
-            self.block_name()
+            self.any_typed_operand().map(|(_, values)| values)
         };
-        let (if_true, if_false) = (next_target()?, next_target()?);
-        self.build().branch(condition, if_true, if_false);
-        Ok(())
+        let first = next(condition.is_none())?;
+        let second = if condition.is_some() { next(false)? } else { first.clone() };
+        if first.len() != second.len() {
+            return Err(self.fault("`select` takes two values of one type"));
+        }
+        let each = first.into_iter().zip(second).map(|(first, second)| {
+            let (ty, args) = (self.ty(first), [condition.unwrap_or(first), first, second]);
+            self.build().detailed(op, ty, &args[..if condition.is_some() { 3 } else { 1 }], flags, Detail::None)
+        });
+        Ok(each.collect())
     }
 
     fn shuffle(&mut self) -> Result<Value> {

@@ -12,15 +12,45 @@ use crate::ir::Target;
 
 pub(super) type AttributeGroup = Arc<[(String, String)]>;
 
+/// How a name links, from the weakest to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Linkage {
+    /// Only its own source sees it.
+    Local,
+    Declared,
+    /// It gives way to another definition, and may be dropped if nothing uses it.
+    Spare,
+    /// It gives way to another definition.
+    Weak,
+    Strong,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Class<'a> {
+    Variable,
+    Function,
+    /// With the place after `alias`.
+    Alias(Tokens<'a>),
+}
+
+/// A variable or a function.
+pub(super) struct Entity<'a> {
+    pub name: Token<'a>,
+    pub class: Class<'a>,
+    pub linkage: Linkage,
+    /// At `define`, or after the `=` of a variable.
+    pub start: Tokens<'a>,
+    has_kernel_convention: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Outline<'a> {
     pub triple: Option<(String, Place)>,
-    /// Each at its name.
-    pub variables: Vec<Tokens<'a>>,
-    /// Each at its `define`.
-    pub definitions: Vec<Tokens<'a>>,
-    /// The names of all variables and functions.
-    pub symbols: FxHashSet<&'a str>,
+    /// The alignment of the widest integers in the data layout.
+    pub int_align: u32,
+    pub entities: Vec<Entity<'a>>,
+    /// The index of each entity.
+    pub names: FxHashMap<&'a str, usize>,
     /// Each after its `type`.
     pub types: FxHashMap<&'a str, Tokens<'a>>,
     pub attribute_groups: FxHashMap<&'a str, AttributeGroup>,
@@ -32,7 +62,7 @@ pub(super) struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(mut tokens: Tokens<'a>, target: &dyn Target) -> Result<Self> {
-        let mut outline = Self::default();
+        let mut outline = Self { int_align: 8, ..Self::default() };
         while tokens.next.kind != Kind::End {
             if !starts_entity(&tokens) {
                 return Err(tokens.expected("a function, a variable or another part of an LLVM IR module"));
@@ -45,6 +75,17 @@ impl<'a> Outline<'a> {
         Ok(outline)
     }
 
+    fn add(&mut self, entity: Entity<'a>) -> Result<()> {
+        define_once(entity.name, self.names.insert(entity.name.text, self.entities.len()).is_none())?;
+        self.entities.push(entity);
+        Ok(())
+    }
+
+    pub fn is_kernel(&self, function: &Entity) -> bool {
+        let mut annotations = self.annotations.get(function.name.text).into_iter().flatten();
+        function.has_kernel_convention || annotations.any(|(key, value)| key == "kernel" && value == "1")
+    }
+
     fn entity(&mut self, tokens: &mut Tokens<'a>, target: &dyn Target) -> Result<()> {
         let start = *tokens;
         let first = tokens.take();
@@ -54,8 +95,18 @@ impl<'a> Outline<'a> {
         tokens.expect(b'=')?;
         match first.kind {
             Kind::Global => {
-                define_once(first, self.symbols.insert(first.text))?;
-                self.variables.push(start);
+                let (start, mut class) = (*tokens, Class::Variable);
+                while tokens.next.kind == Kind::Word && !matches!(tokens.word(), "global" | "constant" | "addrspace") {
+                    if tokens.take().text == "alias" {
+                        class = Class::Alias(*tokens);
+                        break;
+                    }
+                }
+                // These only keep other names alive, or carry data for the host's tools.
+                let is_ignored =
+                    ["llvm.used", "llvm.compiler.used", "llvm.embedded."].iter().any(|it| first.text.starts_with(it));
+                let linkage = if is_ignored { Linkage::Local } else { linkage(start.word()) };
+                self.add(Entity { name: first, class, linkage, start, has_kernel_convention: false })?;
             }
             Kind::Local => {
                 tokens.expect_word("type")?;
@@ -70,17 +121,23 @@ impl<'a> Outline<'a> {
     fn keyword_entity(&mut self, start: Tokens<'a>, tokens: &mut Tokens<'a>, target: &dyn Target) -> Result<()> {
         match start.word() {
             "define" | "declare" => {
+                let linkage = match (start.word(), tokens.word()) {
+                    ("declare", _) => Linkage::Declared,
+                    (_, "external") => Linkage::Strong,
+                    (_, word) => linkage(word),
+                };
+                let mut has_kernel_convention = false;
                 while tokens.next.kind != Kind::Global {
+                    has_kernel_convention |= target.is_kernel_convention(tokens.word());
                     if starts_entity(tokens) {
                         return Err(tokens.expected("the name of the function"));
                     }
                     tokens.skip()?;
                 }
-                define_once(tokens.next, self.symbols.insert(tokens.next.text))?;
+                self.add(Entity { name: tokens.next, class: Class::Function, linkage, start, has_kernel_convention })?;
                 if start.word() == "declare" {
                     return skip_entity(tokens);
                 }
-                self.definitions.push(start);
                 while !tokens.at(b'{') {
                     if starts_entity(tokens) {
                         return Err(tokens.expected("the body of the function"));
@@ -106,7 +163,7 @@ impl<'a> Outline<'a> {
                 let value = tokens.expect_kind(Kind::String, "a string")?;
                 match key {
                     "triple" => self.triple = Some((value.unescaped(), value.place)),
-                    "datalayout" => check_layout(value, target)?,
+                    "datalayout" => self.int_align = check_layout(value, target)?,
                     "source_filename" => {}
                     _ => return Err(start.error("expected `target triple` or `target datalayout`")),
                 }
@@ -144,7 +201,11 @@ impl<'a> Outline<'a> {
             while node.list_continues(false, b'}')? {
                 let key = node.expect_kind(Kind::Metadata, "the key of an annotation")?;
                 node.expect(b',')?;
-                if !node.eat_word("i32") {
+                if key.text == "grid_constant" {
+                    // It only allows a parameter not to be copied.
+                    skip_node(&mut node)?;
+                    continue;
+                } else if !node.eat_word("i32") {
                     return Err(unsupported(key.place, format_args!("the annotation {key}")));
                 }
                 let number: i64 = node.number("a number")?;
@@ -152,6 +213,16 @@ impl<'a> Outline<'a> {
             }
         }
         Ok(())
+    }
+}
+
+fn linkage(word: &str) -> Linkage {
+    match word {
+        "private" | "internal" => Linkage::Local,
+        "external" | "extern_weak" => Linkage::Declared,
+        "linkonce" | "linkonce_odr" | "available_externally" => Linkage::Spare,
+        "weak" | "weak_odr" | "common" => Linkage::Weak,
+        _ => Linkage::Strong,
     }
 }
 
@@ -197,7 +268,8 @@ pub(super) fn function_attribute(tokens: &mut Tokens) -> Result<Option<(String, 
 }
 
 /// The target decides the layout. A module that was made for other pointer sizes would be misread.
-fn check_layout(layout: Token, target: &dyn Target) -> Result<()> {
+/// Gives the alignment of the widest integers, which has changed over time.
+fn check_layout(layout: Token, target: &dyn Target) -> Result<u32> {
     for entry in layout.text.split('-').filter_map(|entry| entry.strip_prefix('p')) {
         let mut fields = entry.split(':');
         let space = fields.next().and_then(|space| if space.is_empty() { Some(0) } else { space.parse().ok() });
@@ -209,7 +281,9 @@ fn check_layout(layout: Token, target: &dyn Target) -> Result<()> {
             return Err(Diagnostic::new(layout.place, message));
         }
     }
-    Ok(())
+    let int_aligns =
+        layout.text.split('-').filter_map(|entry| entry.strip_prefix('i')?.split(':').nth(1)?.parse().ok());
+    Ok(int_aligns.filter(|bits: &u32| bits.is_power_of_two()).fold(64, u32::max) / 8)
 }
 
 pub(super) fn define_once(name: Token, is_new: bool) -> Result<()> {

@@ -15,8 +15,8 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let mut lexer = Lexer::new(text);
+    pub fn new(text: &'a str, first_line: u32) -> Self {
+        let mut lexer = Lexer::new(text, first_line);
         Self { next: lexer.token(), lexer }
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token};
 use super::outline::undefined;
-use super::{MAX_LANES, Reader, Result, unsupported};
+use super::{MAX_INT_BITS, MAX_LANES, Reader, Result, unsupported};
 use crate::ir::Type;
 
 /// Any type. One that the IR lacks is an error only where it matters, which is not behind a pointer.
@@ -27,27 +27,58 @@ pub(super) struct Layout {
 }
 
 pub(super) enum Members<'a> {
-    Repeated(SourceType<'a>),
+    Repeated {
+        count: u64,
+        stride: u64,
+        element: SourceType<'a>,
+    },
     /// Each with its offset.
     Fields(Vec<(u64, SourceType<'a>)>),
 }
 
+pub(super) struct Aggregate<'a> {
+    layout: Layout,
+    pub members: Members<'a>,
+    /// How many scalars and vectors it holds, or else the most that fits.
+    leaves: u64,
+}
+
 #[derive(Default)]
 pub(super) struct Types<'a> {
-    pub aggregates: Vec<(Layout, Members<'a>)>,
-    named: FxHashMap<&'a str, Result<SourceType<'a>>>,
+    pub aggregates: Vec<Aggregate<'a>>,
+    /// By the source and the name.
+    named: FxHashMap<(usize, &'a str), Result<SourceType<'a>>>,
 }
 
 impl<'a> Types<'a> {
-    pub fn layout(&self, ty: SourceType, place: Place) -> Result<Layout> {
-        match ty {
-            SourceType::Value(Type::VOID) => Err(Diagnostic::new(place, "`void` has no size")),
-            SourceType::Value(ty) if ty.is_vector() && ty.lane() == Type::I1 => {
-                Err(unsupported(place, format_args!("`{ty}` in memory")))
+    pub fn leaf_count(&self, ty: SourceType) -> u64 {
+        if let SourceType::Aggregate(index) = ty { self.aggregates[index].leaves } else { 1 }
+    }
+
+    /// How many scalars and vectors the members before the one at `index` hold.
+    pub fn leaves_before(&self, ty: SourceType, index: u64) -> u64 {
+        let SourceType::Aggregate(aggregate) = ty else { return 0 };
+        self.count_leaves(&self.aggregates[aggregate].members, index)
+    }
+
+    fn count_leaves(&self, members: &Members, most: u64) -> u64 {
+        match *members {
+            Members::Repeated { count, element, .. } => count.min(most).saturating_mul(self.leaf_count(element)),
+            Members::Fields(ref fields) => {
+                (0..most).zip(fields).fold(0, |sum, (_, &(_, field))| sum.saturating_add(self.leaf_count(field)))
             }
-            SourceType::Value(ty) => Ok(Layout { size: ty.align().into(), align: ty.align() }),
-            SourceType::Aggregate(index) => Ok(self.aggregates[index].0),
-            SourceType::Unsupported(token) => Err(unsupported_type(token)),
+        }
+    }
+
+    /// Whether one can stand for the other. The leaves of aggregates are compared where they are used.
+    pub fn are_alike(&self, one: SourceType, other: SourceType) -> bool {
+        match (one, other) {
+            (SourceType::Value(one), SourceType::Value(other)) => one == other,
+            (SourceType::Aggregate(one), SourceType::Aggregate(other)) => {
+                let [one, other] = [one, other].map(|index| &self.aggregates[index]);
+                (one.layout.size, one.leaves) == (other.layout.size, other.leaves)
+            }
+            _ => false,
         }
     }
 
@@ -60,7 +91,8 @@ impl<'a> Types<'a> {
     ) -> Result<SourceType<'a>> {
         let size = size.and_then(|size| size.checked_next_multiple_of(align.into()));
         let size = size.ok_or_else(|| Diagnostic::new(place, "the size of this type does not fit in 64 bits"))?;
-        self.aggregates.push((Layout { size, align }, members));
+        let leaves = self.count_leaves(&members, u64::MAX);
+        self.aggregates.push(Aggregate { layout: Layout { size, align }, members, leaves });
         Ok(SourceType::Aggregate(self.aggregates.len() - 1))
     }
 }
@@ -85,7 +117,10 @@ fn simple_type(token: Token) -> Option<SourceType> {
         "fp128" | "x86_fp80" | "ppc_fp128" | "label" | "token" | "metadata" | "opaque" | "target" => {
             return Some(SourceType::Unsupported(token));
         }
-        word => return word.strip_prefix('i')?.parse::<u32>().ok().map(|_| SourceType::Unsupported(token)),
+        word => match word.strip_prefix('i')?.parse().ok()? {
+            bits @ 1..=MAX_INT_BITS => Type::int_of(bits),
+            _ => return Some(SourceType::Unsupported(token)),
+        },
     }))
 }
 
@@ -95,21 +130,30 @@ impl<'a> Reader<'a> {
         !matches!(self.tokens.word(), "" | "ptr") && simple_type(self.tokens.next).is_none()
     }
 
-    /// A type that a function can return.
-    pub(super) fn result_type(&mut self) -> Result<Type> {
-        let place = self.tokens.next.place;
-        match self.source_type()? {
-            SourceType::Value(ty) => Ok(ty),
-            SourceType::Aggregate(_) => Err(unsupported(place, "an aggregate value")),
+    pub(super) fn layout(&self, ty: SourceType, place: Place) -> Result<Layout> {
+        match ty {
+            SourceType::Value(Type::VOID) => Err(Diagnostic::new(place, "`void` has no size")),
+            SourceType::Value(ty) => {
+                let align = if ty.is_odd_int() && !ty.is_vector() {
+                    ty.align().min(self.outline().int_align)
+                } else {
+                    ty.align()
+                };
+                Ok(Layout { size: ty.bytes().next_multiple_of(align).into(), align })
+            }
+            SourceType::Aggregate(index) => Ok(self.types.aggregates[index].layout),
             SourceType::Unsupported(token) => Err(unsupported_type(token)),
         }
     }
 
+    /// The type of a scalar or a vector.
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let place = self.tokens.next.place;
-        match self.result_type()? {
-            Type::VOID => Err(Diagnostic::new(place, "a value cannot have the type `void`")),
-            ty => Ok(ty),
+        match self.source_type()? {
+            SourceType::Value(Type::VOID) => Err(Diagnostic::new(place, "a value cannot have the type `void`")),
+            SourceType::Value(ty) => Ok(ty),
+            SourceType::Aggregate(_) => Err(Diagnostic::new(place, "a struct or an array cannot stand here")),
+            SourceType::Unsupported(token) => Err(unsupported_type(token)),
         }
     }
 
@@ -148,8 +192,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn pointer_type(&self, space: u32, place: Place) -> Result<Type> {
-        let ty =
-            u8::try_from(space).ok().and_then(|space| Some(Type::pointer(space, self.target.pointer_bits(space)?)));
+        let ty = u8::try_from(space).ok().and_then(|space| match self.target.pointer_bits(space) {
+            Some(bits) => Some(Type::pointer(space, bits)),
+            None => self.target.opaque_pointer(space),
+        });
         ty.ok_or_else(|| unsupported(place, format_args!("`addrspace({space})`")))
     }
 
@@ -167,22 +213,26 @@ impl<'a> Reader<'a> {
                 if let SourceType::Unsupported(_) = element {
                     return Ok(element);
                 }
-                let Layout { size, align } = self.types.layout(element, open.place)?;
-                self.types.aggregate(size.checked_mul(count), align, Members::Repeated(element), open.place)
+                let Layout { size: stride, align } = self.layout(element, open.place)?;
+                self.types.aggregate(
+                    stride.checked_mul(count),
+                    align,
+                    Members::Repeated { count, stride, element },
+                    open.place,
+                )
             }
         }
     }
 
     fn named_type(&mut self, name: Token<'a>) -> Result<SourceType<'a>> {
-        if let Some(known) = self.types.named.get(name.text) {
+        let key = (self.unit, name.text);
+        if let Some(known) = self.types.named.get(&key) {
             return known.clone();
         }
-        let definition = *self.outline.types.get(name.text).ok_or_else(|| undefined(name))?;
-        self.types.named.insert(name.text, Err(Diagnostic::new(name.place, format!("{name} contains itself"))));
-        let resume = std::mem::replace(&mut self.tokens, definition);
-        let ty = self.source_type();
-        self.tokens = resume;
-        self.types.named.insert(name.text, ty.clone());
+        let definition = *self.outline().types.get(name.text).ok_or_else(|| undefined(name))?;
+        self.types.named.insert(key, Err(Diagnostic::new(name.place, format!("{name} contains itself"))));
+        let ty = self.detour(self.unit, definition, Self::source_type);
+        self.types.named.insert(key, ty.clone());
         ty
     }
 
@@ -198,7 +248,11 @@ impl<'a> Reader<'a> {
             (count, _) if count == 0 || count > MAX_LANES.into() => {
                 Err(Diagnostic::new(place, format!("a vector must have 1 to {MAX_LANES} lanes")))
             }
-            (_, SourceType::Value(lane)) if lane.is_pointer() => Err(unsupported(place, "a vector of pointers")),
+            (count, SourceType::Value(lane))
+                if lane.is_odd_int() && count * u64::from(lane.bits()) > MAX_INT_BITS.into() =>
+            {
+                Err(unsupported(place, format_args!("a vector of more than {MAX_INT_BITS} bits of `{lane}`")))
+            }
             (count, SourceType::Value(lane)) if lane != Type::VOID && !lane.is_vector() => {
                 Ok(SourceType::Value(lane.with_lanes(count as u8)))
             }
@@ -220,7 +274,7 @@ impl<'a> Reader<'a> {
             if let SourceType::Unsupported(_) = ty {
                 return Ok(ty);
             }
-            let field = self.types.layout(ty, place)?;
+            let field = self.layout(ty, place)?;
             let field_align = if is_packed { 1 } else { field.align };
             let Some(offset) = end.and_then(|end| end.checked_next_multiple_of(field_align.into())) else {
                 end = None;

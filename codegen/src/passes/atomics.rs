@@ -1,97 +1,88 @@
 //! Compare-and-swap loops for the atomic updates that a target lacks.
 
-use crate::ir::{
-    Access, Block, Builder, Detail, Flags, Function, Op, Ordering, Replacements, SecondaryMap, Spelling, Target, Type,
-    Value,
-};
+use super::rewrite;
+use crate::ir::{Access, Builder, Detail, Flags, Function, Op, Ordering, Target, Type, Value};
 
-/// Turns each `atomicrmw` that the target lacks into a relaxed load and a loop around `cmpxchg` of the same width.
-pub fn expand_atomics(function: &mut Function, target: &dyn Target) {
-    let lacks = |function: &Function, value: Value| {
-        let inst = &function[value];
-        let space = || function[function.args(value)[0]].ty.space();
-        inst.op.spelling() == Spelling::AtomicRmw && space().is_some_and(|it| !target.has_atomic(inst.op, inst.ty, it))
-    };
-    let mut replacements = Replacements::new();
-    let mut tails = SecondaryMap::<Block, Option<Block>>::new();
-    let mut body = Vec::new();
-    let old_blocks = function.blocks();
-    for block in function.blocks() {
-        if !function.body(block).iter().any(|&value| lacks(function, value)) {
-            continue;
+/// Turns each `atomicrmw` that the target lacks into a relaxed load and a loop around `cmpxchg`, which takes the whole
+/// word if there is none of the same width. In private memory, nothing needs to be atomic.
+pub(super) fn expand_atomics(function: &mut Function, target: &dyn Target) {
+    rewrite(function, |builder, value| {
+        let (op, ty, access) = (builder.function[value].op, builder.ty(value), builder.function[value].access()?);
+        let address = *builder.function.args(value).first().filter(|_| op.is_atomic_update())?;
+        let space = builder.ty(address).space()?;
+        if space == target.private_space() {
+            let access = Access { ordering: Ordering::Plain, ..access };
+            let old = builder.load(ty, address, access);
+            let new = stored(builder, value, old);
+            builder.store(address, new, access);
+            return Some(old);
+        } else if op == Op::CmpXchg && ty.bits() >= 32 || target.has_atomic(op, ty, space) {
+            return None;
         }
-        function.take_body(block, &mut body);
-        let mut tail = block;
-        for &value in &body {
-            match function[value].access() {
-                Some(access) if lacks(function, value) => {
-                    let mut builder = Builder { place: function[value].place, function, block: tail };
-                    replacements[value] = build_loop(&mut builder, value, access).into();
-                    tail = builder.block;
-                }
-                _ => function.append(tail, value),
-            }
-        }
-        tails[block] = Some(tail);
-    }
-    for block in old_blocks {
-        for at in 0..function.phis(block).len() {
-            function.map_targets(function.body(block)[at], |from| tails[from].unwrap_or(from));
-        }
-    }
-    function.replace_uses(&replacements);
+        let has_own_width = ty.bits() >= 32 || target.has_atomic(Op::CmpXchg, Type::int_of(ty.bits()), space);
+        Some(build_loop(builder, value, access, if has_own_width { Type::int_of(ty.bits()) } else { Type::I32 }))
+    });
 }
 
 /// Gives the value that memory held, and leaves the builder in the block after the loop.
-fn build_loop(builder: &mut Builder, atomic: Value, access: Access) -> Value {
-    let function = &mut *builder.function;
-    let (op, ty) = (function[atomic].op, function[atomic].ty);
-    let (address, operand) = (function.args(atomic)[0], function.args(atomic)[1]);
-    // Floats are compared as bits, or a NaN would never match.
-    let word = if ty.is_float() { Type::int(ty.bits() as u8) } else { ty };
-    let (before, retry, after) = (builder.block, function.add_block(), function.add_block());
-
-    let relaxed = Detail::Access(Access { ordering: Ordering::Relaxed, ..access });
-    let first = builder.detailed(Op::Load, word, &[address], Flags::NONE, relaxed);
+///
+/// Floats are compared as bits, or a NaN would never match.
+fn build_loop(builder: &mut Builder, atomic: Value, mut access: Access, word: Type) -> Value {
+    let (ty, mut address) = (builder.ty(atomic), builder.function.args(atomic)[0]);
+    let (part, mut shift) = (Type::int_of(ty.bits()), builder.constant(word, 0));
+    if part != word && access.align < 4 {
+        let number = builder.op(Op::PtrToInt, builder.ty(address).lane_as_int(), &[address]);
+        let (skipped, zero) = (builder.with_constant(Op::And, number, 3), builder.constant(builder.ty(number), 0));
+        let (back, bytes) = (builder.binary(Op::Sub, zero, skipped), builder.resize(Op::ZExt, skipped, word));
+        (address, shift) = (builder.binary(Op::PtrAdd, address, back), builder.with_constant(Op::Shl, bytes, 3));
+        access.align = 4;
+    }
+    let (before, retry, after) = (builder.block, builder.function.add_block(), builder.function.add_block());
+    let first = builder.load(word, address, Access { ordering: Ordering::Relaxed, ..access });
     builder.jump(retry);
 
     builder.block = retry;
-    let expected = builder.op(Op::Phi, word, &[]);
-    let old = builder.bitcast(expected, ty);
-    let new = updated(builder, op, old, operand);
-    let new = builder.bitcast(new, word);
+    let expected = builder.phi(&[(before, first)]);
+    let low = builder.binary(Op::LShr, expected, shift);
+    let old_bits = builder.resize(Op::ZExt, low, part);
+    let old = builder.reinterpret(old_bits, ty);
+    let new = stored(builder, atomic, old);
+    let mut new = builder.reinterpret(new, part);
+    if part != word {
+        let change = builder.binary(Op::Xor, old_bits, new);
+        let change = builder.op(Op::ZExt, word, &[change]);
+        let change = builder.binary(Op::Shl, change, shift);
+        new = builder.binary(Op::Xor, expected, change);
+    }
     let seen = builder.detailed(Op::CmpXchg, word, &[address, expected, new], Flags::NONE, Detail::Access(access));
     let swapped = builder.compare(Op::IEq, seen, expected);
     builder.branch(swapped, after, retry);
-    builder.function.add_incoming(expected, before, first);
     builder.function.add_incoming(expected, retry, seen);
 
     builder.block = after;
-    builder.bitcast(seen, ty)
+    let low = builder.binary(Op::LShr, seen, shift);
+    let bits = builder.resize(Op::ZExt, low, part);
+    builder.reinterpret(bits, ty)
+}
+
+/// What `atomic` leaves in memory that held `old`.
+fn stored(builder: &mut Builder, atomic: Value, old: Value) -> Value {
+    match *builder.function.args(atomic) {
+        [_, expected, new] => {
+            let is_expected = builder.compare(Op::IEq, old, expected);
+            builder.select(is_expected, new, old)
+        }
+        ref args => updated(builder, builder.function[atomic].op, old, args[1]),
+    }
 }
 
 /// What the atomic operation `op` leaves in memory.
 fn updated(builder: &mut Builder, op: Op, old: Value, operand: Value) -> Value {
-    let plain = match op {
-        Op::AtomicAdd => Op::Add,
-        Op::AtomicSub => Op::Sub,
-        Op::AtomicAnd => Op::And,
-        Op::AtomicOr => Op::Or,
-        Op::AtomicXor => Op::Xor,
-        Op::AtomicSMin => Op::SMin,
-        Op::AtomicSMax => Op::SMax,
-        Op::AtomicUMin => Op::UMin,
-        Op::AtomicUMax => Op::UMax,
-        Op::AtomicFAdd => Op::FAdd,
-        Op::AtomicFSub => Op::FSub,
-        Op::AtomicFMin => Op::MinNum,
-        Op::AtomicFMax => Op::MaxNum,
-        Op::AtomicFMinimum => Op::Minimum,
-        Op::AtomicFMaximum => Op::Maximum,
-        Op::AtomicXchg => return operand,
-        _ => return updated_in_steps(builder, op, old, operand),
-    };
-    builder.binary(plain, old, operand)
+    match op.without_atomicity() {
+        Some(plain) => builder.binary(plain, old, operand),
+        None if op == Op::AtomicXchg => operand,
+        None => updated_in_steps(builder, op, old, operand),
+    }
 }
 
 fn updated_in_steps(builder: &mut Builder, op: Op, old: Value, operand: Value) -> Value {

@@ -1,32 +1,143 @@
 //! The passes that all targets share. [`prepare`] runs them in order.
 
+mod arguments;
 mod atomics;
+mod blocks;
+mod copies;
 mod dead_code;
 mod expand;
+mod frame;
+mod inline;
+mod irreducible;
+mod loads;
+mod merge;
+mod odd;
 mod order;
+mod promote;
+mod remainder;
 mod rewrite;
+mod simplify;
+mod spaces;
+mod switches;
 mod vectors;
 
-pub use atomics::expand_atomics;
 pub use dead_code::remove_dead_code;
 pub use expand::{expand, split_misaligned};
+pub(crate) use inline::Inliner;
+pub use inline::{MAX_CALL_DEPTH, MAX_INLINED_VALUES};
 use opsmith_core::Diagnostic;
 pub use order::order_blocks;
 pub use rewrite::rewrite;
-pub use vectors::split_vectors;
+pub use simplify::simplify;
 
-use crate::analysis::Loops;
-use crate::ir::{Function, Target, verify};
+use crate::analysis::{Loops, Origins};
+use crate::driver::Request;
+use crate::ir::{Function, Globals, Op, Target, verify};
 
-/// Makes a verified function ready for selection, and gives its loops. What each pass promises holds at the end.
-pub fn prepare(function: &mut Function, target: &dyn Target) -> Result<Loops, Diagnostic> {
-    expand_atomics(function, target);
-    debug_assert_eq!(verify(function), Ok(()), "after expanding atomics");
+/// The names that an observer sees, in order. A pass that has nothing to do may be left out, and some run again.
+pub const NAMES: &[&str] = &[
+    "read",
+    "inline",
+    "copies",
+    "switches",
+    "promote",
+    "frame",
+    "spaces",
+    "atomics",
+    "vectors",
+    "frem",
+    "odd-ints",
+    "simplify",
+    "irreducible",
+    "order",
+    "merge",
+];
+
+/// How often a step is repeated for the sake of what its last round laid open.
+const MAX_ROUNDS: usize = 6;
+
+/// Makes a verified function without calls ready for selection, and gives its loops.
+///
+/// Afterwards there is no `switch`, `alloca`, `freeze`, `frem`, odd integer or copy of memory, and no atomic that the target
+/// lacks. Vectors are made and used only by parameters, calls, the operations and accesses that the target keeps,
+/// [`Op::BuildVector`], and [`Op::ExtractElement`] with a constant index. What [`order_blocks`] promises holds.
+pub fn prepare(
+    function: &mut Function,
+    target: &dyn Target,
+    globals: &Globals,
+    request: &Request,
+) -> Result<Loops, Diagnostic> {
+    let after = |pass: &str, function: &Function| {
+        debug_assert!(NAMES.contains(&pass));
+        request.after(pass, function);
+        if request.verify {
+            assert_eq!(verify(function), Ok(()), "after the pass `{pass}`: {function}");
+        }
+    };
+    blocks::tidy(function);
+    after("inline", function);
+    if [Op::MemCopy, Op::MemMove, Op::MemSet, Op::LoadIf, Op::StoreIf].into_iter().any(|op| function.may_have(op)) {
+        arguments::read_in_place(function);
+        copies::expand_copies(function);
+        after("copies", function);
+    }
+    if function.may_have(Op::Switch) {
+        switches::lower_switches(function);
+        after("switches", function);
+    }
+    if function.may_have(Op::Alloca) {
+        // A slot that held the address of another lets that one go too.
+        for _ in 0..MAX_ROUNDS {
+            blocks::tidy(function);
+            let has_promoted = promote::promote_slots(function);
+            simplify(function, target);
+            after("promote", function);
+            if !has_promoted {
+                break;
+            }
+        }
+        frame::place_slots(function)?;
+        after("frame", function);
+    }
+    if spaces::infer_spaces(function, target) {
+        after("spaces", function);
+    }
+    if Op::ALL.iter().any(|&op| op.is_atomic_update() && function.may_have(op)) {
+        atomics::expand_atomics(function, target);
+        after("atomics", function);
+    }
+    if function.may_have_vectors() || function.may_have(Op::ExtractElement) || function.may_have(Op::InsertElement) {
+        blocks::tidy(function);
+        vectors::split_vectors(function, target);
+        after("vectors", function);
+    }
+    if function.may_have(Op::FRem) {
+        rewrite(function, remainder::expand_remainder);
+        after("frem", function);
+    }
+    if function.may_have_odd_ints() {
+        odd::remove_odd_ints(function)?;
+        after("odd-ints", function);
+    }
+    for _ in 0..MAX_ROUNDS {
+        simplify(function, target);
+        let has_folded = blocks::tidy(function);
+        after("simplify", function);
+        if !has_folded {
+            break;
+        }
+    }
+    if irreducible::make_reducible(function) {
+        switches::lower_switches(function);
+        after("irreducible", function);
+    }
     let loops = order_blocks(function)?;
-    debug_assert_eq!(verify(function), Ok(()), "after ordering blocks");
-    split_vectors(function, target);
-    debug_assert_eq!(verify(function), Ok(()), "after splitting vectors");
-    remove_dead_code(function, target);
-    debug_assert_eq!(verify(function), Ok(()), "after removing dead code");
+    after("order", function);
+    let origins = Origins::new(function);
+    loads::mark_loads(function, target, globals, &loops, &origins);
+    if merge::merge_accesses(function, target, globals, &origins) {
+        remove_dead_code(function, target);
+    }
+    after("merge", function);
     Ok(loops)
 }

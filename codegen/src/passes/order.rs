@@ -3,9 +3,9 @@
 use opsmith_core::Diagnostic;
 
 use crate::analysis::{Cfg, Dominators, Loops};
-use crate::ir::{Block, Builder, Function, Op, Replacements, SecondaryMap, Value};
+use crate::ir::{Block, Builder, Function, Op, SecondaryMap, Value};
 
-/// Reshapes and renumbers the blocks, and gives the loops. Irreducible control flow is an error.
+/// Reshapes and renumbers the blocks of a reducible function, and gives the loops.
 ///
 /// Afterwards:
 /// - every block is reachable, and a conditional branch has two different targets;
@@ -17,9 +17,8 @@ use crate::ir::{Block, Builder, Function, Op, Replacements, SecondaryMap, Value}
 /// So no structurizer is needed. A machine visits the blocks by index. It runs each with the lanes that have taken an
 /// edge to it since its last visit, and skips it if there are none. If a latch ran, it goes back to the header.
 pub fn order_blocks(function: &mut Function) -> Result<Loops, Diagnostic> {
+    super::blocks::tidy(function);
     let cfg = Cfg::new(function);
-    remove_redundant_edges(function, &cfg);
-
     let mut incoming = SecondaryMap::new();
     for &block in cfg.reverse_postorder() {
         let from = cfg.predecessors(block);
@@ -42,51 +41,14 @@ pub fn order_blocks(function: &mut Function) -> Result<Loops, Diagnostic> {
     Loops::new(function, &cfg, &Dominators::new(&cfg))
 }
 
-/// Removes doubled edges, the operands that phis have for unreachable blocks, and phis that are left with one.
-fn remove_redundant_edges(function: &mut Function, cfg: &Cfg) {
-    let mut replacements = Replacements::new();
-    let mut incoming = Vec::new();
-    for &block in cfg.reverse_postorder() {
-        if let (Some(branch), &[first, second]) = (function.terminator(block), function.successors(block))
-            && first == second
-        {
-            function[branch].op = Op::Jump;
-            function.set_args(branch, &[]);
-            function.set_targets(branch, &[first]);
-        }
-        for at in 0..function.phis(block).len() {
-            let phi = function.body(block)[at];
-            incoming.clear();
-            incoming.extend(function.incoming(phi).filter(|&(from, _)| cfg.is_reachable(from)));
-            incoming.sort_unstable();
-            incoming.dedup();
-            match incoming[..] {
-                [(_, only)] => replacements[phi] = replacements[only].expand().unwrap_or(only).into(),
-                _ => set_incoming(function, phi, &incoming),
-            }
-        }
-    }
-    if !replacements.is_empty() {
-        function.retain(|value| replacements[value].is_none());
-        function.replace_uses(&replacements);
-    }
-}
-
-fn set_incoming(function: &mut Function, phi: Value, incoming: &[(Block, Value)]) {
-    function.set_args(phi, &[]);
-    function.set_targets(phi, &[]);
-    for &(from, value) in incoming {
-        function.add_incoming(phi, from, value);
-    }
-}
-
-/// Makes each group of the predecessors of `block` reach it through one jump. `values` is scratch space.
-fn funnel<'g>(
+/// Makes each group of the predecessors of `block` reach it through one jump, and gives the blocks of those jumps.
+/// `values` is scratch space.
+pub(super) fn funnel<'g>(
     function: &mut Function,
     block: Block,
     groups: impl Iterator<Item = &'g [Block]>,
     values: &mut SecondaryMap<Block, Option<Value>>,
-) {
+) -> Vec<Block> {
     let routes: Vec<_> = groups.map(|group| (group, gather(function, group, block))).collect();
     let mut incoming = Vec::with_capacity(routes.len());
     for at in 0..function.phis(block).len() {
@@ -103,8 +65,9 @@ fn funnel<'g>(
             }
             incoming.push((via, value));
         }
-        set_incoming(function, phi, &incoming);
+        function.set_incoming(phi, &incoming);
     }
+    routes.into_iter().map(|(_, via)| via).collect()
 }
 
 /// The block through whose jump all of `group` go to `target`. It is new unless the group is such a block already.

@@ -9,12 +9,8 @@ use crate::ir::{
 
 type Lanes = SmallVec<[Value; 16]>;
 
-/// Splits the vector operations of a function whose blocks are ordered. It leaves dead code behind.
-///
-/// Afterwards a vector is made only by a parameter, an intrinsic, an atomic access, an operation that the target
-/// keeps, or [`Op::BuildVector`]. Only the same kinds of instruction and a return use one, and
-/// [`Op::ExtractElement`], whose index is then an `i32` constant in range.
-pub fn split_vectors(function: &mut Function, target: &dyn Target) {
+/// Splits the vector operations of a function whose blocks are in reverse postorder. It leaves dead code behind.
+pub(super) fn split_vectors(function: &mut Function, target: &dyn Target) {
     let mut splitter = Splitter {
         builder: Builder { place: function.place, function, block: Block::ENTRY },
         target,
@@ -22,6 +18,7 @@ pub fn split_vectors(function: &mut Function, target: &dyn Target) {
         lanes: Vec::new(),
         replacements: Replacements::new(),
         phis: Vec::new(),
+        members: Vec::new(),
     };
     let mut body = Vec::new();
     for block in splitter.builder.function.blocks() {
@@ -48,6 +45,7 @@ struct Splitter<'a> {
     replacements: Replacements,
     /// The vector phis, whose lanes get their operands last.
     phis: Vec<Value>,
+    members: Vec<Value>,
 }
 
 impl Splitter<'_> {
@@ -111,6 +109,11 @@ impl Splitter<'_> {
     }
 
     fn visit(&mut self, value: Value) {
+        while self.builder.function[value].op != Op::Member
+            && let Some(member) = self.members.pop()
+        {
+            self.record_whole(member);
+        }
         let function = &*self.builder.function;
         let inst = function[value];
         let has_vectors = inst.ty.is_vector() || function.args(value).iter().any(|&arg| self.ty(arg).is_vector());
@@ -131,11 +134,26 @@ impl Splitter<'_> {
             (Op::Load | Op::Store, Some(access)) if access.ordering == Ordering::Plain => {
                 self.split_access(inst, access, &args)
             }
-            (Op::Select | Op::Freeze, _) => self.split_lanewise(inst, &args),
+            (Op::Select | Op::Freeze | Op::PtrAdd | Op::Ldexp | Op::FrexpExponent | Op::IsFpClass, _) => {
+                self.split_lanewise(inst, &args)
+            }
             (op, None) if op.signature() != Signature::Special => self.split_lanewise(inst, &args),
+            (Op::Member, _) => return self.late_members(value),
+            _ if inst.ty == Type::VOID => {
+                // Members name their call, so that it must stay the same value.
+                let args: Lanes = args.iter().map(|&arg| self.piece(arg, 0, self.ty(arg).lanes)).collect();
+                self.builder.function.set_args(value, &args);
+                return self.builder.function.append(self.builder.block, value);
+            }
             _ => self.keep(inst, &args),
         };
         self.record(value, &lanes);
+    }
+
+    /// Nothing may come between a call and its members, so that they are taken apart after the last.
+    fn late_members(&mut self, member: Value) {
+        self.builder.function.append(self.builder.block, member);
+        self.members.push(member);
     }
 
     fn keep(&mut self, inst: Inst, args: &[Value]) -> Lanes {
@@ -145,12 +163,17 @@ impl Splitter<'_> {
     }
 
     fn split_lanewise(&mut self, inst: Inst, args: &[Value]) -> Lanes {
-        let operand = self.ty(args[args.len() - 1]);
+        let operand = self.ty(args[usize::from(inst.op == Op::Select)]);
         let mut lanes = Lanes::new();
         while let first = lanes.len() as u8
             && first < operand.lanes
         {
-            let keeps = |count| inst.op != Op::Bitcast && self.target.keeps_vector(inst.op, operand.with_lanes(count));
+            let keeps = |count| {
+                inst.op != Op::Bitcast
+                    && is_regular(operand)
+                    && is_regular(inst.ty)
+                    && self.target.keeps_vector(inst.op, operand.with_lanes(count))
+            };
             let count = widest(operand.lanes - first, keeps);
             let args: Lanes = args.iter().map(|&arg| self.piece(arg, first, count)).collect();
             let piece = self.builder.detailed(inst.op, inst.ty.with_lanes(count), &args, inst.flags, inst.detail);
@@ -168,8 +191,9 @@ impl Splitter<'_> {
         while first < ty.lanes {
             let offset = u32::from(first) * ty.lane().bytes();
             let align = 1 << (access.align | offset).trailing_zeros();
-            let count =
-                widest(ty.lanes - first, |count| self.target.keeps_vector_access(ty.with_lanes(count), space, align));
+            let count = widest(ty.lanes - first, |count| {
+                is_regular(ty) && self.target.keeps_vector_access(ty.with_lanes(count), space, align)
+            });
             let detail = Detail::Access(Access { align, ..access });
             let address = self.builder.offset(base, offset.into(), Flags::INBOUNDS | Flags::NUW);
             if let Some(&data) = stored {
@@ -190,9 +214,8 @@ impl Splitter<'_> {
         match self.builder.function.constant_bits(index) {
             Some(known) if known == lane => if_equal,
             // An `i1` index cannot name the third lane.
-            None if lane >> (ty.bits() - 1) <= 1 => {
-                let lane = self.builder.function.constant(ty, lane);
-                let equal = self.builder.compare(Op::IEq, index, lane);
+            None if lane >> (ty.bits() - 1).min(63) <= 1 => {
+                let equal = self.builder.compare_with(Op::IEq, index, lane);
                 self.builder.select(equal, if_equal, otherwise)
             }
             _ => otherwise,
@@ -201,6 +224,9 @@ impl Splitter<'_> {
 
     fn extract(&mut self, vector: Value, index: Value) -> Value {
         let lanes = self.all_lanes(vector);
+        if let Some(&lane) = self.builder.function.constant_bits(index).and_then(|at| lanes.get(at as usize)) {
+            return lane;
+        }
         (1..lanes.len()).fold(lanes[0], |chosen, at| self.choose(index, at, lanes[at], chosen))
     }
 
@@ -212,8 +238,13 @@ impl Splitter<'_> {
     fn regroup(&mut self, inst: Inst, source: Value) -> Lanes {
         let (from, to) = (self.ty(source), inst.ty);
         let (wide, narrow) = if from.lanes < to.lanes { (from.lane(), to.lane()) } else { (to.lane(), from.lane()) };
+        if !wide.bits().is_multiple_of(narrow.bits()) {
+            let (whole, mut lanes) = (self.pack(source, 0, Type::int_of(from.bits())), Lanes::new());
+            self.unpack(whole, to, &mut lanes);
+            return lanes;
+        }
         let group = narrow.with_lanes((wide.bits() / narrow.bits()) as u8);
-        let is_kept = self.target.keeps_vector(Op::Bitcast, group);
+        let is_kept = is_regular(wide) && is_regular(narrow) && self.target.keeps_vector(Op::Bitcast, group);
         let mut lanes = Lanes::new();
         for at in 0..from.lanes.min(to.lanes) {
             match (from.lanes < to.lanes, is_kept) {
@@ -269,6 +300,11 @@ impl Splitter<'_> {
             }
         }
     }
+}
+
+/// Whether a target can have a vector of such lanes.
+fn is_regular(ty: Type) -> bool {
+    !ty.is_odd_int() && !ty.is_pointer()
 }
 
 /// How many of the `left` lanes the next piece takes: all, or else the largest power of two that `keeps` accepts.

@@ -3,13 +3,12 @@
 use std::fmt::Write;
 
 use opsmith_codegen::analysis::{Cfg, Dominators, Loops, Uniformity, Uses};
-use opsmith_codegen::ir::{Block, Function, Op};
-use opsmith_codegen::passes::prepare;
+use opsmith_codegen::interpreter::Memory;
+use opsmith_codegen::ir::{Block, Function, Module, Op};
 
-use crate::interpreter::Thread;
-use crate::{Random, Toy, read};
+use crate::{Random, Toy, prepare, read, run_as, run_block, start};
 
-const LANES: u64 = 6;
+const LANES: usize = 6;
 
 /// Blocks with random edges that pass along two variables and a count of steps, which ends every loop.
 fn random_function(random: &mut Random) -> String {
@@ -55,43 +54,46 @@ fn random_function(random: &mut Random) -> String {
 }
 
 /// Runs the lanes together as `order_blocks` describes. A uniform value has one register, which all lanes share.
-fn run_together(function: &Function, loops: &Loops, uniformity: &Uniformity, arg: u64) -> Vec<Vec<u64>> {
-    let mut lanes: Vec<_> = (0..LANES).map(|id| Thread::new(function, id, &[arg])).collect();
+fn run_together(function: &Function, loops: &Loops, uniformity: &Uniformity, arg: u128) -> Vec<Vec<u128>> {
+    let (module, memory) = (Module::default(), &mut Memory::new(&Default::default()));
+    let mut lanes = vec![start(&module, function, &[arg], memory); LANES];
+    let (mut results, mut came_from) = (vec![None; LANES], [Block::ENTRY; LANES]);
     let mut next = 0;
     while next < function.block_count() as u32 {
         let block = Block::from_u32(next);
         next += 1;
-        let active: Vec<_> =
-            (0..lanes.len()).filter(|&it| lanes[it].block == block && lanes[it].result.is_none()).collect();
+        let active: Vec<_> = (0..LANES).filter(|&it| lanes[it].block() == block && results[it].is_none()).collect();
         let Some(&first) = active.first() else { continue };
-        active.iter().for_each(|&lane| lanes[lane].run_block(function));
-        for &value in function.body(block).iter().filter(|&&value| !uniformity.is_divergent(value)) {
-            let shared = lanes[first].values[value].clone();
-            assert!(active.iter().all(|&lane| lanes[lane].values[value] == shared), "{value} diverges in {function}");
-            lanes.iter_mut().for_each(|lane| lane.values[value] = shared.clone());
+        let share = |lanes: &mut [opsmith_codegen::interpreter::Thread], values: &[_]| {
+            for &value in values.iter().filter(|&&value| !uniformity.is_divergent(value)) {
+                let shared = lanes[first].get(value).clone();
+                assert!(active.iter().all(|&lane| *lanes[lane].get(value) == shared), "{value} diverges in {function}");
+                lanes.iter_mut().for_each(|lane| lane.set(value, shared.clone()));
+            }
+        };
+        let (phis, others) = function.body(block).split_at(function.phis(block).len());
+        share(&mut lanes, phis);
+        for &lane in &active {
+            (results[lane], came_from[lane]) = (run_block(&mut lanes[lane], lane as u128, memory), block);
         }
+        share(&mut lanes, others);
         if let Some(id) = loops.innermost(block).filter(|&id| loops[id].latch == block) {
             next = loops[id].header.as_u32();
-            let has_left = |lane: &Thread| lane.came_from >= loops[id].header && lane.came_from < block;
-            assert!(uniformity.is_divergent_loop(id) || !lanes.iter().any(has_left), "{id} diverges in {function}");
+            let has_left = |from: &Block| (loops[id].header..block).contains(from);
+            assert!(uniformity.is_divergent_loop(id) || !came_from.iter().any(has_left), "{id} diverges in {function}");
         }
     }
-    lanes.into_iter().map(|lane| lane.result.expect("a lane was left behind")).collect()
+    results.into_iter().map(|result| result.expect("a lane was left behind")).collect()
 }
 
 #[test]
 fn lanes_under_masks_get_what_each_gets_alone() {
-    let mut with_loops = 0;
+    let (mut with_loops, mut irreducible) = (0, 0);
     for seed in 0..600 {
-        let before = read(&random_function(&mut Random::new(seed))).functions.remove(0);
-        let mut after = before.clone();
-        let loops = match prepare(&mut after, &Toy) {
-            Ok(loops) => loops,
-            Err(error) => {
-                assert!(error.message.contains("irreducible"), "{error}");
-                continue;
-            }
-        };
+        let before = read(&random_function(&mut Random::new(seed)));
+        let mut after = before.functions[0].clone();
+        let loops = prepare(&mut after);
+        irreducible += usize::from(after.may_have(Op::Switch));
         with_loops += usize::from(loops.iter().next().is_some());
         for (_, phi) in after.instructions().filter(|&(_, value)| after[value].op == Op::Phi) {
             assert!(
@@ -99,10 +101,10 @@ fn lanes_under_masks_get_what_each_gets_alone() {
             );
         }
         let uniformity = Uniformity::new(&after, &loops, &Uses::new(&after), &Toy);
-        let alone: Vec<_> = (0..LANES).map(|id| Thread::new(&before, id, &[seed % 4]).finish(&before)).collect();
-        assert_eq!(run_together(&after, &loops, &uniformity, seed % 4), alone, "seed {seed}: {after}");
+        let alone: Vec<_> = (0..LANES).map(|id| run_as(&before, id as u128, &[(seed % 4).into()])).collect();
+        assert_eq!(run_together(&after, &loops, &uniformity, (seed % 4).into()), alone, "seed {seed}: {after}");
     }
-    assert!(with_loops > 100, "too few cases have loops: {with_loops}");
+    assert!(with_loops > 100 && irreducible > 30, "too few loops: {with_loops}, {irreducible} with several entries");
 }
 
 #[test]
@@ -128,7 +130,7 @@ fn a_counted_loop_stays_uniform_around_a_divergent_branch() {
          }",
     );
     let function = &mut module.functions[0];
-    let loops = prepare(function, &Toy).unwrap();
+    let loops = prepare(function);
     let uniformity = Uniformity::new(function, &loops, &Uses::new(function), &Toy);
     let divergent = function.instructions().filter(|&(_, value)| uniformity.is_divergent(value));
     assert_eq!(divergent.map(|(_, value)| function[value].place.line).collect::<Vec<_>>(), [2, 6, 7, 11, 12]);

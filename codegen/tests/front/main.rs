@@ -1,13 +1,14 @@
 //! Tests of the target-neutral half of the compiler, through its public API.
 
 mod control_flow;
-mod interpreter;
 mod passes;
 mod reader;
 mod select;
 
+use opsmith_codegen::driver::Request;
+use opsmith_codegen::interpreter::{Lanes, Memory, Stop, Thread};
 use opsmith_codegen::ir::{Divergence, Function, Intrinsic, Module, Op, Scope, Target, Type, Value};
-use opsmith_codegen::{llvm, passes::prepare};
+use opsmith_codegen::{analysis::Loops, llvm, passes as shared};
 
 const LANE_ID: Intrinsic = Intrinsic::named("llvm.toy.lane");
 
@@ -60,12 +61,50 @@ fn read(text: &str) -> Module {
     llvm::read(text.as_bytes(), &Toy).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
+fn prepare(function: &mut Function) -> Loops {
+    shared::prepare(function, &Toy, &Default::default(), &Request { verify: true, ..Request::new(&[]) }).unwrap()
+}
+
+/// The linked module with its first function as a kernel, after the shared passes.
+fn link(sources: &[&[u8]]) -> Result<Module, String> {
+    let request = Request { verify: true, ..Request::new(sources) };
+    let describe =
+        |faults| request.locate(faults).iter().map(|it| format!("{}:{}", it.source, it.diagnostic)).collect::<String>();
+    let mut module = request.read(&Toy).map_err(|fault| describe(vec![fault]))?;
+    module.functions.first_mut().into_iter().for_each(|first| first.is_kernel = true);
+    let prepared = |_, mut function| shared::prepare(&mut function, &Toy, &module.globals, &request).map(|_| function);
+    let functions = request.each_kernel(module.functions, prepared).map_err(describe)?;
+    Ok(Module { functions, ..module })
+}
+
 fn compile(source: &[u8]) -> Result<Module, String> {
-    let mut module = llvm::read(source, &Toy).map_err(|error| error.to_string())?;
-    for function in &mut module.functions {
-        prepare(function, &Toy).map_err(|error| error.to_string())?;
+    link(&[source]).map_err(|message| message[2..].to_owned())
+}
+
+fn start<'m>(module: &'m Module, function: &'m Function, args: &[u128], memory: &mut Memory) -> Thread<'m> {
+    Thread::new(module, function, &args.iter().map(|&arg| Lanes::from_elem(arg, 1)).collect::<Vec<_>>(), memory)
+}
+
+/// Runs to the end of a block, and gives the results if that ends the thread. Every intrinsic gives `id`.
+fn run_block(thread: &mut Thread, id: u128, memory: &mut Memory) -> Option<Vec<u128>> {
+    loop {
+        match thread.run(memory).unwrap_or_else(|error| panic!("{error}\n{}", thread.function())) {
+            Stop::Called(call) => thread.set(call, Lanes::from_elem(id, 1)),
+            Stop::Jumped => return None,
+            Stop::Returned(results) => return Some(results.into_iter().flatten().collect()),
+        }
     }
-    Ok(module)
+}
+
+/// The results of the first function for the thread `id`.
+fn run_as(module: &Module, id: u128, args: &[u128]) -> Vec<u128> {
+    let memory = &mut Memory::new(&module.globals);
+    let mut thread = start(module, &module.functions[0], args, memory);
+    std::iter::repeat_with(|| run_block(&mut thread, id, memory)).flatten().next().unwrap()
+}
+
+fn run(module: &Module, args: &[u128]) -> Vec<u128> {
+    run_as(module, 0, args)
 }
 
 /// A xorshift generator, so that a seed always gives the same case.

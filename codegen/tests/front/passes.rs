@@ -3,8 +3,7 @@
 use opsmith_codegen::ir::{Function, Op, verify};
 use opsmith_codegen::passes::{expand, rewrite};
 
-use crate::interpreter::Thread;
-use crate::{Random, compile, read};
+use crate::{Random, compile, read, run};
 
 fn prepared(text: &str) -> Function {
     compile(text.as_bytes()).unwrap().functions.remove(0)
@@ -26,7 +25,16 @@ fn the_target_chooses_the_pieces_of_vectors() {
     let (lane, pair) = ("extractelement bfloat", "vector <2 x bfloat>");
     assert_eq!(
         kept,
-        ["load <4 x bfloat>", lane, lane, pair, pair, "llvm.minnum <2 x bfloat>", "store void", "ret void"]
+        [
+            "addrspacecast ptr addrspace(1)",
+            "load <4 x bfloat>",
+            lane,
+            lane,
+            pair,
+            "llvm.minnum <2 x bfloat>",
+            "store void",
+            "ret void"
+        ]
     );
 }
 
@@ -51,13 +59,14 @@ fn splitting_vectors_keeps_the_result() {
           %j = extractelement <1 x i64> %i, i32 0
           ret i64 %j
         }";
-    let (before, after) = (read(text).functions.remove(0), prepared(text));
-    assert!(after.instructions().all(|(_, it)| !after[it].ty.is_vector() || after[it].op == Op::Bitcast));
+    let (before, after) = (read(text), compile(text.as_bytes()).unwrap());
+    let split = &after.functions[0];
+    assert!(split.instructions().all(|(_, it)| !split[it].ty.is_vector() || split[it].op == Op::Bitcast));
     let mut random = Random::new(1);
     for index in 0..64 {
-        let mut word = || (0..4).fold(0, |word, _| word << 16 | random.below(1 << 16) as u64);
+        let mut word = || (0..4).fold(0, |word, _| word << 16 | random.below(1 << 16) as u128);
         let args = [word(), word(), index % 4];
-        assert_eq!(Thread::new(&after, 0, &args).finish(&after), Thread::new(&before, 0, &args).finish(&before));
+        assert_eq!(run(&after, &args), run(&before, &args));
     }
 }
 
@@ -70,13 +79,25 @@ fn a_compare_and_swap_loop_does_what_the_atomic_would() {
         ("udec_wrap", [(3, 3, 2), (0, 3, 3), (9, 3, 3)]),
         ("nand", [(6, 3, 0xfd), (0, 0, 0xff), (0xff, 0xff, 0)]),
     ] {
-        let function = prepared(&format!(
-            "define i8 @f(ptr %p, i8 %x) {{ %old = atomicrmw {op} ptr %p, i8 %x seq_cst ret i8 %old }}"
-        ));
+        // The byte lies between two others, in a word that the loop swaps as a whole.
+        let module = compile(
+            format!(
+                "@word = global i32 0
+             define {{i8, i32}} @f(i32 %start, i8 %x) {{
+               store i32 %start, ptr @word
+               %old = atomicrmw {op} ptr getelementptr (i8, ptr @word, i32 1), i8 %x seq_cst
+               %new = load i32, ptr @word
+               %half = insertvalue {{i8, i32}} poison, i8 %old, 0
+               %both = insertvalue {{i8, i32}} %half, i32 %new, 1
+               ret {{i8, i32}} %both
+             }}"
+            )
+            .as_bytes(),
+        )
+        .unwrap();
         for (old, operand, new) in cases {
-            let mut thread = Thread::new(&function, 0, &[0, operand]);
-            thread.memory = old;
-            assert_eq!((thread.finish(&function), thread.memory), (vec![old], new), "{op} {old}, {operand}");
+            let results = run(&module, &[0x5a_00c3 | old << 8, operand]);
+            assert_eq!(results, [old, 0x5a_00c3 | new << 8], "{op} {old}, {operand}");
         }
     }
 }
@@ -100,7 +121,7 @@ fn only_effects_and_what_they_use_survive() {
          }",
     );
     let names: Vec<_> = function.instructions().map(|(_, value)| function.op_name(value)).collect();
-    assert_eq!(names, ["load", "atomicrmw add", "llvm.toy.other", "jump", "br", "jump", "ret"]);
+    assert_eq!(names, ["addrspacecast", "load", "atomicrmw add", "llvm.toy.other", "jump", "br", "jump", "ret"]);
 }
 
 #[test]
@@ -121,14 +142,14 @@ fn expansions_on_wider_integers_keep_the_result() {
     let edges = [0, 1, 16, 0x1234, 0x7fff, 0x8000, 0xffff];
     for (name, count, reference) in cases {
         let args = ["i16 %a", "i16 %b", "i16 %c"][..count].join(", ");
-        let mut function = prepared(&format!(
+        let mut module = read(&format!(
             "define i16 @f(i16 %a, i16 %b, i16 %c) {{\n%r = call i16 @llvm.{name}.i16({args})\nret i16 %r\n}}"
         ));
-        rewrite(&mut function, expand);
-        assert_eq!(verify(&function), Ok(()));
+        rewrite(&mut module.functions[0], expand);
+        assert_eq!(verify(&module.functions[0]), Ok(()));
         for (a, b, c) in edges.iter().flat_map(|&a| edges.iter().flat_map(move |&b| edges.map(|c| (a, b, c)))) {
-            let result = Thread::new(&function, 0, &[a, b, c].map(u64::from)).finish(&function);
-            assert_eq!(result, [u64::from(reference(a, b, c.into()))], "{name} of {a}, {b}, {c}");
+            let result = run(&module, &[a, b, c].map(u128::from));
+            assert_eq!(result, [u128::from(reference(a, b, c.into()))], "{name} of {a}, {b}, {c}");
         }
     }
 }

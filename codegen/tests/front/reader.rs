@@ -75,11 +75,19 @@ fn constant_indices_become_one_offset() {
 #[test]
 fn errors_name_the_construct_and_its_place() {
     for (body, expected) in [
-        ("%a = alloca i32", "2:6: error: the instruction `alloca` is not supported"),
-        ("call void @g()", "2:11: error: a call of the function `@g` is not supported"),
-        ("call void asm \"nop\", \"\"()", "2:11: error: inline assembly is not supported"),
-        ("%a = load { i32 }, ptr %p", "2:11: error: an aggregate value is not supported"),
-        ("%a = zext i32 %n to i128", "2:21: error: the type `i128` is not supported"),
+        ("%a = alloca i32, i32 %n", "2:1: error: `alloca` of a size that is not constant is not supported"),
+        ("br label %a\na: %s = alloca i8\nbr i1 %c, label %a, label %b\nb:", "3:4: error: `alloca` in a loop"),
+        ("call void @g()", "2:11: error: `@g` is not defined"),
+        ("call void @f(ptr %p, i32 %n, i1 %c)", "2:1: error: the call of `@f` is recursive"),
+        ("call void @f(ptr %p)", "2:1: error: the call of `@f` has arguments of other types"),
+        ("call void %p()", "2:11: error: a call through a pointer is not supported"),
+        ("store ptr @f, ptr %p", "2:11: error: taking the address of the function `@f` is not supported"),
+        ("call void asm \"nop $1\", \"r\"(i32 %n)", "2:15: error: a `$` names no operand"),
+        ("call void asm \"nop\", \"=r\"()", "2:1: error: the constraints ask for 1 result(s) and 0 argument(s)"),
+        ("%a = load [5000 x i8], ptr %p", "2:1: error: a value has at most 4096 members"),
+        ("%a = extractvalue {i8} poison, 1", "2:1: error: an index names no member"),
+        ("switch i32 %n, label %a [i32 1, label %a i32 1, label %a]\na:", "2:1: error: `switch` has a case twice"),
+        ("%a = zext i32 %n to i5000", "2:21: error: the type `i5000` is not supported"),
         ("%a = load i8, ptr addrspace(2) null", "2:15: error: `addrspace(2)` is not supported"),
         ("%a = add i64 %n, 1", "2:14: error: `%n` has the type `i32`, not `i64`"),
         ("%a = add i32 %b, 1", "2:14: error: `%b` is not defined"),
@@ -90,7 +98,6 @@ fn errors_name_the_construct_and_its_place() {
         ("%a = add i32 %a, 1", "2:1: error: `add` uses a value that is not defined on every path to it"),
         ("br label %0\nb:", "2:1: error: `jump` cannot go to the entry block"),
         ("br i1 %c, label %a, label %b\na: br label %b\nb: %x = phi i32 [1, %a]", "4:4: error: `phi` needs exactly"),
-        ("br i1 %c, label %a, label %b\na: br label %b\nb: br label %a\nd:", "error: irreducible control flow"),
         (&format!("%a = load {}", "[1 x ".repeat(100_000)), "error: this bracket is never closed"),
         (&format!("%a = load {}", "<1 x ".repeat(100_000)), "error: types or constants nest more than 64 deep"),
     ] {
@@ -99,7 +106,7 @@ fn errors_name_the_construct_and_its_place() {
     }
     assert!(compile(b"BC\xc0\xde\x35\x14").unwrap_err().contains("bitcode"));
     assert!(compile(b"target datalayout = \"e-p:32:32\"").unwrap_err().contains("data layout"));
-    assert!(compile(b"@g = global i32 7").unwrap_err().contains("the initial value of `@g`"));
+    assert!(compile(b"@g = addrspace(3) global i32 7").unwrap_err().contains("cannot have an initial value"));
     assert!(compile(b"%t = type { %t }\n@g = global %t undef").unwrap_err().contains("contains itself"));
 }
 

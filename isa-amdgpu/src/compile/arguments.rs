@@ -62,8 +62,9 @@ pub(super) fn load_arguments(function: &mut Function) -> Result<Segment, Diagnos
     for param in params {
         let ty = builder.function[param.value].ty;
         builder.place = builder.function[param.value].place;
-        let kind =
-            argument_kind(ty).ok_or_else(|| unsupported(builder.place, format_args!("a parameter of type `{ty}`")))?;
+        let kind = argument_kind(ty)
+            .filter(|_| param.in_memory.is_none())
+            .ok_or_else(|| unsupported(builder.place, format_args!("a parameter of type `{ty}`")))?;
         let (offset, size) = (segment.size.next_multiple_of(ty.align()), ty.align());
         (segment.size, segment.align) = (offset + size, segment.align.max(size));
         if segment.size > MAX_ARGUMENT_BYTES {

@@ -22,8 +22,9 @@ use std::collections::HashSet;
 use std::fmt::Display;
 
 use opsmith_amdgpu_defs::operands::mask_width;
+use opsmith_codegen::driver::{Fault, Request};
 use opsmith_codegen::ir::{Denormals, Function, Global, GlobalVariable, PrimaryMap};
-use opsmith_codegen::{llvm, passes};
+use opsmith_codegen::passes;
 use opsmith_core::{Diagnostic, Place, Target};
 
 use self::finish::Program;
@@ -46,16 +47,25 @@ pub enum Emit {
     Assembly,
 }
 
-/// Compiles the kernels of a module of LLVM IR text. An error gives the first fault of each function.
+/// Compiles the kernels of a module of LLVM IR text. An error gives the first fault of each kernel.
 pub fn compile(source: &[u8], target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    compile_request(&Request::new(&[source]), target, emit).map_err(Fault::diagnostics)
+}
+
+/// The same for several sources, or with other options.
+pub fn compile_request(request: &Request, target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Fault>> {
+    compile_sources(request, target, emit).map_err(|faults| request.locate(faults))
+}
+
+fn compile_sources(request: &Request, target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Diagnostic>> {
     if !PROCESSORS.contains(&target.processor().name) {
         let message = format!("compiling for {target} is not supported; use one of {}", PROCESSORS.join(", "));
         return Err(vec![Diagnostic::new(START, message)]);
     }
     if emit == Emit::Assembly {
-        return Ok(output::assembly(&compile_module(source, target, Program::text)?, target).into_bytes());
+        return Ok(output::assembly(&compile_module(request, target, Program::text)?, target).into_bytes());
     }
-    let file = output::object(&compile_module(source, target, |program, _| program.bytes)?, target);
+    let file = output::object(&compile_module(request, target, |program, _| program.bytes)?, target);
     let written = match emit {
         Emit::CodeObject => object::link(&[("the module", &file)]),
         _ => file.write().map_err(|fault| vec![fault]),
@@ -64,26 +74,22 @@ pub fn compile(source: &[u8], target: &Target, emit: Emit) -> Result<Vec<u8>, Ve
 }
 
 /// `render` gets each kernel's code and its position in the module.
-fn compile_module<'t, Code>(
-    source: &[u8],
+fn compile_module<'t, Code: Send>(
+    request: &Request,
     target: &'t Target,
-    render: impl Fn(Program<'t>, usize) -> Code,
+    render: impl Fn(Program<'t>, usize) -> Code + Sync,
 ) -> Result<Vec<Kernel<Code>>, Vec<Diagnostic>> {
-    let module = llvm::read(source, &Amdgpu(target)).map_err(|fault| vec![fault])?;
-    if let Some((triple, place)) = module.triple.filter(|(triple, _)| !is_own_triple(triple)) {
+    let module = request.read(&Amdgpu(target)).map_err(|fault| vec![fault])?;
+    if let Some((triple, place)) = module.triples.iter().find(|(triple, _)| !is_own_triple(triple)) {
         let message = format!("the module is for {triple:?}, but {target} needs {:?}", System::Hsa.triple());
-        return Err(vec![Diagnostic::new(place, message)]);
+        return Err(vec![Diagnostic::new(*place, message)]);
     }
-    let (mut kernels, mut faults, mut symbols) = (Vec::new(), Vec::new(), HashSet::new());
-    for (index, function) in module.functions.into_iter().enumerate() {
-        let kernel = claim_symbols(&function, &mut symbols)
-            .and_then(|()| compile_kernel(function, &module.globals, target, |program| render(program, index)));
-        match kernel {
-            Ok(kernel) => kernels.push(kernel),
-            Err(fault) => faults.push(fault),
-        }
-    }
-    if faults.is_empty() { Ok(kernels) } else { Err(faults) }
+    let mut symbols = HashSet::new();
+    let mut kernels = module.functions.iter().filter(|function| function.is_kernel);
+    kernels.try_for_each(|kernel| claim_symbols(kernel, &mut symbols)).map_err(|fault| vec![fault])?;
+    request.each_kernel(module.functions, |index, function| {
+        compile_kernel(function, &module.globals, target, request, |program| render(program, index))
+    })
 }
 
 /// Older modules leave out the system, and any may add an environment.
@@ -93,9 +99,6 @@ fn is_own_triple(triple: &str) -> bool {
 
 fn claim_symbols(function: &Function, symbols: &mut HashSet<String>) -> Result<(), Diagnostic> {
     let Function { name, place, .. } = function;
-    if !function.is_kernel {
-        return Err(unsupported(*place, format_args!("a function that is not a kernel, `@{}`,", name.escape_debug())));
-    }
     // Assemblers keep a leading dot for themselves.
     if !spelling::can_spell(name) || name.starts_with('.') {
         return Err(unsupported(*place, format_args!("the kernel name {name:?}")));
@@ -110,12 +113,16 @@ fn compile_kernel<'t, Code>(
     mut function: Function,
     globals: &PrimaryMap<Global, GlobalVariable>,
     target: &'t Target,
+    request: &Request,
     render: impl FnOnce(Program<'t>) -> Code,
 ) -> Result<Kernel<Code>, Diagnostic> {
     attributes::apply_features(&mut function, target)?;
     let max_workgroup_size = attributes::max_workgroup_size(&function)?;
+    let loops = passes::prepare(&mut function, &Amdgpu(target), globals, request)?;
     let segment = arguments::load_arguments(&mut function)?;
-    let loops = passes::prepare(&mut function, &Amdgpu(target))?;
+    if function.frame.size > 0 {
+        return Err(unsupported(function.place, "private memory"));
+    }
     let workgroup_bytes = arguments::place_variables(&mut function, globals)?;
     legalize::legalize(&mut function);
     passes::remove_dead_code(&mut function, &Amdgpu(target));

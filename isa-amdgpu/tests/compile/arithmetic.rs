@@ -82,7 +82,7 @@ fn interpolation_takes_in_negations_and_the_high_half() {
 
 #[test]
 fn negating_a_word_does_not_negate_its_low_half() {
-    let expected = "v_xor_b32_e32 v1, 0x80000000, v1; v_interp_p2_f16_f32 v1.l, v1.l, -v2, v3 wait_exp:0";
+    let expected = "v_xor_b32_e32 v4, 0x80000000, v1; v_interp_p2_f16_f32 v1.l, v4.l, -v2, v3 wait_exp:0";
     assert_eq!(interpolate("half", "inreg.p2.f16", ", i1 false"), expected);
 }
 

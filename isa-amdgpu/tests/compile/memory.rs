@@ -1,6 +1,6 @@
 //! Addresses, waits and the memory model.
 
-use crate::{Listing, gfx1100, kernel, lanewise};
+use crate::{Listing, gfx1100, kernel};
 
 const DRAIN: [&str; 2] = ["s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt_vscnt null, 0x0"];
 
@@ -23,8 +23,11 @@ fn typed_pointers_give_the_same_code() {
 
 #[test]
 fn loads_in_order_get_the_loosest_wait() {
-    let listing = lanewise("", "i32", "i32", "%x = mul i32 %a, %a; %y = mul i32 %x, %b; %r = mul i32 %y, %c");
-    listing.has(&["global_load_b32 v3, v0, s[0:1] offset:8", "s_waitcnt vmcnt(2)", "v_mul_lo_u32"]);
+    let loads = ["a", "b", "c"].map(|name| format!("%{name}.at = getelementptr i32, ptr addrspace(1) %p, i32 %{name}.index; %{name} = load i32, ptr addrspace(1) %{name}.at"));
+    let indices = "%a.index = and i32 %id, 1; %b.index = and i32 %id, 2; %c.index = and i32 %id, 4";
+    let product = "%x = mul i32 %a, %a; %y = mul i32 %x, %b; %r = mul i32 %y, %c; store i32 %r, ptr addrspace(1) %p";
+    let listing = Listing::new(&kernel("", &format!("{indices}; {}; {product}", loads.join("; "))), &gfx1100());
+    listing.has(&["global_load_b32", "s_waitcnt vmcnt(2)", "v_mul_lo_u32"]);
     listing.has(&["s_waitcnt vmcnt(1)", "v_mul_lo_u32", "s_waitcnt vmcnt(0)", "v_mul_lo_u32"]);
 }
 

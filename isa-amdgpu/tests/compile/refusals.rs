@@ -17,10 +17,7 @@ fn a_refusal_names_the_construct_and_its_line() {
         ("%r = udiv i32 %id, %n; store i32 %r, ptr addrspace(1) %p", "`udiv` on `i32`"),
         ("%r = load i32, ptr null; store i32 %r, ptr addrspace(1) %p", "`load` of `i32` through a `ptr`"),
         ("call void @llvm.amdgcn.s.sleep(i32 1)", "this call of `llvm.amdgcn.s.sleep`"),
-        (
-            "%r = load atomic <4 x i32>, ptr addrspace(1) %p monotonic, align 16",
-            "`load` of `<4 x i32>` through a `ptr addrspace(1)`",
-        ),
+        ("%r = load atomic <4 x i32>, ptr addrspace(1) %p monotonic, align 16", "an atomic access to `<4 x i32>`"),
     ] {
         assert_eq!(refusal(&kernel("", body), &gfx1100()), format!("4:1: error: {what} is not supported"));
     }
@@ -36,11 +33,10 @@ fn the_module_must_agree_with_the_target() {
 }
 
 #[test]
-fn each_function_reports_its_own_fault() {
+fn the_symbols_of_kernels_must_not_clash() {
     let define = |head: &str| format!("define {head}() {{\nret void\n}}\n");
     let source = ["amdgpu_kernel void @a", "amdgpu_kernel void @a.kd", "void @helper"].map(define).concat();
-    let expected = "4:1: error: the symbols of `@a.kd` clash with those of another kernel\n\
-                    7:1: error: a function that is not a kernel, `@helper`, is not supported";
+    let expected = "4:1: error: the symbols of `@a.kd` clash with those of another kernel";
     assert_eq!(refusal(&source, &gfx1100()), expected);
 }
 

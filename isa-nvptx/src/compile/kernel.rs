@@ -1,6 +1,6 @@
 //! One kernel: the passes that it goes through, and what stands around its body.
 
-use opsmith_codegen::ir::{Denormals, Detail, Function, Global, GlobalVariable, PrimaryMap, Type};
+use opsmith_codegen::ir::{Detail, Function, Global, GlobalVariable, PrimaryMap, Type};
 use opsmith_core::Diagnostic;
 use opsmith_nvptx_defs::Space;
 use opsmith_nvptx_defs::text::Named;
@@ -9,26 +9,16 @@ use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::output::Output;
-use super::{lower, memory, numbered, unsupported};
+use super::{memory, numbered, unsupported};
 use crate::gates;
 use crate::tree::{self, Attribute, Linkage, Setting, Signature, StateSpace, Variable, VariableId};
 
 type Globals = PrimaryMap<Global, GlobalVariable>;
 
 pub fn add(function: &mut Function, globals: &Globals, output: &mut Output) -> Result<(), Diagnostic> {
-    if !function.is_kernel {
-        return Err(unsupported(
-            function.place,
-            format_args!("a function that is no kernel, as `{}` is,", function.name),
-        ));
-    } else if function.result != Type::VOID {
-        return Err(Diagnostic::new(function.place, "a kernel must return `void`"));
+    if function.frame.size > 0 || function.params.iter().any(|param| param.in_memory.is_some()) {
+        return Err(unsupported(function.place, "private memory"));
     }
-    if function.attributes.get("nvptx-f32ftz") == Some("true") {
-        function.f32_denormals = Denormals::Flush;
-    }
-    lower::run(function, output.target())?;
-
     let (parameters, settings) = (parameters(function, output)?, settings(function)?);
     let sizes = [
         gates::of_shared_bytes(shared_bytes(function, globals)),

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use opsmith_codegen::driver::Request;
 use opsmith_codegen::ir::{
     self, Builder, Denormals, Divergence, Function, Inst, Intrinsic, Op, Scope, Signature, Type, Value,
 };
@@ -23,9 +24,17 @@ pub struct Nvptx<'a> {
 }
 
 /// Afterwards the function is ready for selection, but no longer typed as LLVM would have it.
-pub fn run(function: &mut Function, target: &Target) -> Result<(), Diagnostic> {
+pub fn run(
+    function: &mut Function,
+    target: &Target,
+    globals: &ir::Globals,
+    request: &Request,
+) -> Result<(), Diagnostic> {
+    if function.attributes.get("nvptx-f32ftz") == Some("true") {
+        function.f32_denormals = Denormals::Flush;
+    }
     let nvptx = Nvptx { target, flushes_f32: function.f32_denormals == Denormals::Flush };
-    prepare(function, &nvptx)?;
+    prepare(function, &nvptx, globals, request)?;
     rewrite(function, |builder, value| nvptx.lower(builder, value));
     Ok(())
 }

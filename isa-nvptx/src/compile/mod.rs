@@ -6,8 +6,8 @@ mod lower;
 mod memory;
 mod output;
 
+use opsmith_codegen::driver::{Fault, Request};
 use opsmith_codegen::ir::{GlobalVariable, Module};
-use opsmith_codegen::llvm;
 use opsmith_core::{Diagnostic, Operand, Place, Target, Text};
 use opsmith_nvptx_defs::text::{Named, Names, Numbered};
 use opsmith_nvptx_defs::types::DataType;
@@ -23,13 +23,22 @@ const START: Place = Place { line: 1, column: 1 };
 
 /// Compiles LLVM IR text to a PTX module. The errors are in the order of the source, and each kernel gives its first.
 pub fn compile(source: &[u8], target: &Target) -> Result<String, Vec<Diagnostic>> {
+    compile_request(&Request::new(&[source]), target).map_err(Fault::diagnostics)
+}
+
+/// The same for several sources, or with other options.
+pub fn compile_request(request: &Request, target: &Target) -> Result<String, Vec<Fault>> {
+    compile_sources(request, target).map_err(|faults| request.locate(faults))
+}
+
+fn compile_sources(request: &Request, target: &Target) -> Result<String, Vec<Diagnostic>> {
     if !std::ptr::eq(target.family(), &features::FAMILY) {
         return Err(vec![Diagnostic::new(START, format!("{target} is not a PTX target"))]);
     }
     let mut output = Output::new(target).map_err(|message| vec![Diagnostic::new(START, message)])?;
-    let Module { triple, globals, functions } =
-        llvm::read(source, &Nvptx { target, flushes_f32: false }).map_err(|error| vec![error])?;
-    if let Some((triple, place)) = triple.filter(|(triple, _)| triple.split('-').next() != Some("nvptx64")) {
+    let Module { triples, globals, functions } =
+        request.read(&Nvptx { target, flushes_f32: false }).map_err(|error| vec![error])?;
+    if let Some((triple, place)) = triples.into_iter().find(|(triple, _)| triple.split('-').next() != Some("nvptx64")) {
         let message = format!("the module is for `{triple}`, but {target} needs `nvptx64-nvidia-cuda`");
         return Err(vec![Diagnostic::new(place, message)]);
     }
@@ -38,6 +47,9 @@ pub fn compile(source: &[u8], target: &Target) -> Result<String, Vec<Diagnostic>
     for variable in globals.values() {
         errors.extend(declare(variable, &mut names, &mut output).err());
     }
+    let functions = request.each_kernel(functions, |_, mut function| {
+        lower::run(&mut function, target, &globals, request).map(|()| function)
+    })?;
     for mut function in functions {
         let named = claim(&function.name, function.place, &mut names);
         errors.extend(named.and_then(|()| kernel::add(&mut function, &globals, &mut output)).err());
@@ -64,13 +76,14 @@ fn claim(name: &str, place: Place, names: &mut FxHashSet<String>) -> Result<(), 
 
 /// The variables come first in the module's table, so that they keep the numbers that they have in the IR.
 fn declare(global: &GlobalVariable, names: &mut FxHashSet<String>, output: &mut Output) -> Result<(), Diagnostic> {
-    let GlobalVariable { ref name, space, size, align, is_external, place } = *global;
+    let GlobalVariable { ref name, space, size, align, is_external, place, .. } = *global;
     let (claimed, number) = (claim(name, place, names), output.module.variables.len() as u32);
     // The host never looks for shared memory by its name, so that any will do.
     let name = if claimed.is_ok() { name.clone() } else { numbered(Named::Global.symbol(number)) };
     let (align, dimensions) = (Some(align), vec![if is_external { 0 } else { size.max(1) }]);
     let mut variable = Variable { align, dimensions, ..Variable::new(name, StateSpace::Shared, DataType::B8) };
     let supported = match (memory::space(space), is_external) {
+        _ if !global.bytes.is_empty() || !global.addresses.is_empty() => Err(unsupported(place, "an initial value")),
         (Some(Space::Shared), _) => {
             variable.linkage = is_external.then_some(Linkage::Extern);
             Ok(())

@@ -6,7 +6,7 @@ use crate::{FLUSHING, compile, kernel, mnemonics};
 fn selected(target: &str, attributes: &str, ty: &str, expression: &str) -> Vec<String> {
     let body = format!("%r = {expression}; store T %r, ptr %out").replace('T', ty);
     let mut words = mnemonics(target, &kernel(&format!("ptr %out, {ty} %a, {ty} %b"), attributes, &body));
-    words.retain(|word| !word.starts_with("st."));
+    words.retain(|word| !word.starts_with("st.") && !word.starts_with("cvta."));
     words
 }
 
@@ -75,7 +75,7 @@ fn what_a_target_lacks_is_done_another_way_or_refused() {
 
     let minimum =
         kernel("ptr %p, float %a", "", "%r = call float @llvm.minimum.f32(float %a, float %a); store float %r, ptr %p");
-    assert!(compile("sm_75", &minimum).unwrap_err().starts_with("2:1: error: `llvm.minimum` on `float` is not"));
+    assert!(compile("sm_75", &minimum).unwrap().contains("setp.nan.f32"));
     let would_flush = kernel("ptr %p, bfloat %a", FLUSHING, "%r = fdiv bfloat %a, %a; store bfloat %r, ptr %p");
     assert!(compile("sm_80", &would_flush).unwrap_err().starts_with("2:1: error: `fdiv` on `bfloat` is not"));
 }

@@ -70,7 +70,7 @@ fn the_version_is_the_lowest_that_serves_unless_one_is_asked_for() {
         assert_eq!(version(target, &empty).unwrap(), expected);
     }
     assert_eq!(version("sm_80", &widens).unwrap(), "7.1");
-    assert!(version("sm_80@7.0", &widens).unwrap_err().contains("`fpext` from `bfloat` to `float`"));
+    assert!(compile("sm_80@7.0", &widens).unwrap().contains("shl.b32"));
     assert_eq!(version("sm_90@7.0", &empty).unwrap_err(), "sm_90 needs PTX 7.8 or later, not 7.0");
     assert!(version("sm_80@7.9", &empty).unwrap_err().starts_with("unknown PTX version `7.9`"));
 }
@@ -89,7 +89,11 @@ fn errors_name_the_construct_and_its_line() {
         ("define void @f() {\nret void\n}".to_owned(), 1, "no kernel"),
         (kernel("", "", "call void @llvm.amdgcn.s.barrier()"), 2, "`llvm.amdgcn.s.barrier` is not supported"),
         (kernel("", "", "call void @llvm.nvvm.bar.sync(i32 16)"), 2, "from 0 to 15"),
-        (kernel("ptr %p", "", "%r = frem float 1.0, 2.0; store float %r, ptr %p"), 2, "`frem` on `float`"),
+        (
+            kernel("ptr %p, double %x", "", "%r = call double @llvm.sin.f64(double %x); store double %r, ptr %p"),
+            2,
+            "`llvm.sin` on `double`",
+        ),
         (kernel("", r#""nvvm.cluster_dim"="2""#, ""), 1, "`nvvm.cluster_dim`"),
         (large, 2, "over 48 KiB of static shared memory needs sm_90a"),
     ];

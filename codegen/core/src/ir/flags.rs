@@ -2,22 +2,25 @@
 
 use std::ops::{BitAnd, BitOr};
 
-/// What an instruction may assume: wrapping flags and fast-math flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flags(u16);
+/// What an instruction may assume: wrapping flags, fast-math flags and facts about memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flags(u32);
+
+/// The flags from this bit on are the compiler's own, and have no word in LLVM IR.
+const FIRST_OWN: u32 = 13;
 
 macro_rules! flags {
     ($($(#[$doc:meta])* $flag:ident = $bit:literal $name:literal,)+) => {
         impl Flags {
             $($(#[$doc])* pub const $flag: Self = Self(1 << $bit);)+
 
-            /// Each flag with its word in LLVM IR.
+            /// Each flag with its word.
             pub const NAMES: &[(Self, &str)] = &[$((Self::$flag, $name),)+];
 
             /// The flags that a word of LLVM IR stands for.
             pub fn named(word: &str) -> Option<Self> {
                 match word {
-                    $($name => Some(Self::$flag),)+
+                    $($name if $bit < FIRST_OWN => Some(Self::$flag),)+
                     "fast" => Some(Self::FAST),
                     // Nothing gains from these, and a promise may always be forgotten.
                     "nusw" | "samesign" => Some(Self::NONE),
@@ -55,6 +58,18 @@ flags! {
     NNEG = 11 "nneg",
     /// Both addresses lie in one object.
     INBOUNDS = 12 "inbounds",
+    /// Nothing writes what the load reads while the kernel runs.
+    INVARIANT = 13 "invariant",
+    /// No write of this kernel reaches what the load reads before it does.
+    UNCLOBBERED = 14 "unclobbered",
+    /// The accessed memory will not be needed again soon.
+    NONTEMPORAL = 15 "nontemporal",
+    /// Both factors fit in 24 bits without a sign.
+    U24 = 16 "u24",
+    /// Both factors fit in 24 bits with a sign.
+    I24 = 17 "i24",
+    /// A narrow load fills its register with its sign.
+    SEXT = 18 "sext",
 }
 
 impl Flags {
@@ -62,6 +77,16 @@ impl Flags {
     pub const NONE: Self = Self(0);
     /// All seven fast-math flags.
     pub const FAST: Self = Self(0x7f);
+
+    /// These and `flags`, as `|` gives them.
+    pub const fn with(self, flags: Self) -> Self {
+        Self(self.0 | flags.0)
+    }
+
+    /// These, but none of `flags`.
+    pub const fn without(self, flags: Self) -> Self {
+        Self(self.0 & !flags.0)
+    }
 
     /// Whether all of `flags` are set.
     pub fn contains(self, flags: Self) -> bool {

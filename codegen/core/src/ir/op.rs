@@ -116,7 +116,11 @@ operations! {
             CmpXchg = "cmpxchg",
             /// Goes to the first of two blocks if its operand is true, else to the second.
             Branch = "br",
-            /// Operand: the result, if the function has one.
+            /// Operands: a number, then each case. Goes to the block after that of its case, or else to the first.
+            Switch = "switch",
+            /// The address of private memory for one call of the function. It stands in no block.
+            Alloca = "alloca",
+            /// Operands: the results of the function.
             Return = "ret",
             /// Ends a block that never runs.
             Unreachable = "unreachable",
@@ -167,16 +171,53 @@ operations! {
         Int(3) => { Fshl = "fshl", Fshr = "fshr", }
         Float(1) => {
             FAbs = "fabs", Sqrt = "sqrt", Floor = "floor", Ceil = "ceil", FTrunc = "trunc", Rint = "rint",
-            Exp2 = "exp2", Log2 = "log2", Canonicalize = "canonicalize",
+            Exp2 = "exp2", Log2 = "log2", Canonicalize = "canonicalize", Round = "round",
+            Exp = "exp", Exp10 = "exp10", Log = "log", Log10 = "log10", Sin = "sin", Cos = "cos",
         }
         Float(2) => {
             MinNum = "minnum", MaxNum = "maxnum", Minimum = "minimum", Maximum = "maximum",
-            MinimumNum = "minimumnum", MaximumNum = "maximumnum", CopySign = "copysign",
+            MinimumNum = "minimumnum", MaximumNum = "maximumnum", CopySign = "copysign", Pow = "pow",
         }
         Float(3) => { Fma = "fma", FMulAdd = "fmuladd", }
+        Special => {
+            /// Operands: a float, and an `i32` for each lane.
+            Ldexp = "ldexp",
+            /// Operands: a float, and one constant `i32` with a bit for each class that gives true.
+            IsFpClass = "is.fpclass",
+            /// Operands: the destination, the source, the number of bytes. The two are equal or do not overlap.
+            MemCopy = "memcpy",
+            /// The same, but they may overlap.
+            MemMove = "memmove",
+            /// Operands: the destination, a byte, the number of bytes.
+            MemSet = "memset",
+        }
     }
     Internal {
+        Int(2) => {
+            /// The upper half of the product of unsigned numbers.
+            UMulHigh = "umul.high",
+            /// The same for signed numbers.
+            SMulHigh = "smul.high",
+        }
+        Float(1) => {
+            /// The first result of `llvm.frexp`.
+            FrexpMantissa = "frexp.mantissa",
+        }
         Special => {
+            /// Its second result, as an `i32`. It is unspecified for an infinity or a NaN.
+            FrexpExponent = "frexp.exponent",
+            /// The address of the thread's private memory. It stands in no block.
+            Frame = "frame",
+            /// A call of a function of the module.
+            Call = "call",
+            /// Inline assembly. The operands are its inputs.
+            InlineAsm = "asm",
+            /// One of several results of its operand, a call that has the type `void`. They all follow it directly.
+            Member = "member",
+            /// Operands: a condition, an address, and the result if the condition is false and nothing is loaded.
+            LoadIf = "load.if",
+            /// Operands: a condition, an address, and the value that is stored if the condition is true.
+            StoreIf = "store.if",
             /// A scalar constant. It stands in no block.
             Const = "const",
             /// A parameter of the function. It stands in no block.
@@ -188,7 +229,7 @@ operations! {
             /// A vector made of its operands, the lowest lane first.
             BuildVector = "vector",
             /// A call of an [`Intrinsic`](super::Intrinsic).
-            Intrinsic = "call",
+            Intrinsic = "intrinsic",
             /// Goes to its one block.
             Jump = "jump",
         }
@@ -206,12 +247,12 @@ impl Op {
 
     /// Whether the operation ends a block.
     pub const fn is_terminator(self) -> bool {
-        matches!(self, Op::Jump | Op::Branch | Op::Return | Op::Unreachable)
+        matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable)
     }
 
     /// Whether its values stand in no block and are available everywhere.
     pub const fn is_leaf(self) -> bool {
-        matches!(self, Op::Const | Op::Param | Op::GlobalAddress)
+        matches!(self, Op::Const | Op::Param | Op::GlobalAddress | Op::Alloca | Op::Frame)
     }
 
     /// Whether its first two operands can change places.
@@ -219,6 +260,62 @@ impl Op {
         use Op::*;
         matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | UAddSat | SAddSat | IEq | INe)
             || matches!(self, FAdd | FMul | Fma | FMulAdd | MinNum | MaxNum | Minimum | Maximum)
+            || matches!(self, UMulHigh | SMulHigh)
+    }
+
+    /// The operation that gives the same with its first two operands exchanged.
+    pub fn swapped(self) -> Option<Op> {
+        use Op::*;
+        let pairs = [
+            (IUgt, IUlt),
+            (IUge, IUle),
+            (ISgt, ISlt),
+            (ISge, ISle),
+            (FOgt, FOlt),
+            (FOge, FOle),
+            (FUgt, FUlt),
+            (FUge, FUle),
+        ];
+        if self.commutes() || matches!(self, FOeq | FOne | FOrd | FUeq | FUne | FUno) {
+            Some(self)
+        } else {
+            self.partner(&pairs)
+        }
+    }
+
+    /// The comparison that is true where this one is false.
+    pub fn inverted(self) -> Option<Op> {
+        use Op::*;
+        let integers = [(IEq, INe), (IUgt, IUle), (IUge, IUlt), (ISgt, ISle), (ISge, ISlt)];
+        let floats = [(FOeq, FUne), (FOne, FUeq), (FOgt, FUle), (FOge, FUlt), (FOlt, FUge), (FOle, FUgt), (FOrd, FUno)];
+        self.partner(&integers).or_else(|| self.partner(&floats))
+    }
+
+    /// The operation by which an `atomicrmw` combines memory with its operand, if there is one.
+    pub const fn without_atomicity(self) -> Option<Op> {
+        use Op::*;
+        Some(match self {
+            AtomicAdd => Add,
+            AtomicSub => Sub,
+            AtomicAnd => And,
+            AtomicOr => Or,
+            AtomicXor => Xor,
+            AtomicSMin => SMin,
+            AtomicSMax => SMax,
+            AtomicUMin => UMin,
+            AtomicUMax => UMax,
+            AtomicFAdd => FAdd,
+            AtomicFSub => FSub,
+            AtomicFMin => MinNum,
+            AtomicFMax => MaxNum,
+            AtomicFMinimum => Minimum,
+            AtomicFMaximum => Maximum,
+            _ => return None,
+        })
+    }
+
+    fn partner(self, pairs: &[(Op, Op)]) -> Option<Op> {
+        pairs.iter().find_map(|&(one, other)| if self == one { Some(other) } else { (self == other).then_some(one) })
     }
 
     /// Whether it reads and writes memory in one step.

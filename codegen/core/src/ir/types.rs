@@ -9,6 +9,8 @@ pub enum Scalar {
     Void,
     /// An integer of 1, 8, 16, 32 or 64 bits. The operation decides whether it has a sign.
     Int(u8),
+    /// An integer of any other width. None is left by the time of selection.
+    OddInt(u16),
     /// IEEE binary16.
     F16,
     /// The upper half of a binary32.
@@ -63,7 +65,16 @@ impl Type {
 
     /// The integer of this width.
     pub const fn int(bits: u8) -> Self {
-        Self::of(Scalar::Int(bits))
+        Self::int_of(bits as u32)
+    }
+
+    /// The same for any width below 2^16.
+    pub const fn int_of(bits: u32) -> Self {
+        Self::of(if matches!(bits, 1 | 8 | 16 | 32 | 64) {
+            Scalar::Int(bits as u8)
+        } else {
+            Scalar::OddInt(bits as u16)
+        })
     }
 
     /// An address of `bits` bits in `space`.
@@ -83,7 +94,7 @@ impl Type {
 
     /// The integer as wide as one lane.
     pub const fn lane_as_int(self) -> Self {
-        Self::int(self.lane_bits() as u8)
+        Self::int_of(self.lane_bits())
     }
 
     /// The width of one lane.
@@ -91,6 +102,7 @@ impl Type {
         match self.scalar {
             Scalar::Void => 0,
             Scalar::Int(bits) | Scalar::Pointer { bits, .. } => bits as u32,
+            Scalar::OddInt(bits) => bits as u32,
             Scalar::F16 | Scalar::BF16 => 16,
             Scalar::F32 => 32,
             Scalar::F64 => 64,
@@ -119,7 +131,12 @@ impl Type {
 
     /// Whether the lanes are integers.
     pub const fn is_int(self) -> bool {
-        matches!(self.scalar, Scalar::Int(_))
+        matches!(self.scalar, Scalar::Int(_) | Scalar::OddInt(_))
+    }
+
+    /// Whether the lanes are integers of a width that no machine has.
+    pub const fn is_odd_int(self) -> bool {
+        matches!(self.scalar, Scalar::OddInt(_))
     }
 
     /// Whether the lanes are floating-point numbers.
@@ -146,7 +163,7 @@ impl fmt::Display for Type {
         match self.scalar {
             _ if self.is_vector() => write!(f, "<{} x {}>", self.lanes, self.lane()),
             Scalar::Void => f.write_str("void"),
-            Scalar::Int(bits) => write!(f, "i{bits}"),
+            Scalar::Int(_) | Scalar::OddInt(_) => write!(f, "i{}", self.lane_bits()),
             Scalar::F16 => f.write_str("half"),
             Scalar::BF16 => f.write_str("bfloat"),
             Scalar::F32 => f.write_str("float"),

@@ -1,5 +1,9 @@
 //! Scalar operations in terms of simpler ones, as rules for [`rewrite`](super::rewrite).
 
+mod floats;
+pub(super) mod integers;
+mod maths;
+
 use smallvec::SmallVec;
 
 use crate::ir::{Access, Builder, Detail, Flags, Inst, Op, Ordering, Signature, Type, Value};
@@ -8,7 +12,8 @@ type Values = SmallVec<[Value; 3]>;
 
 /// Builds `value`, which the target lacks, from other operations or wider types. Gives `None` if it knows no way.
 ///
-/// Arithmetic on 16-bit floats goes through `float`, and so is subject to its treatment of denormals.
+/// Arithmetic on 16-bit floats goes through `float`, and so is subject to its treatment of denormals. `exp`, `log` and
+/// `pow` of `float` go through `exp2` and `log2`, and are as exact as those.
 pub fn expand(builder: &mut Builder, value: Value) -> Option<Value> {
     let (inst, args) = (builder.function[value], Values::from_slice(builder.function.args(value)));
     let (op, ty, last) = (inst.op, inst.ty, *args.last()?);
@@ -27,7 +32,7 @@ pub fn expand(builder: &mut Builder, value: Value) -> Option<Value> {
             again(builder, op, ty, &[args[0], byte])
         }
         (Op::AtomicSub, _) => {
-            let negated = negate(builder, last);
+            let negated = integers::negate(builder, last);
             again(builder, Op::AtomicAdd, ty, &[args[0], negated])
         }
         (Op::PtrToInt, _) if ty.bits() != source.bits() => {
@@ -50,9 +55,10 @@ pub fn expand(builder: &mut Builder, value: Value) -> Option<Value> {
             through(builder, Op::FpExt, Type::F32, op, ty, last)
         }
         (Op::FNeg | Op::FAbs | Op::CopySign, _) => sign_operation(builder, inst, &args),
-        (Op::Fshl | Op::Fshr, _) if ty == Type::I1 => builder.op(Op::Freeze, ty, &[args[usize::from(op == Op::Fshr)]]),
-        (Op::Fshl | Op::Fshr, _) => funnel_shift(builder, op, &args),
-        (Op::UAddSat | Op::USubSat | Op::SAddSat | Op::SSubSat, _) => saturate(builder, op, args[0], last),
+        (Op::Fshl | Op::Fshr | Op::UAddSat | Op::USubSat | Op::SAddSat | Op::SSubSat, _) => {
+            return integers::from_basics(builder, value);
+        }
+        (Op::UMulHigh | Op::SMulHigh, _) if ty == Type::I64 => integers::high_half(builder, op, args[0], last),
         (Op::Cttz, _) if ty.bits() >= 32 => through(builder, Op::BitReverse, ty, Op::Ctlz, ty, last),
         (Op::Bswap, _) if ty == Type::I64 => {
             let shifted = builder.with_constant(Op::LShr, last, 32);
@@ -64,16 +70,10 @@ pub fn expand(builder: &mut Builder, value: Value) -> Option<Value> {
             builder.binary(Op::Or, high, low)
         }
         (Op::Select, _) | (_, Signature::Int(_) | Signature::IntCompare) if source.is_int() && source.bits() < 32 => {
-            widen_integers(builder, inst, &args)
+            integers::widen(builder, inst, &args)
         }
-        // Rounding twice is harmless for one operation, as `float` has over twice the digits, but not for a fused one.
-        (_, Signature::Float(_) | Signature::FloatCompare) if is_half(source) && op != Op::Fma => {
-            let args: Values = args.iter().map(|&arg| builder.op(Op::FpExt, Type::F32, &[arg])).collect();
-            let result = if ty.is_float() { Type::F32 } else { ty };
-            let wide = builder.detailed(op, result, &args, inst.flags, Detail::None);
-            if ty.is_float() { builder.op(Op::FpTrunc, ty, &[wide]) } else { wide }
-        }
-        _ => return None,
+        (_, Signature::Int(_)) => return integers::from_basics(builder, value),
+        _ => return floats::expand(builder, inst, &args),
     })
 }
 
@@ -122,11 +122,6 @@ fn extend(builder: &mut Builder, op: Op, value: Value, ty: Type) -> Value {
     }
 }
 
-fn negate(builder: &mut Builder, value: Value) -> Value {
-    let zero = builder.function.constant(builder.function[value].ty, 0);
-    builder.binary(Op::Sub, zero, value)
-}
-
 fn sign_operation(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
     let (word, sign) = (inst.ty.lane_as_int(), 1 << (inst.ty.bits() - 1));
     let bits = builder.bitcast(args[0], word);
@@ -140,67 +135,4 @@ fn sign_operation(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
         result = builder.binary(Op::Or, result, given);
     }
     builder.bitcast(result, inst.ty)
-}
-
-fn funnel_shift(builder: &mut Builder, op: Op, args: &[Value]) -> Value {
-    let mask = u64::from(builder.function[args[0]].ty.bits()) - 1;
-    let (main, main_shift, other, other_shift) =
-        if op == Op::Fshl { (args[0], Op::Shl, args[1], Op::LShr) } else { (args[1], Op::LShr, args[0], Op::Shl) };
-    let (main, other) = match builder.function.constant_bits(args[2]).map(|amount| amount & mask) {
-        Some(amount @ 1..) => (
-            builder.with_constant(main_shift, main, amount),
-            builder.with_constant(other_shift, other, mask + 1 - amount),
-        ),
-        _ => {
-            // In two steps, because the whole width is no valid amount.
-            let amount = builder.with_constant(Op::And, args[2], mask);
-            let (rest, other) =
-                (builder.with_constant(Op::Xor, amount, mask), builder.with_constant(other_shift, other, 1));
-            (builder.binary(main_shift, main, amount), builder.binary(other_shift, other, rest))
-        }
-    };
-    builder.binary(Op::Or, main, other)
-}
-
-fn saturate(builder: &mut Builder, op: Op, left: Value, right: Value) -> Value {
-    let ty = builder.function[left].ty;
-    if op == Op::USubSat {
-        let larger = builder.binary(Op::UMax, left, right);
-        return builder.binary(Op::Sub, larger, right);
-    } else if op == Op::UAddSat {
-        let room = builder.with_constant(Op::Xor, right, u64::MAX);
-        let fitting = builder.binary(Op::UMin, left, room);
-        return builder.binary(Op::Add, fitting, right);
-    }
-    // The result has wrapped if it lies on the wrong side of `left`, and then it has the wrong sign.
-    let (plain, downward) = if op == Op::SAddSat { (Op::Add, Op::ISlt) } else { (Op::Sub, Op::ISgt) };
-    let (result, zero) = (builder.binary(plain, left, right), builder.function.constant(ty, 0));
-    let (fell, should_fall) = (builder.compare(Op::ISlt, result, left), builder.compare(downward, right, zero));
-    let wrapped = builder.binary(Op::Xor, fell, should_fall);
-    let signs = builder.with_constant(Op::AShr, result, (ty.bits() - 1).into());
-    let limit = builder.with_constant(Op::Xor, signs, 1 << (ty.bits() - 1));
-    builder.select(wrapped, limit, result)
-}
-
-/// The operation on 32 bits.
-fn widen_integers(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
-    use Op::*;
-    let is_signed = matches!(inst.op, SDiv | SRem | AShr | SMin | SMax | Abs | ISgt | ISge | ISlt | ISle);
-    let (kept, widened) = args.split_at(usize::from(inst.op == Select));
-    let widened = widened.iter().map(|&arg| extend(builder, if is_signed { SExt } else { ZExt }, arg, Type::I32));
-    let mut args: Values = kept.iter().copied().chain(widened).collect();
-    if inst.op.signature() == Signature::IntCompare {
-        return builder.compare(inst.op, args[0], args[1]);
-    }
-    let spare = u64::from(32 - inst.ty.bits());
-    if inst.op == Cttz {
-        args[0] = builder.with_constant(Or, args[0], 1 << inst.ty.bits());
-    }
-    let wide = builder.op(inst.op, Type::I32, &args);
-    let wide = match inst.op {
-        Ctlz => builder.with_constant(Sub, wide, spare),
-        Bswap | BitReverse => builder.with_constant(LShr, wide, spare),
-        _ => wide,
-    };
-    builder.op(Trunc, inst.ty, &[wide])
 }
