@@ -3,6 +3,7 @@
 mod compile;
 mod faults;
 mod machine_code;
+mod ordering;
 mod processors;
 mod ptx;
 

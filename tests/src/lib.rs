@@ -11,3 +11,7 @@ struct Declaring;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/ptx.md")]
 struct Ptx;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/checking.md")]
+struct Checking;

@@ -314,7 +314,7 @@ impl Queues {
             join(queue, true);
             join(if is_rdna { Queue::Lds } else { Queue::FlatLds }, is_flat);
             join(Queue::Data, target.has::<features::gfx6>() && has_data(view));
-            join(Queue::Translations, replays);
+            join(Queue::Translations, replays && has_address());
         }
         queues
     }

@@ -54,7 +54,7 @@ pub struct Finding {
     pub site: Option<Site>,
     /// The earlier instruction that this one comes too soon after.
     pub cause: Option<Site>,
-    /// The branches that are taken between the two. No other is.
+    /// The branches that are taken between the two. No other is. Of more than 16, these are the last.
     pub path: Vec<Site>,
     /// The registers, as assembly spells them.
     pub register: Option<String>,
@@ -81,13 +81,13 @@ impl Finding {
         fmt::from_fn(move |out| {
             start(out, self.site.as_ref())?;
             write!(out, ": {}: {} [{}]", self.level, self.message, self.kind)?;
-            let own = self.site.iter().filter(|site| site.line.is_none()).map(|site| (site, "this is"));
-            let others = self.cause.iter().map(|site| (site, "it comes after"));
-            let branches = self.path.iter().map(|site| (site, "on the path that takes"));
-            for (index, (site, words)) in own.chain(others).chain(branches).enumerate() {
+            let own = self.site.iter().filter(|site| site.line.is_none()).map(|site| (site, "this is", &*site.text));
+            let others = self.cause.iter().map(|site| (site, "it comes after", &*site.text));
+            let branches = self.path.iter().map(|site| (site, "on the path that takes this", site.mnemonic()));
+            for (index, (site, words, text)) in own.chain(others).chain(branches).enumerate() {
                 writeln!(out)?;
                 start(out, Some(site))?;
-                write!(out, ": note: {words} `{}`", site.text)?;
+                write!(out, ": note: {words} `{text}`")?;
                 let symbol = self.symbol.iter().filter(|_| index == 0 && site.line.is_none());
                 symbol.into_iter().try_for_each(|symbol| write!(out, " in {}", shown(symbol)))?;
             }
@@ -103,6 +103,10 @@ impl fmt::Display for Level {
 }
 
 impl Site {
+    pub(super) fn mnemonic(&self) -> &str {
+        self.text.split(' ').next().unwrap_or_default()
+    }
+
     /// Its place in words, for a finding at `from`.
     pub(super) fn seen_from(&self, from: &Self) -> String {
         match (&self.line, &from.line) {

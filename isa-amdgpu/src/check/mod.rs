@@ -106,6 +106,7 @@ impl Checker {
                 Scene { file, unit: &unit, written, reader, findings: &mut findings, is_reached: Vec::new() };
             scene.check_end();
             scene.check_order();
+            scene.check_branches();
             scene.check_kernel(&stated);
             if self.options.hints {
                 let reader = Reader::for_target(&mut self.readers, &unit.target, Purpose::Mend);

@@ -4,9 +4,10 @@ use opsmith_amdgpu_defs::classes;
 use opsmith_amdgpu_defs::counters::{Counter, Counts, Queue};
 
 use super::finding::{Finding, Level, Scene};
+use crate::ordering::units::is_faulty_branch;
 use crate::ordering::{Cure, Entry, Need, Reason, Role, Step};
 
-/// A longer path is shown by its first and last branches.
+/// A longer path is shown by its last branches.
 const MAX_BRANCHES: usize = 16;
 
 fn quoted(lines: &[String]) -> String {
@@ -46,14 +47,11 @@ impl Scene<'_> {
                 }
                 Reason::Hazard(hazard) => {
                     let subject = if role.is_some() { format!("{span} is {verb} here") } else { "this comes".into() };
-                    let producer = cause.text.split(' ').next().unwrap_or_default();
+                    let producer = cause.mnemonic();
                     (hazard.name, format!("{subject} too soon after the `{producer}` at {there}: {}", hazard.why))
                 }
             };
-            let mut branches = self.reader.analysis.branches(origin);
-            if branches.len() > MAX_BRANCHES {
-                branches.drain(MAX_BRANCHES / 2..branches.len() - MAX_BRANCHES / 2);
-            }
+            let branches = self.reader.analysis.branches(origin, MAX_BRANCHES);
             let finding = Finding::new(kind, format!("{what}; add {}", quoted(&cure)));
             let path = branches.into_iter().map(|branch| self.site(branch as usize)).collect();
             let register = (!span.is_empty()).then(|| span.to_string());
@@ -61,6 +59,16 @@ impl Scene<'_> {
                 step as usize,
                 Finding { site: Some(site), cause: Some(cause), path, register, cure, ..finding },
             );
+        }
+    }
+
+    /// Reports the branches that gfx10.1 takes wrongly.
+    pub fn check_branches(&mut self) {
+        let faulty = self.reader.references.iter().filter(|it| is_faulty_branch(it, &self.unit.target));
+        let steps: Vec<_> = faulty.filter_map(|it| self.reader.offsets.binary_search(&it.instruction).ok()).collect();
+        for step in steps {
+            let message = "on gfx10.1 a branch over exactly 63 words goes wrong; add `s_nop 0` after it";
+            self.report(step, Finding::new("branch-offset", message.into()));
         }
     }
 

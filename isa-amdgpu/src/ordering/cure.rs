@@ -79,6 +79,10 @@ impl Cure {
     pub fn instructions(self, target: &Target) -> Vec<Inst> {
         let mut instructions = match self {
             Self::Wait(counts) => counts.instructions(target),
+            // Where that counter is lacking, its bit is clear.
+            Self::WaitAlu(dependencies) if !target.has::<features::gfx10_3_insts>() => {
+                vec![SWaitcntDepctr::new(dependencies.until(Dependencies::HOLD, 0)).into()]
+            }
             Self::WaitAlu(dependencies) => vec![SWaitcntDepctr::new(dependencies).into()],
             Self::RewriteVcc => vec![SMovB64::new(S::VCC, S::VCC).into()],
             Self::ScalarMove => vec![SMovB32::new(S::NULL, 0).into()],

@@ -10,8 +10,8 @@ use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Placed, Source
 use opsmith_codegen::object::{Place, SectionFlags, SectionId};
 use opsmith_core::{Diagnostic, Target};
 
-use super::Purpose;
-use super::units::{Reader, relocation_in, units};
+use super::{Cure, Purpose};
+use super::units::{Reader, is_faulty_branch, relocation_in, units};
 use crate::Dialect;
 use crate::flow::{Share, WORD};
 use crate::object::ObjectFile;
@@ -144,6 +144,10 @@ impl Round {
                 else {
                     continue;
                 };
+                if is_faulty_branch(reference, &unit.target) && this.has_instruction(unit.section, reference.base) {
+                    let next = this.last_from(unit.section, reference.base as i64).map(|(next, _)| next);
+                    this.missing.extend(next.map(|next| (next, Cure::Nops(1).texts(&unit.target))));
+                }
                 let (operand, share, is_backward, base) =
                     (reference.operand, reference.share, reference.is_backward, reference.base as i64);
                 let (section, goal, distance) = (Some(unit.section), reference.goal, reference.goal.wrapping_sub(base));

@@ -79,6 +79,8 @@ pub(crate) struct Analysis {
     needs: Vec<Need>,
     /// A branch that was taken, and the trail before it.
     trails: Vec<(u32, u32)>,
+    /// Whether the routine calls places in itself, which follow no calling convention.
+    has_subroutines: bool,
     /// If waits are on trial: for each step, what registers need it to wait for.
     needed: Vec<Counts>,
 }
@@ -86,8 +88,8 @@ pub(crate) struct Analysis {
 impl Analysis {
     pub fn new(target: &Target, purpose: Purpose, flat: Flat) -> Self {
         let (routine, rules) = (Routine::new(target, purpose, flat), Rules::new(target, purpose));
-        let (reactions, blocks, queue, needs, trails, needed) = Default::default();
-        Self { routine, rules, counters: Counters::new(target), reactions, blocks, queue, needs, trails, needed }
+        let (reactions, blocks, queue, needs, trails, has_subroutines, needed) = Default::default();
+        Self { routine, rules, counters: Counters::new(target), reactions, blocks, queue, needs, trails, has_subroutines, needed }
     }
 
     /// What must be put into the routine, in the order of the code.
@@ -104,10 +106,10 @@ impl Analysis {
         &self.needed
     }
 
-    /// The branches that are taken from an origin on, the first one first.
-    pub fn branches(&self, origin: Origin) -> Vec<u32> {
+    /// The branches that are taken from an origin on, in their order. Of more than `most`, the first are left out.
+    pub fn branches(&self, origin: Origin, most: usize) -> Vec<u32> {
         let at = |trail: u32| self.trails.get((trail as usize).wrapping_sub(1));
-        let mut branches: Vec<_> = std::iter::successors(at(origin.trail), |link| at(link.1)).map(|it| it.0).collect();
+        let mut branches: Vec<_> = std::iter::successors(at(origin.trail), |link| at(link.1)).take(most).map(|it| it.0).collect();
         branches.reverse();
         branches
     }
@@ -121,6 +123,7 @@ impl Analysis {
         self.reactions.clear();
         self.reactions.extend(steps.iter().map(|step| rules.classify(step)));
         rules.narrow_to(&self.reactions, self.routine.purpose == Purpose::Mend && steps.iter().any(Step::leaves));
+        self.has_subroutines = steps.iter().any(|step| step.goal.is_some() && step.traits.is(classes::CALLS));
         let goals = steps.iter().filter_map(|step| step.goal).filter(|&goal| (goal as usize) < steps.len());
         let mut starts: Vec<_> = goals.chain([0]).collect();
         starts.sort_unstable();
@@ -181,7 +184,8 @@ impl Analysis {
             self.await_results(index, leaves, state);
         }
         let drains = leaves && self.is_mending();
-        if drains || state.dangers.concern(self.rules.reaction(self.reactions[index as usize]), &self.rules) {
+        let reaction = self.rules.reaction(self.reactions[index as usize]);
+        if (drains || state.dangers.concern(reaction, &self.rules)) && self.needed.is_empty() {
             self.keep_distance(index, drains, state);
         }
         let Self { routine, rules, .. } = &*self;
@@ -191,7 +195,7 @@ impl Analysis {
         }
         state.dangers.pass((step, rules.reaction(self.reactions[index as usize])), origin, (routine, rules));
         let (is_call, goes_on) = (step.traits.is(classes::CALLS), step.goes_on());
-        let goal = step.goal.filter(|_| !is_call);
+        let goal = step.goal;
         if let Some(block) = goal.and_then(|goal| self.blocks.binary_search_by_key(&goal, |it| it.start).ok()) {
             self.flow_into(block, state, Some(index), turn);
         }
@@ -208,7 +212,7 @@ impl Analysis {
         let step = &self.routine.steps[index as usize];
         let returns = || {
             let reads = |span| self.routine.touches(step).iter().any(|touch| touch.span == span);
-            step.traits.is(classes::JUMPS) && Span::of(RETURN_ADDRESS).is_some_and(|(span, _)| reads(span))
+            step.traits.is(classes::JUMPS) && !self.has_subroutines && Span::of(RETURN_ADDRESS).is_some_and(|(span, _)| reads(span))
         };
         let drains = leaves && (self.is_mending() || returns());
         // No wait may stand in a clause, so it goes before.
@@ -216,7 +220,8 @@ impl Analysis {
         let users = index as usize..self.routine.steps.len().min(index as usize + 1 + usize::from(members));
         if !self.needed.is_empty() {
             let user = (!drains).then(|| (step, self.routine.touches(step)));
-            state.outstanding.credit(user, &self.counters, &mut self.needed);
+            // A wait that is missing must not stand in for one on trial.
+            return state.outstanding.credit(user, &self.counters, &mut self.needed);
         }
         loop {
             let mut need: Option<Need> = None;

@@ -106,9 +106,9 @@ impl Span {
         self.start < other.end && other.start < self.end
     }
 
-    #[inline]
-    pub fn covers(self, other: Self) -> bool {
-        self.start <= other.start && other.end <= self.end
+    /// Its parts below and above `other`. Either may be empty.
+    pub fn without(self, other: Self) -> [Self; 2] {
+        [Self { end: other.start.min(self.end), ..self }, Self { start: other.end.max(self.start), ..self }]
     }
 
     pub fn shared_with(self, other: Self) -> Self {

@@ -143,6 +143,12 @@ impl Reader {
     }
 }
 
+/// Whether it is a branch over 63 words on gfx10.1, which goes wrong there.
+pub(crate) fn is_faulty_branch(reference: &Reference, target: &Target) -> bool {
+    let is_rdna1 = || target.has::<features::gfx10>() && !target.has::<features::gfx10_3_insts>();
+    reference.share == Share::Words && reference.goal == (reference.base + 0x3f * flow::WORD) as i64 && is_rdna1()
+}
+
 /// The relocation in the instruction of a reference, if it has one.
 pub(super) fn relocation_in<'a>(
     file: &'a ObjectFile<'_>,

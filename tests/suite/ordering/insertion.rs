@@ -57,6 +57,14 @@ fn each_expansion_of_a_macro_gets_its_own() {
 }
 
 #[test]
+fn gfx10_1_never_branches_over_63_words() {
+    let code = |words| format!("s_cbranch_scc0 {words}; .rept {words}; s_nop 0; .endr; s_endpgm");
+    assert_eq!(check("gfx1010", &code(63))[0].kind, "branch-offset");
+    assert_eq!(check("gfx1030", &code(63)), []);
+    assert_mended("gfx1010", &code(63), &code(64));
+}
+
+#[test]
 fn a_function_waits_for_its_caller() {
     let code = |wait| format!(".type f,@function; f: {wait}; {USE}; s_setpc_b64 s[30:31]");
     assert_mended("gfx1100", &code(""), &code("s_waitcnt 0"));

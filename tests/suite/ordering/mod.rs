@@ -124,9 +124,16 @@ fn a_finding_names_both_instructions_the_register_the_path_and_the_cure() {
     let [finding] = &check("gfx1100", code)[..] else { panic!() };
     let expected = "k.s:1:4: error: v3 is read here while the load at line 2 may be outstanding; add `s_waitcnt vmcnt(0)` [missing-wait]
 k.s:2:1: note: it comes after `global_load_b64 v[2:3], v[0:1], off`
-k.s:4:1: note: on the path that takes `s_cbranch_scc1 65530`";
+k.s:4:1: note: on the path that takes this `s_cbranch_scc1`";
     assert_eq!(finding.display("k.s").to_string(), expected);
     assert_eq!(finding.register.as_deref(), Some("v3"));
+}
+
+#[test]
+fn a_load_is_followed_into_a_subroutine() {
+    let code = |register| format!("ds_load_b32 v2, v0; s_call_b64 s[30:31], 1f; s_endpgm; 1: v_mov_b32 v3, {register}; s_setpc_b64 s[30:31]");
+    assert_eq!(check("gfx1100", &code("v2"))[0].cure, ["s_waitcnt lgkmcnt(0)"]);
+    assert_eq!(check("gfx1100", &code("v1")), []);
 }
 
 #[test]
@@ -160,6 +167,13 @@ fn hints_loosen_waits_together() {
     let told: Vec<_> =
         hints.iter().map(|it| (it.site.clone().unwrap().line.unwrap().place.line, it.cure.join(""))).collect();
     assert_eq!(told, [(3, "s_waitcnt vmcnt(1)".into()), (5, String::new())]);
+}
+
+#[test]
+fn a_wait_that_only_mending_would_add_excuses_no_other() {
+    let code = "ds_read_b32 v5, v0; flat_load_dword v2, v[0:1]; s_waitcnt vmcnt(0); v_mov_b32 v4, v2; \
+                s_waitcnt lgkmcnt(0); v_mov_b32 v4, v5";
+    assert_eq!(check_with("gfx803", &lines(code), true), []);
 }
 
 /// Seeded programs of loads, arithmetic and branches in both directions.

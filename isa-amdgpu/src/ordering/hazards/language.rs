@@ -136,7 +136,7 @@ pub struct Hazard {
     pub(super) links: &'static [Link],
     pub(super) consumer: Act,
     pub(super) sharing: Sharing,
-    /// Whether the danger ends when the register is written again.
+    /// Whether the danger ends for each register that is written again.
     pub(super) is_transient: bool,
     /// Whether its consumer is too rare to be feared in code that is called or returned to.
     pub(super) is_local: bool,

@@ -241,14 +241,16 @@ impl Dangers {
 
     /// Lets an instruction fill gaps, and take dangers to their next stage.
     fn age(&mut self, step: &Step, touches: &[Touch], reaction: &Reaction, (routine, rules): (&Routine, &Rules)) {
-        let mut advanced = Vec::new();
+        let mut successors = Vec::new();
         self.list.retain_mut(|danger| {
             let (number, stage) = (danger.stage, &rules.stages[usize::from(danger.stage)]);
             for (lacking, fills) in danger.lacking.iter_mut().zip(reaction.fills) {
                 *lacking = lacking.saturating_sub(if fills >> number & 1 == 1 { step.states } else { 0 });
             }
-            let is_overwritten = || touches.iter().any(|touch| touch.writes() && touch.span.covers(danger.span));
-            if stage.hazard.is_transient && is_overwritten() {
+            let mut writes = touches.iter().filter(|touch| stage.hazard.is_transient && touch.writes());
+            if let Some(write) = writes.find(|write| write.span.overlaps(danger.span)) {
+                let rests = danger.span.without(write.span).into_iter().filter(|rest| !rest.is_empty());
+                successors.extend(rests.map(|span| Danger { span, ..*danger }));
                 return false;
             }
             if (reaction.meets & !rules.last) >> number & 1 == 1 {
@@ -257,12 +259,12 @@ impl Dangers {
                 let mut own = touches.iter().filter(|touch| next.act.kinds.intersects(touch.kind()));
                 let second = own.clone().find(|touch| touch.file == File::Vgpr).map_or(danger.second, |it| it.span);
                 if stage.hazard.sharing != Sharing::Link || own.any(|touch| touch.span.overlaps(danger.span)) {
-                    advanced.push(Danger { stage: number + 1, lacking, second, ..*danger });
+                    successors.push(Danger { stage: number + 1, lacking, second, ..*danger });
                 }
             }
             !danger.lacking.contains(&0)
         });
-        for danger in advanced.into_iter().filter(|danger| !danger.lacking.contains(&0)) {
+        for danger in successors.into_iter().filter(|danger| !danger.lacking.contains(&0)) {
             self.add(danger, routine, rules);
         }
     }
