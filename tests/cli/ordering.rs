@@ -36,7 +36,10 @@ fn an_object_fails_until_its_waits_are_put_in() {
 #[test]
 fn hex_shows_what_is_put_in() {
     let folder = Folder::new().with("stdin", "ds_load_b32 v1, v0\nv_mov_b32 v2, v1\n");
-    assert_eq!(folder.output("asm --cpu gfx1100 --hex --insert-waits -"), "00 00 d8 d8 00 00 00 01\n07 fc 89 bf\n01 03 04 7e\n");
+    assert_eq!(
+        folder.output("asm --cpu gfx1100 --hex --insert-waits -"),
+        "00 00 d8 d8 00 00 00 01\n07 fc 89 bf\n01 03 04 7e\n"
+    );
 }
 
 #[test]
@@ -44,9 +47,15 @@ fn json_has_every_finding_and_every_fault() {
     let outcome = folder().with("bad.s", "v_nonsense\n").run("check --json --cpu gfx942 unordered.s bad.s");
     let entries: serde_json::Value = serde_json::from_str(&outcome.out).unwrap();
     let kinds: Vec<_> = entries.as_array().unwrap().iter().map(|entry| entry["kind"].as_str().unwrap()).collect();
-    assert_eq!((outcome.status, &kinds[..]), (Some(1), &["missing-wait", "trans-forwarding", "missing-wait", "input"][..]));
+    assert_eq!(
+        (outcome.status, &kinds[..]),
+        (Some(1), &["missing-wait", "trans-forwarding", "missing-wait", "input"][..])
+    );
     let first = &entries[0];
-    assert_eq!((&first["line"], &first["cause"]["line"], &first["path"][0]["line"]), (&12.into(), &14.into(), &17.into()));
+    assert_eq!(
+        (&first["line"], &first["cause"]["line"], &first["path"][0]["line"]),
+        (&12.into(), &14.into(), &17.into())
+    );
     assert_eq!((&first["register"], &first["cure"][0]), (&"v2".into(), &"s_waitcnt vmcnt(0)".into()));
 }
 

@@ -1,29 +1,25 @@
 //! Which loads may not have finished. A result is there only once the counters prove it.
 
-use opsmith_core::Target;
+use opsmith_core::{Target, View};
 
 use super::wave::Span;
-use crate::operands::Outstanding as Counted;
-use crate::semantics::Stream;
-use crate::{features, semantics};
+use crate::counters::{self, Counts, Flat, Queue};
+use crate::semantics;
 
-/// The ways by which results come back, each with the stream whose count it obeys. The first two keep their order.
-/// Before gfx10 a flat access does not, and takes the last two.
-const QUEUES: [Stream; 5] = [Stream::Loads, Stream::Lds, Stream::Scalars, Stream::Loads, Stream::Lds];
-const IN_ORDER: usize = 2;
+/// The queues by which the results of instructions with semantics come back. Those that keep their order come first.
+const QUEUES: [Queue; 6] =
+    [Queue::Loads, Queue::Lds, Queue::Messages, Queue::Scalars, Queue::FlatLoads, Queue::FlatLds];
+const IN_ORDER: usize = 3;
+const _: () = assert!(QUEUES[IN_ORDER - 1].is_ordered() && !QUEUES[IN_ORDER].is_ordered());
 
-/// A bit for each queue that an instruction joins.
+/// A bit for each of those that an instruction joins.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Queues(u8);
 
 impl Queues {
-    pub fn of(stream: Stream) -> Self {
-        Self(1 << stream as u8)
-    }
-
-    /// For an access that may go to LDS, and that counts among the vector loads if `loads`.
-    pub fn flat(loads: bool, target: &Target) -> Self {
-        Self((0b10 | u8::from(loads)) << if target.has::<features::gfx10_insts>() { 0 } else { 3 })
+    pub fn joined(view: View<'_>, target: &Target, flat: Flat) -> Self {
+        let all = counters::Queues::joined(view, target, flat);
+        Self(QUEUES.iter().rev().fold(0, |bits, &queue| bits << 1 | u8::from(all.has(queue))))
     }
 
     fn has(self, queue: usize) -> bool {
@@ -87,12 +83,12 @@ pub(super) struct Early {
     /// The address of the load.
     pub load: u64,
     /// What to wait for.
-    pub cure: Vec<(Stream, u16)>,
+    pub cure: Counts,
 }
 
 impl Outstanding {
     pub fn new(registers: usize, target: &Target) -> Self {
-        let limits = [Counted::Vm, Counted::Lgkm].map(|kind| kind.counter(target).limit().into());
+        let limits = std::array::from_fn(|queue| QUEUES[queue].counter().limit(target).into());
         let (halves, suspects) = (vec![Default::default(); registers], vec![false; registers]);
         Self { issued: [0; _], finished: [0; _], limits, halves, suspects, summary: 0 }
     }
@@ -121,11 +117,11 @@ impl Outstanding {
         }
     }
 
-    /// Waits until at most so many of each stream are outstanding.
+    /// Waits until at most so many of each counter are outstanding.
     #[inline]
-    pub fn wait(&mut self, counts: [u8; 4]) {
-        for (queue, stream) in QUEUES.into_iter().enumerate() {
-            let count = u64::from(counts[stream as usize]);
+    pub fn wait(&mut self, counts: Counts) {
+        for (queue, kind) in QUEUES.into_iter().enumerate() {
+            let count = counts.get(kind.counter()).map_or(u64::MAX, u64::from);
             if queue < IN_ORDER || count == 0 {
                 self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(count));
             }
@@ -165,10 +161,10 @@ impl Outstanding {
             return Ok(());
         };
         let load = self.halves[register][half];
-        let count = |queue: usize| if queue < IN_ORDER { (self.issued[queue] - load.numbers[queue]) as u16 } else { 0 };
+        let count = |queue: usize| if queue < IN_ORDER { (self.issued[queue] - load.numbers[queue]) as u8 } else { 0 };
         let cure = (0..QUEUES.len())
             .filter(|&queue| Queues(lates[half]).has(queue))
-            .map(|queue| (QUEUES[queue], count(queue)));
-        Err(Box::new(Early { register, load: load.address, cure: cure.collect() }))
+            .fold(Counts::NONE, |cure, queue| cure.until(QUEUES[queue].counter(), count(queue)));
+        Err(Box::new(Early { register, load: load.address, cure }))
     }
 }

@@ -10,7 +10,8 @@ use super::fetch::Fetch;
 use super::outstanding::{Queues, Touched};
 use super::sinks::Sink;
 use super::wave::{FP16_OVERFLOW, Files, FloatMode, IEEE, Settings, Span};
-use crate::semantics::{INDEXING, Mode, Place, Semantics, Space, Split, Stream, bit, field, places};
+use crate::counters::{Counts, Flat};
+use crate::semantics::{INDEXING, Mode, Place, Semantics, Space, Split, bit, field, places};
 use crate::{classes, features, registers};
 
 /// The modifiers that need nothing of the semantics: they are applied to the operands here, or change no result.
@@ -37,7 +38,9 @@ pub(super) struct Plan {
     pub address: Option<Box<Address>>,
     pub lanes: Lanes,
     pub floats: Mode,
-    pub queues: Queues,
+    /// The queues that it joins, and those if it is a flat access of which a lane goes to LDS.
+    pub queues: [Queues; 2],
+    pub awaited: Counts,
     pub touched: Touched,
     /// Whether M0 decides which registers it means.
     pub heeds_m0: bool,
@@ -106,9 +109,21 @@ impl Plan {
             _ if classes.intersects(classes::VALU | classes::VMEM | classes::LDS) => Lanes::Active,
             _ => Lanes::Scalar,
         };
-        let queues = planner.queues(address.as_ref().map(|address| address.space));
+        let queues = [Flat::Global, Flat::Anywhere].map(|flat| Queues::joined(view, target, flat));
+        let awaited = Counts::awaited(view, target);
         let sinks = planner.sinks(&mut touched)?;
-        Ok(Self { call, fetch, sinks, address, lanes, floats, queues, touched, heeds_m0: planner.heeds_m0.get() })
+        Ok(Self {
+            call,
+            fetch,
+            sinks,
+            address,
+            lanes,
+            floats,
+            queues,
+            awaited,
+            touched,
+            heeds_m0: planner.heeds_m0.get(),
+        })
     }
 }
 
@@ -218,17 +233,5 @@ impl Planner<'_> {
         }
         sinks.sort_by_key(Sink::order);
         Ok(sinks)
-    }
-
-    fn queues(&self, space: Option<Space>) -> Queues {
-        let is_counted = self.semantics.outputs().iter().any(|port| port.place == Place::Own(places::COUNTED));
-        let loads = is_counted || self.view.defs().next().is_some() || !self.target.has::<features::gfx10_insts>();
-        match self.classes {
-            _ if space == Some(Space::Generic) => Queues::flat(loads, self.target),
-            classes if classes.intersects(classes::VMEM) && loads => Queues::of(Stream::Loads),
-            classes if classes.intersects(classes::LDS) => Queues::of(Stream::Lds),
-            classes if classes.intersects(classes::SMEM) => Queues::of(Stream::Scalars),
-            _ => Queues::default(),
-        }
     }
 }

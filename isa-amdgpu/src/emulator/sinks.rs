@@ -41,7 +41,6 @@ pub(super) enum Destination {
     Mask(Span),
     Jump(u64),
     JumpTo,
-    Wait,
     Arrive,
     Await,
     End,
@@ -85,7 +84,7 @@ impl Planner<'_> {
         let words = port.shape.words();
         let bits = |(scalar, first, count)| Destination::Bits(Span::scalars(scalar, 1), first, count);
         Ok(Some(match port.place {
-            Place::Memory | Place::Own(places::COUNTED) => return Ok(None),
+            Place::Memory => return Ok(None),
             Place::Implicit(register) => match implicit(register)? {
                 first if port.shape.element == Element::Bool && first != scalars::SCC => {
                     Destination::Mask(self.mask(first))
@@ -104,7 +103,6 @@ impl Planner<'_> {
             Place::Arrive => Destination::Arrive,
             Place::Await => Destination::Await,
             Place::Own(places::UNMODELLED) => Destination::Unmodelled,
-            Place::Own(places::WAIT) => Destination::Wait,
             Place::Own(places::HARDWARE) => bits(self.hardware()?),
             Place::Own(places::INDEXED_OPERANDS) => bits((scalars::M0, 12, 4)),
             Place::Own(places::VGPR_BANKS) => bits((scalars::VGPR_BANKS, 0, 8)),
@@ -199,7 +197,6 @@ impl Sink {
             Destination::Mask(span) => wave.set_mask(span.first, lanes_where(&rows[0], lanes, |word| word != 0)),
             Destination::Jump(target) => wave.pc = if rows[0][lane] == 0 { wave.pc } else { target },
             Destination::JumpTo => wave.pc = join(rows[1][lane], rows[0][lane]),
-            Destination::Wait => wave.outstanding.wait(rows[0][lane].to_le_bytes()),
             Destination::Arrive | Destination::Await if rows[0][lane] != WORKGROUP => {
                 return Err(unsupported("a barrier other than the workgroup's").into());
             }

@@ -5,18 +5,16 @@ use std::sync::Arc;
 
 use opsmith_codegen::emulator::Cause;
 use opsmith_codegen::emulator::machine::{
-    Access, Barriers, Needs, Part, Status, Stop, Unit, Workgroup, first_lanes, lanes_where,
+    Access, Barriers, Needs, Part, SHARED_WINDOW, Status, Stop, Unit, Workgroup, first_lanes, lanes_where,
 };
-use opsmith_core::{Decoder, Inst};
+use opsmith_core::Decoder;
 
-use super::outstanding::Early;
+use super::outstanding::{Early, Queues};
 use super::plan::{Address, Lanes, Plan};
 use super::start::Loaded;
 use super::wave::{Files, Settings, Span, Wave, scalars};
-use crate::features;
-use crate::instructions::{SWaitDscnt, SWaitKmcnt, SWaitLoadcnt, SWaitcnt};
-use crate::operands::{Outstanding, Waits};
-use crate::semantics::{Context, MAX_LANES, Row, Stream, with_wide_vectors};
+use crate::counters::Counts;
+use crate::semantics::{Context, MAX_LANES, Row, Space, with_wide_vectors};
 
 /// The most rows that the results of one instruction take.
 const OUTPUT_ROWS: usize = 64;
@@ -81,7 +79,8 @@ impl Code {
         let (size, settings) = (size as u64, wave.settings(u32::MAX));
         let plans = inst.parts().map(|view| Plan::new(view, &kernel.target, kernel.files, wave.pc + size, settings));
         let mut plans = plans.collect::<Result<Vec<_>, _>>()?;
-        plans.retain(|plan| !plan.call.semantics.outputs().is_empty() || !plan.queues.is_empty());
+        let is_counted = |plan: &Plan| !plan.queues[1].is_empty() || plan.awaited != Counts::NONE;
+        plans.retain(|plan| !plan.call.semantics.outputs().is_empty() || is_counted(plan));
         let heeded = if plans.iter().any(|plan| plan.heeds_m0) { u32::MAX } else { 0 };
         let op = Op { size, settings: wave.settings(heeded), heeded, plans };
         match self.index[word] as usize {
@@ -133,18 +132,7 @@ impl ComputeUnit {
     #[cold]
     fn explain(&self, early: &Early) -> Cause {
         let target = &self.kernel.target;
-        let split = |&(stream, count): &(Stream, u16)| match stream {
-            Stream::Loads => Inst::from(SWaitLoadcnt::new(count)),
-            Stream::Lds => SWaitDscnt::new(count).into(),
-            Stream::Scalars => SWaitKmcnt::new(count).into(),
-        };
-        let packed = early.cure.iter().fold(Waits::nothing(target), |waits, &(stream, count)| {
-            waits.until(if stream == Stream::Loads { Outstanding::Vm } else { Outstanding::Lgkm }, count, target)
-        });
-        let waits = match target.has::<features::gfx12_insts>() {
-            true => early.cure.iter().map(split).collect(),
-            false => vec![SWaitcnt::new(packed).into()],
-        };
+        let waits = early.cure.instructions(target);
         let cure = waits.iter().map(|wait| format!("`{}`", wait.to_text(target))).collect::<Vec<_>>().join(" and ");
         Cause::MissingWait { register: self.kernel.files.name(early.register), load: self.describe(early.load), cure }
     }
@@ -186,9 +174,13 @@ impl Work {
         wave: &mut Wave,
         group: &mut Workgroup<'_>,
     ) -> Result<bool, Trouble> {
-        let mut writing = [0; 2];
+        let (mut writing, mut queues) = ([0; 2], Queues::default());
         for ((plan, outputs), writing) in plans.iter().zip(&mut self.outputs).zip(&mut writing) {
-            wave.outstanding.check(&plan.touched, plan.queues)?;
+            if plan.awaited != Counts::NONE {
+                wave.outstanding.wait(plan.awaited);
+            }
+            queues = plan.queues[0];
+            wave.outstanding.check(&plan.touched, queues)?;
             let all = if plan.lanes == Lanes::Scalar { 1 } else { first_lanes(wave.lanes) };
             let lanes = plan.fetch.run(wave, all) & if plan.lanes == Lanes::Active { wave.active } else { all };
             let context = Context { target: &kernel.target, mode: plan.floats, wave_size: wave.lanes as u8 };
@@ -196,6 +188,10 @@ impl Work {
                 None => plan.call.run(&wave.rows, outputs, lanes, context),
                 Some(address) => {
                     let access = address.locate(&mut self.parts, wave, (lanes, all), context);
+                    if reaches_lds(&access) {
+                        queues = plan.queues[1];
+                        wave.outstanding.check(&plan.touched, queues)?;
+                    }
                     group.perform(&plan.call, access, (&mut wave.rows, outputs), lanes, context)?;
                 }
             }
@@ -203,8 +199,8 @@ impl Work {
         }
         let mut goes_on = true;
         for ((plan, outputs), writing) in plans.iter().zip(&mut self.outputs).zip(&mut writing) {
-            if !plan.queues.is_empty() {
-                wave.outstanding.issue(plan.queues, &plan.touched.writes, wave.current);
+            if !queues.is_empty() {
+                wave.outstanding.issue(queues, &plan.touched.writes, wave.current);
             }
             for sink in &plan.sinks {
                 goes_on &= sink.commit(outputs, wave, writing, &mut group.barriers)?;
@@ -212,6 +208,14 @@ impl Work {
         }
         Ok(goes_on)
     }
+}
+
+/// Whether a lane of a flat access goes to LDS.
+#[inline]
+fn reaches_lds(access: &Access<'_>) -> bool {
+    let is_shared = |high: u32| u64::from(high) == SHARED_WINDOW >> 32;
+    access.space == Space::Generic
+        && access.parts.iter().any(|it| lanes_where(&it.address[1], it.lanes, is_shared) != 0)
 }
 
 impl Address {

@@ -10,8 +10,8 @@ use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Placed, Source
 use opsmith_codegen::object::{Place, SectionFlags, SectionId};
 use opsmith_core::{Diagnostic, Target};
 
-use super::{Cure, Purpose};
 use super::units::{Reader, is_faulty_branch, relocation_in, units};
+use super::{Cure, Purpose};
 use crate::Dialect;
 use crate::flow::{Share, WORD};
 use crate::object::ObjectFile;

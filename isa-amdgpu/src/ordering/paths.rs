@@ -89,7 +89,18 @@ impl Analysis {
     pub fn new(target: &Target, purpose: Purpose, flat: Flat) -> Self {
         let (routine, rules) = (Routine::new(target, purpose, flat), Rules::new(target, purpose));
         let (reactions, blocks, queue, needs, trails, has_subroutines, needed) = Default::default();
-        Self { routine, rules, counters: Counters::new(target), reactions, blocks, queue, needs, trails, has_subroutines, needed }
+        Self {
+            routine,
+            rules,
+            counters: Counters::new(target),
+            reactions,
+            blocks,
+            queue,
+            needs,
+            trails,
+            has_subroutines,
+            needed,
+        }
     }
 
     /// What must be put into the routine, in the order of the code.
@@ -109,7 +120,8 @@ impl Analysis {
     /// The branches that are taken from an origin on, in their order. Of more than `most`, the first are left out.
     pub fn branches(&self, origin: Origin, most: usize) -> Vec<u32> {
         let at = |trail: u32| self.trails.get((trail as usize).wrapping_sub(1));
-        let mut branches: Vec<_> = std::iter::successors(at(origin.trail), |link| at(link.1)).take(most).map(|it| it.0).collect();
+        let mut branches: Vec<_> =
+            std::iter::successors(at(origin.trail), |link| at(link.1)).take(most).map(|it| it.0).collect();
         branches.reverse();
         branches
     }
@@ -212,7 +224,9 @@ impl Analysis {
         let step = &self.routine.steps[index as usize];
         let returns = || {
             let reads = |span| self.routine.touches(step).iter().any(|touch| touch.span == span);
-            step.traits.is(classes::JUMPS) && !self.has_subroutines && Span::of(RETURN_ADDRESS).is_some_and(|(span, _)| reads(span))
+            step.traits.is(classes::JUMPS)
+                && !self.has_subroutines
+                && Span::of(RETURN_ADDRESS).is_some_and(|(span, _)| reads(span))
         };
         let drains = leaves && (self.is_mending() || returns());
         // No wait may stand in a clause, so it goes before.

@@ -40,6 +40,17 @@ fn a_missing_wait_names_both_instructions_and_the_cure() {
 }
 
 #[test]
+fn a_flat_load_counts_for_lds_only_if_it_goes_there() {
+    let code = |base| {
+        format!(
+            "s_mov_b64 s[6:7], {base}\nv_mov_b32 v2, s6\nv_mov_b32 v3, s7\nflat_load_b32 v4, v[2:3]\ns_waitcnt vmcnt(0)\nv_not_b32 v5, v4"
+        )
+    };
+    assert_eq!(run(&code("s[4:5]")).0, Ok(()));
+    assert!(fault(&code("src_shared_base")).to_string().contains("`s_waitcnt lgkmcnt(0)`"));
+}
+
+#[test]
 fn an_access_outside_a_buffer_names_its_lane() {
     let stored = fault("global_store_b32 v1, v0, s[4:5] offset:8");
     assert_eq!((stored.workgroup, stored.wave, stored.lane), ([0; 3], 1, 30));

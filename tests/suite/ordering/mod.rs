@@ -131,7 +131,11 @@ k.s:4:1: note: on the path that takes this `s_cbranch_scc1`";
 
 #[test]
 fn a_load_is_followed_into_a_subroutine() {
-    let code = |register| format!("ds_load_b32 v2, v0; s_call_b64 s[30:31], 1f; s_endpgm; 1: v_mov_b32 v3, {register}; s_setpc_b64 s[30:31]");
+    let code = |register| {
+        format!(
+            "ds_load_b32 v2, v0; s_call_b64 s[30:31], 1f; s_endpgm; 1: v_mov_b32 v3, {register}; s_setpc_b64 s[30:31]"
+        )
+    };
     assert_eq!(check("gfx1100", &code("v2"))[0].cure, ["s_waitcnt lgkmcnt(0)"]);
     assert_eq!(check("gfx1100", &code("v1")), []);
 }

@@ -29,12 +29,12 @@ declare! {
         pub struct BufferGl1Inv;
     }
 
-    for (Name, does, opcode, counted, COUNTER) in [
-        (Inv, "Empties", 43, Counted, LOADCNT), (Wb, "Writes back", 44, (), STORECNT),
-        (Wbinv, "Writes back and empties", 79, (), STORECNT),
+    for (Name, does, opcode, COUNTER) in [
+        (Inv, "Empties", 43, LOADCNT), (Wb, "Writes back", 44, STORECNT),
+        (Wbinv, "Writes back and empties", 79, STORECNT),
     ] {
         /// {does} the caches that the scope does not share.
-        #[instruction(encoding = "VGLOBAL", opcode = $opcode, classes($COUNTER), semantics = $counted)]
+        #[instruction(encoding = "VGLOBAL", opcode = $opcode, classes($COUNTER), semantics = ())]
         pub struct Global $Name { #[modifiers] pub cache: Cache, #[only(gfx1250_insts)] pub nv: Nv }
     }
 }

@@ -27,12 +27,10 @@ declare! {
         #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12))]
         pub struct SWaitcntDepctr { pub imm: Dependencies }
         /// Waits for memory operations.
-        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none), classes(WAITS),
-            semantics = |processor| wait_packed(imm, processor))]
+        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none), classes(WAITS))]
         pub struct SWaitcnt { pub imm: Waits }
         /// Waits until the wave has nothing outstanding.
-        #[instruction(opcode(gfx10 = 34, gfx11 = 10), classes(WAITS),
-            semantics = wait(Stream::ALL.map(|stream| (stream, 0))))]
+        #[instruction(opcode(gfx10 = 34, gfx11 = 10), classes(WAITS))]
         pub struct SWaitIdle;
         /// Waits for an event, such as the wave's turn to export.
         #[instruction(opcode(gfx11 = 11, gfx1250_insts = none))]
@@ -52,41 +50,38 @@ declare! {
     #[instruction(encoding = "SOP1", opcode(gfx12 = 88), semantics = ())]
     pub struct SSleepVar { pub src0: ScalarSrc<u32> }
 
-    for (Counter, what, place, streams, COUNTERS) in [
-        (Vscnt, "vector stores", 0, {}, STORECNT), (Vmcnt, "vector loads", 1, Stream::Loads, LOADCNT),
-        (Expcnt, "exports", 2, {}, EXPCNT),
-        (Lgkmcnt, "LDS accesses, scalar loads and messages", 3, {Stream::Lds, Stream::Scalars}, {DSCNT, KMCNT}),
+    for (Counter, what, place, COUNTERS) in [
+        (Vscnt, "vector stores", 0, STORECNT), (Vmcnt, "vector loads", 1, LOADCNT), (Expcnt, "exports", 2, EXPCNT),
+        (Lgkmcnt, "LDS accesses, scalar loads and messages", 3, {DSCNT, KMCNT}),
     ] {
         /// Waits until no more {what} are outstanding than the register and the immediate say.
         #[instruction(encoding = "SOPK", opcode(gfx10 = 23 + $place, gfx11 = 24 + $place, gfx12 = none),
-            classes(WAITS, $COUNTERS), semantics = |src0: u16| wait([$streams].map(|stream| (stream, add(src0, imm)))))]
+            classes(WAITS, $COUNTERS), semantics = ())]
         pub struct SWaitcnt $Counter { pub src0: CountRegister, pub imm: Bits16 }
     }
 
-    for (Counter, what, opcode, stream, keys) in [
-        (Loadcnt, "vector loads", 64, Stream::Loads, classes(LOADCNT)),
-        (Storecnt, "vector stores", 65, {}, classes(STORECNT)),
-        (Samplecnt, "image samples", 66, {}, { predicate = not(gfx1250_insts), classes(SAMPLECNT) }),
-        (Bvhcnt, "ray intersections", 67, {}, { predicate = not(gfx1250_insts), classes(BVHCNT) }),
-        (Expcnt, "exports", 68, {}, { predicate = not(gfx1250_insts), classes(EXPCNT) }),
-        (Xcnt, "address translations", 69, {}, { predicate = gfx1250_insts, classes(XCNT) }),
-        (Dscnt, "LDS accesses", 70, Stream::Lds, classes(DSCNT)),
-        (Kmcnt, "scalar loads and messages", 71, Stream::Scalars, classes(KMCNT)),
-        (Asynccnt, "asynchronous copies", 74, {}, { predicate = gfx1250_insts, uses(ASYNCCNT), defs(ASYNCCNT) }),
-        (Tensorcnt, "tensor copies", 75, {}, { predicate = gfx1250_insts, uses(TENSORCNT), defs(TENSORCNT) }),
+    for (Counter, what, opcode, keys) in [
+        (Loadcnt, "vector loads", 64, classes(LOADCNT)),
+        (Storecnt, "vector stores", 65, classes(STORECNT)),
+        (Samplecnt, "image samples", 66, { predicate = not(gfx1250_insts), classes(SAMPLECNT) }),
+        (Bvhcnt, "ray intersections", 67, { predicate = not(gfx1250_insts), classes(BVHCNT) }),
+        (Expcnt, "exports", 68, { predicate = not(gfx1250_insts), classes(EXPCNT) }),
+        (Xcnt, "address translations", 69, { predicate = gfx1250_insts, classes(XCNT) }),
+        (Dscnt, "LDS accesses", 70, classes(DSCNT)),
+        (Kmcnt, "scalar loads and messages", 71, classes(KMCNT)),
+        (Asynccnt, "asynchronous copies", 74, { predicate = gfx1250_insts, uses(ASYNCCNT), defs(ASYNCCNT) }),
+        (Tensorcnt, "tensor copies", 75, { predicate = gfx1250_insts, uses(TENSORCNT), defs(TENSORCNT) }),
     ] {
         /// Waits until no more {what} are outstanding than the immediate says.
-        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), classes(WAITS),
-            semantics = wait([$stream].map(|stream| (stream, imm))), $keys)]
+        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), classes(WAITS), semantics = (), $keys)]
         pub struct SWait $Counter { pub imm: Bits16 }
     }
 
-    for (Counter, what, opcode, vector, COUNTER) in [
-        (Loadcnt, "loads", 72, (Stream::Loads, field(imm, 8, 6)), LOADCNT), (Storecnt, "stores", 73, {}, STORECNT),
+    for (Counter, what, opcode, COUNTER) in [
+        (Loadcnt, "loads", 72, LOADCNT), (Storecnt, "stores", 73, STORECNT),
     ] {
         /// Waits for vector {what} as the immediate's upper byte says, and for LDS accesses as its lower byte does.
-        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), classes(WAITS, $COUNTER, DSCNT),
-            semantics = wait([(Stream::Lds, field(imm, 0, 6)), $vector]))]
+        #[instruction(encoding = "SOPP", opcode(gfx12 = $opcode), classes(WAITS, $COUNTER, DSCNT), semantics = ())]
         pub struct SWait $Counter Dscnt { pub imm: Bits16 }
     }
 

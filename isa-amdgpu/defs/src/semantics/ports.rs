@@ -1,8 +1,7 @@
 //! The state of a wave that semantics can read and write, and how they see each operand type.
 
 use half::f16;
-use opsmith_core::Target;
-use opsmith_semantics::{Input, Integer, Place, Uniform, events, input, outputs};
+use opsmith_semantics::{Input, Integer, Place, Uniform, input, outputs};
 
 use crate::operands::*;
 use crate::registers;
@@ -29,18 +28,14 @@ pub mod places {
     pub const VCCZ: u8 = 8;
     /// Whether no lane is active.
     pub const EXECZ: u8 = 9;
-    /// How many operations of each [`Stream`](super::Stream) may stay outstanding.
-    pub const WAIT: u8 = 10;
-    /// The instruction counts among the vector loads, although it has no result.
-    pub const COUNTED: u8 = 11;
     /// The top bits of the VGPR numbers of the instructions that follow.
-    pub const VGPR_BANKS: u8 = 12;
+    pub const VGPR_BANKS: u8 = 10;
     /// A count that rises as the wave runs.
-    pub const CLOCK: u8 = 13;
+    pub const CLOCK: u8 = 11;
     /// An operand's registers in all lanes, active or not.
-    pub const EVERY_LANE: u8 = 14;
+    pub const EVERY_LANE: u8 = 12;
     /// Whether the instruction is used in a way that its semantics do not cover.
-    pub const UNMODELLED: u8 = 15;
+    pub const UNMODELLED: u8 = 13;
 }
 
 /// What semantics can ask for beside their fields. The parameter `scc` is an `Scc`, and `exec: u32` an `Exec<u32>`.
@@ -93,19 +88,12 @@ outputs! {
     Hardware = Place::Own(places::HARDWARE);
     /// Sets the bits of M0 that say which operands are indexed.
     IndexOperands = Place::Own(places::INDEXED_OPERANDS);
-    /// Waits until no more operations of each [`Stream`] are outstanding than its element says.
-    Wait = Place::Own(places::WAIT);
     /// Sets the top two bits of the VGPR numbers of the three sources and the result.
     VgprBanks = Place::Own(places::VGPR_BANKS);
     /// Writes an operand in all lanes, active or not. Words that it has no registers for are dropped.
     EveryLane = Place::Own(places::EVERY_LANE);
     /// Stops the run if the value is true, because the other results would be guesses.
     Unmodelled = Place::Own(places::UNMODELLED);
-}
-
-events! {
-    /// The instruction counts among the vector loads, although it has no result.
-    Counted = Place::Own(places::COUNTED);
 }
 
 input! {
@@ -132,7 +120,6 @@ input! {
     [] Bits16 => Uniform<u16>;
     [] Unsigned16 => Uniform<u16>;
     [] Swizzle => Uniform<u16>;
-    [] Waits => Uniform<u16>;
     [] Offset => Uniform<i32>;
     [] BytePair => u16;
     [] Agpr => u32;
@@ -162,33 +149,6 @@ pub const INDEXING: u32 = 1 << 27;
 
 /// The number of the barrier that all waves of a workgroup belong to.
 pub const WORKGROUP: u32 = u32::MAX;
-
-/// The ways by which results come back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
-    /// From vector memory, in order. Before gfx10, stores count too.
-    Loads,
-    /// From LDS, in order.
-    Lds,
-    /// From the scalar cache, in any order.
-    Scalars,
-}
-
-impl Stream {
-    /// All of them, in the order of a [`Wait`]'s elements.
-    pub const ALL: [Self; 3] = [Self::Loads, Self::Lds, Self::Scalars];
-}
-
-/// Waits until at most so many operations of each of these streams are outstanding.
-pub fn wait<const N: usize>(counts: [(Stream, u16); N]) -> Wait<[u8; 3]> {
-    Wait(Stream::ALL.map(|stream| counts.iter().find(|count| count.0 == stream).map_or(u8::MAX, |count| count.1 as u8)))
-}
-
-/// Waits as the packed counts of [`Waits`] say.
-pub fn wait_packed(counts: u16, target: &Target) -> Wait<[u8; 3]> {
-    let [vector, others] = [Outstanding::Vm, Outstanding::Lgkm].map(|kind| Waits(counts).count(kind, target));
-    wait([(Stream::Loads, vector), (Stream::Lds, others), (Stream::Scalars, others)])
-}
 
 /// A result, with SCC set to the flag beside it.
 #[inline]

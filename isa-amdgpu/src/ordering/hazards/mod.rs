@@ -249,8 +249,9 @@ impl Dangers {
             }
             let mut writes = touches.iter().filter(|touch| stage.hazard.is_transient && touch.writes());
             if let Some(write) = writes.find(|write| write.span.overlaps(danger.span)) {
-                let rests = danger.span.without(write.span).into_iter().filter(|rest| !rest.is_empty());
-                successors.extend(rests.map(|span| Danger { span, ..*danger }));
+                for span in danger.span.without(write.span).into_iter().filter(|rest| !rest.is_empty()) {
+                    successors.push(Danger { span, ..*danger });
+                }
                 return false;
             }
             if (reaction.meets & !rules.last) >> number & 1 == 1 {
