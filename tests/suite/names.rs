@@ -47,7 +47,7 @@ fn a_register_means_the_same_however_it_is_spelt() {
             "v[8:9], 0, v[10:11]",
             ["v[010:011], 0, v[0xa:0xb]", "v[ 8 : 9 ] , 0 , v[10:10+1]", "[v8, v9], 0, [v010, v11]"],
         ),
-        ("v[254:255], s0, s[2:3]", ["v[254:255],s0,s[2:3]", "v[254:255]\t,\ts00, s[2:3]", "v[0xfe:255], s[0], s[2:3]"]),
+        ("v[254:255], v0, s[2:3]", ["v[254:255],v0,s[2:3]", "v[254:255]\t,\tv00, s[2:3]", "v[0xfe:255], v[0], s[2:3]"]),
     ] {
         let assemble = |operands| crate::assemble(&target, &format!("v_lshlrev_b64 {operands}"));
         assert!(assemble(usual).is_ok());

@@ -107,8 +107,9 @@ pub(super) struct Trail {
     steps: Vec<Step>,
     kept: Vec<(Detour, Origin)>,
     pub faults: Vec<Fault>,
-    /// Each place with a fault, and the line of the source that led there. A repetition reports a fault once.
-    reported: FxHashSet<(Site, Site)>,
+    /// Each place with a fault, the line of the source that led there, and whether it is only a warning. A repetition
+    /// reports a fault once.
+    reported: FxHashSet<(Site, Site, bool)>,
 }
 
 impl Trail {
@@ -147,7 +148,8 @@ impl Trail {
     pub fn report(&mut self, origin: Origin, message: String, line: &str, is_warning: bool) {
         let step = |origin: Origin| origin.step.map(|step| &self.kept[step as usize]);
         let chain = || std::iter::successors(step(origin), |(_, outer)| step(*outer));
-        if !self.reported.insert((origin.site, chain().last().map_or(origin.site, |(_, outer)| outer.site))) {
+        let outermost = chain().last().map_or(origin.site, |(_, outer)| outer.site);
+        if !self.reported.insert((origin.site, outermost, is_warning)) {
             return;
         }
         let file = |site: Site| self.files[site.file as usize].clone();
