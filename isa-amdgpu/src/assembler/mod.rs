@@ -185,7 +185,7 @@ impl asm::Dialect for Dialect {
     }
 
     fn block(&mut self, yaml: &str, opening: Origin, program: &mut Program) {
-        match Metadata::from_yaml(yaml).map(|metadata| program.append(metadata.to_section())) {
+        match Metadata::section_from_yaml(yaml).map(|note| program.append(note)) {
             Ok(Ok(_)) => {}
             Ok(Err(why)) => program.report(opening, why),
             Err(fault) => program.report(opening.below(fault.place), fault.message),

@@ -1,6 +1,10 @@
-//! Reads the YAML of `.amdgpu_metadata`, and holds it against the schema on the way.
+//! Turns the YAML of `.amdgpu_metadata` into MessagePack, and holds it against the schema on the way.
+//!
+//! A library's metadata can be as long as its code, so no tree is built.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use opsmith_core::{Diagnostic, Place, suggestion};
 use rmpv::Value;
@@ -9,12 +13,15 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use super::MAX_DEPTH;
 use super::schema::{DOCUMENT, Key, Shape};
 
-pub(super) fn read(text: &str) -> Result<Value, Diagnostic> {
-    let mut reader = Reader { parser: Parser::new_from_str(text) };
+pub(super) fn pack(text: &str) -> Result<Vec<u8>, Diagnostic> {
+    let mut reader = Reader { parser: Parser::new_from_str(text), packed: Vec::new(), entries: Vec::new() };
     loop {
         match reader.next()? {
             (Event::StreamStart | Event::DocumentStart(_), _) => {}
-            first => return reader.node(first, Slot { key: "the metadata", shape: DOCUMENT, depth: 0 }),
+            first => {
+                reader.node(first, Slot { key: "the metadata", shape: DOCUMENT, depth: 0 })?;
+                return Ok(reader.packed);
+            }
         }
     }
 }
@@ -35,9 +42,35 @@ impl Slot {
     }
 }
 
+/// What a node turned out to be.
+#[derive(Clone, Copy)]
+enum Found<'t> {
+    Integer,
+    Boolean,
+    Text(&'t str),
+    OtherScalar,
+    /// With so many items.
+    List(usize),
+    /// With these of the schema's keys, a bit for each.
+    Map(u64),
+}
+
+/// A key and its value.
+struct Entry<'a> {
+    rank: Rank,
+    key: Cow<'a, str>,
+    at: Marker,
+    packed: Range<usize>,
+}
+
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
+    packed: Vec<u8>,
+    /// Those of the maps that are open.
+    entries: Vec<Entry<'a>>,
 }
+
+const INFALLIBLE: &str = "a vector takes any bytes";
 
 fn fault(at: Marker, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Place { line: at.line() as u32, column: at.col() as u32 + 1 }, message)
@@ -52,90 +85,149 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn node(&mut self, (event, at): Located<'a>, slot: Slot) -> Result<Value, Diagnostic> {
+    fn node(&mut self, (event, at): Located<'a>, slot: Slot) -> Result<(), Diagnostic> {
         if slot.depth > MAX_DEPTH {
             return Err(fault(at, format!("the metadata nests more than {MAX_DEPTH} deep")));
         }
-        let value = match event {
-            Event::Scalar(text, ScalarStyle::Plain, _, None) if text.is_empty() => match slot.shape {
-                Shape::Map(_) => Value::Map(Vec::new()),
-                _ => Value::Array(Vec::new()),
-            },
+        let start = self.packed.len();
+        let found = match &event {
+            Event::Scalar(text, ScalarStyle::Plain, _, None) if text.is_empty() => {
+                let found = if let Shape::Map(_) = slot.shape { Found::Map(0) } else { Found::List(0) };
+                self.close(start, found, 0)
+            }
             Event::Scalar(text, _, _, tag) => {
                 let tag = tag.as_ref().filter(|tag| !tag.is_yaml_core_schema()).map(|tag| tag.suffix.as_str());
-                scalar(&text, tag, slot.shape).map_err(|message| fault(at, message))?
+                self.write(text, scalar(text, tag, slot.shape).map_err(|message| fault(at, message))?.as_ref())
             }
             Event::SequenceStart(..) => self.sequence(slot)?,
             Event::MappingStart(..) => self.mapping(slot)?,
             Event::Alias(_) => return Err(fault(at, "the metadata cannot use an alias; write the value out")),
             _ => return Err(fault(at, "the metadata is empty")),
         };
-        check(&value, slot).map_err(|message| fault(at, message))?;
-        Ok(value)
+        check(found, slot).map_err(|message| fault(at, message))
     }
 
-    fn sequence(&mut self, slot: Slot) -> Result<Value, Diagnostic> {
+    /// Writes a scalar, which is a string unless it has another value.
+    fn write<'t>(&mut self, text: &'t str, value: Option<&Value>) -> Found<'t> {
+        let Some(value) = value else {
+            rmp::encode::write_str(&mut self.packed, text).expect(INFALLIBLE);
+            return Found::Text(text);
+        };
+        rmpv::encode::write_value(&mut self.packed, value).expect(INFALLIBLE);
+        match value {
+            Value::Integer(_) => Found::Integer,
+            Value::Boolean(_) => Found::Boolean,
+            _ => Found::OtherScalar,
+        }
+    }
+
+    /// Puts the length of a list or a map before its contents, which are written from `start` on.
+    fn close(&mut self, start: usize, found: Found<'static>, len: usize) -> Found<'static> {
+        let end = self.packed.len();
+        let write = if let Found::Map(_) = found { rmp::encode::write_map_len } else { rmp::encode::write_array_len };
+        write(&mut self.packed, len as u32).expect(INFALLIBLE);
+        let head = self.packed.len() - end;
+        self.packed[start..].rotate_right(head);
+        found
+    }
+
+    fn sequence(&mut self, slot: Slot) -> Result<Found<'static>, Diagnostic> {
         let shape = match slot.shape {
             Shape::List(item) => *item,
             Shape::Integers(_) => Shape::Integer,
             _ => Shape::Any,
         };
-        let mut items = Vec::new();
+        let (start, mut len) = (self.packed.len(), 0);
         loop {
             match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Value::Array(items)),
-                item => items.push(self.node(item, slot.inner(slot.key, shape))?),
+                (Event::SequenceEnd, _) => return Ok(self.close(start, Found::List(len), len)),
+                item => self.node(item, slot.inner(slot.key, shape))?,
             }
+            len += 1;
         }
     }
 
-    fn mapping(&mut self, slot: Slot) -> Result<Value, Diagnostic> {
+    fn mapping(&mut self, slot: Slot) -> Result<Found<'static>, Diagnostic> {
         let known: &[Key] = if let Shape::Map(keys) = slot.shape { keys } else { &[] };
-        let mut entries = Vec::new();
+        let (start, first, mut seen) = (self.packed.len(), self.entries.len(), 0);
         loop {
-            let (text, at) = match self.next()? {
+            let (key, at) = match self.next()? {
                 (Event::MappingEnd, _) => break,
                 (Event::Scalar(text, ..), at) => (text, at),
                 (_, at) => return Err(fault(at, "a key in the metadata must be a word or a number")),
             };
-            let (key, inner) = match known.iter().find(|known| known.name == text) {
-                Some(known) => (known.name.into(), slot.inner(known.name, known.shape)),
-                None => (guess(&text).unwrap_or_else(|| text.into()), slot.inner("", Shape::Any)),
+            let (key, value, inner) = match known.iter().position(|known| known.name == key) {
+                Some(index) => {
+                    seen |= 1 << index;
+                    (known[index].name.into(), None, slot.inner(known[index].name, known[index].shape))
+                }
+                None => match guess(&key) {
+                    Some(value) => (value.to_string().into(), Some(value), slot.inner("", Shape::Any)),
+                    None => (key, None, slot.inner("", Shape::Any)),
+                },
             };
-            let first = self.next()?;
-            entries.push((key, self.node(first, inner)?, at));
+            let from = self.packed.len();
+            self.write(&key, value.as_ref());
+            self.next().and_then(|first| self.node(first, inner))?;
+            self.entries.push(Entry {
+                rank: value.as_ref().map_or(TEXT, rank),
+                key,
+                at,
+                packed: from..self.packed.len(),
+            });
         }
-        entries.sort_by(|a, b| key_order(&a.0, &b.0));
-        if let Some([_, (key, _, at)]) = entries.array_windows().find(|[a, b]| a.0 == b.0) {
-            return Err(fault(*at, format!("the key {key} is given twice")));
+        self.sort(start, first)?;
+        let len = self.entries.drain(first..).len();
+        Ok(self.close(start, Found::Map(seen), len))
+    }
+
+    /// Puts the entries from `first` on in order, which are written from `start` on.
+    fn sort(&mut self, start: usize, first: usize) -> Result<(), Diagnostic> {
+        let entries = &mut self.entries[first..];
+        let order = |a: &Entry<'_>, b: &Entry<'_>| (a.rank, &a.key).cmp(&(b.rank, &b.key));
+        if entries.is_sorted_by(|a, b| order(a, b).is_lt()) {
+            return Ok(());
         }
-        Ok(Value::Map(entries.into_iter().map(|(key, value, _)| (key, value)).collect()))
+        entries.sort_by(order);
+        if let Some([_, twice]) = entries.array_windows().find(|[a, b]| order(a, b).is_eq()) {
+            return Err(fault(twice.at, format!("the key {:?} is given twice", twice.key)));
+        }
+        let end = self.packed.len();
+        entries.iter().for_each(|entry| self.packed.extend_from_within(entry.packed.clone()));
+        self.packed.drain(start..end);
+        Ok(())
     }
 }
 
 /// Keys are sorted by their type, and then by value.
-pub(super) fn key_order(a: &Value, b: &Value) -> Ordering {
-    let rank = |key: &Value| match key {
+type Rank = (u8, i128);
+const TEXT: Rank = (3, 0);
+
+fn rank(key: &Value) -> Rank {
+    match key {
         Value::Integer(number) => (0, number.as_u64().map_or(number.as_i64().unwrap_or(0).into(), i128::from)),
         Value::Boolean(on) => (1, i128::from(*on)),
-        Value::String(_) => (3, 0),
+        Value::String(_) => TEXT,
         _ => (2, 0),
-    };
+    }
+}
+
+pub(super) fn key_order(a: &Value, b: &Value) -> Ordering {
     rank(a).cmp(&rank(b)).then_with(|| a.as_str().cmp(&b.as_str()))
 }
 
-/// Quotes do not make a scalar a string: only the tag `!str` does.
-fn scalar(text: &str, tag: Option<&str>, shape: Shape) -> Result<Value, String> {
+/// What a scalar stands for, unless it is a string. Quotes do not make it one: only the tag `!str` does.
+fn scalar(text: &str, tag: Option<&str>, shape: Shape) -> Result<Option<Value>, String> {
     let typed = match tag {
-        Some("str") if !matches!(shape, Shape::Integer | Shape::Boolean) => Some(text.into()),
-        None | Some("str") => guess(text).or_else(|| Some(text.into())),
+        Some("str") if !matches!(shape, Shape::Integer | Shape::Boolean) => return Ok(None),
+        None | Some("str") => return Ok(guess(text)),
         Some("int") => integer(text),
         Some("bool") => text.parse().ok().map(Value::Boolean),
         Some("float") => float(text),
         Some("nil") => Some(Value::Nil),
         Some(tag) => return Err(format!("unknown tag `!{}`", tag.escape_debug())),
     };
-    typed.ok_or_else(|| format!("{text:?} is no `!{}`", tag.unwrap_or_default()))
+    typed.map(Some).ok_or_else(|| format!("{text:?} is no `!{}`", tag.unwrap_or_default()))
 }
 
 /// What a scalar without a tag stands for, unless it is a string.
@@ -163,25 +255,24 @@ fn float(text: &str) -> Option<Value> {
     Some(if (value as f32).is_normal() { Value::F32(value as f32) } else { Value::F64(value) })
 }
 
-fn check(value: &Value, Slot { key, shape, .. }: Slot) -> Result<(), String> {
-    let wanted = match (shape, value) {
+fn check(found: Found<'_>, Slot { key, shape, .. }: Slot) -> Result<(), String> {
+    let wanted = match (shape, found) {
         (Shape::Any, _)
-        | (Shape::Integer, Value::Integer(_))
-        | (Shape::Boolean, Value::Boolean(_))
-        | (Shape::Text, Value::String(_))
-        | (Shape::List(_), Value::Array(_)) => return Ok(()),
-        (Shape::Integers(count), Value::Array(items)) if items.len() == count => return Ok(()),
-        (Shape::Map(keys), Value::Map(_)) => {
-            let missing = keys.iter().find(|known| known.is_required && value[known.name].is_nil());
-            return missing.map_or(Ok(()), |missing| Err(format!("`{}` is missing from {}", missing.name, owner(key))));
+        | (Shape::Integer, Found::Integer)
+        | (Shape::Boolean, Found::Boolean)
+        | (Shape::Text, Found::Text(_))
+        | (Shape::List(_), Found::List(_)) => return Ok(()),
+        (Shape::Integers(count), Found::List(len)) if len == count => return Ok(()),
+        (Shape::Map(keys), Found::Map(seen)) => {
+            let missing = keys.iter().zip(0..).find(|(known, index)| known.is_required && seen >> index & 1 == 0);
+            return missing
+                .map_or(Ok(()), |(missing, _)| Err(format!("`{}` is missing from {}", missing.name, owner(key))));
         }
-        (Shape::OneOf(words), _) => match value.as_str() {
-            Some(word) if words.contains(&word) => return Ok(()),
-            word => {
-                let hint = suggestion(word.unwrap_or_default(), words.iter().copied());
-                return Err(format!("{value} is no `{key}`{hint}"));
-            }
-        },
+        (Shape::OneOf(words), Found::Text(word)) if words.contains(&word) => return Ok(()),
+        (Shape::OneOf(words), Found::Text(word)) => {
+            return Err(format!("{word:?} is no `{key}`{}", suggestion(word, words.iter().copied())));
+        }
+        (Shape::OneOf(words), _) => format!("a word such as `{}`", words[0]),
         (Shape::Integer, _) => "an integer".into(),
         (Shape::Boolean, _) => "`true` or `false`".into(),
         (Shape::Text, _) => "a string; `!str` before a value makes it one".into(),

@@ -33,7 +33,13 @@ impl Metadata {
     /// Reads and checks the lines between `.amdgpu_metadata` and its end, once assembly's comments are taken out.
     /// A fault's place counts from the first of them.
     pub fn from_yaml(text: &str) -> Result<Self, Diagnostic> {
-        from_yaml::read(text).map(Self)
+        let packed = from_yaml::pack(text)?;
+        Ok(Self(rmpv::decode::read_value(&mut &packed[..]).expect("this was just written")))
+    }
+
+    /// What [`from_yaml`](Self::from_yaml) and then [`to_section`](Self::to_section) give, in less time.
+    pub(crate) fn section_from_yaml(text: &str) -> Result<Section<'static>, Diagnostic> {
+        from_yaml::pack(text).map(Self::note)
     }
 
     /// The metadata of kernels, each with its name.
@@ -49,11 +55,15 @@ impl Metadata {
     pub fn to_section(&self) -> Section<'static> {
         let mut packed = Vec::new();
         rmpv::encode::write_value(&mut packed, &self.0).expect("a vector takes any bytes");
-        let mut note = [NOTE_OWNER.len() as u32 + 1, packed.len() as u32, NOTE_TYPE].map(u32::to_le_bytes).concat();
-        for part in [format!("{NOTE_OWNER}\0").as_bytes(), &packed] {
-            note.extend(part);
-            note.resize(note.len().next_multiple_of(NOTE_ALIGN), 0);
-        }
+        Self::note(packed)
+    }
+
+    fn note(mut note: Vec<u8>) -> Section<'static> {
+        let mut head = [NOTE_OWNER.len() as u32 + 1, note.len() as u32, NOTE_TYPE].map(u32::to_le_bytes).concat();
+        head.extend(NOTE_OWNER.bytes());
+        head.resize((head.len() + 1).next_multiple_of(NOTE_ALIGN), 0);
+        note.splice(..0, head);
+        note.resize(note.len().next_multiple_of(NOTE_ALIGN), 0);
         let section = Section::new(".note", SectionKind::NOTE, SectionFlags::ALLOC);
         Section { align: NOTE_ALIGN as u64, bytes: note.into(), ..section }
     }
