@@ -5,16 +5,16 @@
 //! over only if it arrives at the run's start, and every symbol that the run used still has that value. So the bytes do
 //! not depend on the number of threads.
 
-use std::cell::{Cell, RefCell};
 use std::num::NonZero;
 use std::ops::Range;
 use std::thread;
 
-use opsmith_core::{Cursor, ParseError, Parser, Scope, Term};
+use opsmith_core::{Cursor, Parser};
 use rustc_hash::FxHashSet;
 
 use super::Assembler;
 use super::reader::Reader;
+use super::scope::Numbers;
 use super::statements::{self, Scanner};
 use super::symbols::{Id, RegisterCounts, Symbols};
 use crate::object::SectionKind;
@@ -46,31 +46,6 @@ impl Run {
     }
 }
 
-/// The symbols that are numbers. Each that is used is noted.
-struct Numbers<'a> {
-    symbols: &'a Symbols,
-    used: RefCell<Vec<(Id, i64)>>,
-    /// The line has some other name, and is left to the reader.
-    has_other: Cell<bool>,
-}
-
-impl Scope for Numbers<'_> {
-    fn read(&self, cursor: &mut Cursor<'_>, _: u32) -> Result<Term, ParseError> {
-        let number = self.symbols.read_number(cursor);
-        self.has_other.set(number.is_none());
-        self.used.borrow_mut().extend(number);
-        number.map(|(_, number)| Term::Number(number)).ok_or_else(|| cursor.error(""))
-    }
-
-    fn defines(&self, _: &str) -> bool {
-        true
-    }
-
-    fn warn(&self, offset: usize, message: &str) -> Result<(), ParseError> {
-        Err(ParseError::new(offset, message))
-    }
-}
-
 /// One thread's part of a window.
 struct Share {
     parser: Parser,
@@ -85,8 +60,7 @@ impl Share {
     fn assemble(&mut self, window: &str, part: Range<usize>, symbols: &Symbols, macros: &FxHashSet<&str>) {
         self.runs.clear();
         self.code.clear();
-        self.used.clear();
-        let numbers = Numbers { symbols, used: std::mem::take(&mut self.used).into(), has_other: false.into() };
+        let numbers = Numbers::new(symbols, std::mem::take(&mut self.used));
         let (mut at, mut faults, mut run) = (part.start, 0, Run::at(part.start, 0, 0));
         while at < part.end && faults < MOST_FAULTS {
             let Ok(statement) = self.scanner.first(&window[at..part.end]) else { break };
@@ -137,9 +111,9 @@ pub(super) struct Ahead {
     current: usize,
     /// Where the next run starts, if any does.
     next: Option<usize>,
-    /// [`Macros::definitions`](super::macros::Macros::definitions) when the runs were made. A new macro may have an
+    /// [`Macros::changes`](super::macros::Macros::changes) when the runs were made. A new macro may have an
     /// instruction's name.
-    definitions: u64,
+    changes: u64,
     /// How many bytes of the window the reader has taken as runs, and how many it has.
     taken: usize,
     size: usize,
@@ -150,8 +124,7 @@ pub(super) struct Ahead {
 
 impl Ahead {
     pub fn new(options: &Assembler) -> Self {
-        let needs_each_line = options.places_instructions || options.transcript.is_some();
-        let alone = if needs_each_line || options.threads.is_some_and(|threads| threads.get() == 1) {
+        let alone = if options.needs_each_line() || options.threads.is_some_and(|threads| threads.get() == 1) {
             usize::MAX
         } else {
             FIRST_BYTES
@@ -199,7 +172,7 @@ impl Ahead {
                 if index == 0 { work() } else { drop(thread::Builder::new().spawn_scoped(scope, work)) }
             }
         });
-        self.definitions = reader.macros.definitions;
+        self.changes = reader.macros.changes;
         self.find_next();
     }
 
@@ -217,8 +190,9 @@ impl Ahead {
             let symbols = &reader.program.symbols;
             let is_emitted = run.text.start == at
                 && reader.is_active()
-                && reader.macros.definitions == self.definitions
-                && share.used[run.used].iter().all(|&(id, number)| symbols.still_has(id, number))
+                && reader.ignored_bits.is_none()
+                && reader.macros.changes == self.changes
+                && share.used[run.used].iter().all(|&(id, number)| symbols.number(id) == Some(number))
                 && reader.program.sections.current().kind != SectionKind::NOBITS
                 && reader.program.emit(&share.code[run.code]).is_ok();
             self.find_next();

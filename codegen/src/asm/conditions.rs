@@ -2,7 +2,7 @@
 
 use opsmith_core::{Cursor, ParseError};
 
-use super::directives::{self, Class};
+use super::directives;
 use super::fault::Site;
 use super::reader::Reader;
 use super::tokens::{expect_end, read_bytes, read_name, read_rest};
@@ -63,7 +63,9 @@ impl Reader<'_> {
     /// Takes a line in a branch that is not taken, where only conditionals count.
     pub(super) fn skip(&mut self, mut cursor: Cursor<'_>) -> Result<(), ParseError> {
         let (offset, name) = (cursor.offset(), cursor.peek_name());
-        let Some((Class::Conditional, carry_out)) = directives::find(name) else { return Ok(()) };
+        let Some((_, carry_out)) = directives::find(name).filter(|(class, _)| class.is_conditional()) else {
+            return Ok(());
+        };
         cursor.advance(name.len());
         carry_out(self, offset, &mut cursor).and_then(|()| expect_end(&cursor))
     }
@@ -111,10 +113,11 @@ impl Reader<'_> {
     }
 }
 
+pub(super) const IS_TRUE: Test = |_, _| Ok(true);
 pub(super) const IS_ZERO: Test = |reader, cursor| Ok(reader.program.integer(cursor)? == 0);
 pub(super) const IS_NEGATIVE: Test = |reader, cursor| Ok(reader.program.integer(cursor)? < 0);
 pub(super) const IS_POSITIVE: Test = |reader, cursor| Ok(reader.program.integer(cursor)? > 0);
-pub(super) const IS_DEFINED: Test = |reader, cursor| Ok(reader.program.symbols.is_defined(read_name(cursor)?));
+pub(super) const IS_DEFINED: Test = |reader, cursor| Ok(reader.program.has_value(read_name(cursor)?));
 pub(super) const IS_BLANK: Test = |_, cursor| Ok(read_rest(cursor).is_empty());
 
 pub(super) const IS_SAME_TEXT: Test = |_, cursor| {

@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 use super::Program;
 use super::fixups::{Anchor, Pending, Slot};
 use super::late::Node;
-use super::symbols::{Definition, Id, TEMPORARY};
-use crate::object::{Binding, Group, Object, Place, Relocation, Symbol, SymbolId, SymbolKind};
+use super::symbols::{Definition, Id, Location, TEMPORARY};
+use crate::object::{Binding, Group, Object, Place, Relocation, Section, Symbol, SymbolId, SymbolKind};
 
 impl Program {
     /// Ends the source. Returns better hints if a size was guessed wrongly, and the first such size's place.
     pub(super) fn end_source(&mut self) -> Option<(Vec<i64>, super::Origin)> {
+        self.name_sections();
         self.expressions.is_complete = true;
         let (mut hints, mut wrong) = (Vec::new(), None);
         for (term, guess, origin) in std::mem::take(&mut self.guesses) {
@@ -20,6 +21,17 @@ impl Program {
             hints.push(size);
         }
         wrong.map(|origin| (hints, origin))
+    }
+
+    /// A section's name stands for its start, unless the source gives it another meaning.
+    fn name_sections(&mut self) {
+        for (section, Section { name, .. }) in self.sections.object.sections() {
+            if let Some(symbol) = self.symbols.find(name).map(|id| &mut self.symbols[id])
+                && (symbol.definition, symbol.attributes.binding) == (Definition::Undefined, None)
+            {
+                (symbol.definition, symbol.is_listed) = (Definition::Label(Location { section, offset: 0 }), false);
+            }
+        }
     }
 
     /// Takes the object out. It is of use only if there is no fault afterwards.

@@ -14,6 +14,7 @@ mod fault;
 mod finish;
 mod fixups;
 mod hex;
+mod ignored_bits;
 mod late;
 pub mod limits;
 mod macros;
@@ -36,6 +37,7 @@ pub use self::amend::Amendment;
 pub use self::dialect::{Conventions, Dialect, Directive, Function, PlainDialect, Reference};
 pub use self::fault::{Fault, Note, Origin};
 pub use self::hex::{assemble_to_hex, disassemble_hex};
+pub use self::ignored_bits::IgnoredBits;
 use self::limits::MAX_PASSES;
 pub use self::program::Program;
 use self::reader::{Flow, Reader};
@@ -117,6 +119,12 @@ impl Assembler {
             amendments: Vec::new(),
             transcript: None,
         }
+    }
+
+    /// Whether more is wanted of an instruction than its bytes.
+    #[inline]
+    fn needs_each_line(&self) -> bool {
+        self.places_instructions || self.transcript.is_some()
     }
 
     /// Assembles `source`. If it has a fault, this returns all faults and warnings.

@@ -132,10 +132,13 @@ impl Program {
     /// Defines a symbol for `size` bytes that the linker sets aside in `place`. Saying the same again does no harm.
     pub fn reserve(&mut self, name: &str, place: Place, size: u64) -> Result<(), String> {
         let id = self.symbols.intern(name);
+        let was_listed = self.symbols[id].is_listed;
         if (self.symbols[id].definition, self.symbols[id].attributes.size) != (Definition::Reserved(place), Some(size))
         {
             self.symbols.define(name, Definition::Reserved(place))?;
         }
+        // As in LLVM, shared memory that nothing uses or exports stays out of the object.
+        self.symbols[id].is_listed = was_listed || !matches!(place, Place::Shared { .. });
         let attributes = &mut self.symbols[id].attributes;
         (attributes.kind, attributes.size) = (SymbolKind::Object, Some(size));
         Ok(())

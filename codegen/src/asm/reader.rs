@@ -18,7 +18,7 @@ use super::statements::{self, Scanner, Unclosed};
 use super::symbols::Location;
 use super::tokens::{expect_end, read_name};
 use super::transcript::Transcript;
-use super::{Assembler, Dialect, Directive, Placed, Program};
+use super::{Assembler, Dialect, Directive, IgnoredBits, Placed, Program};
 
 /// Whether to read on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +39,8 @@ pub(super) struct Reader<'a> {
     pub options: &'a Assembler,
     pub dialect: &'a mut dyn Dialect,
     pub program: Program,
-    parser: Parser,
+    pub parser: Parser,
+    pub ignored_bits: Option<Box<IgnoredBits>>,
     pub macros: Macros,
     pub conditions: Conditions,
     /// The body that lines are added to, in place of being carried out.
@@ -57,6 +58,7 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(options: &'a Assembler, dialect: &'a mut dyn Dialect, hints: Vec<i64>) -> Self {
         let mut program = Program::new(options.target, dialect.conventions(), hints);
+        program.predefine(IgnoredBits::SYMBOL, 1);
         dialect.start(&mut program);
         for (name, value) in &options.definitions {
             program.predefine(name, *value);
@@ -67,6 +69,7 @@ impl<'a> Reader<'a> {
             dialect,
             program,
             parser: Parser::new(options.isa, &options.target),
+            ignored_bits: None,
             macros: Macros::default(),
             conditions: Conditions::default(),
             collection: None,
@@ -92,18 +95,19 @@ impl<'a> Reader<'a> {
         (self.program.trail.file, self.program.trail.line) = (next.file, next.line);
         let (mut window, mut ahead) = (Window::new(source.bytes()?), Ahead::new(self.options));
         self.folders.push(source.path().and_then(|path| Some(path.parent()?.into())));
-        let mut read = Ok(0);
-        while let (Ok(done), false, Flow::Continue) = (&read, window.is_last, self.flow) {
-            read = window.slide(*done, ahead.window_size(self)).map(|()| self.lines(&window, &mut ahead, &mut next));
+        let mut read = Ok(());
+        while read.is_ok() && !window.is_last && self.flow == Flow::Continue {
+            read =
+                window.slide(ahead.window_size(self), |text, is_last| self.lines(text, is_last, &mut ahead, &mut next));
         }
         self.folders.pop();
         self.expect_no_collection();
-        read.map(drop)
+        read
     }
 
     /// Reads the statements in a window, and returns how many bytes they take.
-    fn lines(&mut self, window: &Window<'_>, ahead: &mut Ahead, next: &mut Site) -> usize {
-        let (text, first_line) = (window.lines(), next.line);
+    fn lines(&mut self, text: &str, is_last: bool, ahead: &mut Ahead, next: &mut Site) -> usize {
+        let first_line = next.line;
         let mut scanner = Scanner::new(self.program.conventions.comment);
         let mut at = 0;
         ahead.prepare(text, self);
@@ -115,7 +119,7 @@ impl<'a> Reader<'a> {
             (self.program.trail.file, self.program.trail.line) = (next.file, next.line);
             let statement = match scanner.first(&text[at..]) {
                 Ok(statement) => statement,
-                Err(_) if !window.is_last => break,
+                Err(_) if !is_last => break,
                 Err(Unclosed(offset)) => {
                     self.program.trail.folds.extend(statements::folds(&text[at..at + offset]));
                     self.abort(offset, Unclosed::MESSAGE.into());
@@ -193,10 +197,14 @@ impl<'a> Reader<'a> {
             None => self.skip(Cursor::new(text)),
             Some(_) => self.collect(text),
         };
-        if let Err(error) = result {
-            let origin = self.program.origin(error.offset());
-            self.program.trail.report(origin, error.message().into(), text, false);
-        }
+        result.unwrap_or_else(|error| self.report(&error, text));
+    }
+
+    /// Records a fault in the current line, which is `text`.
+    #[cold]
+    pub fn report(&mut self, error: &ParseError, text: &str) {
+        let origin = self.program.origin(error.offset());
+        self.program.trail.report(origin, error.message().into(), text, false);
     }
 
     fn statement(&mut self, mut cursor: Cursor<'_>) -> Result<(), ParseError> {
@@ -285,6 +293,9 @@ impl<'a> Reader<'a> {
         let program = &mut self.program;
         let location = program.here();
         program.emit(&bytes).map_err(|why| start.error(why))?;
+        if let Some(bits) = &mut self.ignored_bits {
+            program.emitted(location, bytes.len()).into_iter().for_each(|emitted| bits.apply(inst, emitted));
+        }
         program.symbols.registers.note(inst);
         let first_fixup = program.fixups.len();
         if program.expressions.len() > known_terms {

@@ -1,13 +1,13 @@
 //! The meaning of the names in an expression.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use opsmith_core::{Cursor, Operator, ParseError, Scope, Term, suggestion};
 use smallvec::SmallVec;
 
 use super::Program;
 use super::late::Node;
-use super::symbols::{Definition, Id};
+use super::symbols::{Definition, Id, Symbols};
 use super::tokens::{read_character, read_name};
 
 /// A program's symbols, as a cursor sees them.
@@ -111,7 +111,40 @@ impl Scope for Names<'_> {
     }
 }
 
-impl super::symbols::Symbols {
+/// The symbols that are numbers. Each that is used is noted.
+pub(super) struct Numbers<'a> {
+    symbols: &'a Symbols,
+    pub used: RefCell<Vec<(Id, i64)>>,
+    /// The line has some other name, and is left to the reader.
+    pub has_other: Cell<bool>,
+}
+
+impl<'a> Numbers<'a> {
+    /// `used` only lends its room.
+    pub fn new(symbols: &'a Symbols, mut used: Vec<(Id, i64)>) -> Self {
+        used.clear();
+        Self { symbols, used: used.into(), has_other: false.into() }
+    }
+}
+
+impl Scope for Numbers<'_> {
+    fn read(&self, cursor: &mut Cursor<'_>, _: u32) -> Result<Term, ParseError> {
+        let number = self.symbols.read_number(cursor);
+        self.has_other.set(number.is_none());
+        self.used.borrow_mut().extend(number);
+        number.map(|(_, number)| Term::Number(number)).ok_or_else(|| cursor.error(""))
+    }
+
+    fn defines(&self, _: &str) -> bool {
+        true
+    }
+
+    fn warn(&self, offset: usize, message: &str) -> Result<(), ParseError> {
+        Err(ParseError::new(offset, message))
+    }
+}
+
+impl Symbols {
     /// Reads a name if it plainly stands for a number.
     #[inline]
     pub(super) fn read_number(&self, cursor: &mut Cursor<'_>) -> Option<(Id, i64)> {
@@ -128,6 +161,17 @@ impl super::symbols::Symbols {
 }
 
 impl Program {
+    /// Whether a symbol is defined, and so is each that it depends on.
+    pub(super) fn has_value(&mut self, name: &str) -> bool {
+        self.symbols.find(name).is_some_and(|id| match self.symbols[id].definition {
+            Definition::Alias(_) => {
+                let own = self.expressions.add(Node::Symbol(id, None));
+                self.expressions.evaluate(own, &self.symbols, &self.target).is_ok()
+            }
+            other => other != Definition::Undefined,
+        })
+    }
+
     /// The term for a symbol. Whatever depends on labels stays late, as in LLVM, so that it always takes a literal.
     pub(super) fn refer(&mut self, id: Id, operator: Option<u32>) -> Term {
         let late = self.expressions.add(Node::Symbol(id, operator));

@@ -151,7 +151,11 @@ impl Sections {
             let padding = sections.align(align);
             sections.fill(&[0], padding)?;
             let start = sections.here();
-            sections.emit(&bytes).map(|()| start)
+            match sections.current() {
+                empty if start.offset == 0 && empty.kind != SectionKind::NOBITS => empty.bytes = bytes,
+                _ => sections.emit(&bytes)?,
+            }
+            Ok(start)
         })
     }
 }

@@ -69,69 +69,38 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Decodes a stream as [`decode_text`] does, and holds a part of it.
+/// Holds a part of a stream, and decodes it as [`decode_text`] does.
 pub(super) struct Window<'a> {
     stream: Box<dyn Read + 'a>,
-    decoder: encoding_rs::Decoder,
-    /// Whether lines end in CR alone. The first line's end decides.
-    bare_returns: Option<bool>,
-    text: String,
+    bytes: Vec<u8>,
+    is_first: bool,
     /// Whether the window reaches the end of the stream.
     pub is_last: bool,
 }
 
 impl<'a> Window<'a> {
     pub fn new(stream: Box<dyn Read + 'a>) -> Self {
-        let decoder = encoding_rs::UTF_8.new_decoder();
-        Self { stream, decoder, bare_returns: None, text: String::new(), is_last: false }
+        Self { stream, bytes: Vec::new(), is_first: true, is_last: false }
     }
 
-    /// Drops the first `done` bytes, and reads about `more`.
-    pub fn slide(&mut self, done: usize, more: usize) -> io::Result<()> {
-        self.text.drain(..done);
+    /// Reads about `more` bytes, and hands the whole lines that it has to `take`, with whether they are the last. That
+    /// returns how many of their bytes it is done with.
+    pub fn slide(&mut self, more: usize, take: impl FnOnce(&str, bool) -> usize) -> io::Result<()> {
         // A statement that outgrows the window is scanned anew each time, so the window doubles.
-        let (kept, wanted) = (self.text.len(), self.text.len() + more.max(self.text.len()));
-        let mut piece = [0; 1 << 14];
-        while self.text.len() < wanted && !self.is_last {
-            let len = match self.stream.read(&mut piece) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                read => read?,
-            };
-            self.is_last = len == 0;
-            self.decode(&piece[..len]);
+        let more = more.max(self.bytes.len());
+        self.bytes.reserve(more + 1);
+        self.is_last = self.stream.by_ref().take(more as u64).read_to_end(&mut self.bytes)? < more;
+        let is_unusual = |start: &[u8]| encoding_rs::Encoding::for_bom(start).is_some() || !start.contains(&b'\n');
+        if std::mem::take(&mut self.is_first) && is_unusual(&self.bytes) {
+            self.stream.read_to_end(&mut self.bytes)?;
+            self.stream = Box::new(io::Cursor::new(decode_text(&std::mem::take(&mut self.bytes)).into_owned()));
+            return self.slide(more, take);
         }
-        let has = |byte| memchr::memchr(byte, self.text.as_bytes());
-        self.bare_returns = self.bare_returns.or_else(|| match has(b'\n') {
-            Some(_) => Some(false),
-            None => has(b'\r').filter(|first| self.is_last || first + 1 < self.text.len()).map(|_| true),
-        });
-        if self.bare_returns == Some(true) {
-            let start = kept.saturating_sub(1);
-            let start = self.text.floor_char_boundary(start);
-            let mended = self.text[start..].replace('\r', "\n");
-            self.text.replace_range(start.., &mended);
-        }
+        let whole_lines = || memchr::memrchr(b'\n', &self.bytes).map_or(0, |newline| newline + 1);
+        let end = if self.is_last { self.bytes.len() } else { whole_lines() };
+        let text = encoding_rs::UTF_8.decode_without_bom_handling(&self.bytes[..end]).0;
+        let left = text.as_bytes()[take(&text, self.is_last)..].to_vec();
+        self.bytes.splice(..end, left);
         Ok(())
-    }
-
-    fn decode(&mut self, mut bytes: &[u8]) {
-        // The decoder touches every page of spare capacity, which for a growing window would be quadratic.
-        let mut decoded = String::new();
-        loop {
-            decoded.clear();
-            decoded.reserve(bytes.len() + 16);
-            let (result, read, _) = self.decoder.decode_to_string(bytes, &mut decoded, self.is_last);
-            self.text.push_str(&decoded);
-            bytes = &bytes[read..];
-            if result == encoding_rs::CoderResult::InputEmpty {
-                break;
-            }
-        }
-    }
-
-    /// The whole lines in the window.
-    pub fn lines(&self) -> &str {
-        let end = || memchr::memrchr(b'\n', self.text.as_bytes()).map_or(0, |newline| newline + 1);
-        if self.is_last { &self.text } else { &self.text[..end()] }
     }
 }

@@ -94,6 +94,13 @@ impl RegisterCounts {
         }
     }
 
+    pub fn of(inst: &Inst) -> Self {
+        let mut counts = Self::default();
+        counts.note(inst);
+        counts
+    }
+
+    #[inline]
     pub fn merge(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own = other.max(*own));
     }
@@ -158,9 +165,22 @@ impl Symbols {
         self.find(name).is_some_and(|id| self[id].definition != Definition::Undefined)
     }
 
-    /// Whether the name that stood for `id` and for `number` still does.
-    pub fn still_has(&self, id: Id, number: i64) -> bool {
-        self[id].definition == Definition::Number(number) && !self[id].is_superseded
+    /// The number that the name which stood for `id` stands for now, if it still has that symbol.
+    #[inline]
+    pub fn number(&self, id: Id) -> Option<i64> {
+        match self[id] {
+            Symbol { definition: Definition::Number(number), is_superseded: false, .. } => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Gives such a name another number, unless that takes all of [`assign`](Self::assign).
+    #[inline]
+    pub fn reassign(&mut self, id: Id, number: i64) -> Option<()> {
+        self.number(id).filter(|_| self[id].is_listed && !self[id].is_fixed && !self[id].is_captured)?;
+        self[id].definition = Definition::Number(number);
+        self.changes += 1;
+        Some(())
     }
 
     /// The symbol of this name, which is made if there is none.

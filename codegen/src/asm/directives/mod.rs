@@ -22,14 +22,24 @@ pub(super) type Handler = fn(&mut Reader<'_>, usize, &mut Cursor<'_>) -> Outcome
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Class {
-    /// It counts even in a branch that is skipped.
-    Conditional,
+    /// It starts a conditional, goes on with one, or ends it.
+    If,
+    Else,
+    EndIf,
     /// It ends an expansion early.
     Exit,
     /// It only steers the reading.
     Control,
     /// It shapes the object.
     Output,
+}
+
+impl Class {
+    /// Whether it counts even in a branch that is skipped.
+    #[inline]
+    pub fn is_conditional(self) -> bool {
+        matches!(self, Self::If | Self::Else | Self::EndIf)
+    }
 }
 
 macro_rules! directives {
@@ -47,7 +57,7 @@ macro_rules! directives {
 }
 
 directives! { |reader, at, cursor|
-    Conditional {
+    If {
         ".if" | ".ifne" => reader.begin_if(at, cursor, IS_ZERO, false),
         ".ifeq" => reader.begin_if(at, cursor, IS_ZERO, true),
         ".iflt" => reader.begin_if(at, cursor, IS_NEGATIVE, true),
@@ -62,8 +72,12 @@ directives! { |reader, at, cursor|
         ".ifnc" => reader.begin_if(at, cursor, IS_SAME_TEXT, false),
         ".ifeqs" => reader.begin_if(at, cursor, IS_SAME_STRING, true),
         ".ifnes" => reader.begin_if(at, cursor, IS_SAME_STRING, false),
+    }
+    Else {
         ".elseif" => reader.branch(at, cursor, IS_ZERO, false),
         ".else" => reader.begin_else(at),
+    }
+    EndIf {
         ".endif" => reader.end_if(at),
     }
     Exit {
@@ -73,8 +87,8 @@ directives! { |reader, at, cursor|
     Control {
         ".macro" => reader.begin_macro(at, cursor),
         ".purgem" => reader.purge(cursor),
-        ".altmacro" => set(&mut reader.macros.is_alternate, true),
-        ".noaltmacro" => set(&mut reader.macros.is_alternate, false),
+        ".altmacro" => reader.macros.set_alternate(true),
+        ".noaltmacro" => reader.macros.set_alternate(false),
         ".rept" | ".rep" => reader.begin_rept(at, cursor),
         ".irp" => reader.begin_irp(at, cursor, false),
         ".irpc" => reader.begin_irp(at, cursor, true),
@@ -112,6 +126,7 @@ directives! { |reader, at, cursor|
         ".ascii" => data::strings(reader, cursor, b""),
         ".asciz" | ".string" => data::strings(reader, cursor, b"\0"),
         ".incbin" => files::include_bytes(reader, cursor),
+        ".ignored_bits" => reader.ignore_bits(cursor),
         ".fill" => data::fill(reader, cursor),
         ".zero" | ".skip" | ".space" => data::space(reader, cursor),
         ".org" => advance_to(reader, cursor),
@@ -146,6 +161,8 @@ directives! { |reader, at, cursor|
         ".cfi_restore" => reader.program.frame(at, cursor, Frame::Restored),
         ".cfi_undefined" => reader.program.frame(at, cursor, Frame::Undefined),
         ".cfi_same_value" => reader.program.frame(at, cursor, Frame::Unchanged),
+        ".cfi_remember_state" => reader.program.frame(at, cursor, Frame::Remember),
+        ".cfi_restore_state" => reader.program.frame(at, cursor, Frame::Recall),
         // Every undefined symbol is external, and no linker for this output folds sections by their addresses' use.
         ".extern" | ".addrsig" | ".addrsig_sym" => set(&mut "", read_rest(cursor)),
     }

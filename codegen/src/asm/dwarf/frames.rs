@@ -25,6 +25,8 @@ pub(in crate::asm) enum Frame {
     Restored,
     Undefined,
     Unchanged,
+    Remember,
+    Recall,
 }
 
 struct Procedure {
@@ -63,6 +65,8 @@ impl Program {
             Frame::Moved => Some(Rule::Register(self.register(cursor)?, self.register(cursor)?)),
             Frame::Restored => Some(Rule::Restore(self.register(cursor)?)),
             Frame::Undefined => Some(Rule::Undefined(self.register(cursor)?)),
+            Frame::Remember => Some(Rule::RememberState),
+            Frame::Recall => Some(Rule::RestoreState),
             Frame::Unchanged => Some(Rule::SameValue(self.register(cursor)?)),
         };
         let (here, frames) = (self.here(), &mut self.dwarf.frames);

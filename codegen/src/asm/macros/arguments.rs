@@ -1,6 +1,5 @@
 //! A macro's parameters, and the arguments of a call.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use opsmith_core::{Cursor, ParseError, suggestion};
@@ -73,6 +72,10 @@ impl Arguments {
         &self.text[self.spans[index].clone()]
     }
 
+    pub fn has_backslash(&self) -> bool {
+        self.text.contains('\\')
+    }
+
     /// Each character of a text, which may stand in quotes.
     pub fn characters(text: &str) -> Self {
         let text = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text);
@@ -141,7 +144,7 @@ impl Arguments {
         match (cursor.peek(), alternate) {
             (b'%', Some(program)) => {
                 cursor.advance(1);
-                _ = write!(self.text, "{}", program.integer(cursor)?);
+                self.text.push_str(itoa::Buffer::new().format(program.integer(cursor)?));
             }
             (b'<', Some(_)) if read_bracketed(cursor, &mut self.text) => {}
             _ => read_plain(cursor, &mut self.text)?,

@@ -1,12 +1,35 @@
-//! The lines of a macro or a repetition, and the places in them where arguments go.
+//! The lines of a macro, a repetition or a dialect's block.
 
-use std::fmt::Write;
+use std::ops::Range;
 
-use opsmith_core::Cursor;
+/// The directives that start a body which nests, and those that end it.
+#[derive(Clone, Copy)]
+pub(super) enum Brackets {
+    Macro,
+    Repetition,
+    Block(&'static str),
+}
 
-use super::arguments::Parameter;
-use crate::asm::directives::{self, Class};
-use crate::asm::limits::{Expanded, MAX_EXPANDED_LINE};
+impl Brackets {
+    /// How a line that starts with `name` changes the nesting.
+    #[inline]
+    pub fn step(self, name: &str) -> i32 {
+        let among = |names: &[&str]| i32::from(names.iter().any(|other| name.eq_ignore_ascii_case(other)));
+        match self {
+            Self::Macro => among(&[".macro"]) - among(&[".endm", ".endmacro"]),
+            Self::Repetition => among(&[".rept", ".rep", ".irp", ".irpc"]) - among(&[".endr"]),
+            Self::Block(end) => -among(&[end]),
+        }
+    }
+
+    pub fn end(self) -> &'static str {
+        match self {
+            Self::Macro => ".endm",
+            Self::Repetition => ".endr",
+            Self::Block(end) => end,
+        }
+    }
+}
 
 /// Lines without their comments.
 pub(super) struct Body {
@@ -30,15 +53,17 @@ impl Body {
     }
 
     #[inline]
-    fn lines(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.lines
-            .iter()
-            .scan(0, |start, &(end, number)| Some((&self.text[std::mem::replace(start, end + 1)..end], number)))
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
-    /// What reading it once counts for, beside the bytes of the lines that are not skipped.
-    pub fn size(&self) -> Expanded {
-        Expanded { lines: self.lines.len() as u64 + 1, bytes: 0 }
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Each line's part of the text, and its number.
+    pub fn lines(&self) -> impl Iterator<Item = (Range<usize>, u32)> {
+        self.lines.iter().scan(0, |start, &(end, number)| Some((std::mem::replace(start, end + 1)..end, number)))
     }
 
     /// The text, with the empty lines that it has had since the line `opening`.
@@ -49,132 +74,9 @@ impl Body {
         let (mut text, mut last) = (String::new(), opening);
         for (line, number) in self.lines() {
             text.extend((last.saturating_add(1)..number).map(|_| '\n'));
-            text.extend([line, "\n"]);
+            text.extend([&self.text[line], "\n"]);
             last = number;
         }
         text
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Filling {
-    Argument(usize),
-    /// `\@`
-    Calls,
-    /// `\+`
-    OwnCount,
-    /// `\()`, which only ends a name.
-    Nothing,
-}
-
-/// The bytes from `start` to `end` of a line give way to something else.
-struct Hole {
-    start: usize,
-    end: usize,
-    filling: Filling,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Counters {
-    /// How many macro calls came before. `.rept` leaves `\@` as it is.
-    pub calls: Option<u64>,
-    /// How many calls of this macro, or rounds of this repetition.
-    pub own: u64,
-}
-
-/// What is worked out once for a body that is read many times.
-pub(super) struct Template {
-    holes: Vec<Hole>,
-    /// For each line: where its holes end, and whether it counts in a branch that is skipped.
-    lines: Vec<(usize, bool)>,
-    /// A line may end the expansion early.
-    pub may_exit: bool,
-}
-
-pub(super) struct Line<'a> {
-    text: &'a str,
-    holes: &'a [Hole],
-    pub number: u32,
-    pub may_be_conditional: bool,
-}
-
-impl Template {
-    /// With `is_alternate`, a parameter needs no backslash, and `&` ends its name.
-    pub fn new(body: &Body, parameters: &[Parameter], is_alternate: bool) -> Self {
-        let mut template = Self { holes: Vec::new(), lines: Vec::with_capacity(body.lines.len()), may_exit: false };
-        for (line, _) in body.lines() {
-            let first = template.holes.len();
-            find_holes(line, parameters, is_alternate, &mut template.holes);
-            let cursor = Cursor::new(line);
-            let name = cursor.peek_name();
-            let class = directives::find(name).map(|(class, _)| class);
-            let is_open = template.holes.get(first).is_some_and(|hole| hole.start <= cursor.offset() + name.len());
-            template.lines.push((template.holes.len(), is_open || class == Some(Class::Conditional)));
-            template.may_exit |= class == Some(Class::Exit);
-        }
-        template
-    }
-
-    #[inline]
-    pub fn lines<'a>(&'a self, body: &'a Body) -> impl Iterator<Item = Line<'a>> {
-        body.lines().zip(&self.lines).scan(0, |start, ((text, number), &(end, may_be_conditional))| {
-            Some(Line { text, holes: &self.holes[std::mem::replace(start, end)..end], number, may_be_conditional })
-        })
-    }
-}
-
-fn find_holes(line: &str, parameters: &[Parameter], is_alternate: bool, holes: &mut Vec<Hole>) {
-    let (bytes, mut at) = (line.as_bytes(), 0);
-    let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
-    while at < bytes.len() {
-        let skipped = if is_alternate { Some(0) } else { memchr::memchr(b'\\', &bytes[at..]) };
-        let Some(start) = skipped.map(|skipped| at + skipped) else { break };
-        let (filling, len) = match bytes[start..] {
-            [b'\\', b'@', ..] => (Some(Filling::Calls), 2),
-            [b'\\', b'+', ..] => (Some(Filling::OwnCount), 2),
-            [b'\\', b'(', b')', ..] => (Some(Filling::Nothing), 3),
-            _ => {
-                let from = start + usize::from(bytes[start] == b'\\');
-                let end = from + bytes[from..].iter().take_while(in_name).count();
-                let index = parameters.iter().position(|parameter| parameter.name.as_bytes() == &bytes[from..end]);
-                let joins = is_alternate && index.is_some() && bytes.get(end) == Some(&b'&');
-                (index.map(Filling::Argument), (end - start + usize::from(joins)).max(1))
-            }
-        };
-        at = start + len;
-        holes.extend(filling.map(|filling| Hole { start, end: at, filling }));
-    }
-}
-
-impl<'a> Line<'a> {
-    /// The line with its holes filled, unless that is too long.
-    #[inline]
-    pub fn filled<'v>(
-        &self,
-        argument: impl Fn(usize) -> &'v str,
-        counters: Counters,
-        buffer: &'a mut String,
-    ) -> Option<&'a str> {
-        if self.holes.is_empty() {
-            return Some(self.text);
-        }
-        buffer.clear();
-        let mut done = 0;
-        for hole in self.holes {
-            buffer.push_str(&self.text[done..hole.start]);
-            done = hole.end;
-            match (hole.filling, counters.calls) {
-                (Filling::Argument(index), _) => buffer.push_str(argument(index)),
-                (Filling::Calls, Some(calls)) => _ = write!(buffer, "{calls}"),
-                (Filling::Calls, None) => done = hole.start,
-                (Filling::OwnCount, _) => _ = write!(buffer, "{}", counters.own),
-                (Filling::Nothing, _) => {}
-            }
-            if buffer.len() > MAX_EXPANDED_LINE {
-                return None;
-            }
-        }
-        buffer.push_str(&self.text[done..]);
-        Some(buffer.trim_ascii_end())
     }
 }

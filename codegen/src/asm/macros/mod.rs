@@ -1,7 +1,11 @@
-//! Macros and repetitions: collecting their lines, and reading them again with arguments put in.
+//! Macros and repetitions: collecting their lines, which `expand` reads again.
 
 mod arguments;
 mod body;
+mod expand;
+mod formula;
+mod shortcuts;
+mod template;
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -10,9 +14,10 @@ use opsmith_core::{Cursor, ParseError};
 use rustc_hash::FxHashMap;
 
 use self::arguments::{Arguments, Parameter};
-use self::body::{Body, Counters, Template};
-use super::fault::{Detour, Site};
-use super::limits::{MAX_EXPANDED_LINE, MAX_MACRO_DEPTH};
+use self::body::{Body, Brackets};
+use self::shortcuts::Shortcuts;
+use self::template::Template;
+use super::fault::Site;
 use super::reader::{Flow, Reader};
 use super::tokens::{expect_end, read_name, read_rest};
 
@@ -28,20 +33,27 @@ pub(super) struct Macro {
 #[derive(Default)]
 pub(super) struct Macros {
     by_name: FxHashMap<Rc<str>, Rc<Macro>>,
-    /// How many have been defined.
-    pub definitions: u64,
+    /// Grows whenever a line may come to mean something else.
+    pub changes: u64,
     calls: u64,
     /// Whether `.altmacro` holds.
-    pub is_alternate: bool,
+    is_alternate: bool,
     depth: usize,
     /// Buffers of expansions that have ended.
-    spare: Vec<(Arguments, String)>,
+    spare_arguments: Vec<Arguments>,
+    spare_lines: Vec<String>,
+    shortcuts: Shortcuts,
 }
 
 impl Macros {
     #[inline]
     pub fn find(&self, name: &str) -> Option<Rc<Macro>> {
         self.by_name.get(name).cloned()
+    }
+
+    pub fn set_alternate(&mut self, is_alternate: bool) -> Outcome {
+        self.changes += u64::from(std::mem::replace(&mut self.is_alternate, is_alternate) != is_alternate);
+        Ok(())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -59,35 +71,6 @@ enum Purpose {
     Block,
     /// The directive that they belong to has a fault.
     Discard,
-}
-
-/// The directives that start a body which nests, and those that end it.
-#[derive(Clone, Copy)]
-enum Brackets {
-    Macro,
-    Repetition,
-    Block(&'static str),
-}
-
-impl Brackets {
-    /// How a line that starts with `name` changes the nesting.
-    #[inline]
-    fn step(self, name: &str) -> i32 {
-        let among = |names: &[&str]| i32::from(names.iter().any(|other| name.eq_ignore_ascii_case(other)));
-        match self {
-            Self::Macro => among(&[".macro"]) - among(&[".endm", ".endmacro"]),
-            Self::Repetition => among(&[".rept", ".rep", ".irp", ".irpc"]) - among(&[".endr"]),
-            Self::Block(end) => -among(&[end]),
-        }
-    }
-
-    fn end(self) -> &'static str {
-        match self {
-            Self::Macro => ".endm",
-            Self::Repetition => ".endr",
-            Self::Block(end) => end,
-        }
-    }
 }
 
 pub(super) struct Collection {
@@ -161,7 +144,7 @@ impl Reader<'_> {
         match purpose {
             Purpose::Define(name, parameters) => {
                 let (templates, calls) = Default::default();
-                self.macros.definitions += 1;
+                self.macros.changes += 1;
                 self.macros.by_name.insert(name.clone(), Rc::new(Macro { name, parameters, body, templates, calls }));
             }
             Purpose::Repeat(count) => self.repeat(&body, start, count, None),
@@ -191,6 +174,7 @@ impl Reader<'_> {
     pub(super) fn purge(&mut self, cursor: &mut Cursor<'_>) -> Outcome {
         let (start, name) = (*cursor, read_name(cursor)?);
         let purged = self.macros.by_name.remove(name);
+        self.macros.changes += 1;
         purged.map(drop).ok_or_else(|| start.error(format_args!("there is no macro `{name:.64}`")))
     }
 
@@ -200,92 +184,5 @@ impl Reader<'_> {
         }
         self.flow = Flow::Exit;
         Ok(())
-    }
-
-    /// Expands a macro whose name is at `at` and whose arguments `cursor` stands on.
-    pub(super) fn call(&mut self, called: &Macro, at: usize, mut cursor: Cursor<'_>) -> Outcome {
-        let (mut arguments, mut line) = self.macros.spare.pop().unwrap_or_default();
-        let is_alternate = self.macros.is_alternate;
-        let read = arguments.read(&mut cursor, called, is_alternate.then_some(&mut self.program));
-        if read.is_ok() {
-            let template = called.templates[usize::from(is_alternate)]
-                .get_or_init(|| Template::new(&called.body, &called.parameters, is_alternate));
-            let counters = Counters { calls: Some(self.macros.calls), own: called.calls.get() };
-            self.macros.calls += 1;
-            called.calls.set(counters.own + 1);
-            self.nested(Detour::Macro(called.name.clone()), self.program.trail.site(at), |reader| {
-                reader.expand(&called.body, template, |index| arguments.get(index), counters, &mut line);
-            });
-        }
-        self.macros.spare.push((arguments, line));
-        read
-    }
-
-    fn repeat(&mut self, body: &Body, start: Site, count: u64, list: Option<(Parameter, Arguments)>) {
-        let (parameter, values) = list.unzip();
-        let template = Template::new(body, parameter.as_slice(), self.macros.is_alternate);
-        let mut line = String::new();
-        self.nested(Detour::Repetition, start, |reader| {
-            for round in 0..count {
-                let (before, changes) = (reader.expanded, reader.program.symbols.changes);
-                let counters = Counters { calls: values.as_ref().map(|_| reader.macros.calls), own: round };
-                let value = values.as_ref().map_or("", |values| values.get(round as usize));
-                reader.expand(body, &template, |_| value, counters, &mut line);
-                if reader.flow != Flow::Continue {
-                    break;
-                }
-                // Where no symbol changes, the other rounds cost as much as the first. Too many are refused at once.
-                let is_steady = values.is_none() && changes == reader.program.symbols.changes;
-                let each = if is_steady { reader.expanded.since(before) } else { body.size() };
-                if round == 0 && !template.may_exit && !reader.allows(reader.expanded.plus(each, count - 1)) {
-                    break;
-                }
-            }
-        });
-    }
-
-    /// Runs `work` one level deeper.
-    #[inline]
-    fn nested(&mut self, detour: Detour, from: Site, work: impl FnOnce(&mut Self)) {
-        if self.macros.depth == MAX_MACRO_DEPTH {
-            let message = format!("macros and repetitions nest more than {MAX_MACRO_DEPTH} deep");
-            return self.abort(from.column as usize - 1, message);
-        }
-        let conditions = self.conditions.depth();
-        self.macros.depth += 1;
-        self.detour(detour, from, work);
-        self.macros.depth -= 1;
-        if self.flow == Flow::Exit {
-            self.conditions.close_down_to(conditions);
-            self.flow = Flow::Continue;
-        }
-    }
-
-    fn expand<'v>(
-        &mut self,
-        body: &Body,
-        template: &Template,
-        argument: impl Fn(usize) -> &'v str,
-        counters: Counters,
-        buffer: &mut String,
-    ) {
-        if !self.spend(body.size()) {
-            return;
-        }
-        for line in template.lines(body) {
-            if !line.may_be_conditional && self.conditions.is_skipping() {
-                continue;
-            }
-            (self.program.trail.file, self.program.trail.line) = (body.file, line.number);
-            let Some(text) = line.filled(&argument, counters, buffer) else {
-                return self.abort(0, format!("this line grows to more than {MAX_EXPANDED_LINE} bytes"));
-            };
-            self.expanded.bytes += text.len() as u64;
-            self.line(text);
-            if self.flow != Flow::Continue {
-                break;
-            }
-        }
-        self.expect_no_collection();
     }
 }

@@ -6,6 +6,7 @@
 mod directives;
 mod names;
 mod plan;
+mod reassembler;
 mod writer;
 
 use std::fmt::Write as _;

@@ -7,11 +7,12 @@ use std::ops::Range;
 use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::classes::FILLER;
 use opsmith_codegen::object::{Section, SectionFlags, SectionId, SectionKind, Visibility};
-use opsmith_core::{Decoder, Parser, Symbol, Target, Text, Value};
+use opsmith_core::{Decoder, Symbol, Target, Text, Value};
 
 use super::directives;
 use super::names::Names;
 use super::plan::{Mark, Plan, SectionPlan};
+use super::reassembler::Reassembler;
 use crate::flow::WORD;
 use crate::object::ObjectFile;
 
@@ -30,7 +31,7 @@ pub(super) struct Writer<'a> {
     plan: &'a Plan,
     target: &'a Target,
     decoder: Decoder,
-    parser: Parser,
+    reassembler: Reassembler,
 }
 
 impl<'a> Writer<'a> {
@@ -41,8 +42,8 @@ impl<'a> Writer<'a> {
         target: &'a Target,
         output: &'a mut dyn Write,
     ) -> Self {
-        let (decoder, parser) = (Decoder::new(&AMDGPU, target), Parser::new(&AMDGPU, target));
-        Self { text: Text::new(), output, file, names, plan, target, decoder, parser }
+        let (decoder, reassembler) = (Decoder::new(&AMDGPU, target), Reassembler::new(target));
+        Self { text: Text::new(), output, file, names, plan, target, decoder, reassembler }
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -184,20 +185,22 @@ impl<'a> Writer<'a> {
             return Err(rest.len().min(WORD));
         };
         let printed = String::from_utf8_lossy(&text.as_bytes()[line + 1..]);
-        if let Some((operand, expression)) = plan.operands.get(&at) {
+        let (directives, symbolic) = (self.reassembler.directives(&printed, &rest[..size]), plan.operands.get(&at));
+        let is_data = symbolic.is_none() && (directives.is_none() || at + size > next_field);
+        let directives = directives.unwrap_or_default();
+        if let Some((operand, expression)) = symbolic {
             let mut inst = inst.clone();
             inst.operands_mut()[*operand] = Value::Symbol(Symbol { id: 0, relocation: 0, addend: 0 }).into();
-            text.truncate(line + 1);
-            inst.print(self.target, std::slice::from_ref(expression), text);
-        } else if at + size > next_field || !self.parser.parse(&printed).is_ok_and(|(_, bytes)| *bytes == rest[..size])
-        {
-            let comment = format!("\t; {printed}\n");
             text.truncate(line);
-            text.str(&comment);
-            return Err(size);
+            _ = write!(text, "{directives}\t");
+            inst.print(self.target, std::slice::from_ref(expression), text);
+        } else if is_data || !directives.is_empty() {
+            let lines = format!("{directives}\t{}{printed}", if is_data { "; " } else { "" });
+            text.truncate(line);
+            text.str(&lines);
         }
         text.str("\n");
-        Ok(size)
+        if is_data { Err(size) } else { Ok(size) }
     }
 
     /// Writes one line for the start of `range`, and returns how many bytes that covers.

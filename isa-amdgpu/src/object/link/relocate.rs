@@ -150,7 +150,7 @@ fn goal(joined: &Joined<'_>, input: usize, symbol: Option<&Symbol<'_>>, is_loade
         Some(Place::Absolute(value)) => Ok(Goal::Number(value)),
         Some(Place::Undefined) if symbol.binding == Binding::Weak => Ok(Goal::Number(0)),
         // Debug information may describe what is dropped, or what has no address.
-        None | Some(Place::Shared { .. }) if !is_loaded => Ok(Goal::Number(0)),
+        None | Some(Place::Shared { .. } | Place::Undefined) if !is_loaded => Ok(Goal::Number(0)),
         None => Err(Trouble::Dropped),
         Some(Place::Shared { .. }) => Err(Trouble::InLds),
         Some(_) => Err(Trouble::Undefined),
