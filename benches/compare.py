@@ -33,7 +33,7 @@ def instructions(objects: list[Path], cpu: str) -> list[str]:
     """A row of bytes and LLVM's text for each instruction, without padding and what LLVM cannot decode."""
     target = ["--cpu", cpu.removesuffix("-wave64")] + ["--wave64"] * cpu.endswith("-wave64")
     listing = output(cargo("run", "--release", "--", "disasm", *target, *objects))
-    listed = re.findall(r"^\t(?!s_code_end|\.).*// \w+:((?: [0-9A-F]{8})+)", listing, re.MULTILINE)
+    listed = re.findall(r"^\t(?!s_code_end|\.|.*: 00000000$).*// \w+:((?: [0-9A-F]{8})+)", listing, re.MULTILINE)
     codes = [b"".join(bytes.fromhex(word)[::-1] for word in words.split()).hex(" ") for words in listed]
     rows = ["\t".join(row[:2]) for row in llvm_facts("decode", cpu, codes) if len(row) > 2 and "/*" not in row[1]]
     print(f"{len(rows)} instructions; {len(codes) - len(rows)} more that LLVM cannot decode are left out", flush=True)

@@ -2,6 +2,7 @@
 
 mod compile;
 mod faults;
+mod files;
 mod machine_code;
 mod ordering;
 mod processors;

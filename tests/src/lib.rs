@@ -15,3 +15,7 @@ struct Ptx;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/checking.md")]
 struct Checking;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/objects.md")]
+struct Objects;

@@ -5,6 +5,7 @@ mod any_input;
 mod compound;
 mod data_share;
 mod emulator;
+mod files;
 mod generations;
 mod images;
 mod implicit;
