@@ -7,6 +7,8 @@
 //! ```
 
 mod compile;
+#[cfg(feature = "emulator")]
+pub mod emulator;
 mod gates;
 mod read;
 mod stats;

@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use opsmith::emulator::{DEFAULT_STEP_LIMIT, Kernel, Launch, LaunchFile, RunError};
-use opsmith::{amdgpu, asm};
+use opsmith::nvptx::emulator::KernelError;
+use opsmith::{amdgpu, asm, nvptx};
 
 use crate::failure::Failure;
 use crate::files::{Input, write_output};
@@ -47,6 +48,14 @@ pub fn run(options: Options) -> Result<(), Failure> {
 }
 
 fn load(input: Input, name: &str) -> Result<Box<dyn Kernel>, Failure> {
+    // Every binary format has a zero early in its header.
+    if !asm::decode_text(&input.bytes[..input.bytes.len().min(64)]).contains('\0') {
+        return match nvptx::emulator::Kernel::new(&input.bytes, name) {
+            Ok(kernel) => Ok(Box::new(kernel)),
+            Err(KernelError::Illegal(faults)) => Err(Failure::in_text(input, faults)),
+            Err(error) => Err(Failure::in_file(&input.name, error)),
+        };
+    }
     let kernel = amdgpu::emulator::Kernel::new(&input.bytes, name);
     Ok(Box::new(kernel.map_err(|error| Failure::in_file(&input.name, error))?))
 }

@@ -120,7 +120,6 @@ pub struct Function<F, I> {
     signature: PhantomData<fn(I)>,
 }
 
-/// As a parameter, `outputs` is known to overlap no input.
 #[inline(always)]
 fn each_lane<const COUNT: usize>(outputs: &mut [Row], first: usize, compute: impl Fn(&mut [Row], usize)) {
     let mut done = 0;
@@ -159,7 +158,7 @@ macro_rules! arity {
 
             fn block(&self, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool {
                 if const { is_worth_a_loop(&[$($T::PORT),*], R::WORDS) } {
-                    if_wide_vectors(#[inline(always)] || {
+                    if_wide_vectors(outputs, #[inline(always)] move |outputs| {
                         arity!(@compute self, lanes, outputs, BLOCK * usize::from(is_upper), BLOCK, $($T $index)*);
                     })
                     .is_some()

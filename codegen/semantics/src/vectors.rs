@@ -10,28 +10,30 @@ pub(crate) fn has_wide_vectors() -> bool {
 }
 
 /// Runs `work`, compiled for those vectors with all that is inlined into it. Without them it runs nothing.
+///
+/// What it writes is passed beside it, since only a parameter is known to overlap nothing else.
 #[inline(always)]
-pub(crate) fn if_wide_vectors<R>(work: impl FnOnce() -> R) -> Option<R> {
+pub(crate) fn if_wide_vectors<W: ?Sized, R>(written: &mut W, work: impl FnOnce(&mut W) -> R) -> Option<R> {
     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
-    fn widened<R>(work: impl FnOnce() -> R) -> R {
-        work()
+    fn widened<W: ?Sized, R>(written: &mut W, work: impl FnOnce(&mut W) -> R) -> R {
+        work(written)
     }
     // Without FMA, one float multiply-add takes longer than the rest of a typical loop.
     // SAFETY: the host has the features that `widened` is compiled for.
     #[allow(unsafe_code, unused_unsafe)]
     has_wide_vectors().then(
         #[inline(always)]
-        || unsafe { widened(work) },
+        || unsafe { widened(written, work) },
     )
 }
 
 /// Runs `work`, with all that is inlined into it compiled for the host's widest vectors.
 #[inline(always)]
-#[expect(clippy::redundant_closure, reason = "a call through `&mut` need not be inlined")]
 pub fn with_wide_vectors<R>(mut work: impl FnMut() -> R) -> R {
     if_wide_vectors(
+        &mut work,
         #[inline(always)]
-        || work(),
+        |work| work(),
     )
     .unwrap_or_else(work)
 }

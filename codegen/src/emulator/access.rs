@@ -156,6 +156,11 @@ impl Transfer<'_> {
             }
             _ => {}
         }
+        if let (Self::Load([row, ..]), 4) = (&mut *self, size)
+            && gather_words(row, window, offsets, lanes)
+        {
+            return 0;
+        }
         macro_rules! by_size {
             ($($size:literal),*) => {
                 match (&mut *self, size) {
@@ -173,9 +178,47 @@ impl Transfer<'_> {
     }
 }
 
+/// Loads a word into each lane of a whole wave, if all of them lie in `window`, without a branch for each.
+#[inline(always)]
+fn gather_words(row: &mut Row, window: &[u8], offsets: &Row, lanes: u64) -> bool {
+    let blocks = usize::from(lanes == u64::from(u32::MAX)) + 2 * usize::from(lanes == u64::MAX);
+    let (offsets, words) = (&offsets.as_chunks::<32>().0[..blocks], window.as_chunks::<4>().0);
+    let Some(last) = words.len().checked_sub(1) else { return false };
+    for (row, offsets) in row.as_chunks_mut::<32>().0.iter_mut().zip(offsets) {
+        // An offset that is not aligned turns into an index that is too great.
+        let greatest = offsets.iter().fold(0, |greatest, offset| offset.rotate_right(2).max(greatest));
+        if greatest as usize > last.min(u32::MAX as usize / 4) {
+            return false;
+        }
+        for lane in 0..32 {
+            row[lane] = u32::from_le_bytes(words[(offsets[lane] as usize / 4).min(last)]);
+        }
+    }
+    blocks > 0
+}
+
 impl Workgroup<'_> {
     /// Runs semantics that read or write memory. If they do both, the lanes take turns, from the lowest.
+    #[inline(always)]
     pub fn perform(
+        &mut self,
+        call: &Call,
+        access: Access<'_>,
+        (rows, outputs): (&mut [Row], &mut [Row]),
+        lanes: u64,
+        context: Context<'_>,
+    ) -> Result<(), Stop> {
+        match (call.loaded, call.stored, access.parts) {
+            (Some(input), None, [part]) if part.lanes == lanes => {
+                self.load(access, &mut rows[call.starts[input] as usize..][..access.size.div_ceil(4)])?;
+                call.run(rows, outputs, lanes, context);
+                Ok(())
+            }
+            _ => self.perform_in_parts(call, access, (rows, outputs), lanes, context),
+        }
+    }
+
+    fn perform_in_parts(
         &mut self,
         call: &Call,
         access: Access<'_>,
@@ -206,6 +249,7 @@ impl Workgroup<'_> {
     }
 
     /// Loads an access of one part into `rows`, without semantics.
+    #[inline]
     pub fn load(&mut self, access: Access<'_>, rows: &mut [Row]) -> Result<(), Stop> {
         self.transfer(Transfer::Load(rows), access, &access.parts[0], access.parts[0].lanes)
     }

@@ -55,8 +55,9 @@ pub(super) fn lanes_that(lanes: u64, test: impl Fn(usize) -> bool) -> u64 {
     #[inline(always)]
     fn half(test: &impl Fn(usize) -> bool, first: usize) -> u32 {
         let mut mask = 0;
-        for (lane, bit) in LANE_BITS.iter().enumerate() {
-            mask |= if test(first + lane) { *bit } else { 0 };
+        // Knowing the bits, the compiler would unroll this into a chain of 32 conditional moves.
+        for (lane, bit) in std::hint::black_box(&LANE_BITS).iter().enumerate() {
+            mask |= bit & u32::from(test(first + lane)).wrapping_neg();
         }
         mask
     }

@@ -16,9 +16,9 @@ declare! {
     shape Ternary<T, D = T> { #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, pub c: Src<D>, ..Guarded }
 
     group(encoding = PTX) {
-        for (Name, what, op, integers, fields) in [
-            (Add, "Adds", fadd, {
-                commutes,
+        for (Name, what, op, function, integers, fields) in [
+            (Add, "Adds", fadd, add, {
+                commutes, defs(CC = operand(carry)), semantics = plus_or_minus(false, a, b, sat, carry),
                 form(types(u16)), form(types(u64), with(carry = ptx43)),
                 form(types(u32), with(carry, sat = all(sm120f, ptx92))),
                 form(types(s16), select = add(a, b)),
@@ -28,7 +28,8 @@ declare! {
                 form(types(u8x4, s8x4), predicate = all(sm120f, ptx92), with(sat)),
                 require(carry => !sat),
             }, { carry: Carry }),
-            (Sub, "Subtracts `b` from `a`", fsub, {
+            (Sub, "Subtracts `b` from `a`", fsub, sub, {
+                defs(CC = operand(carry)), semantics = plus_or_minus(true, a, b, sat, carry),
                 form(types(u16)), form(types(u32), with(carry)), form(types(u64), with(carry = ptx43)),
                 form(types(s16), select = sub(a, b)),
                 form(types(s32), with(carry, sat), select = sub(a, b)),
@@ -36,16 +37,17 @@ declare! {
                 form(types(u8x4, s8x4), predicate = all(sm120f, ptx92), with(sat)),
                 require(carry => !sat),
             }, { carry: Carry }),
-            (Mul, "Multiplies floats", fmul, { commutes, }, {}),
+            (Mul, "Multiplies floats", fmul, mul, { commutes, }, {}),
         ] {
             for (patterns) in [({
-                select = $op(a, b).when(contract), select = $op(a, b).with(round = Round::Nearest)
+                select = $op(a, b).when(contract), select = $op(a, b).with(round = Round::Nearest),
+                semantics = $function(a, b)
             })] {
                 /// {what}. Without a rounding mode, floats may be fused into one step with another operation.
                 #[instruction($integers
                     form(types(f32), with(round, ftz, sat), $patterns),
                     form(types(f64), with(round), $patterns),
-                    form(types(f32x2), predicate = all(sm100.., ptx86), with(round, ftz)),
+                    form(types(f32x2), predicate = all(sm100.., ptx86), with(round, ftz), semantics = $function(a, b)),
                     form(types(f16, f16x2), predicate = all(sm53.., ptx42), with(round, ftz, sat),
                         require(round => .rn), $patterns),
                     form(types(bf16, bf16x2), predicate = all(sm90.., ptx78), with(round),
@@ -54,32 +56,41 @@ declare! {
             }
         }
 
-        for (Name, what) in [(Addc, "Adds `a`, `b` and the carry"), (Subc, "Subtracts `b` and the borrow from `a`")] {
+        for (Name, what, subtracts) in [
+            (Addc, "Adds `a`, `b` and the carry", false), (Subc, "Subtracts `b` and the borrow from `a`", true),
+        ] {
             /// {what}.
             #[instruction(
-                form(types(u16, s16)), form(types(u32, s32), with(carry)), form(types(u64, s64), with(carry = ptx43)))]
+                form(types(u16, s16)), form(types(u32, s32), with(carry)), form(types(u64, s64), with(carry = ptx43)),
+                uses(CC), defs(CC = operand(carry)), semantics = |carry_in| with_carry($subtracts, a, b, carry_in))]
             pub struct $Name<T: Scalar> { ..Binary<T>, carry: Carry }
         }
 
         /// Multiplies integers, and keeps the lower half of the product.
         #[instruction(name = "mul.lo", commutes,
-            form(types(u16, u32, u64)), form(types(s16, s32, s64), select = mul(a, b)))]
+            form(types(u16, u32, u64)), form(types(s16, s32, s64), select = mul(a, b)), semantics = mul(a, b))]
         pub struct MulLo<T: Scalar> { ..Binary<T> }
 
         /// Keeps the upper half instead.
-        #[instruction(name = "mul.hi", commutes, form(types(u16, u32, u64, s16, s32, s64)))]
+        #[instruction(name = "mul.hi", commutes, form(types(u16, u32, u64, s16, s32, s64)), semantics = mul_high(a, b))]
         pub struct MulHi<T: Scalar> { ..Binary<T> }
 
         /// Keeps the whole product.
         #[instruction(name = "mul.wide", commutes, form(types(u16, s16)),
-            form(types(u32), select = mul(zext(a), zext(b))), form(types(s32), select = mul(sext(a), sext(b))))]
+            form(types(u32), select = mul(zext(a), zext(b))), form(types(s32), select = mul(sext(a), sext(b))),
+            semantics = wide_product::<Twice<T>>(a, b))]
         pub struct MulWide<T: Widens> { ..Binary<T, <T as Widens>::Wide> }
 
-        for (Name, name, what, patterns) in [
-            (MadLo, "mad.lo", "`c`", { select = add(mul(a, b), c) }), (MadcLo, "madc.lo", "`c` and the carry", {}),
+        for (Name, name, what, patterns, meaning) in [
+            (MadLo, "mad.lo", "`c`", { select = add(mul(a, b), c) }, {
+                semantics = plus_or_minus(false, mul(a, b), c, false, carry)
+            }),
+            (MadcLo, "madc.lo", "`c` and the carry", {}, {
+                uses(CC), semantics = |carry_in| with_carry(false, mul(a, b), c, carry_in)
+            }),
         ] {
             /// Adds {what} to the lower half of a product.
-            #[instruction(name = $name, commutes,
+            #[instruction(name = $name, commutes, defs(CC = operand(carry)), $meaning,
                 form(types(u16)), form(types(u32), with(carry)), form(types(u64), with(carry = ptx43)),
                 form(types(s16), $patterns),
                 form(types(s32), with(carry), $patterns),
@@ -87,68 +98,81 @@ declare! {
             pub struct $Name<T: Scalar> { ..Ternary<T>, carry: Carry }
         }
 
-        for (Name, name, what) in [(MadHi, "mad.hi", "`c`"), (MadcHi, "madc.hi", "`c` and the carry")] {
+        for (Name, name, what, meaning) in [
+            (MadHi, "mad.hi", "`c`", { semantics = accumulate(mul_high(a, b), c, false, sat) }),
+            (MadcHi, "madc.hi", "`c` and the carry", {
+                uses(CC), semantics = |carry_in| accumulate(mul_high(a, b), c, carry_in, sat)
+            }),
+        ] {
             /// Adds {what} to the upper half of a product.
-            #[instruction(name = $name, commutes, require(carry => !sat),
+            #[instruction(name = $name, commutes, require(carry => !sat), defs(CC = operand(carry)), $meaning,
                 form(types(u16, s16)), form(types(u32), with(carry)), form(types(s32), with(carry, sat)),
                 form(types(u64, s64), with(carry = ptx43)))]
             pub struct $Name<T: Scalar> { ..Ternary<T>, sat: Sat, carry: Carry }
         }
 
         /// Adds `c` to a whole product.
-        #[instruction(name = "mad.wide", commutes, form(types(u16, u32, s16, s32)))]
+        #[instruction(name = "mad.wide", commutes, form(types(u16, u32, s16, s32)),
+            semantics = add(wide_product(a, b), c))]
         pub struct MadWide<T: Widens> { ..Ternary<T, <T as Widens>::Wide> }
 
-        for (Half, half, bits, forms, fields) in [
-            (Lo, "lo", "lowest", { form(types(u32, s32)) }, {}),
-            (Hi, "hi", "highest", { form(types(u32)), form(types(s32), with(sat)) }, { sat: Sat }),
+        for (Half, half, bits, index, saturates, forms, fields) in [
+            (Lo, "lo", "lowest", 0, false, { form(types(u32, s32)) }, {}),
+            (Hi, "hi", "highest", 1, sat, { form(types(u32)), form(types(s32), with(sat)) }, { sat: Sat }),
         ] {
             /// Multiplies numbers of 24 bits, and keeps the {bits} 32 of the 48.
-            #[instruction(name = "mul24.{half}", commutes, form(types(u32, s32)))]
+            #[instruction(name = "mul24.{half}", commutes, form(types(u32, s32)),
+                semantics = product24(a, b, 16 * $index))]
             pub struct Mul24 $Half<T: Scalar> { ..Binary<T> }
 
             /// Does the same, and adds `c`.
-            #[instruction(name = "mad24.{half}", commutes, $forms)]
+            #[instruction(name = "mad24.{half}", commutes, $forms,
+                semantics = accumulate(product24(a, b, 16 * $index), c, false, $saturates).0)]
             pub struct Mad24 $Half<T: Scalar> { ..Ternary<T>, $fields }
 
             /// Multiplies without carries, and flips by `c` the {bits} 64 bits of the product.
-            #[instruction(name = "clmad.{half}", predicate = all(sm80.., ptx93), commutes, form(types(u64)))]
+            #[instruction(name = "clmad.{half}", predicate = all(sm80.., ptx93), commutes, form(types(u64)),
+                semantics = carryless_product(a, b, 64 * $index) ^ c)]
             pub struct Clmad $Half<T: Scalar> { ..Ternary<T> }
         }
 
-        for (Name, name, what) in [
-            (Dp4a, "dp4a", "the bytes of `a` and those of `b`"),
-            (Dp2aLo, "dp2a.lo", "the halves of `a` and the lower two bytes of `b`"),
-            (Dp2aHi, "dp2a.hi", "the halves of `a` and the upper two bytes of `b`"),
+        for (Name, name, what, products) in [
+            (Dp4a, "dp4a", "the bytes of `a` and those of `b`", dot_bytes(a, b)),
+            (Dp2aLo, "dp2a.lo", "the halves of `a` and the lower two bytes of `b`", dot_halves(a, b, 0)),
+            (Dp2aHi, "dp2a.hi", "the halves of `a` and the upper two bytes of `b`", dot_halves(a, b, 2)),
         ] {
             /// Adds to `c` the products of {what}.
-            #[instruction(name = $name, predicate = all(sm61.., ptx50), form(types(u32, s32), types(u32, s32)))]
+            #[instruction(name = $name, predicate = all(sm61.., ptx50), form(types(u32, s32), types(u32, s32)),
+                semantics = add($products, c))]
             pub struct $Name<A: Scalar, B: Scalar> {
                 #[def] pub d: Reg<S32>, pub a: Src<A>, pub b: Src<B>, pub c: Src<S32>, ..Guarded,
             }
         }
 
         /// Adds to `c` the distance between `a` and `b`.
-        #[instruction(commutes, form(types(u16, u32, u64, s16, s32, s64)))]
+        #[instruction(commutes, form(types(u16, u32, u64, s16, s32, s64)),
+            semantics = add(sub(max(a, b), min(a, b)), c))]
         pub struct Sad<T: Scalar> { ..Ternary<T> }
 
         /// Divides integers, and rounds towards zero.
-        #[instruction(form(types(u16, u32, u64), select = udiv(a, b)), form(types(s16, s32, s64), select = sdiv(a, b)))]
+        #[instruction(form(types(u16, u32, u64), select = udiv(a, b)), form(types(s16, s32, s64), select = sdiv(a, b)),
+            semantics = quotient(a, b))]
         pub struct Div<T: Scalar> { ..Binary<T> }
 
         /// What is left after dividing integers.
-        #[instruction(form(types(u16, u32, u64), select = urem(a, b)), form(types(s16, s32, s64), select = srem(a, b)))]
+        #[instruction(form(types(u16, u32, u64), select = urem(a, b)), form(types(s16, s32, s64), select = srem(a, b)),
+            semantics = sub(a, mul(quotient(a, b), b)))]
         pub struct Rem<T: Scalar> { ..Binary<T> }
 
         // Only the sign may change, so that the patterns never flush.
-        for (Name, what, halves_since, integer, float, bytes) in [
-            (Neg, "The number with the other sign", ptx60, sub(0, a), fneg(a).with(ftz = 0), {
+        for (Name, what, function, halves_since, integer, float, bytes) in [
+            (Neg, "The number with the other sign", neg, ptx60, sub(0, a), fneg(a).with(ftz = 0), {
                 form(types(s8x4), predicate = all(sm120f, ptx92))
             }),
-            (Abs, "The number without its sign", ptx65, abs(a), fabs(a).with(ftz = 0), {}),
+            (Abs, "The number without its sign", abs, ptx65, abs(a), fabs(a).with(ftz = 0), {}),
         ] {
             /// {what}.
-            #[instruction(
+            #[instruction(semantics = $function(a),
                 form(types(s16, s32, s64), select = $integer),
                 form(types(f32), with(ftz), select = $float),
                 form(types(f64), select = $float),
@@ -158,16 +182,18 @@ declare! {
             pub struct $Name<T: Scalar> { ..Unary<T>, ftz: Ftz<T> }
         }
 
-        for (Name, which, unsigned, signed, floats) in [
-            (Min, "smaller", umin, smin, {
-                select = minnum(a, b), select = minimum_num(a, b), select = minimum(a, b).with(nan = true)
+        for (Name, which, function, unsigned, signed, floats) in [
+            (Min, "smaller", min, umin, smin, {
+                select = minnum(a, b), select = minimum_num(a, b), select = minimum(a, b).with(nan = true),
+                semantics = Extreme { wanted: Less, nan, abs, xorsign }.of(a, b, c)
             }),
-            (Max, "larger", umax, smax, {
-                select = maxnum(a, b), select = maximum_num(a, b), select = maximum(a, b).with(nan = true)
+            (Max, "larger", max, umax, smax, {
+                select = maxnum(a, b), select = maximum_num(a, b), select = maximum(a, b).with(nan = true),
+                semantics = Extreme { wanted: Greater, nan, abs, xorsign }.of(a, b, c)
             }),
         ] {
             /// The {which} of two numbers, or of three. A NaN loses to a number, unless `nan` is set.
-            #[instruction(commutes,
+            #[instruction(commutes, semantics = not_negative($function(a, b), relu),
                 form(types(u16, u32, u64), select = $unsigned(a, b)),
                 form(types(s16, s64), select = $signed(a, b)),
                 form(types(s32), with(relu = all(sm90.., ptx80)), select = $signed(a, b)),

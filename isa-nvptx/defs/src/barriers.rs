@@ -51,16 +51,17 @@ declare! {
         ] {
             group(predicate = $since, require(a(0..=15), threads => threads(multiple_of_32))) {
                 /// Waits until the block, or so many `threads`, have reached the barrier `a`, and orders their accesses.
-                #[instruction(name = $name, prefix = "sync", $patterns)]
+                #[instruction(name = $name, prefix = "sync", semantics = synchronise(a, threads), $patterns)]
                 pub struct $Name Sync { pub a: Src<U32>, ..Guarded, pub threads: Option<Src<U32>>, $fields }
 
                 /// Counts the warp as having reached the barrier, and goes on.
-                #[instruction(name = "{name}.arrive")]
+                #[instruction(name = "{name}.arrive", semantics = (Arrive(a), Expect(threads)))]
                 pub struct $Name Arrive { pub a: Src<U32>, pub threads: Src<U32>, ..Guarded, $fields }
 
                 /// Waits at a barrier, and combines `c` over the threads.
                 #[instruction(name = "{name}.red",
-                    form(types(u32), require(op => .popc)), form(types(pred), require(op => .and | .or)))]
+                    form(types(u32), require(op => .popc)), form(types(pred), require(op => .and | .or)),
+                    semantics = |tallied| tally(op, a, threads, c, tallied))]
                 pub struct $Name Red<T: Scalar> {
                     #[def] pub d: Reg<T>, pub a: Src<U32>, pub threads: Option<Src<U32>>, pub c: Src<Pred>, pub op: Tally,
                     ..Guarded, $fields
@@ -69,7 +70,7 @@ declare! {
         }
 
         /// Waits for the lanes of the mask.
-        #[instruction(name = "bar.warp", prefix = "sync", predicate = ptx60)]
+        #[instruction(name = "bar.warp", prefix = "sync", predicate = ptx60, semantics = |mask: Members| meet(mask))]
         pub struct BarWarpSync { pub mask: Src<U32>, ..Guarded }
 
         for (Name, word, what, orders) in [
@@ -88,7 +89,7 @@ declare! {
             .acquire | .release => restriction | on(sm90.., ptx86),
             restriction => .cluster,
             .mbarrier_init | .sync_restrict::shared::cta => .release,
-            .sync_restrict::shared::cluster => .acquire))]
+            .sync_restrict::shared::cluster => .acquire), semantics = ())]
         pub struct Fence { pub scope: Scope, ..Guarded, pub order: Option<Order>, pub restriction: Option<Restriction> }
 
         /// Orders ordinary accesses with those through a proxy. For a tensor map, `.acquire` names the map and its size.
@@ -97,7 +98,7 @@ declare! {
             .tensormap::generic | .async::generic <=> order, order <=> scope, order => .acquire | .release,
             .tensormap::generic & .acquire <=> map, map <=> size, size(128),
             .async::generic <=> restriction, restriction => .cluster & !.mbarrier_init,
-            .sync_restrict::shared::cta => .release, .sync_restrict::shared::cluster => .acquire))]
+            .sync_restrict::shared::cta => .release, .sync_restrict::shared::cluster => .acquire), semantics = ())]
         pub struct FenceProxy {
             pub proxy: Proxy, ..Guarded, pub map: Option<Address<pointee::TensorMap>>, pub size: Option<Imm>,
             pub space: Option<Space>, pub order: Option<Order>, pub restriction: Option<Restriction>,
@@ -105,12 +106,13 @@ declare! {
         }
 
         /// The strongest fence, which targets without a memory model have too.
-        #[instruction]
+        #[instruction(semantics = ())]
         pub struct Membar { pub level: Level, ..Guarded }
 
         /// The older name of `fence.proxy`.
         #[instruction(name = "membar.proxy", predicate = all(sm60.., ptx75),
-            require(proxy => .alias | .async, space => .async & (.global | .shared::cta | .shared::cluster)))]
+            require(proxy => .alias | .async, space => .async & (.global | .shared::cta | .shared::cluster)),
+            semantics = ())]
         pub struct MembarProxy { pub proxy: Proxy, ..Guarded, pub space: Option<Space> }
     }
 }

@@ -50,7 +50,7 @@ declare! {
             })] {
                 /// Compares, and with `logic` combines the answer with `c`. `q` starts from the opposite answer, or for a
                 /// pair from that for the upper halves.
-                #[instruction(require(logic <=> c),
+                #[instruction(require(logic <=> c), semantics = answers(compare, a, b, logic, c),
                     form(types(b16, b32, b64), $bits,
                         select = ieq(a, b).with(compare = Compare::Eq), select = ine(a, b).with(compare = Compare::Ne)),
                     form(types(u16, u32, u64), $unsigned,
@@ -69,7 +69,7 @@ declare! {
             }
 
             /// Does the same, and gives 1.0 or all bits set for true, and otherwise zero.
-            #[instruction(require(logic <=> c),
+            #[instruction(require(logic <=> c), semantics = answer_as(D::TYPE, compare, a, b, logic, c),
                 form(types(u32, s32, f32), types(b16, b32, b64), $bits),
                 form(types(u32, s32, f32), types(u16, u32, u64), $unsigned),
                 form(types(u32, s32, f32), types(s16, s32, s64), $signed),
@@ -91,14 +91,15 @@ declare! {
 
             /// Compares each part of a word, and sets all its bits for true.
             #[instruction(name = "set", predicate = all(sm107f, ptx94),
-                form(types(u8x4, u16x2), $unsigned), form(types(s8x4, s16x2), $signed))]
+                form(types(u8x4, u16x2), $unsigned), form(types(s8x4, s16x2), $signed),
+                semantics = answer_each(compare, a, b))]
             pub struct SetPacked<T: Scalar> {
                 #[def] pub d: Reg<T>, pub a: Src<T>, pub b: Src<T>, pub compare: Compare, ..Guarded,
             }
         }
 
         /// `a` if `c` is true, and otherwise `b`.
-        #[instruction(
+        #[instruction(semantics = if c { a } else { b },
             form(types(f32, f64), select = select(c, a, b)),
             form(types(b16, b32, b64), select = select(c, a, b)),
             form(types(u16, u32, u64), select = zext(c).with(a = 1, b = 0)),
@@ -107,8 +108,10 @@ declare! {
 
         /// `a` if `c` is at least zero, and otherwise `b`.
         #[instruction(
-            form(types(b16, b32, b64, u16, u32, u64, s16, s32, s64, f32, f64), types(s32)),
-            form(types(b16, b32, b64, u16, u32, u64, s16, s32, s64, f32, f64), types(f32), with(ftz)))]
+            form(types(b16, b32, b64, u16, u32, u64, s16, s32, s64, f32, f64), types(s32),
+                semantics = |a: u64, b: u64| if c >= 0 { a } else { b }),
+            form(types(b16, b32, b64, u16, u32, u64, s16, s32, s64, f32, f64), types(f32), with(ftz),
+                semantics = |a: u64, b: u64| if is_at_least_zero(c, ftz) { a } else { b }))]
         pub struct Slct<T: Scalar, C: Scalar> {
             #[def] pub d: Reg<T>, pub a: Src<T>, pub b: Src<T>, pub c: Src<C>, ..Guarded, ftz: Ftz<C>,
         }

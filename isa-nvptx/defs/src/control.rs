@@ -56,58 +56,59 @@ declare! {
 
     group(encoding = PTX) {
         /// Goes on at a label.
-        #[instruction]
+        #[instruction(semantics = Jump(true))]
         pub struct Bra { pub target: Label, ..Guarded, pub uni: Uni }
 
         /// Goes on at the label with this index in a list.
-        #[instruction(name = "brx.idx", predicate = ptx60)]
+        #[instruction(name = "brx.idx", predicate = ptx60, semantics = Choose(index))]
         pub struct Brx { pub index: Src<U32>, pub targets: BranchTargets, ..Guarded, pub uni: Uni }
 
         /// Calls a function. The module checks the lists against its signature.
         #[derive(Clone, Debug, PartialEq)]
-        #[instruction(require(callee(register) <=> targets))]
+        #[instruction(require(callee(register) <=> targets), semantics = CallTo(callee))]
         pub struct Call {
             #[def] pub results: Option<Passed>, pub callee: Callee, pub arguments: Option<Passed>, ..Guarded,
             pub targets: Option<Callees>, pub uni: Uni,
         }
 
         /// Leaves the function.
-        #[instruction]
+        #[instruction(semantics = Return)]
         pub struct Ret { ..Guarded, pub uni: Uni }
 
         /// Ends the thread.
-        #[instruction(select = unreachable())]
+        #[instruction(select = unreachable(), semantics = End)]
         pub struct Exit { ..Guarded }
 
         /// Ends the kernel with an error.
-        #[instruction(select = "llvm.trap"())]
+        #[instruction(select = "llvm.trap"(), semantics = Trap)]
         pub struct Trap { ..Guarded }
 
         /// Stops for a debugger.
-        #[instruction]
+        #[instruction(semantics = Trap)]
         pub struct Brkpt { ..Guarded }
 
         /// Sleeps for about this many nanoseconds.
-        #[instruction(predicate = all(sm70.., ptx62), form(types(u32)))]
+        #[instruction(predicate = all(sm70.., ptx62), form(types(u32)), semantics = ())]
         pub struct Nanosleep<T: Scalar> { pub time: Src<T>, ..Guarded }
 
         /// Counts one of the profiler's events.
-        #[instruction(require(event(0..=15)))]
+        #[instruction(require(event(0..=15)), semantics = ())]
         pub struct Pmevent { pub event: Imm, ..Guarded }
 
         /// Counts those whose bits are set.
-        #[instruction(name = "pmevent.mask", require(events(0..=0xffff)))]
+        #[instruction(name = "pmevent.mask", require(events(0..=0xffff)), semantics = ())]
         pub struct PmeventMask { pub events: Imm, ..Guarded }
 
         for (Name, word, what) in [(Inc, "inc", "Raises"), (Dec, "dec", "Lowers")] {
             /// {what} the number of registers that each thread of the warpgroup has.
             #[instruction(name = "setmaxnreg.{word}", prefix = "sync.aligned", suffix = "u32",
-                predicate = all(sm90.., family_specific, ptx80), require(count(24..=256), count(multiple_of_8)))]
+                predicate = all(sm90.., family_specific, ptx80), require(count(24..=256), count(multiple_of_8)),
+                semantics = ())]
             pub struct Setmaxnreg $Name { pub count: Imm, ..Guarded }
         }
 
         /// Lets the kernels that depend on this one start, or waits for those that it depends on.
-        #[instruction(predicate = all(sm90.., ptx78))]
+        #[instruction(predicate = all(sm90.., ptx78), semantics = ())]
         pub struct Griddepcontrol { pub action: Dependency, ..Guarded }
     }
 }

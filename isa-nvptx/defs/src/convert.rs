@@ -93,6 +93,7 @@ declare! {
         )] {
             /// Converts one value, or the two of a pair. `sat` exists where the result could be out of range.
             #[instruction(encoding = PTX, require(scaled <=> scale),
+                semantics = Conversion { round, ftz, sat, relu, satfinite }.of::<D, S>(a),
                 // Between integers.
                 form(types(u8, u16, u32, u64), types(u8), $exact, $zext),
                 form(types(u16, u32, u64), types(u16), $exact, $zext),
@@ -157,8 +158,9 @@ declare! {
                 form(types(f16x2), types(e2m3x2, e3m2x2, e2m1x2), predicate = all($narrow, ptx86), with(relu), $nearest),
                 form(types(bf16x2), types(e4m3x2, e5m2x2, e2m3x2, e3m2x2, e2m1x2), predicate = all($narrow, ptx92),
                     with(relu, satfinite, scaled), $nearest),
-                form(types(bf16x2), types(ue8m0x2), predicate = all($narrow, ptx86), $nearest),
-                form(types(bf16x2), types(s2f6x2), predicate = $fixed, with(relu, satfinite, scaled), $nearest),
+                form(types(bf16x2), types(ue8m0x2), predicate = all($narrow, ptx86), $nearest, semantics = none),
+                form(types(bf16x2), types(s2f6x2), predicate = $fixed, with(relu, satfinite, scaled), $nearest,
+                    semantics = none),
                 // To such pairs.
                 form(types(e4m3x2, e5m2x2), types(f16x2), predicate = $fp8, with(relu, satfinite),
                     require(satfinite, .rn | .rz, .rz => on(sm107f, ptx94))),
@@ -166,9 +168,10 @@ declare! {
                     require(satfinite, .rn | .rz, .rz => on(sm107f, ptx94))),
                 form(types(e4m3x2, e5m2x2, e2m3x2, e3m2x2, e2m1x2), types(bf16x2), predicate = all($narrow, ptx91),
                     with(relu, satfinite), require(satfinite, .rn | .rz, .rz => on(sm107f, ptx94))),
-                form(types(ue8m0x2), types(bf16x2), predicate = all($narrow, ptx86), with(satfinite), require(.rz | .rp)),
+                form(types(ue8m0x2), types(bf16x2), predicate = all($narrow, ptx86), with(satfinite), require(.rz | .rp),
+                    semantics = none),
                 form(types(s2f6x2), types(bf16x2), predicate = $fixed, with(relu, satfinite, scaled),
-                    require(satfinite, .rn)))]
+                    require(satfinite, .rn), semantics = none))]
             pub struct Cvt<D: Scalar, S: Scalar> {
                 #[def] pub d: Converted<D>, pub a: Convertible<S>, ..Guarded,
                 pub round: Option<Rounding>, ftz: Ftz<F32>, sat: Sat, relu: Relu, satfinite: Satfinite, ..Scalable,
@@ -176,6 +179,9 @@ declare! {
 
             /// Converts `a` into the upper half of a pair, and `b` into the lower.
             #[instruction(encoding = PTX, name = "cvt", require(scaled <=> scale, .rs <=> random),
+                semantics = |a: u32, b: u32| {
+                    Conversion { round: Some(round), relu, satfinite, ftz: false, sat: false }.of_two::<D>(a, b)
+                },
                 form(types(f16x2, bf16x2), types(f32), predicate = all(sm80.., ptx70), with(relu, satfinite = ptx81),
                     require(round => .rn | .rz | .rs)),
                 form(types(e4m3x2, e5m2x2), types(f32), predicate = $fp8, with(relu, satfinite),
@@ -183,9 +189,9 @@ declare! {
                 form(types(e2m3x2, e3m2x2, e2m1x2), types(f32), predicate = all($narrow, ptx86), with(relu, satfinite),
                     require(satfinite, round => .rn | .rz, .rz => on(sm107f, ptx94))),
                 form(types(ue8m0x2), types(f32), predicate = all($narrow, ptx86), with(satfinite),
-                    require(round => .rz | .rp)),
+                    require(round => .rz | .rp), semantics = none),
                 form(types(s2f6x2), types(f32), predicate = $fixed, with(relu, satfinite, scaled),
-                    require(satfinite, round => .rn)))]
+                    require(satfinite, round => .rn), semantics = none))]
             pub struct CvtPair<D: Scalar, S: Scalar> {
                 #[def] pub d: Converted<D>, pub a: Convertible<S>, pub b: Convertible<S>, pub round: Rounding, ..Guarded,
                 pub random: Option<Reg<Tf32>>, relu: Relu, satfinite: Satfinite, ..Scalable,
@@ -203,13 +209,15 @@ declare! {
 
         group(name = "cvt.pack", prefix = "sat") {
             /// Clamps `a` and `b` to 16 bits, and joins them with `a` above.
-            #[instruction(predicate = all(sm72.., ptx65), form(types(u16, s16), types(s32)))]
+            #[instruction(predicate = all(sm72.., ptx65), form(types(u16, s16), types(s32)),
+                semantics = pack_saturated(a, b, 0, integer_of(D::TYPE)))]
             pub struct CvtPack<D: Scalar, S: Scalar> { ..Packing<D, S>, ..Guarded }
 
             /// Clamps them to fewer bits, and shifts them into `c` from below.
             #[instruction(
                 form(types(u8, s8), types(s32), types(b32), predicate = all(sm72.., ptx65)),
-                form(types(u4, s4, u2, s2), types(s32), types(b32), predicate = all(sm75.., ptx65)))]
+                form(types(u4, s4, u2, s2), types(s32), types(b32), predicate = all(sm75.., ptx65)),
+                semantics = pack_saturated(a, b, c as u32, integer_of(D::TYPE)))]
             pub struct CvtPackInto<D: Scalar, S: Scalar, C: Scalar> { ..Packing<D, S>, pub c: Roomy<C>, ..Guarded }
         }
     }

@@ -56,7 +56,9 @@ declare! {
             /// Starts to copy a few bytes from global to shared memory.
             #[instruction(name = "cp.async", require(
                 cache => .ca | .cg, to(.shared | .shared::cta), from(.global), size(4 | 8 | 16), .cg => size(16),
-                src_size(predicate) => on(ptx75), hint <=> policy))]
+                src_size(predicate) => on(ptx75), hint <=> policy),
+                address = COPIED,
+                semantics = |memory: [u32; 4]| start_copy(dst, src, memory, size, bytes_read(size, src_size)))]
             pub struct CpAsync {
                 pub dst: Address<pointee::To>, pub src: Address<pointee::From>, pub size: Imm,
                 pub cache: Cache, pub to: Side, pub from: Side, ..Guarded,
@@ -64,15 +66,15 @@ declare! {
             }
 
             /// Makes a group of the copies that the thread has started since the last.
-            #[instruction(name = "cp.async.commit_group")]
+            #[instruction(name = "cp.async.commit_group", semantics = Commit)]
             pub struct CpAsyncCommitGroup { ..Guarded }
 
             /// Waits until at most so many of the latest groups are `pending`.
-            #[instruction(name = "cp.async.wait_group")]
+            #[instruction(name = "cp.async.wait_group", semantics = AwaitGroups(pending))]
             pub struct CpAsyncWaitGroup { pub pending: Imm, ..Guarded }
 
             /// Waits for all copies of the thread.
-            #[instruction(name = "cp.async.wait_all")]
+            #[instruction(name = "cp.async.wait_all", semantics = AwaitCopies)]
             pub struct CpAsyncWaitAll { ..Guarded }
         }
 

@@ -23,7 +23,7 @@ declare! {
 
     group(encoding = PTX) {
         /// Multiplies `a` and `b`, adds `c`, and rounds once.
-        #[instruction(commutes,
+        #[instruction(commutes, semantics = fma(a, b, c),
             select = fma(a, b, c).with(round = Round::Nearest), select = fmuladd(a, b, c).with(round = Round::Nearest),
             form(types(f32), with(ftz, sat)),
             form(types(f64)),
@@ -40,24 +40,25 @@ declare! {
         }
 
         /// Does the same to two pairs of `.f32`.
-        #[instruction(name = "fma", predicate = all(sm100.., ptx86), commutes, form(types(f32x2), with(ftz)))]
+        #[instruction(name = "fma", predicate = all(sm100.., ptx86), commutes, form(types(f32x2), with(ftz)),
+            semantics = fma(a, b, c))]
         pub struct FmaPair<T: Scalar> { ..Binary<T>, pub c: Src<T>, ..Rounded<T> }
 
         /// The older name of `fma`.
-        #[instruction(commutes, form(types(f32), with(ftz, sat)), form(types(f64)))]
+        #[instruction(commutes, form(types(f32), with(ftz, sat)), form(types(f64)), semantics = fma(a, b, c))]
         pub struct Mad<T: Scalar> { ..Binary<T>, pub c: Src<T>, ..Rounded<T>, sat: Sat }
 
         group(predicate = all(sm100.., ptx86), form(types(f32), types(f16, bf16))) {
-            for (Name, name, what) in [(Add, "add", "adds `c`"), (Sub, "sub", "subtracts `c`")] {
+            for (Name, name, what, function) in [(Add, "add", "adds `c`", add), (Sub, "sub", "subtracts `c`", sub)] {
                 /// Widens `a`, and {what}.
-                #[instruction(name = $name)]
+                #[instruction(name = $name, semantics = $function(a.to(), c))]
                 pub struct $Name Mixed<D: Scalar, T: Scalar> {
                     #[def] pub d: Reg<D>, pub a: Src<T>, pub c: Src<D>, ..Guarded, pub round: Option<Round>, pub sat: Sat,
                 }
             }
 
             /// Widens `a` and `b`, multiplies them, and adds `c`.
-            #[instruction(name = "fma", commutes)]
+            #[instruction(name = "fma", commutes, semantics = fma(a.to(), b.to(), c))]
             pub struct FmaMixed<D: Scalar, T: Scalar> {
                 #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, pub c: Src<D>, pub round: Round, ..Guarded,
                 pub sat: Sat,
@@ -65,67 +66,71 @@ declare! {
         }
 
         group(prefix = "approx") {
-            for (Name, name, what, forms) in [
-                (RcpApprox, "rcp", "the reciprocal, to one unit in the last place", {
+            for (Name, name, function, what, forms) in [
+                (RcpApprox, "rcp", rcp, "the reciprocal, to one unit in the last place", {
                     form(types(f32), with(ftz), select = fdiv(1.0, a).when(afn)),
                     form(types(f64), with(ftz), require(ftz))
                 }),
-                (SqrtApprox, "sqrt", "the square root", { form(types(f32), with(ftz), select = sqrt(a).when(afn)) }),
-                (Rsqrt, "rsqrt", "the reciprocal of the square root", { form(types(f32, f64), with(ftz)) }),
-                (Sin, "sin", "the sine", { form(types(f32), with(ftz)) }),
-                (Cos, "cos", "the cosine", { form(types(f32), with(ftz)) }),
-                (Lg2, "lg2", "the logarithm to the base two", {
+                (SqrtApprox, "sqrt", sqrt, "the square root", {
+                    form(types(f32), with(ftz), select = sqrt(a).when(afn))
+                }),
+                (Rsqrt, "rsqrt", rsq, "the reciprocal of the square root", { form(types(f32, f64), with(ftz)) }),
+                (Sin, "sin", sin, "the sine", { form(types(f32), with(ftz)) }),
+                (Cos, "cos", cos, "the cosine", { form(types(f32), with(ftz)) }),
+                (Lg2, "lg2", log2, "the logarithm to the base two", {
                     form(types(f32), with(ftz), select = log2(a).when(afn))
                 }),
-                (Ex2, "ex2", "two to the power of `a`", {
+                (Ex2, "ex2", exp2, "two to the power of `a`", {
                     form(types(f32), with(ftz), select = exp2(a).when(afn)),
                     form(types(f16, f16x2), predicate = all(sm75.., ptx70)),
                     form(types(bf16, bf16x2), predicate = all(sm90.., ptx78), with(ftz), require(ftz))
                 }),
             ] {
                 /// Estimates {what}.
-                #[instruction(name = $name, $forms)]
+                #[instruction(name = $name, $forms, semantics = a.apply(|one| estimate($function, one, ftz)))]
                 pub struct $Name<T: Scalar> { ..Unary<T>, ..Guarded, ftz: Ftz<T> }
             }
 
             /// Divides by multiplying with an estimate of the reciprocal. A divisor above 2^126 gives zero.
-            #[instruction(name = "div", form(types(f32), with(ftz)), select = fdiv(a, b).when(afn))]
+            #[instruction(name = "div", form(types(f32), with(ftz)), select = fdiv(a, b).when(afn),
+                semantics = quick_quotient(a, b))]
             pub struct DivApprox<T: Scalar> { ..Binary<T>, ..Guarded, ftz: Ftz<T> }
 
             /// Estimates the hyperbolic tangent.
             #[instruction(
                 form(types(f32, f16, f16x2), predicate = all(sm75.., ptx70)),
-                form(types(bf16, bf16x2), predicate = all(sm90.., ptx78)))]
+                form(types(bf16, bf16x2), predicate = all(sm90.., ptx78)), semantics = a.apply(tanh))]
             pub struct Tanh<T: Scalar> { ..Unary<T>, ..Guarded }
         }
 
         /// Divides to two units in the last place, whatever the size of the operands.
         #[instruction(name = "div.full", form(types(f32), with(ftz)),
-            select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp))]
+            select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp), semantics = a / b)]
         pub struct DivFull<T: Scalar> { ..Binary<T>, ..Guarded, ftz: Ftz<T> }
 
         /// The reciprocal, correctly rounded.
         #[instruction(
             form(types(f32), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest)),
-            form(types(f64), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest, ftz = 0)))]
+            form(types(f64), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest, ftz = 0)),
+            semantics = rcp(a))]
         pub struct Rcp<T: Scalar> { ..Unary<T>, ..Rounded<T> }
 
         group(form(types(f32), with(ftz)), form(types(f64))) {
             /// Divides floats, correctly rounded.
-            #[instruction(name = "div", select = fdiv(a, b).with(round = Round::Nearest))]
+            #[instruction(name = "div", select = fdiv(a, b).with(round = Round::Nearest), semantics = a / b)]
             pub struct DivRounded<T: Scalar> { ..Binary<T>, ..Rounded<T> }
 
             /// The square root, correctly rounded.
-            #[instruction(select = sqrt(a).with(round = Round::Nearest))]
+            #[instruction(select = sqrt(a).with(round = Round::Nearest), semantics = sqrt(a))]
             pub struct Sqrt<T: Scalar> { ..Unary<T>, ..Rounded<T> }
         }
 
         /// `b` with the sign of `a`.
-        #[instruction(form(types(f32, f64)), select = copy_sign(b, a))]
+        #[instruction(form(types(f32, f64)), select = copy_sign(b, a), semantics = b.with_sign(a.is_negative()))]
         pub struct Copysign<T: Scalar> { ..Binary<T>, ..Guarded }
 
         /// Whether a float is of a class.
-        #[instruction(form(types(f32, f64)))]
+        #[instruction(form(types(f32, f64)), semantics = class.has(a))]
         pub struct Testp<T: Scalar> { #[def] pub p: Reg<Pred>, pub a: Src<T>, pub class: FloatClass, ..Guarded }
     }
 }

@@ -18,13 +18,18 @@
 
 #[macro_use]
 mod operands;
+pub mod addresses;
 pub mod rules;
+#[cfg(feature = "emulator")]
+pub mod semantics;
 mod special;
 mod targets;
 pub mod text;
 pub mod types;
 
 pub use operands::*;
+#[cfg(not(feature = "emulator"))]
+pub use opsmith_core::no_semantics as semantics;
 use opsmith_core::prelude::*;
 pub use special::Special;
 pub use targets::{Version, features, processors};
@@ -40,8 +45,12 @@ pub mod encodings {
 
 /// The implicit registers.
 pub mod registers {
-    /// The name of each. No declared instruction has one.
-    pub const NAMES: &[&str] = &[];
+    opsmith_core::members! { opsmith_core::Registers:
+        /// The carry of extended arithmetic.
+        CC,
+        /// The thread's stack pointer.
+        SP,
+    }
 }
 
 isa! {

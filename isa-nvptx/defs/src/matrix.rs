@@ -148,6 +148,11 @@ declare! {
             )] {
                 /// Multiplies `a` and `b`, and adds `c`.
                 #[instruction(last(round, logic, count),
+                    semantics = |a: Wide, b: Fragment, c: Fragment, metadata: Option<Across<u32>>, warp_lane, floats| {
+                        let (types, majors) = ([D::TYPE, A::TYPE, B::TYPE, C::TYPE], [major_a, major_b]);
+                        let product = Product { types, shape, majors, satfinite, logic, floats };
+                        product.of_fragments(a, b, c, metadata.zip(selector), warp_lane)
+                    },
                     require(!(.m8n8k4 & .f16) => major_a(.row) & major_b(.col)),
                     // `ptxas` takes any word as data, even a predicate, except on targets where it imitates the product.
                     require(
@@ -225,7 +230,8 @@ declare! {
             group(require(space => .shared | .shared::cta)) {
                 /// Loads matrices from shared memory. Each of some lanes gives the address of one row.
                 #[instruction(
-                    form(types(b16), predicate = all(sm75.., ptx65), require(shape => .m8n8)),
+                    form(types(b16), predicate = all(sm75.., ptx65), require(shape => .m8n8), address = ROWS,
+                        semantics = |memory: Across<[u32; 4]>, warp_lane| shares_of_rows(memory, warp_lane, transpose)),
                     form(types(b8), predicate = $narrow, require(shape => .m16n16, transpose, !.x4)))]
                 pub struct Ldmatrix<T: Scalar> { #[def] pub d: Rows<T>, pub a: Address<pointee::Of<T>>, ..Moved }
 
@@ -238,14 +244,16 @@ declare! {
 
                 /// Stores matrices in shared memory.
                 #[instruction(require(repeat => .x1 | .x2 | .x4),
-                    form(types(b16), predicate = all(sm90.., ptx78), require(shape => .m8n8)),
+                    form(types(b16), predicate = all(sm90.., ptx78), require(shape => .m8n8), address = ROWS,
+                        semantics = |b: Across<[u32; 4]>, warp_lane| Store(row_of_shares(b, warp_lane, transpose))),
                     form(types(b8), predicate = $narrow, require(shape => .m16n8, transpose)))]
                 pub struct Stmatrix<T: Scalar> { pub a: Address<pointee::Of<T>>, pub b: SrcRows<T>, ..Moved }
             }
         }
 
         /// Transposes a matrix of 8 by 8.
-        #[instruction(suffix = "m8n8.trans.b16", predicate = all(sm75.., ptx78))]
+        #[instruction(suffix = "m8n8.trans.b16", predicate = all(sm75.., ptx78),
+            semantics = |a: Across<[u32; 1]>, warp_lane| transposed(a, warp_lane))]
         pub struct Movmatrix { #[def] pub d: DstWord, pub a: Word, ..Guarded }
     }
 }

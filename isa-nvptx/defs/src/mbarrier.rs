@@ -21,18 +21,22 @@ declare! {
     group(encoding = PTX, suffix = "b64", predicate = all(sm80.., ptx70)) {
         group(require(space => .shared | .shared::cta)) {
             /// Makes a barrier that waits for `count` arrivals in each phase.
-            #[instruction(name = "mbarrier.init", require(count(1..=0xf_ffff)))]
+            #[instruction(name = "mbarrier.init", require(count(1..=0xf_ffff)),
+                semantics = Mbarrier::new(count).store())]
             pub struct MbarrierInit {
                 pub barrier: Address, pub count: Src<U32>, ..Guarded, pub layout: Option<BarrierLayout>,
                 pub space: Option<Space>,
             }
 
             /// Ends a barrier, so that its memory is free for other uses.
-            #[instruction(name = "mbarrier.inval")]
+            #[instruction(name = "mbarrier.inval", semantics = Store(0_u64))]
             pub struct MbarrierInval { pub barrier: Address, ..Guarded, pub space: Option<Space> }
 
             /// Arrives at a barrier once the thread's earlier `cp.async` are done.
-            #[instruction(name = "cp.async.mbarrier.arrive")]
+            #[instruction(name = "cp.async.mbarrier.arrive",
+                semantics = |memory: u64| {
+                    Mbarrier::from_bits(memory).arrive(no_increment.into(), false, false).store_beside(AwaitCopies)
+                })]
             pub struct CpAsyncMbarrierArrive {
                 pub barrier: Address<pointee::Block>, ..Guarded, pub no_increment: NoIncrement, pub space: Option<Space>,
             }
@@ -45,20 +49,25 @@ declare! {
         }
 
         /// How many arrivals were pending in the `state` that one gave.
-        #[instruction(name = "mbarrier.pending_count")]
+        #[instruction(name = "mbarrier.pending_count", semantics = Mbarrier::from_bits(state).pending())]
         pub struct MbarrierPendingCount { #[def] pub count: Reg<U32>, pub state: Src<U64>, ..Guarded }
 
         group(require(order <=> scope, scope => .cta | .cluster, scope => on(ptx80))) {
-            for (Name, word, what) in [(ExpectTx, "expect_tx", "more to wait for"), (CompleteTx, "complete_tx", "as done")] {
+            for (Name, word, what, change) in [
+                (ExpectTx, "expect_tx", "more to wait for", i64::from(bytes)),
+                (CompleteTx, "complete_tx", "as done", -i64::from(bytes)),
+            ] {
                 /// Counts `bytes` {what}.
                 #[instruction(name = "mbarrier.{word}", predicate = all(sm90.., ptx80),
-                    require(order => .relaxed, space => .shared::*))]
+                    require(order => .relaxed, space => .shared::*),
+                    semantics = |memory: u64| Mbarrier::from_bits(memory).expect($change).store())]
                 pub struct Mbarrier $Name { pub barrier: Address, pub bytes: Src<U32>, ..Guarded, ..Ordered }
             }
 
             group(require(.relaxed => on(sm90.., ptx86))) {
-                for (Name, word, what, sinks) in [
-                    (Arrive, "arrive", "arrives", ptx71), (ArriveDrop, "arrive_drop", "arrives for the last time", all()),
+                for (Name, word, what, sinks, drops) in [
+                    (Arrive, "arrive", "arrives", ptx71, false),
+                    (ArriveDrop, "arrive_drop", "arrives for the last time", all(), true),
                 ] {
                     group(require(
                         order => .release | .relaxed, space => .shared::*,
@@ -67,14 +76,20 @@ declare! {
                         /// The thread {what}, once or `count` times, and gets the state of the barrier before that.
                         #[instruction(name = "mbarrier.{word}", require(
                             !count(zero), count & !no_complete => on(sm90.., ptx78),
-                            no_complete => count & !.relaxed & !.cluster & !.shared::cluster))]
+                            no_complete => count & !.relaxed & !.cluster & !.shared::cluster),
+                            semantics = |memory: u64| {
+                                Mbarrier::from_bits(memory).arrive(count.unwrap_or(1), $drops, no_complete).store_beside(memory)
+                            })]
                         pub struct Mbarrier $Name {
                             #[def] pub state: Dst<U64>, pub barrier: Address, ..Guarded, pub count: Option<Src<U32>>,
                             pub no_complete: NoComplete, ..Ordered,
                         }
 
                         /// The barrier expects more `bytes`, and then the thread {what}.
-                        #[instruction(name = "mbarrier.{word}.expect_tx", predicate = all(sm90.., ptx80))]
+                        #[instruction(name = "mbarrier.{word}.expect_tx", predicate = all(sm90.., ptx80),
+                            semantics = |memory: u64| {
+                                Mbarrier::from_bits(memory).expect(bytes.into()).arrive(1, $drops, false).store_beside(memory)
+                            })]
                         pub struct Mbarrier $Name ExpectTx {
                             #[def] pub state: Dst<U64>, pub barrier: Address, pub bytes: Src<U32>, ..Guarded, ..Ordered,
                         }
@@ -89,14 +104,16 @@ declare! {
                 ] {
                     group(predicate = $since, require(order => .acquire | .relaxed, space => .shared | .shared::cta)) {
                         /// Whether the phase of a `state` is complete{what}.
-                        #[instruction(name = "mbarrier.{word}")]
+                        #[instruction(name = "mbarrier.{word}",
+                            semantics = |memory: u64| Mbarrier::test(memory, Mbarrier::from_bits(state).is_odd()))]
                         pub struct Mbarrier $Name {
                             #[def] pub done: Reg<Pred>, pub barrier: Address, pub state: Src<U64>, ..Guarded, $fields,
                             ..Ordered,
                         }
 
                         /// The same for the odd or the even phase.
-                        #[instruction(name = "mbarrier.{word}.parity", predicate = ptx71, require(parity(0 | 1)))]
+                        #[instruction(name = "mbarrier.{word}.parity", predicate = ptx71, require(parity(0 | 1)),
+                            semantics = |memory: u64| Mbarrier::test(memory, bit(parity, 0)))]
                         pub struct Mbarrier $Name Parity {
                             #[def] pub done: Reg<Pred>, pub barrier: Address, pub parity: Src<U32>, ..Guarded, $fields,
                             ..Ordered,

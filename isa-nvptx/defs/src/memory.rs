@@ -25,8 +25,8 @@ declare! {
             evict_l2 => .L2::evict_normal | .L2::evict_first | .L2::evict_last,
         )) {
             for (wide) in [({ (!space | .global) & on(sm100.., ptx88) })] {
-                for (Name, what, patterns, clauses, fields, middle, end) in [
-                    (Ld, "Reads memory", { select = load(a) }, {
+                for (Name, what, meaning, patterns, clauses, fields, middle, end) in [
+                    (Ld, "Reads memory", { semantics = |memory: T| memory }, { select = load(a) }, {
                         order => .weak | .volatile | .relaxed | .acquire,
                         cache => .ca | .cg | .cs | .lu | .cv,
                         non_coherent => .global & !order & !.lu & !.cv,
@@ -35,14 +35,14 @@ declare! {
                         a(unified) => on(sm90.., ptx80),
                     }, { #[def] pub d: Loaded<T>, pub a: Address<pointee::Readable> }, { pub non_coherent: NonCoherent },
                     { pub fetch: Option<Fetch> }),
-                    (St, "Writes memory", { select = store(a, b) }, {
+                    (St, "Writes memory", { semantics = Store(b) }, { select = store(a, b) }, {
                         order => .weak | .volatile | .relaxed | .release,
                         cache => .wb | .cg | .cs | .wt,
                         !.const, !.param::entry,
                     }, { pub a: Address<pointee::Writable>, pub b: Stored<T> }, {}, {}),
                 ] {
                     /// {what}. A vector has at most 128 bits, or on later targets 256 in global memory.
-                    #[instruction(require($clauses),
+                    #[instruction(require($clauses), $meaning,
                         form(types(b8, b16), $patterns, require(!evict_l2)),
                         form(types(u8, s8, u16, s16), require(!evict_l2)),
                         form(types(b32), $patterns, require(evict_l2 => .v8, .v8 => $wide)),
@@ -67,6 +67,10 @@ declare! {
             })] {
                 /// Updates memory by `op`, and gives what was there.
                 #[instruction(require(order => .relaxed | .acquire | .release | .acq_rel, .cas <=> c, .cas => !hint),
+                    semantics = |memory: T, windows| {
+                        let reduced = memory.reduce(op, b, !noftz && windows.is_global(space, a));
+                        exchange(memory, swapped(memory, b, c, reduced))
+                    },
                     form(types(b16), predicate = all(sm70.., ptx63), require(op => .cas),
                         select = cmp_xchg(a, b, c).with(op = Reduction::CompareAndSwap)),
                     form(types(b32, b64), require(op => .and | .or | .xor | .exch | .cas),
@@ -104,6 +108,7 @@ declare! {
 
                 /// Updates memory by `op`.
                 #[instruction(require(order => .relaxed | .release),
+                    semantics = |memory: T, windows| Store(memory.reduce(op, b, !noftz && windows.is_global(space, a))),
                     form(types(b32, b64), require(op => .and | .or | .xor)),
                     form(types(u32), require(op => .add | .min | .max | .inc | .dec)),
                     form(types(u64, s32), require(op => .add | .min | .max)),
@@ -123,7 +128,7 @@ declare! {
     }
 
     /// Reads global memory at an address that all threads of the warp share.
-    #[instruction(encoding = PTX, require(space => .global),
+    #[instruction(encoding = PTX, require(space => .global), semantics = |memory: T| memory,
         form(types(b8, u8, s8, b16, u16, s16, b32, u32, s32, f32), require(vector => .v2 | .v4)),
         form(types(b64, u64, s64, f64), require(vector => .v2)),
         form(types(b128), predicate = all(sm70.., ptx83), require(!vector)))]

@@ -30,36 +30,37 @@ declare! {
     group(encoding = PTX) {
         /// Copies a register, a constant, a special register or the address of a symbol.
         #[instruction(form(types(pred, b16, b32, b64, u16, u32, u64, s16, s32, s64, f32, f64)),
-            form(types(b128), predicate = all(sm70.., ptx83)))]
+            form(types(b128), predicate = all(sm70.., ptx83)), semantics = a)]
         pub struct Mov<T: Scalar> { #[def] pub d: Reg<T>, pub a: Copied<T>, ..Guarded }
 
         group(name = "mov", form(types(b16, b32, b64)), form(types(b128), predicate = all(sm70.., ptx83))) {
             /// Joins parts.
-            #[instruction]
+            #[instruction(semantics = a)]
             pub struct MovPack<T: Scalar> { #[def] pub d: Reg<T>, pub a: Parts<T>, ..Guarded }
 
             /// Takes parts apart.
-            #[instruction]
+            #[instruction(semantics = a)]
             pub struct MovUnpack<T: Scalar> { #[def] pub d: DstParts<T>, pub a: Copied<T>, ..Guarded }
         }
 
         /// Copies a vector.
         #[instruction(name = "mov",
             form(types(b16, b32, u16, u32, s16, s32, f32), require(vector => .v2 | .v4)),
-            form(types(b64, u64, s64, f64), require(vector => .v2)))]
+            form(types(b64, u64, s64, f64), require(vector => .v2)), semantics = a)]
         pub struct MovVector<T: Scalar> { #[def] pub d: Lanes<T>, pub a: Broadcast<T>, pub vector: Vector, ..Guarded }
 
         group(require(!.param::func, .param::* => on(sm70.., ptx77))) {
             /// Makes a generic address of one in `space`.
-            #[instruction(form(types(u32, u64)))]
+            #[instruction(form(types(u32, u64)), semantics = |a: u64, windows| windows.generic(space, a))]
             pub struct Cvta<T: Scalar> { #[def] pub d: Reg<T>, pub a: Pointer<T>, pub space: Space, ..Guarded }
 
             /// Makes an address in `space` of a generic one.
-            #[instruction(name = "cvta.to", form(types(u32, u64)))]
+            #[instruction(name = "cvta.to", form(types(u32, u64)),
+                semantics = |a: u64, windows| windows.within(space, a))]
             pub struct CvtaTo<T: Scalar> { #[def] pub d: Reg<T>, pub a: Src<T>, pub space: Space, ..Guarded }
 
             /// Whether a generic address points into `space`.
-            #[instruction]
+            #[instruction(semantics = |windows| windows.holds(space, a))]
             pub struct Isspacep { #[def] pub p: Reg<Pred>, pub a: AnyPointer, pub space: Space, ..Guarded }
         }
 
@@ -79,15 +80,16 @@ declare! {
 
         group(predicate = all(sm52.., ptx73), form(types(u32, u64))) {
             /// Reads the stack pointer.
-            #[instruction]
+            #[instruction(uses(SP), semantics = |stack| u64::from(stack))]
             pub struct Stacksave<T: Scalar> { #[def] pub d: Reg<T>, ..Guarded }
 
             /// Sets it, which frees what was allocated since it had that value.
-            #[instruction]
+            #[instruction(defs(SP), semantics = |a: u32| Stack(a))]
             pub struct Stackrestore<T: Scalar> { pub a: Reg<T>, ..Guarded }
 
             /// Allocates `size` bytes on the stack, and gives their local address.
-            #[instruction(require(align => align(power_of_two) & align(1..=0x80_0000)))]
+            #[instruction(require(align => align(power_of_two) & align(1..=0x80_0000)),
+                uses(SP), defs(SP), semantics = |size: u64, stack| allocate(stack, size, align))]
             pub struct Alloca<T: Scalar> { #[def] pub d: Reg<T>, pub size: Src<T>, ..Guarded, pub align: Option<Imm> }
         }
     }

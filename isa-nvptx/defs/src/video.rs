@@ -63,20 +63,26 @@ declare! {
 
     group(encoding = PTX) {
         group(require(then => .add | .min | .max, then | d(selected) => c, then => !d(selected))) {
-            for (Name, what) in [
-                (Vadd, "The sum"), (Vsub, "The difference"), (Vabsdiff, "The distance"), (Vmin, "The smaller"),
-                (Vmax, "The larger"),
+            for (Name, what, Step) in [
+                (Vadd, "The sum", Sum), (Vsub, "The difference", Difference), (Vabsdiff, "The distance", Distance),
+                (Vmin, "The smaller", Lesser), (Vmax, "The larger", Greater),
             ] {
                 /// {what} of two parts, which may `then` be combined with `c`.
-                #[instruction(form(types(u32, s32), types(u32, s32), types(u32, s32)), last(sat, then))]
+                #[instruction(form(types(u32, s32), types(u32, s32), types(u32, s32)), last(sat, then),
+                    semantics = |c: Option<u32>| {
+                        Video { types: [D::TYPE, A::TYPE, B::TYPE], sat, then }.single(Operation::$Step, [d, a, b], c)
+                    })]
                 pub struct $Name<D: Scalar, A: Scalar, B: Scalar> {
                     ..Single<D, A, B>, ..Merged<D>, pub sat: Sat, pub then: Option<Reduction>,
                 }
             }
 
-            for (Name, side) in [(Vshl, "left"), (Vshr, "right")] {
+            for (Name, side, Step) in [(Vshl, "left", Left), (Vshr, "right", Right)] {
                 /// Shifts a part to the {side}, and may `then` combine it with `c`.
-                #[instruction(form(types(u32, s32), types(u32, s32), types(u32)), last(mode, sat, then))]
+                #[instruction(form(types(u32, s32), types(u32, s32), types(u32)), last(mode, sat, then),
+                    semantics = |c: Option<u32>| {
+                        Video { types: [D::TYPE, A::TYPE, B::TYPE], sat, then }.single(Operation::$Step(mode), [d, a, b], c)
+                    })]
                 pub struct $Name<D: Scalar, A: Scalar, B: Scalar> {
                     ..Single<D, A, B>, pub mode: Overflow, ..Merged<D>, pub sat: Sat, pub then: Option<Reduction>,
                 }
@@ -84,7 +90,9 @@ declare! {
 
             /// 1 if a comparison of two parts holds, which may `then` be combined with `c`.
             #[instruction(form(types(u32, s32), types(u32, s32)), last(compare, then),
-                require(compare => .eq | .ne | .lt | .le | .gt | .ge))]
+                require(compare => .eq | .ne | .lt | .le | .gt | .ge),
+                semantics = Video { types: [U32::TYPE, A::TYPE, B::TYPE], sat: false, then }
+                    .single(Operation::Test(compare), [d, a, b], c))]
             pub struct Vset<A: Scalar, B: Scalar> {
                 ..Single<U32, A, B>, pub compare: Compare, ..Merged<U32>, pub then: Option<Reduction>,
             }
@@ -93,7 +101,9 @@ declare! {
         /// Multiplies two parts, and adds `c`. Either the product or `c` may be negated.
         #[instruction(form(types(u32, s32), types(u32, s32), types(u32, s32)), last(plus_one, sat, scale), require(
             plus_one => !c(negated),
-            plus_one | c(negated) => a(negated) & b(negated) | !a(negated) & !b(negated)))]
+            plus_one | c(negated) => a(negated) & b(negated) | !a(negated) & !b(negated)),
+            semantics = Video { types: [D::TYPE, A::TYPE, B::TYPE], sat, then: None }
+                .multiply_add([a, b, c], plus_one, scale))]
         pub struct Vmad<D: Scalar, A: Scalar, B: Scalar> {
             #[def] pub d: Reg<D>, pub a: Factor<A>, pub b: Factor<B>, pub c: Addend<D>, ..Guarded,
             pub plus_one: PlusOne, pub sat: Sat, pub scale: Option<Scale>,
@@ -101,13 +111,15 @@ declare! {
 
         for (count, parts, Dst, Source) in [(2, "halves", DstHalves, Halves), (4, "bytes", DstBytes, Bytes)] {
             group(require(then => .add)) {
-                for (Name, what) in [
-                    (Vadd, "sums"), (Vsub, "differences"), (Vavrg, "averages"), (Vabsdiff, "distances"), (Vmin, "smaller"),
-                    (Vmax, "larger"),
+                for (Name, what, Step) in [
+                    (Vadd, "sums", Sum), (Vsub, "differences", Difference), (Vavrg, "averages", Average),
+                    (Vabsdiff, "distances", Distance), (Vmin, "smaller", Lesser), (Vmax, "larger", Greater),
                 ] {
                     /// The {what} of {count} pairs of {parts}, which are merged with `c` or `then` added to it.
                     #[instruction(form(types(u32, s32), types(u32, s32), types(u32, s32)), last(sat, then),
-                        require(then => !sat))]
+                        require(then => !sat),
+                        semantics = Video { types: [D::TYPE, A::TYPE, B::TYPE], sat, then }
+                            .several(Operation::$Step, $count, [d, a, b], c as u32))]
                     pub struct $Name $count<D: Scalar, A: Scalar, B: Scalar> {
                         #[def] pub d: $Dst<D>, pub a: $Source<A>, pub b: $Source<B>, pub c: Reg<D>, ..Guarded,
                         pub sat: Sat, pub then: Option<Reduction>,
@@ -116,7 +128,9 @@ declare! {
 
                 /// Compares {count} pairs of {parts}. The answers are merged with `c`, or `then` added to it.
                 #[instruction(form(types(u32, s32), types(u32, s32)), last(compare, then),
-                    require(compare => .eq | .ne | .lt | .le | .gt | .ge))]
+                    require(compare => .eq | .ne | .lt | .le | .gt | .ge),
+                    semantics = Video { types: [U32::TYPE, A::TYPE, B::TYPE], sat: false, then }
+                        .several(Operation::Test(compare), $count, [d, a, b], c))]
                 pub struct Vset $count<A: Scalar, B: Scalar> {
                     #[def] pub d: $Dst<U32>, pub a: $Source<A>, pub b: $Source<B>, pub c: Reg<U32>, pub compare: Compare,
                     ..Guarded, pub then: Option<Reduction>,

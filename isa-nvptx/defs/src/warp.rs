@@ -45,20 +45,23 @@ declare! {
         // Since Volta, the lanes of a warp do not run in step.
         group(first(sync), require(sync <=> mask, sync => on(ptx60), !sync => on(any(..sm70, not(ptx64))))) {
             /// Reads `a` of another lane. `c` bounds the lanes and splits them into groups; `p` is whether it was within.
-            #[instruction(form(types(b32)))]
+            #[instruction(form(types(b32)),
+                semantics = |a: Across<u32>, mask: Members, lane| shuffle(mode, a, lane, b, c, mask))]
             pub struct Shfl<T: Scalar> {
                 #[def] pub d: Reg<T>, pub a: Src<T>, pub b: Src<T>, pub c: Src<T>, pub mode: Shuffle, ..Synchronised,
                 #[def] pub p: Option<Also>,
             }
 
             /// Combines a predicate over the lanes.
-            #[instruction(form(types(pred), require(mode => .all | .any | .uni)), form(types(b32), require(mode => .ballot)))]
+            #[instruction(form(types(pred), require(mode => .all | .any | .uni)), form(types(b32), require(mode => .ballot)),
+                semantics = |a: Across<bool>, mask: Members| vote(mode, a, mask))]
             pub struct Vote<T: Scalar> { #[def] pub d: Reg<T>, pub a: Src<Pred>, pub mode: Poll, ..Synchronised }
         }
 
         /// The lanes that have the same `a`. With `.all` that is the mask or nothing, and `p` says which.
         #[instruction(predicate = all(sm70.., ptx60), suffix = "sync", form(types(b32, b64)),
-            require(mode => .any | .all, p => .all))]
+            require(mode => .any | .all, p => .all),
+            semantics = |a: Across<T>, mask: Members, lane| matching(mode, a, lane, mask))]
         pub struct Match<T: Scalar> {
             #[def] pub d: Dst<U32>, pub a: Src<T>, pub mask: Src<U32>, pub mode: Poll, ..Guarded,
             #[def] pub p: Option<AlsoDst>,
@@ -66,19 +69,25 @@ declare! {
 
         /// Combines `a` over the lanes.
         #[instruction(prefix = "sync", predicate = all(sm80.., ptx70),
+            semantics = |a: Across<T>, mask: Members| fold_members(a, mask, |all, one| all.reduce(op, one, false)),
             form(types(u32, s32), require(op => .add | .min | .max)),
             form(types(b32), require(op => .and | .or | .xor)),
-            form(types(f32), predicate = all(sm100f, ptx86), with(abs, nan), require(op => .min | .max)))]
+            form(types(f32), predicate = all(sm100f, ptx86), with(abs, nan), require(op => .min | .max),
+                semantics = |a: Across<T>, mask: Members| {
+                    let wanted = if op == Reduction::Min { Less } else { Greater };
+                    fold_members(a, mask, |all, one| Extreme { wanted, nan, abs, xorsign: false }.of(all, one, None))
+                }))]
         pub struct Redux<T: Scalar> {
             #[def] pub d: Reduced<T>, pub a: Reducible<T>, pub mask: Src<U32>, pub op: Reduction, ..Guarded, abs: Absolute, nan: Nan,
         }
 
         /// The lanes that run this instruction.
-        #[instruction(predicate = ptx62, form(types(b32)))]
+        #[instruction(predicate = ptx62, form(types(b32)), semantics = |active| active as u32)]
         pub struct Activemask<T: Scalar> { #[def] pub d: Reg<T>, ..Guarded }
 
         /// Chooses one of the lanes: `d` is its number, and `p` is true in it alone.
-        #[instruction(prefix = "sync", predicate = all(sm90.., ptx80))]
+        #[instruction(prefix = "sync", predicate = all(sm90.., ptx80),
+            semantics = |mask: Members, lane| (mask.trailing_zeros(), lane == mask.trailing_zeros()))]
         pub struct Elect { #[def] pub d: Dst<U32>, #[def] pub p: Also, pub mask: Src<U32>, ..Guarded }
     }
 }

@@ -52,11 +52,14 @@ declare! {
     )) {
         for (usual, integers, later) in [({ .m16n16k16 | .m8n32k16 | .m32n8k16 }, all(sm72.., ptx63), all(sm80.., ptx70))] {
             group(require(space => .global | .shared | .shared::cta, !tile(predicate))) {
-                for (Name, word, side, Tile, major) in [
-                    (A, "a", "left", DstTileA, { .row }), (B, "b", "right", DstTileB, { .col }),
+                for (Name, word, side, Tile, major, address) in [
+                    (A, "a", "left", DstTileA, { .row }, TILE_A), (B, "b", "right", DstTileB, { .col }, TILE_B),
                 ] {
                     /// Loads the {side} factor. `stride` counts the elements from one row or column to the next.
-                    #[instruction(name = "wmma.load.{word}",
+                    #[instruction(name = "wmma.load.{word}", address = $address,
+                        semantics = |memory: Fragment, warp_lane| {
+                            Tile::new(Side::$Name, shape, T::TYPE, major).repeated(memory, warp_lane)
+                        },
                         form(types(f16), require(shape => $usual)),
                         form(types(u8, s8), predicate = $integers, require(shape => $usual)),
                         form(types(bf16), predicate = $later, require(shape => $usual)),
@@ -74,11 +77,17 @@ declare! {
                     form(types(f64), predicate = $later, require(shape => .m8n8k4)),
                 ) {
                     /// Loads a sum.
-                    #[instruction(name = "wmma.load.c")]
+                    #[instruction(name = "wmma.load.c",
+                        address = TILE_C, semantics = |memory: Fragment, warp_lane| {
+                            Tile::new(Side::C, shape, T::TYPE, major).reordered(Major::Row, memory, warp_lane)
+                        })]
                     pub struct WmmaLoadC<T: Scalar> { #[def] pub tile: DstTileC<T>, pub a: Address<pointee::Block>, ..Strided }
 
                     /// Stores one.
-                    #[instruction(name = "wmma.store.d")]
+                    #[instruction(name = "wmma.store.d",
+                        address = TILE_C, semantics = |tile: Fragment, warp_lane| {
+                            Store(Tile::new(Side::C, shape, T::TYPE, Major::Row).reordered(major, tile, warp_lane))
+                        })]
                     pub struct WmmaStore<T: Scalar> { pub a: Address<pointee::Block>, pub tile: TileC<T>, ..Strided }
                 }
             }
@@ -86,7 +95,11 @@ declare! {
             group(name = "wmma.mma", last(satfinite)) {
                 /// Multiplies `a` and `b`, which hold halves, and adds `c`.
                 #[instruction(form(types(f16, f32), types(f16, f32)), require(shape => $usual, satfinite => on(not(ptx65))),
-                    require(.f32 => !d(predicate) & !c(predicate)))]
+                    require(.f32 => !d(predicate) & !c(predicate)),
+                    semantics = |a: Fragment, b: Fragment, c: Fragment, warp_lane, floats| {
+                        let (types, majors) = ([D::TYPE, F16::TYPE, F16::TYPE, C::TYPE], [major_a, major_b]);
+                        Product { types, shape, majors, satfinite, logic: None, floats }.of_tiles(a, b, c, warp_lane)
+                    })]
                 pub struct WmmaHalves<D: Scalar, C: Scalar> {
                     #[def] pub d: DstTileC<D>, pub a: TileA<F16>, pub b: TileB<F16>, pub c: TileC<C>, ..Multiplied,
                     pub satfinite: Satfinite,
@@ -98,6 +111,10 @@ declare! {
                 )] {
                     /// Does the same with other types.
                     #[instruction(first(logic, count),
+                        semantics = |a: Fragment, b: Fragment, c: Fragment, warp_lane, floats| {
+                            let (types, majors) = ([D::TYPE, A::TYPE, B::TYPE, C::TYPE], [major_a, major_b]);
+                            Product { types, shape, majors, satfinite, logic, floats }.of_tiles(a, b, c, warp_lane)
+                        },
                         // What `ptxas` takes as data depends on whether it imitates the product on the target.
                         require(
                             c(predicate) & (.u4 | .s4 | .b1) => on(..sm90), .tf32 => !b(typed),

@@ -5,6 +5,7 @@ mod effects;
 mod faults;
 mod launches;
 mod matrix;
+mod ptx;
 mod values;
 
 use opsmith::Target;

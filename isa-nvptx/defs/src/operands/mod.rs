@@ -102,9 +102,13 @@ macro_rules! words {
                 ..$crate::operands::one_of(&[$($word),*])
             };
 
+            #[inline]
             fn from_operand(operand: opsmith_core::Operand) -> Self {
-                let all = [$(Self::$Variant),*];
-                all.get(operand.number() as usize).copied().unwrap_or(all[0])
+                // Unlike an index into a table, this does not keep a loop from vectorising.
+                match operand.number() {
+                    $(number if number == Self::$Variant as i64 => Self::$Variant,)*
+                    _ => const { [$(Self::$Variant),*][0] },
+                }
             }
 
             fn to_operand(&self) -> opsmith_core::Operand {

@@ -68,6 +68,34 @@ pub fn admits(kind: &'static Kind, operand: Operand) -> bool {
     slot::Slot::of(kind).is_some_and(|slot| slot.admits(slot::Group::Single, &[operand]).is_ok())
 }
 
+/// How the values of an operand belong together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrangement {
+    /// Each has the operand's type.
+    Each,
+    /// They share the bits of that type.
+    Parts,
+    /// They are a base and an offset.
+    Address,
+    /// They are a register and a selector.
+    Selected,
+    /// They are the arguments or the results of a call.
+    Passed,
+}
+
+/// That of a field of this kind, and the type of its values. A modifier has neither.
+pub fn arrangement(kind: &'static Kind) -> Option<(Arrangement, crate::types::DataType)> {
+    let slot = slot::Slot::of(kind)?;
+    let arrangement = match slot.group {
+        _ if slot.place == slot::Place::Address => Arrangement::Address,
+        _ if slot.takes.contains(slot::Takes::PARTS) => Arrangement::Parts,
+        slot::Group::Selected => Arrangement::Selected,
+        slot::Group::Parentheses => Arrangement::Passed,
+        _ => Arrangement::Each,
+    };
+    Some((arrangement, slot.ty))
+}
+
 /// Checks instructions that were built and not read. It remembers what it has worked out for each spelling.
 pub struct Checker {
     target: Target,

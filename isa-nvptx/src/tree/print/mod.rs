@@ -33,9 +33,9 @@ impl Module {
     }
 }
 
-struct BodyNames<'a> {
-    module: &'a Module,
-    body: &'a Body,
+pub(crate) struct BodyNames<'a> {
+    pub module: &'a Module,
+    pub body: &'a Body,
 }
 
 impl Names for BodyNames<'_> {
