@@ -7,6 +7,7 @@ mod machine_code;
 mod ordering;
 mod processors;
 mod ptx;
+mod run;
 
 use std::fs::{self, File};
 use std::process::Command;

@@ -9,6 +9,10 @@ struct Readme;
 struct Declaring;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/emulator.md")]
+struct Emulator;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/ptx.md")]
 struct Ptx;
 
