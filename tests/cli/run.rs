@@ -20,9 +20,12 @@ fn it_prints_the_buffers_however_the_launch_was_saved() {
 
 #[test]
 fn a_trace_goes_to_standard_error() {
-    let traced = compiled().with("k.json", LAUNCH.replace("[1, 64, 1]", "[1, 1, 1]")).run("run k.hsaco --launch k.json --trace");
+    let traced =
+        compiled().with("k.json", LAUNCH.replace("[1, 64, 1]", "[1, 1, 1]")).run("run k.hsaco --launch k.json --trace");
     assert!(traced.out.starts_with(r#"{"args":[[192.0,"#));
-    assert!(traced.errors.starts_with("(0, 0, 0) wave 0 lanes 0xffffffff 0x") && traced.errors.ends_with("`s_endpgm`\n"));
+    assert!(
+        traced.errors.starts_with("(0, 0, 0) wave 0 lanes 0xffffffff 0x") && traced.errors.ends_with("`s_endpgm`\n")
+    );
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub const SCRATCH: Opaque =
         Private(fma(vaddr, if scale_offset { size } else { 1 }, add(saddr, offset)))
     });
 
-/// A word of a buffer. With `addr64` there is no range to check.
+/// A word of a buffer. With `addr64` there is no range to check, and the sum wraps around at the base's 48 bits.
 pub const BUFFER: Opaque =
     semantics::describe!(|srsrc: Uniform<[u32; 4]>,
                           vaddr: [u32; 2],
@@ -58,7 +58,8 @@ pub const BUFFER: Opaque =
         let (index, own) = (idxen.then_some(vaddr[0]), if offen { vaddr[usize::from(idxen)] } else { 0 });
         let access = BufferAccess { index, offset: add(own, offset + 4 * part), scalar_offset: soffset, size, lane };
         let (address, in_range) = Buffer::new(srsrc, processor).locate(access, processor);
-        if addr64 { (GlobalWord(add(address.0, join(vaddr[1], vaddr[0]))), InRange(true)) } else { (address, in_range) }
+        let moved = field(add(address.0, join(vaddr[1], vaddr[0])), 0, 48);
+        if addr64 { (GlobalWord(moved), InRange(true)) } else { (address, in_range) }
     });
 
 /// An address for the whole wave, whose lowest bits do not count.

@@ -13,11 +13,15 @@ use super::outstanding::{Early, Queues};
 use super::plan::{Address, Lanes, Plan};
 use super::start::Loaded;
 use super::wave::{Files, Settings, Span, Wave, scalars};
+use crate::classes;
 use crate::counters::Counts;
 use crate::semantics::{Context, MAX_LANES, Row, Space, with_wide_vectors};
 
 /// The most rows that the results of one instruction take.
 const OUTPUT_ROWS: usize = 64;
+
+/// A matrix product counts as so many steps, so that the limit also ends a loop of those in good time.
+const PRODUCT_STEPS: u64 = 1000;
 
 /// What a stepper calls the address of the next instruction.
 const PC: &str = "pc";
@@ -43,6 +47,7 @@ impl From<Box<Early>> for Trouble {
 /// An instruction or a pair, planned. There are no plans for one that does nothing.
 struct Op {
     size: u64,
+    further_steps: u64,
     /// What it was planned for, and which bits of M0 count there.
     settings: Settings,
     heeded: u32,
@@ -82,7 +87,9 @@ impl Code {
         let is_counted = |plan: &Plan| !plan.queues[1].is_empty() || plan.awaited != Counts::NONE;
         plans.retain(|plan| !plan.call.semantics.outputs().is_empty() || is_counted(plan));
         let heeded = if plans.iter().any(|plan| plan.heeds_m0) { u32::MAX } else { 0 };
-        let op = Op { size, settings: wave.settings(heeded), heeded, plans };
+        let is_product = inst.view().classes(&kernel.target).contains(classes::MATRIX);
+        let further_steps = if is_product { PRODUCT_STEPS - 1 } else { 0 };
+        let op = Op { size, further_steps, settings: wave.settings(heeded), heeded, plans };
         match self.index[word] as usize {
             0 => {
                 self.ops.push(op);
@@ -155,6 +162,7 @@ impl ComputeUnit {
             wave.active = wave.mask(scalars::EXEC);
             let op = code.op(kernel, wave)?;
             wave.pc += op.size;
+            *steps = steps.saturating_sub(op.further_steps);
             wave.scalars[scalars::CLOCK] = wave.scalars[scalars::CLOCK].wrapping_add(1);
             if !work.execute(&op.plans, kernel, wave, group)? {
                 group.barriers.leave(1);

@@ -174,7 +174,8 @@ fn check(isa: &'static Isa, descs: &[&'static Desc], target: &Target, ran: &mut 
         }
     }
     let source: Vec<_> = code.as_chunks().0.iter().map(|word| format!(".long {}", u32::from_le_bytes(*word))).collect();
-    let kernel = kernel_with(target, &(source.join("\n") + "\ns_endpgm"), ".amdhsa_private_segment_fixed_size 8192").with_isa(isa);
+    let kernel = kernel_with(target, &(source.join("\n") + "\ns_endpgm"), ".amdhsa_private_segment_fixed_size 8192")
+        .with_isa(isa);
     let mut faults = Vec::new();
     for addresses in [false, true] {
         let buffers: [Vec<u32>; 4] = [(); 4].map(|()| (0..4096).map(|_| random.u32(..)).collect());

@@ -74,8 +74,22 @@ fn a_widened_load_and_a_checked_buffer_are_no_faults() {
 }
 
 #[test]
+fn a_buffer_may_start_below_zero() {
+    let code = "s_load_dwordx2 s[4:5], s[0:1], 0\ns_movk_i32 s8, -8\ns_mov_b32 s9, 0xffff\ns_waitcnt lgkmcnt(0)
+        v_add_i32 v2, vcc, s4, 12\nv_mov_b32 v3, s5\nbuffer_store_dword v0, v[2:3], s[8:11], 0 addr64";
+    let mut words = [9_u32; 2];
+    Launch::new([1; 3], [1; 3])
+        .buffer(&mut words)
+        .run(&kernel("gfx600", &format!("s_mov_b64 s[10:11], 0\n{code}")))
+        .unwrap();
+    assert_eq!(words, [9, 0]);
+}
+
+#[test]
 fn a_run_that_cannot_go_on_says_why() {
     assert_eq!(fault("s_branch -1").cause, Cause::StepLimit(10_000));
+    let products = "1: v_wmma_i32_16x16x16_iu4 v[8:15], v[2:3], v[4:5], 0\ns_branch 1b";
+    assert_eq!(fault(products).cause, Cause::StepLimit(10_000));
     assert_eq!(fault("s_trap 2").cause, Cause::Trap);
     assert_eq!(fault("exp mrt0 v0, v0, v0, v0").cause, Cause::NoSemantics("exp".into()));
     assert!(matches!(fault("s_setpc_b64 s[4:5]").cause, Cause::Illegal(_)));

@@ -5,6 +5,7 @@ mod effects;
 mod faults;
 mod launches;
 mod matrix;
+mod patterns;
 mod ptx;
 mod values;
 

@@ -6,7 +6,9 @@ declare! {
     shape Unary<D, S = D> { #[def] pub sdst: Sgpr<D>, pub src0: ScalarSrc<S> }
     shape Binary<D, A = D, B = A> { ..Unary<D, A>, pub src1: ScalarSrc<B> }
 
-    for (B, U, I, b, T, Signed, wide) in [(B32, U32, I32, "b32", u32, i32, 0), (B64, U64, I64, "b64", u64, i64, 1)] {
+    for (B, U, I, b, T, Signed, wide, counts) in [
+        (B32, U32, I32, "b32", u32, i32, 0, select = ctpop(src0)), (B64, U64, I64, "b64", u64, i64, 1, {}),
+    ] {
         // Each of these sets SCC to whether its result is nonzero.
         group(encoding = "SOP2", defs(SCC)) {
             for (Op, formula, old, new, keys) in [
@@ -104,7 +106,7 @@ declare! {
             pub struct SNot $B { ..Unary<$T> }
         }
 
-        for (N, place, count, select) in [(0, $wide, count_zeros, {}), (1, 2 + $wide, count_ones, select = ctpop(src0))] {
+        for (N, place, count, select) in [(0, $wide, count_zeros, {}), (1, 2 + $wide, count_ones, {$counts})] {
             /// Sets the bit with the number `src0` to {N}.
             #[instruction(
                 encoding = "SOP1", opcode(gfx6 = 27 + $place, gfx8 = 24 + $place, gfx10 = 27 + $place, gfx11 = 16 + $place),
