@@ -1,6 +1,8 @@
 //! Tests of the target-neutral half of the compiler, through its public API.
 
+mod arithmetic;
 mod control_flow;
+mod modules;
 mod passes;
 mod reader;
 mod select;

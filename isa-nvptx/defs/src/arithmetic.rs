@@ -41,7 +41,7 @@ declare! {
         ] {
             for (patterns) in [({
                 select = $op(a, b).when(contract), select = $op(a, b).with(round = Round::Nearest),
-                semantics = $function(a, b)
+                select = "llvm.nvvm.{function}"(a, b), semantics = $function(a, b)
             })] {
                 /// {what}. Without a rounding mode, floats may be fused into one step with another operation.
                 #[instruction($integers
@@ -72,7 +72,9 @@ declare! {
         pub struct MulLo<T: Scalar> { ..Binary<T> }
 
         /// Keeps the upper half instead.
-        #[instruction(name = "mul.hi", commutes, form(types(u16, u32, u64, s16, s32, s64)), semantics = mul_high(a, b))]
+        #[instruction(name = "mul.hi", commutes, semantics = mul_high(a, b),
+            form(types(u16, u32, u64), select = umul_high(a, b), select = nvvm::mulhi_ui(a, b), select = nvvm::mulhi_ull(a, b)),
+            form(types(s16, s32, s64), select = smul_high(a, b), select = nvvm::mulhi_i(a, b), select = nvvm::mulhi_ll(a, b)))]
         pub struct MulHi<T: Scalar> { ..Binary<T> }
 
         /// Keeps the whole product.
@@ -116,12 +118,15 @@ declare! {
             semantics = add(wide_product(a, b), c))]
         pub struct MadWide<T: Widens> { ..Ternary<T, <T as Widens>::Wide> }
 
-        for (Half, half, bits, index, saturates, forms, fields) in [
-            (Lo, "lo", "lowest", 0, false, { form(types(u32, s32)) }, {}),
-            (Hi, "hi", "highest", 1, sat, { form(types(u32)), form(types(s32), with(sat)) }, { sat: Sat }),
+        for (Half, half, bits, index, saturates, products, forms, fields) in [
+            (Lo, "lo", "lowest", 0, false, {
+                form(types(u32), select = nvvm::mul24_ui(a, b)), form(types(s32), select = nvvm::mul24_i(a, b))
+            }, { form(types(u32, s32)) }, {}),
+            (Hi, "hi", "highest", 1, sat, { form(types(u32, s32)) },
+                { form(types(u32)), form(types(s32), with(sat)) }, { sat: Sat }),
         ] {
             /// Multiplies numbers of 24 bits, and keeps the {bits} 32 of the 48.
-            #[instruction(name = "mul24.{half}", commutes, form(types(u32, s32)),
+            #[instruction(name = "mul24.{half}", commutes, $products,
                 semantics = product24(a, b, 16 * $index))]
             pub struct Mul24 $Half<T: Scalar> { ..Binary<T> }
 
@@ -136,13 +141,19 @@ declare! {
             pub struct Clmad $Half<T: Scalar> { ..Ternary<T> }
         }
 
-        for (Name, name, what, products) in [
-            (Dp4a, "dp4a", "the bytes of `a` and those of `b`", dot_bytes(a, b)),
-            (Dp2aLo, "dp2a.lo", "the halves of `a` and the lower two bytes of `b`", dot_halves(a, b, 0)),
-            (Dp2aHi, "dp2a.hi", "the halves of `a` and the upper two bytes of `b`", dot_halves(a, b, 2)),
+        for (Name, name, stem, arguments, what, products) in [
+            (Dp4a, "dp4a", idp4a, { a, b, c }, "the bytes of `a` and those of `b`", dot_bytes(a, b)),
+            (Dp2aLo, "dp2a.lo", idp2a, { a, b, 0, c },
+                "the halves of `a` and the lower two bytes of `b`", dot_halves(a, b, 0)),
+            (Dp2aHi, "dp2a.hi", idp2a, { a, b, 1, c },
+                "the halves of `a` and the upper two bytes of `b`", dot_halves(a, b, 2)),
         ] {
             /// Adds to `c` the products of {what}.
-            #[instruction(name = $name, predicate = all(sm61.., ptx50), form(types(u32, s32), types(u32, s32)),
+            #[instruction(name = $name, predicate = all(sm61.., ptx50),
+                form(types(u32), types(u32), select = "llvm.nvvm.{stem}.u.u"($arguments)),
+                form(types(u32), types(s32), select = "llvm.nvvm.{stem}.u.s"($arguments)),
+                form(types(s32), types(u32), select = "llvm.nvvm.{stem}.s.u"($arguments)),
+                form(types(s32), types(s32), select = "llvm.nvvm.{stem}.s.s"($arguments)),
                 semantics = add($products, c))]
             pub struct $Name<A: Scalar, B: Scalar> {
                 #[def] pub d: Reg<S32>, pub a: Src<A>, pub b: Src<B>, pub c: Src<S32>, ..Guarded,
@@ -150,7 +161,8 @@ declare! {
         }
 
         /// Adds to `c` the distance between `a` and `b`.
-        #[instruction(commutes, form(types(u16, u32, u64, s16, s32, s64)),
+        #[instruction(commutes,
+            form(types(u16, u32, u64), select = nvvm::sad_ui(a, b, c)), form(types(s16, s32, s64), select = nvvm::sad_i(a, b, c)),
             semantics = add(sub(max(a, b), min(a, b)), c))]
         pub struct Sad<T: Scalar> { ..Ternary<T> }
 
@@ -166,10 +178,11 @@ declare! {
 
         // Only the sign may change, so that the patterns never flush.
         for (Name, what, function, halves_since, integer, float, bytes) in [
-            (Neg, "The number with the other sign", neg, ptx60, sub(0, a), fneg(a).with(ftz = 0), {
+            (Neg, "The number with the other sign", neg, ptx60, sub(0, a), { fneg(a).with(ftz = 0) }, {
                 form(types(s8x4), predicate = all(sm120f, ptx92))
             }),
-            (Abs, "The number without its sign", abs, ptx65, abs(a), fabs(a).with(ftz = 0), {}),
+            (Abs, "The number without its sign", abs, ptx65, abs(a),
+                { fabs(a).with(ftz = 0), select = nvvm::fabs(a) }, {}),
         ] {
             /// {what}.
             #[instruction(semantics = $function(a),
@@ -185,11 +198,11 @@ declare! {
         for (Name, which, function, unsigned, signed, floats) in [
             (Min, "smaller", min, umin, smin, {
                 select = minnum(a, b), select = minimum_num(a, b), select = minimum(a, b).with(nan = true),
-                semantics = Extreme { wanted: Less, nan, abs, xorsign }.of(a, b, c)
+                select = nvvm::fmin(a, b), semantics = Extreme { wanted: Less, nan, abs, xorsign }.of(a, b, c)
             }),
             (Max, "larger", max, umax, smax, {
                 select = maxnum(a, b), select = maximum_num(a, b), select = maximum(a, b).with(nan = true),
-                semantics = Extreme { wanted: Greater, nan, abs, xorsign }.of(a, b, c)
+                select = nvvm::fmax(a, b), semantics = Extreme { wanted: Greater, nan, abs, xorsign }.of(a, b, c)
             }),
         ] {
             /// The {which} of two numbers, or of three. A NaN loses to a number, unless `nan` is set.

@@ -40,14 +40,22 @@ declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
 
     group(encoding = PTX) {
-        for (Name, name, since, fields, patterns) in [
+        for (Name, name, since, fields, patterns, arrivals, tallies) in [
             (Bar, "bar", all(), {}, {
                 select = nvvm::barrier_cta_sync_aligned_all(a), select = nvvm::bar_sync(a), select = nvvm::barrier_n(a),
                 select = nvvm::barrier0().with(a = 0),
+                select = nvvm::barrier_cta_sync_aligned_count(a, threads), select = nvvm::barrier(a, threads),
+            }, { select = nvvm::barrier_cta_arrive_aligned_count(a, threads) }, {
+                select = nvvm::barrier_cta_red_aligned_all(a, c), select = nvvm::barrier_cta_red_aligned_count(a, threads, c),
             }),
-            (BarCta, "bar.cta", ptx78, {}, {}),
-            (Barrier, "barrier", ptx60, { pub aligned: Aligned }, {}),
-            (BarrierCta, "barrier.cta", ptx78, { pub aligned: Aligned }, {}),
+            (BarCta, "bar.cta", ptx78, {}, {}, {}, {}),
+            (Barrier, "barrier", ptx60, { pub aligned: Aligned }, {
+                select = nvvm::barrier_cta_sync_all(a), select = nvvm::barrier_cta_sync_count(a, threads),
+                select = nvvm::barrier_sync(a), select = nvvm::barrier_sync_cnt(a, threads),
+            }, { select = nvvm::barrier_cta_arrive_count(a, threads) }, {
+                select = nvvm::barrier_cta_red_all(a, c), select = nvvm::barrier_cta_red_count(a, threads, c),
+            }),
+            (BarrierCta, "barrier.cta", ptx78, { pub aligned: Aligned }, {}, {}, {}),
         ] {
             group(predicate = $since, require(a(0..=15), threads => threads(multiple_of_32))) {
                 /// Waits until the block, or so many `threads`, have reached the barrier `a`, and orders their accesses.
@@ -55,13 +63,13 @@ declare! {
                 pub struct $Name Sync { pub a: Src<U32>, ..Guarded, pub threads: Option<Src<U32>>, $fields }
 
                 /// Counts the warp as having reached the barrier, and goes on.
-                #[instruction(name = "{name}.arrive", semantics = (Arrive(a), Expect(threads)))]
+                #[instruction(name = "{name}.arrive", semantics = (Arrive(a), Expect(threads)), $arrivals)]
                 pub struct $Name Arrive { pub a: Src<U32>, pub threads: Src<U32>, ..Guarded, $fields }
 
                 /// Waits at a barrier, and combines `c` over the threads.
                 #[instruction(name = "{name}.red",
                     form(types(u32), require(op => .popc)), form(types(pred), require(op => .and | .or)),
-                    semantics = |tallied| tally(op, a, threads, c, tallied))]
+                    semantics = |tallied| tally(op, a, threads, c, tallied), $tallies)]
                 pub struct $Name Red<T: Scalar> {
                     #[def] pub d: Reg<T>, pub a: Src<U32>, pub threads: Option<Src<U32>>, pub c: Src<Pred>, pub op: Tally,
                     ..Guarded, $fields
@@ -70,7 +78,8 @@ declare! {
         }
 
         /// Waits for the lanes of the mask.
-        #[instruction(name = "bar.warp", prefix = "sync", predicate = ptx60, semantics = |mask: Members| meet(mask))]
+        #[instruction(name = "bar.warp", prefix = "sync", predicate = ptx60, semantics = |mask: Members| meet(mask),
+            select = nvvm::bar_warp_sync(mask))]
         pub struct BarWarpSync { pub mask: Src<U32>, ..Guarded }
 
         for (Name, word, what, orders) in [
@@ -79,7 +88,7 @@ declare! {
         ] {
             /// {what} the barrier of the cluster.
             #[instruction(name = "barrier.cluster.{word}", predicate = all(sm90.., ptx78),
-                require(order => $orders, order => on(ptx80)))]
+                require(order => $orders, order => on(ptx80)), select = "llvm.nvvm.barrier.cluster.{word}"())]
             pub struct BarrierCluster $Name { ..Guarded, pub order: Option<Order>, pub aligned: Aligned }
         }
 
@@ -89,7 +98,7 @@ declare! {
             .acquire | .release => restriction | on(sm90.., ptx86),
             restriction => .cluster,
             .mbarrier_init | .sync_restrict::shared::cta => .release,
-            .sync_restrict::shared::cluster => .acquire), semantics = ())]
+            .sync_restrict::shared::cluster => .acquire), semantics = (), select = nvvm::fence())]
         pub struct Fence { pub scope: Scope, ..Guarded, pub order: Option<Order>, pub restriction: Option<Restriction> }
 
         /// Orders ordinary accesses with those through a proxy. For a tensor map, `.acquire` names the map and its size.
@@ -98,7 +107,8 @@ declare! {
             .tensormap::generic | .async::generic <=> order, order <=> scope, order => .acquire | .release,
             .tensormap::generic & .acquire <=> map, map <=> size, size(128),
             .async::generic <=> restriction, restriction => .cluster & !.mbarrier_init,
-            .sync_restrict::shared::cta => .release, .sync_restrict::shared::cluster => .acquire), semantics = ())]
+            .sync_restrict::shared::cta => .release, .sync_restrict::shared::cluster => .acquire), semantics = (),
+            select = nvvm::fence_proxy())]
         pub struct FenceProxy {
             pub proxy: Proxy, ..Guarded, pub map: Option<Address<pointee::TensorMap>>, pub size: Option<Imm>,
             pub space: Option<Space>, pub order: Option<Order>, pub restriction: Option<Restriction>,
@@ -106,7 +116,7 @@ declare! {
         }
 
         /// The strongest fence, which targets without a memory model have too.
-        #[instruction(semantics = ())]
+        #[instruction(semantics = (), select = nvvm::membar())]
         pub struct Membar { pub level: Level, ..Guarded }
 
         /// The older name of `fence.proxy`.

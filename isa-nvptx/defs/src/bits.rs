@@ -69,13 +69,13 @@ declare! {
         ] {
             /// Shifts {what}.
             #[instruction(name = $name, form(types(b32)), select = $op(b, a, c).with(mode = Overflow::Wrap),
-                semantics = shr(join(b, a), $count) as u32)]
+                semantics = shr(join(b, a), $count) as u32, select = "llvm.nvvm.{op}"(b, a, c))]
             pub struct Shf $Name<T: Scalar> { ..Ternary<T, T, U32>, pub mode: Overflow, ..Guarded }
         }
 
         /// Picks four of the bytes of `a` and `b`; without a mode, each by one nibble of `c`.
         #[instruction(form(types(b32)), last(mode), select = bswap(a).with(b = 0, c = 0x0123),
-            semantics = permute(a, b, c, mode))]
+            semantics = permute(a, b, c, mode), select = nvvm::prmt(a, b, c))]
         pub struct Prmt<T: Scalar> { ..Ternary<T>, ..Guarded, pub mode: Option<Permutation> }
 
         group(form(types(b32, b64))) {
@@ -107,7 +107,8 @@ declare! {
         }
 
         /// The place of the `c`th set bit of `a`, counted from the place `b`; downwards if `c` is negative.
-        #[instruction(predicate = ptx60, form(types(b32)), semantics = nth_set_bit(a, b, c as i32))]
+        #[instruction(predicate = ptx60, form(types(b32)), semantics = nth_set_bit(a, b, c as i32),
+            select = nvvm::fns(a, b, c))]
         pub struct Fns<T: Scalar> { ..Ternary<T>, ..Guarded }
 
         group(predicate = all(sm70.., ptx76)) {
@@ -116,7 +117,8 @@ declare! {
             pub struct Szext<T: Scalar> { ..Binary<T, U32>, pub mode: Overflow, ..Guarded }
 
             /// A mask of `b` bits from the place `a` on.
-            #[instruction(suffix = "b32", semantics = shift_left(ones::<u32>(mode.limit(b)), mode.limit(a)))]
+            #[instruction(suffix = "b32", semantics = shift_left(ones::<u32>(mode.limit(b)), mode.limit(a)),
+                select = nvvm::bmsk(a, b))]
             pub struct Bmsk { ..Binary<U32>, pub mode: Overflow, ..Guarded }
         }
     }

@@ -76,7 +76,7 @@ declare! {
         pub struct Ret { ..Guarded, pub uni: Uni }
 
         /// Ends the thread.
-        #[instruction(select = unreachable(), semantics = End)]
+        #[instruction(select = unreachable(), semantics = End, select = nvvm::exit())]
         pub struct Exit { ..Guarded }
 
         /// Ends the kernel with an error.
@@ -84,11 +84,12 @@ declare! {
         pub struct Trap { ..Guarded }
 
         /// Stops for a debugger.
-        #[instruction(semantics = Trap)]
+        #[instruction(semantics = Trap, select = "llvm.debugtrap"())]
         pub struct Brkpt { ..Guarded }
 
         /// Sleeps for about this many nanoseconds.
-        #[instruction(predicate = all(sm70.., ptx62), form(types(u32)), semantics = ())]
+        #[instruction(predicate = all(sm70.., ptx62), form(types(u32)), semantics = (),
+            select = nvvm::nanosleep(time))]
         pub struct Nanosleep<T: Scalar> { pub time: Src<T>, ..Guarded }
 
         /// Counts one of the profiler's events.
@@ -108,7 +109,9 @@ declare! {
         }
 
         /// Lets the kernels that depend on this one start, or waits for those that it depends on.
-        #[instruction(predicate = all(sm90.., ptx78), semantics = ())]
+        #[instruction(predicate = all(sm90.., ptx78), semantics = (),
+            select = nvvm::griddepcontrol(),
+            select = nvvm::griddepcontrol_launch_dependents().with(action = Dependency::LaunchDependents))]
         pub struct Griddepcontrol { pub action: Dependency, ..Guarded }
     }
 }

@@ -58,7 +58,13 @@ declare! {
                 cache => .ca | .cg, to(.shared | .shared::cta), from(.global), size(4 | 8 | 16), .cg => size(16),
                 src_size(predicate) => on(ptx75), hint <=> policy),
                 address = COPIED,
-                semantics = |memory: [u32; 4]| start_copy(dst, src, memory, size, bytes_read(size, src_size)))]
+                semantics = |memory: [u32; 4]| start_copy(dst, src, memory, size, bytes_read(size, src_size)),
+                select = "llvm.nvvm.cp.async.4"(dst as ptr<3>, src as ptr<1>).with(size = 4),
+                select = "llvm.nvvm.cp.async.4.s"(dst as ptr<3>, src as ptr<1>, src_size as i32).with(size = 4),
+                select = "llvm.nvvm.cp.async.8"(dst as ptr<3>, src as ptr<1>).with(size = 8),
+                select = "llvm.nvvm.cp.async.8.s"(dst as ptr<3>, src as ptr<1>, src_size as i32).with(size = 8),
+                select = "llvm.nvvm.cp.async.16"(dst as ptr<3>, src as ptr<1>).with(size = 16),
+                select = "llvm.nvvm.cp.async.16.s"(dst as ptr<3>, src as ptr<1>, src_size as i32).with(size = 16))]
             pub struct CpAsync {
                 pub dst: Address<pointee::To>, pub src: Address<pointee::From>, pub size: Imm,
                 pub cache: Cache, pub to: Side, pub from: Side, ..Guarded,
@@ -66,15 +72,17 @@ declare! {
             }
 
             /// Makes a group of the copies that the thread has started since the last.
-            #[instruction(name = "cp.async.commit_group", semantics = Commit)]
+            #[instruction(name = "cp.async.commit_group", semantics = Commit,
+                select = nvvm::cp_async_commit_group())]
             pub struct CpAsyncCommitGroup { ..Guarded }
 
             /// Waits until at most so many of the latest groups are `pending`.
-            #[instruction(name = "cp.async.wait_group", semantics = AwaitGroups(pending))]
+            #[instruction(name = "cp.async.wait_group", semantics = AwaitGroups(pending),
+                select = nvvm::cp_async_wait_group(pending as i32))]
             pub struct CpAsyncWaitGroup { pub pending: Imm, ..Guarded }
 
             /// Waits for all copies of the thread.
-            #[instruction(name = "cp.async.wait_all", semantics = AwaitCopies)]
+            #[instruction(name = "cp.async.wait_all", semantics = AwaitCopies, select = nvvm::cp_async_wait_all())]
             pub struct CpAsyncWaitAll { ..Guarded }
         }
 

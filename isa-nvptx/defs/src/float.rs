@@ -34,7 +34,7 @@ declare! {
                 select = fadd(a, c).with(b = 0x3f80, round = Round::Nearest),
                 select = fsub(c, a).with(b = 0xbf80, round = Round::Nearest),
                 select = fmul(a, b).with(c = 0x8000, round = Round::Nearest)),
-            form(types(bf16x2), predicate = all(sm80.., ptx70), with(oob, relu)))]
+            form(types(bf16x2), predicate = all(sm80.., ptx70), with(oob, relu)), select = nvvm::fma(a, b, c))]
         pub struct Fma<T: Scalar> {
             ..Binary<T>, pub c: Src<T>, pub round: Round, ..Guarded, oob: OutOfBounds, ftz: Ftz<T>, sat: Sat, relu: Relu,
         }
@@ -74,26 +74,29 @@ declare! {
                 (SqrtApprox, "sqrt", sqrt, "the square root", {
                     form(types(f32), with(ftz), select = sqrt(a).when(afn))
                 }),
-                (Rsqrt, "rsqrt", rsq, "the reciprocal of the square root", { form(types(f32, f64), with(ftz)) }),
-                (Sin, "sin", sin, "the sine", { form(types(f32), with(ftz)) }),
-                (Cos, "cos", cos, "the cosine", { form(types(f32), with(ftz)) }),
+                (Rsqrt, "rsqrt", rsq, "the reciprocal of the square root", {
+                    form(types(f32), with(ftz), select = fdiv(1.0, sqrt(a).when(afn)).when(afn)), form(types(f64), with(ftz))
+                }),
+                (Sin, "sin", sin, "the sine", { form(types(f32), with(ftz), select = sin(a).when(afn)) }),
+                (Cos, "cos", cos, "the cosine", { form(types(f32), with(ftz), select = cos(a).when(afn)) }),
                 (Lg2, "lg2", log2, "the logarithm to the base two", {
                     form(types(f32), with(ftz), select = log2(a).when(afn))
                 }),
                 (Ex2, "ex2", exp2, "two to the power of `a`", {
-                    form(types(f32), with(ftz), select = exp2(a).when(afn)),
+                    form(types(f32), with(ftz), select = exp2(a)),
                     form(types(f16, f16x2), predicate = all(sm75.., ptx70)),
                     form(types(bf16, bf16x2), predicate = all(sm90.., ptx78), with(ftz), require(ftz))
                 }),
             ] {
                 /// Estimates {what}.
-                #[instruction(name = $name, $forms, semantics = a.apply(|one| estimate($function, one, ftz)))]
+                #[instruction(name = $name, $forms, semantics = a.apply(|one| estimate($function, one, ftz)),
+                    select = "llvm.nvvm.{name}.approx"(a))]
                 pub struct $Name<T: Scalar> { ..Unary<T>, ..Guarded, ftz: Ftz<T> }
             }
 
             /// Divides by multiplying with an estimate of the reciprocal. A divisor above 2^126 gives zero.
             #[instruction(name = "div", form(types(f32), with(ftz)), select = fdiv(a, b).when(afn),
-                semantics = quick_quotient(a, b))]
+                semantics = quick_quotient(a, b), select = nvvm::div_approx(a, b))]
             pub struct DivApprox<T: Scalar> { ..Binary<T>, ..Guarded, ftz: Ftz<T> }
 
             /// Estimates the hyperbolic tangent.
@@ -105,23 +108,26 @@ declare! {
 
         /// Divides to two units in the last place, whatever the size of the operands.
         #[instruction(name = "div.full", form(types(f32), with(ftz)),
-            select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp), semantics = a / b)]
+            select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp), semantics = a / b,
+            select = nvvm::div_full(a, b))]
         pub struct DivFull<T: Scalar> { ..Binary<T>, ..Guarded, ftz: Ftz<T> }
 
         /// The reciprocal, correctly rounded.
         #[instruction(
             form(types(f32), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest)),
             form(types(f64), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest, ftz = 0)),
-            semantics = rcp(a))]
+            semantics = rcp(a), select = nvvm::rcp(a))]
         pub struct Rcp<T: Scalar> { ..Unary<T>, ..Rounded<T> }
 
         group(form(types(f32), with(ftz)), form(types(f64))) {
             /// Divides floats, correctly rounded.
-            #[instruction(name = "div", select = fdiv(a, b).with(round = Round::Nearest), semantics = a / b)]
+            #[instruction(name = "div", select = fdiv(a, b).with(round = Round::Nearest), semantics = a / b,
+                select = nvvm::div(a, b))]
             pub struct DivRounded<T: Scalar> { ..Binary<T>, ..Rounded<T> }
 
             /// The square root, correctly rounded.
-            #[instruction(select = sqrt(a).with(round = Round::Nearest), semantics = sqrt(a))]
+            #[instruction(select = sqrt(a).with(round = Round::Nearest), semantics = sqrt(a),
+                select = nvvm::sqrt(a).with(round = Round::Nearest))]
             pub struct Sqrt<T: Scalar> { ..Unary<T>, ..Rounded<T> }
         }
 

@@ -130,7 +130,10 @@ declare! {
 
     group(encoding = PTX, prefix = "sync.aligned") {
         group(name = "mma", first(sparse), require(sparse <=> metadata, sparse <=> selector)) {
-            for (halves, bytes, eights, smaller, predicates) in [(
+            for (octets, halves, bytes, eights, smaller, predicates) in [(
+                { require(
+                    !sparse => .m8n8k16 | .m16n8k16 | .m16n8k32, sparse => .m16n8k32 | .m16n8k64,
+                    !.m8n8k16 => on(sm80.., ptx70), .m16n8k32 => selector(0..=1), .m16n8k64 => selector(0)) },
                 { require(
                     !sparse => .m8n8k4 | .m16n8k8 | .m16n8k16, sparse => .m16n8k16 | .m16n8k32,
                     .m16n8k8 => on(sm75.., ptx65), .m16n8k16 => on(sm80.., ptx70),
@@ -162,21 +165,47 @@ declare! {
                         (c(predicate) | c(float)) & .m8n8k16 => on(..sm100),
                         (b(predicate) | b(float)) & .m8n8k16 => on(sm100..),
                         (metadata(float) | .f16 & (c(typed) | d(typed))) & (.e4m3 | .e5m2) => on(any(sm89, sm120))),
-                    form(types(f16), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64), $halves),
-                    form(types(f32), types(f16), types(f16), types(f32), predicate = all(sm70.., ptx64), $halves),
+                    form(types(f16), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64), $halves,
+                        select = nvvm::mma_f16_f16(a as [i32; 2], b as i32, c as [i32; 2]) as void,
+                        select = nvvm::mma_f16_f16(a as [i32; 4], b as [i32; 2], c as [i32; 2]) as void),
+                    form(types(f32), types(f16), types(f16), types(f32), predicate = all(sm70.., ptx64), $halves,
+                        select = nvvm::mma_f32_f32(a as [i32; 2], b as i32, c as [f32; 4]) as void,
+                        select = nvvm::mma_f32_f32(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void,
+                        select = nvvm::mma_f32_f32(a as [i32; 2], b as [i32; 2], c as [f32; 8]) as void),
                     form(types(f32), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64),
                         require(shape => .m8n8k4, !sparse)),
                     form(types(f32), types(bf16), types(bf16), types(f32), predicate = all(sm80.., ptx70), $halves,
-                        require(!.m8n8k4)),
+                        require(!.m8n8k4),
+                        select = nvvm::mma_bf16(a as [i32; 2], b as i32, c as [f32; 4]) as void,
+                        select = nvvm::mma_bf16(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void),
                     form(types(f32), types(tf32), types(tf32), types(f32), predicate = all(sm80.., ptx70), require(
                         !sparse => .m16n8k4 | .m16n8k8, sparse => .m16n8k8 | .m16n8k16,
-                        .m16n8k8 => selector(0..=3), .m16n8k16 => selector(0..=1))),
+                        .m16n8k8 => selector(0..=3), .m16n8k16 => selector(0..=1)),
+                        select = nvvm::mma_tf32(a as [i32; 2], b as i32, c as [f32; 4]) as void,
+                        select = nvvm::mma_tf32(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void),
                     form(types(f64), types(f64), types(f64), types(f64), predicate = all(sm80.., ptx70), with(round),
                         require(shape => .m8n8k4 | .m16n8k4 | .m16n8k8 | .m16n8k16, !sparse),
-                        require(!.m8n8k4 => on(sm90.., ptx78))),
-                    form(types(s32), types(u8, s8), types(u8, s8), types(s32), $bytes, require(
-                        !sparse => .m8n8k16 | .m16n8k16 | .m16n8k32, sparse => .m16n8k32 | .m16n8k64,
-                        !.m8n8k16 => on(sm80.., ptx70), .m16n8k32 => selector(0..=1), .m16n8k64 => selector(0))),
+                        require(!.m8n8k4 => on(sm90.., ptx78)),
+                        select = nvvm::mma_f64(a as f64, b as f64, c as [f64; 2]) as void,
+                        select = nvvm::mma_f64(a as [f64; 2], b as f64, c as [f64; 4]) as void,
+                        select = nvvm::mma_f64(a as [f64; 4], b as [f64; 2], c as [f64; 4]) as void,
+                        select = nvvm::mma_f64(a as [f64; 8], b as [f64; 4], c as [f64; 4]) as void),
+                    form(types(s32), types(u8), types(u8), types(s32), $bytes, $octets,
+                        select = nvvm::mma_u8(a as i32, b as i32, c as [i32; 2]) as void,
+                        select = nvvm::mma_u8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
+                        select = nvvm::mma_u8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
+                    form(types(s32), types(u8), types(s8), types(s32), $bytes, $octets,
+                        select = nvvm::mma_u8_s8(a as i32, b as i32, c as [i32; 2]) as void,
+                        select = nvvm::mma_u8_s8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
+                        select = nvvm::mma_u8_s8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
+                    form(types(s32), types(s8), types(u8), types(s32), $bytes, $octets,
+                        select = nvvm::mma_s8_u8(a as i32, b as i32, c as [i32; 2]) as void,
+                        select = nvvm::mma_s8_u8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
+                        select = nvvm::mma_s8_u8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
+                    form(types(s32), types(s8), types(s8), types(s32), $bytes, $octets,
+                        select = nvvm::mma_s8(a as i32, b as i32, c as [i32; 2]) as void,
+                        select = nvvm::mma_s8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
+                        select = nvvm::mma_s8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
                     form(types(s32), types(u4, s4), types(u4, s4), types(s32), $bytes, require(
                         !sparse => .m8n8k32 | .m16n8k32 | .m16n8k64, sparse => .m16n8k64 | .m16n8k128,
                         !.m8n8k32 => on(sm80.., ptx70), .m16n8k64 => selector(0..=1), .m16n8k128 => selector(0))),
@@ -230,7 +259,12 @@ declare! {
             group(require(space => .shared | .shared::cta)) {
                 /// Loads matrices from shared memory. Each of some lanes gives the address of one row.
                 #[instruction(
-                    form(types(b16), predicate = all(sm75.., ptx65), require(shape => .m8n8), address = ROWS,
+                    form(types(b16), predicate = all(sm75.., ptx65), require(shape => .m8n8),
+                        select = nvvm::ldmatrix_sync_aligned_b16(a as ptr<3>).with(space = Space::Shared) as i32,
+                        select = nvvm::ldmatrix_sync_aligned_b16(a as ptr<3>).with(space = Space::Shared) as void,
+                        select = nvvm::ldmatrix_sync_aligned_b16(a as ptr<0>) as i32,
+                        select = nvvm::ldmatrix_sync_aligned_b16(a as ptr<0>) as void,
+                        address = ROWS,
                         semantics = |memory: Across<[u32; 4]>, warp_lane| shares_of_rows(memory, warp_lane, transpose)),
                     form(types(b8), predicate = $narrow, require(shape => .m16n16, transpose, !.x4)))]
                 pub struct Ldmatrix<T: Scalar> { #[def] pub d: Rows<T>, pub a: Address<pointee::Of<T>>, ..Moved }
@@ -244,7 +278,11 @@ declare! {
 
                 /// Stores matrices in shared memory.
                 #[instruction(require(repeat => .x1 | .x2 | .x4),
-                    form(types(b16), predicate = all(sm90.., ptx78), require(shape => .m8n8), address = ROWS,
+                    form(types(b16), predicate = all(sm90.., ptx78), require(shape => .m8n8),
+                        select = nvvm::stmatrix_sync_aligned_b16(a as ptr<3>, b as i32).with(space = Space::Shared),
+                        select = nvvm::stmatrix_sync_aligned_b16(a as ptr<3>, b as [i32; 2]).with(space = Space::Shared),
+                        select = nvvm::stmatrix_sync_aligned_b16(a as ptr<3>, b as [i32; 4]).with(space = Space::Shared),
+                        address = ROWS,
                         semantics = |b: Across<[u32; 4]>, warp_lane| Store(row_of_shares(b, warp_lane, transpose))),
                     form(types(b8), predicate = $narrow, require(shape => .m16n8, transpose)))]
                 pub struct Stmatrix<T: Scalar> { pub a: Address<pointee::Of<T>>, pub b: SrcRows<T>, ..Moved }

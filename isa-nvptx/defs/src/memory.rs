@@ -97,10 +97,14 @@ declare! {
                         select = atomic_fadd(a, b).with(op = Reduction::Add)),
                     form(types(f64), predicate = all(sm60.., ptx50), require(op => .add),
                         select = atomic_fadd(a, b).with(op = Reduction::Add)),
-                    form(types(f16), predicate = all(sm70.., ptx63), $halves),
-                    form(types(f16x2), predicate = all(sm60.., ptx62), $halves, require(!.v8)),
-                    form(types(bf16), predicate = all(sm90.., ptx78), $halves),
-                    form(types(bf16x2), predicate = all(sm90.., ptx78), $halves, require(!.v8)))]
+                    form(types(f16), predicate = all(sm70.., ptx63), $halves,
+                        select = atomic_fadd(a, b).with(op = Reduction::Add, noftz = true)),
+                    form(types(f16x2), predicate = all(sm60.., ptx62), $halves, require(!.v8),
+                        select = atomic_fadd(a, b).with(op = Reduction::Add, noftz = true)),
+                    form(types(bf16), predicate = all(sm90.., ptx78), $halves,
+                        select = atomic_fadd(a, b).with(op = Reduction::Add, noftz = true)),
+                    form(types(bf16x2), predicate = all(sm90.., ptx78), $halves, require(!.v8),
+                        select = atomic_fadd(a, b).with(op = Reduction::Add, noftz = true)))]
                 pub struct Atom<T: Scalar> {
                     #[def] pub d: DstLanes<T>, pub a: Address, pub b: SrcLanes<T>, pub op: Reduction,
                     #[modifiers] pub c: Option<Src<T>>, ..Guarded, ..Ordered, noftz: Noftz, pub hint: CacheHint, vector: Option<Vector>,

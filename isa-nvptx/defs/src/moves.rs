@@ -60,7 +60,7 @@ declare! {
             pub struct CvtaTo<T: Scalar> { #[def] pub d: Reg<T>, pub a: Src<T>, pub space: Space, ..Guarded }
 
             /// Whether a generic address points into `space`.
-            #[instruction(semantics = |windows| windows.holds(space, a))]
+            #[instruction(semantics = |windows| windows.holds(space, a), select = nvvm::isspacep(a as ptr<0>))]
             pub struct Isspacep { #[def] pub p: Reg<Pred>, pub a: AnyPointer, pub space: Space, ..Guarded }
         }
 

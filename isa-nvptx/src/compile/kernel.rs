@@ -1,61 +1,107 @@
 //! One kernel: the passes that it goes through, and what stands around its body.
 
-use opsmith_codegen::ir::{Detail, Function, Global, GlobalVariable, PrimaryMap, Type};
-use opsmith_core::Diagnostic;
-use opsmith_nvptx_defs::Space;
-use opsmith_nvptx_defs::text::Named;
+use opsmith_codegen::driver::Request;
+use opsmith_codegen::ir::{Denormals, Function, Global, Layout, Param, Type};
+use opsmith_codegen::passes::prepare;
+use opsmith_core::{Diagnostic, Target};
 use opsmith_nvptx_defs::types::DataType;
-use rustc_hash::FxHashSet;
+use opsmith_nvptx_defs::{Space, Version};
 
-use super::body::Body;
+use super::body::{Body, Code};
 use super::output::Output;
-use super::{memory, numbered, unsupported};
+use super::target::{Nvptx, space};
+use super::variables::Variables;
+use super::{early, lower, unsupported};
 use crate::gates;
-use crate::tree::{self, Attribute, Linkage, Setting, Signature, StateSpace, Variable, VariableId};
+use crate::tree::{
+    self, Attribute, Linkage, Module, Pointee, Pointer, Setting, Signature, StateSpace, Statement, Variable,
+};
 
-type Globals = PrimaryMap<Global, GlobalVariable>;
+/// The local memory that a thread can have.
+const MAX_FRAME_BYTES: u32 = 512 << 10;
 
-pub fn add(function: &mut Function, globals: &Globals, output: &mut Output) -> Result<(), Diagnostic> {
-    if function.frame.size > 0 || function.params.iter().any(|param| param.in_memory.is_some()) {
-        return Err(unsupported(function.place, "private memory"));
-    }
-    let (parameters, settings) = (parameters(function, output)?, settings(function)?);
-    let sizes = [
-        gates::of_shared_bytes(shared_bytes(function, globals)),
-        gates::of_parameters(parameters.iter().map(|&id| &output.module[id])),
-    ];
-    let mut needs = sizes.into_iter().chain(settings.iter().map(|setting| Ok(gates::of_attribute(setting.attribute))));
-    needs.try_for_each(|gate| output.pass(gate?)).map_err(|message| Diagnostic::new(function.place, message))?;
-
-    let body = Some(Box::new(Body::select(function, &parameters, output)?));
-    let (name, linkage) = (function.name.clone(), Some(Linkage::Visible));
-    let signature = Signature { results: Vec::new(), parameters, settings };
-    output.module.add_function(tree::Function {
-        name,
-        is_kernel: true,
-        linkage,
-        signature,
-        body,
-        ..Default::default()
-    });
-    Ok(())
+pub struct Kernel {
+    name: String,
+    parameters: Vec<Variable>,
+    settings: Vec<Setting>,
+    pub code: Code,
+    /// The variables that it uses.
+    pub globals: Vec<Global>,
+    /// The lowest that serves.
+    pub version: Version,
 }
 
-fn parameters(function: &Function, output: &mut Output) -> Result<Vec<VariableId>, Diagnostic> {
-    let each = (0..).zip(&function.params).map(|(index, param)| {
-        let (ty, place) = (function[param.value].ty, function[param.value].place);
-        let (name, size) = (numbered(Named::KernelParameter.symbol(index)), ty.align());
-        let variable = if !ty.is_vector() {
-            Variable::new(name, StateSpace::Param, DataType::untyped(8 * size))
-        } else if ty.lane() == Type::I1 {
-            return Err(unsupported(place, format_args!("a parameter of the type `{ty}`")));
-        } else {
-            let (align, dimensions) = (Some(size), vec![size.into()]);
-            Variable { align, dimensions, ..Variable::new(name, StateSpace::Param, DataType::B8) }
-        };
-        output.variable(variable).map_err(|message| Diagnostic::new(place, message))
-    });
-    each.collect()
+impl Kernel {
+    pub fn new(
+        mut function: Function,
+        variables: &Variables,
+        target: &Target,
+        request: &Request,
+    ) -> Result<Self, Diagnostic> {
+        if function.attributes.get("nvptx-f32ftz") == Some("true") {
+            function.f32_denormals = Denormals::Flush;
+        }
+        early::run(&mut function, variables.globals, target);
+        prepare(&mut function, &Nvptx(target), variables.globals, request)?;
+        let notes = lower::run(&mut function, target);
+        request.after("lower", &function);
+
+        let at_kernel = |message| Diagnostic::new(function.place, message);
+        if function.frame.size > MAX_FRAME_BYTES {
+            return Err(at_kernel(format!(
+                "a thread needs more than the {} KiB of local memory",
+                MAX_FRAME_BYTES >> 10
+            )));
+        }
+        let parameters: Vec<_> =
+            (0..).zip(&function.params).map(|(at, it)| parameter(&function, at, it, variables)).collect();
+        let (settings, globals) =
+            (settings(&function)?, function.globals().into_iter().map(|it| it.0).collect::<Vec<_>>());
+        let shared = globals
+            .iter()
+            .map(|&global| &variables.globals[global])
+            .filter(|it| it.space == space::SHARED && !it.is_external);
+        let shared_bytes = shared.fold(0_u64, |end, it| end.saturating_add(it.size));
+        let sizes = [gates::of_shared_bytes(shared_bytes), gates::of_parameters(parameters.iter())];
+        let mut output = Output::new(target).map_err(at_kernel)?;
+        let mut needs =
+            sizes.into_iter().chain(settings.iter().map(|setting| Ok(gates::of_attribute(setting.attribute))));
+        needs.try_for_each(|gate| output.pass(gate?)).map_err(at_kernel)?;
+
+        let code = Body::select(&function, &notes, variables, &mut output)?;
+        request.after("select", &code.text);
+        Ok(Self { name: function.name, parameters, settings, code, globals, version: output.version })
+    }
+
+    pub fn add_to(self, module: &mut Module) {
+        let Self { name, parameters, settings, code, .. } = self;
+        let parameters = parameters.into_iter().map(|parameter| module.add_variable(parameter)).collect();
+        let statements =
+            code.declarations.into_iter().map(|variable| Statement::Variable(module.add_variable(variable))).collect();
+        let body = Some(Box::new(tree::Body { statements, text: code.text, ..Default::default() }));
+        let (signature, linkage) = (Signature { results: Vec::new(), parameters, settings }, Some(Linkage::Visible));
+        module.add_function(tree::Function { name, is_kernel: true, linkage, signature, body, ..Default::default() });
+    }
+}
+
+/// An array of bytes.
+pub fn bytes(name: impl Into<String>, space: StateSpace, Layout { size, align }: Layout) -> Variable {
+    Variable { align: Some(align), dimensions: vec![size.max(1).into()], ..Variable::new(name, space, DataType::B8) }
+}
+
+fn parameter(function: &Function, index: u32, param: &Param, variables: &Variables) -> Variable {
+    let (name, ty): (_, Type) = (format!("$param{index}"), function[param.value].ty);
+    if let Some(layout) = param.in_memory.or(ty.is_vector().then(|| Layout { size: ty.align(), align: ty.align() })) {
+        return bytes(name, StateSpace::Param, layout);
+    }
+    // OpenCL's driver learns from this which arguments are sizes of shared memory.
+    let pointee = match ty.space().and_then(|space| variables.space(space)) {
+        Some(Space::Global) => StateSpace::Global,
+        Some(Space::Shared) => StateSpace::Shared,
+        _ => return Variable::new(name, StateSpace::Param, DataType::untyped(8 * ty.align())),
+    };
+    let pointer = Some(Pointer { pointee: Some(Pointee::Memory(pointee)), align: Some(param.align.unwrap_or(1)) });
+    Variable { pointer, ..Variable::new(name, StateSpace::Param, DataType::U64) }
 }
 
 /// The bounds on a launch.
@@ -86,14 +132,4 @@ fn settings(function: &Function) -> Result<Vec<Setting>, Diagnostic> {
         (Attribute::MaxRegisters, stated("maxnreg", 1)?),
     ];
     Ok(bounds.into_iter().filter_map(|(attribute, numbers)| Some(Setting { attribute, numbers: numbers? })).collect())
-}
-
-fn shared_bytes(function: &Function, globals: &Globals) -> u64 {
-    let operands = function.instructions().flat_map(|(_, value)| function.args(value));
-    let global = |&value| if let Detail::Global(global) = function[value].detail { Some(global) } else { None };
-    let used: FxHashSet<_> = operands.filter_map(global).collect();
-    let shared = used.into_iter().map(|global| &globals[global]);
-    let shared =
-        shared.filter(|variable| memory::space(variable.space) == Some(Space::Shared) && !variable.is_external);
-    shared.fold(0, |bytes, variable| bytes.saturating_add(variable.size))
 }

@@ -1,71 +1,80 @@
-//! Brings a function to the operations that the patterns cover. Which those are is asked of the declarations.
+//! Brings a function to the operations that the patterns cover.
 
-use std::sync::LazyLock;
-
-use opsmith_codegen::driver::Request;
-use opsmith_codegen::ir::{
-    self, Builder, Denormals, Divergence, Function, Inst, Intrinsic, Op, Scope, Signature, Type, Value,
-};
-use opsmith_codegen::passes::{expand, prepare, rewrite, split_misaligned};
-use opsmith_codegen::select::covers;
-use opsmith_core::{Diagnostic, Operand, Target};
-use opsmith_nvptx_defs::text::WARP_SIZE;
-use opsmith_nvptx_defs::{NVPTX, Space, Special};
+use opsmith_codegen::ir::{Builder, Function, Inst, Intrinsic, Op, SecondaryMap, Type, Value};
+use opsmith_codegen::passes::{expand, remove_dead_code, rewrite, split_misaligned};
+use opsmith_core::Target;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::compile::memory;
+use super::intrinsics::{Spelling, special};
+use super::target::Nvptx;
 
-const ADDRESS: Type = Type::I64;
+/// What selection must know beside the IR.
+#[derive(Default)]
+pub struct Notes {
+    /// The `float` operations that stand for `bfloat` ones, and must keep denormals that the function flushes.
+    pub keeps_denormals: SecondaryMap<Value, bool>,
+    spellings: FxHashMap<Intrinsic, Option<Spelling>>,
+    /// The intrinsic that each call of a stem was made from.
+    calls: FxHashMap<Value, Intrinsic>,
+}
 
-/// What the neutral passes ask about a target.
-pub struct Nvptx<'a> {
-    pub target: &'a Target,
-    pub flushes_f32: bool,
+impl Notes {
+    pub fn spelling(&self, call: Value) -> Option<&Spelling> {
+        self.spellings.get(self.calls.get(&call)?)?.as_ref()
+    }
+}
+
+struct Lowering<'a> {
+    nvptx: Nvptx<'a>,
+    notes: Notes,
+    /// Whether a pattern takes an operation, by its result and its first and last operands.
+    covered: FxHashMap<(Op, [Type; 3]), bool>,
+    /// How many values the function came with.
+    old_count: usize,
 }
 
 /// Afterwards the function is ready for selection, but no longer typed as LLVM would have it.
-pub fn run(
-    function: &mut Function,
-    target: &Target,
-    globals: &ir::Globals,
-    request: &Request,
-) -> Result<(), Diagnostic> {
-    if function.attributes.get("nvptx-f32ftz") == Some("true") {
-        function.f32_denormals = Denormals::Flush;
-    }
-    let nvptx = Nvptx { target, flushes_f32: function.f32_denormals == Denormals::Flush };
-    prepare(function, &nvptx, globals, request)?;
-    rewrite(function, |builder, value| nvptx.lower(builder, value));
-    Ok(())
-}
-
-/// Whether a vector has all its lanes in one register. Any other has a register for each.
-pub fn is_packed(ty: Type) -> bool {
-    ty.is_float() && ty.is_vector() && ty.bits() == 32
-}
-
-/// What an intrinsic reads, if that is a special register or the size of a warp.
-pub fn special(intrinsic: Intrinsic) -> Option<Operand> {
-    static READERS: LazyLock<Vec<(Intrinsic, Operand)>> = LazyLock::new(|| {
-        let warp_size = (Intrinsic::named("llvm.nvvm.read.ptx.sreg.warpsize"), Operand::integer(WARP_SIZE));
-        Special::intrinsics().chain([warp_size]).collect()
+pub fn run(function: &mut Function, target: &Target) -> Notes {
+    let (notes, covered, old_count) = (Notes::default(), FxHashMap::default(), function.value_count());
+    let mut lowering = Lowering { nvptx: Nvptx(target), notes, covered, old_count };
+    let is_mixed = function.flushes(Type::F32) && !function.flushes(Type::BF16);
+    rewrite(function, |builder, value| {
+        let first_new = builder.function.value_count() as u32;
+        let new = lowering.lower(builder, value)?;
+        let has_bfloat = builder.function.args(value).iter().chain([&value]).any(|&it| builder.ty(it) == Type::BF16);
+        if is_mixed && (has_bfloat || lowering.notes.keeps_denormals[value]) {
+            let built = first_new..builder.function.value_count() as u32;
+            built.for_each(|new| lowering.notes.keeps_denormals[Value::from_u32(new)] = true);
+        }
+        Some(new)
     });
-    READERS.iter().find(|(reader, _)| *reader == intrinsic).map(|(_, operand)| *operand)
+    if function.value_count() > old_count {
+        remove_dead_code(function, &lowering.nvptx);
+    }
+    lowering.notes
 }
 
-impl Nvptx<'_> {
-    fn covers(&self, op: Op, result: Type, operands: &[Type]) -> bool {
-        covers(&NVPTX, self.target, op, result, operands)
-    }
-
-    fn lower(&self, builder: &mut Builder, value: Value) -> Option<Value> {
+impl Lowering<'_> {
+    fn lower(&mut self, builder: &mut Builder, value: Value) -> Option<Value> {
         let function = &*builder.function;
-        let (Inst { op, ty, .. }, args) = (function[value], function.args(value));
-        let types: SmallVec<[Type; 4]> = args.iter().map(|&arg| function[arg].ty).collect();
+        let Inst { op, ty, .. } = function[value];
+        let is_old = (value.as_u32() as usize) < self.old_count;
+        if matches!(op, Op::Mul | Op::Shl)
+            && ty == Type::I64
+            && is_old
+            && let Some(product) = wide_product(builder, value)
+        {
+            return Some(product);
+        }
+        let (function, args) = (&*builder.function, builder.function.args(value));
+        let [first, last] = [args.first(), args.last()].map(|arg| arg.map_or(Type::VOID, |&arg| function[arg].ty));
         match (op, args) {
-            (Op::Shl | Op::LShr | Op::AShr, &[shifted, amount]) if matches!(types[1], Type::I16 | Type::I64) => {
+            (Op::Intrinsic, _) => self.intrinsic(builder, value),
+            (Op::Phi | Op::BuildVector | Op::ExtractElement | Op::Bitcast | Op::InlineAsm | Op::Member, _) => None,
+            (Op::Shl | Op::LShr | Op::AShr, &[shifted, amount]) if matches!(last, Type::I16 | Type::I64) => {
                 let amount = match function.constant_bits(amount) {
-                    Some(bits) => builder.function.constant(Type::I32, bits),
+                    Some(bits) => builder.constant(Type::I32, bits),
                     None => builder.resize(Op::ZExt, amount, Type::I32),
                 };
                 Some(builder.binary(op, shifted, amount))
@@ -74,65 +83,64 @@ impl Nvptx<'_> {
                 let count = builder.op(op, Type::I32, &[counted]);
                 Some(builder.op(Op::ZExt, ty, &[count]))
             }
-            (Op::Load | Op::Store, _) if ty != Type::I1 && !types.contains(&Type::I1) => {
-                split_misaligned(builder, value)
-            }
-            _ if self.covers(op, ty, &types) => None,
-            // As a `float`, a denormal `bfloat` is still one, and would be flushed against the function's wish.
-            _ if types.first() == Some(&Type::BF16)
-                && function.f32_denormals != function.other_denormals
-                && !matches!(op, Op::FNeg | Op::FAbs | Op::CopySign | Op::FpToSi | Op::FpToUi) =>
+            (Op::Fshl | Op::Fshr, &[high, low, amount])
+                if ty == Type::I64
+                    && let Some(bits) = function.constant_bits(amount) =>
             {
-                None
+                Some(long_funnel(builder, [high, low], if op == Op::Fshr { bits % 64 } else { 64 - bits % 64 }))
             }
-            _ => expand(builder, value),
+            (Op::Load | Op::Store, _) if ty != Type::I1 && last != Type::I1 => split_misaligned(builder, value),
+            _ => {
+                let is_covered = *self.covered.entry((op, [ty, first, last])).or_insert_with(|| {
+                    self.nvptx.covers(op, ty, &args.iter().map(|&arg| function[arg].ty).collect::<SmallVec<[_; 4]>>())
+                });
+                if is_covered { None } else { expand(builder, value) }
+            }
         }
+    }
+
+    fn intrinsic(&mut self, builder: &mut Builder, call: Value) -> Option<Value> {
+        let intrinsic = builder.function[call].intrinsic().filter(|&intrinsic| special(intrinsic).is_none())?;
+        let spelling =
+            self.notes.spellings.entry(intrinsic).or_insert_with(|| Spelling::of(builder.function.op_name(call)));
+        spelling.as_ref()?.apply(builder, call);
+        self.notes.calls.insert(call, intrinsic);
+        None
     }
 }
 
-impl ir::Target for Nvptx<'_> {
-    fn pointer_bits(&self, space: u8) -> Option<u8> {
-        (space == memory::GENERIC || memory::space(space).is_some()).then_some(ADDRESS.bits() as u8)
-    }
-
-    fn is_kernel_convention(&self, convention: &str) -> bool {
-        convention == "ptx_kernel"
-    }
-
-    fn annotations(&self) -> Option<&str> {
-        Some("nvvm.annotations")
-    }
-
-    fn scope(&self, name: &str) -> Option<Scope> {
-        match name {
-            "block" => Some(Scope::Workgroup),
-            "cluster" => Some(Scope::Cluster),
-            "device" => Some(Scope::Device),
-            _ => None,
+/// A product of two extended words, each with an extension of its own, which `mul.wide` absorbs.
+fn wide_product(builder: &mut Builder, value: Value) -> Option<Value> {
+    let function = &*builder.function;
+    let (left, right) = (function.args(value)[0], function.args(value)[1]);
+    let extend = Some(function[left].op).filter(|op| matches!(op, Op::ZExt | Op::SExt))?;
+    let word = |wide: Value| {
+        (function[wide].op == extend).then(|| function.args(wide)[0]).filter(|&it| function[it].ty == Type::I32)
+    };
+    let words = match (function[value].op, function.constant_bits(right)) {
+        (Op::Mul, None) => [word(left)?, word(right)?],
+        (op, constant) => {
+            let factor = if op == Op::Shl { 1 << constant.filter(|&amount| amount < 31)? } else { constant? };
+            [word(left)?, builder.constant(Type::I32, Some(factor).filter(|&factor| factor < 1 << 31)?)]
         }
-    }
+    };
+    let [left, right] = words.map(|word| builder.op(extend, Type::I64, &[word]));
+    Some(builder.binary(Op::Mul, left, right))
+}
 
-    fn is_pure(&self, intrinsic: Intrinsic) -> bool {
-        special(intrinsic).is_some_and(|read| Special::of(read).is_none_or(|(special, _)| special.is_steady()))
-    }
+fn halves(builder: &mut Builder, value: Value) -> [Value; 2] {
+    let pair = builder.bitcast(value, Type::I32.with_lanes(2));
+    [0, 1].map(|at| builder.lane(pair, at))
+}
 
-    fn divergence(&self, _: &Function, _: Value) -> Divergence {
-        Divergence::Always
-    }
-
-    fn keeps_vector(&self, op: Op, ty: Type) -> bool {
-        let Signature::Float(count) = op.signature() else { return false };
-        is_packed(ty) && self.covers(op, ty, &[ty; 3][..count.into()])
-    }
-
-    fn keeps_vector_access(&self, ty: Type, _space: u8, align: u32) -> bool {
-        align >= ty.bytes() && self.covers(Op::Load, ty, &[ADDRESS])
-    }
-
-    fn has_atomic(&self, op: Op, ty: Type, space: u8) -> bool {
-        // Outside shared memory the hardware flushes when it adds floats, whatever the function asks for.
-        let would_flush = op == Op::AtomicFAdd && ty == Type::F32 && memory::space(space) != Some(Space::Shared);
-        let op = if op == Op::AtomicSub { Op::AtomicAdd } else { op };
-        (self.flushes_f32 || !would_flush) && self.covers(op, ty, &[ADDRESS, ty])
-    }
+/// The 64 bits from `start` on of two numbers in a row, by two shifts of words.
+fn long_funnel(builder: &mut Builder, [high, low]: [Value; 2], start: u64) -> Value {
+    let words = [halves(builder, low), halves(builder, high)].concat();
+    let amount = builder.constant(Type::I32, start % 32);
+    let [low, high] = [0, 1].map(|at| match &words[start as usize / 32 + at..] {
+        &[lower, upper, ..] if !start.is_multiple_of(32) => builder.op(Op::Fshr, Type::I32, &[upper, lower, amount]),
+        rest => rest[0],
+    });
+    let pair = builder.vector(&[low, high]);
+    builder.bitcast(pair, Type::I64)
 }

@@ -1,26 +1,12 @@
 //! Address spaces, and the modifiers and fences that give an access its ordering.
 
-use opsmith_codegen::ir::{self, Access, Op, Ordering, Value};
-use opsmith_core::{Inst, Name, OperandType};
+use opsmith_codegen::ir::{self, Access, Flags, Op, Ordering, Type, Value};
+use opsmith_core::{Inst, Name, Operand, OperandType};
 use opsmith_nvptx_defs::types::U64;
 use opsmith_nvptx_defs::{Cvta, CvtaTo, Fence, Level, Membar, MemoryModel, Order, Scope, Scopes, Space, Vector};
 
 use crate::compile::body::{Body, Result};
-use crate::compile::lower::is_packed;
-
-/// LLVM's number for generic addresses.
-pub const GENERIC: u8 = 0;
-
-/// The space that LLVM gives this number.
-pub fn space(number: u8) -> Option<Space> {
-    match number {
-        1 => Some(Space::Global),
-        3 => Some(Space::Shared),
-        4 => Some(Space::Const),
-        5 => Some(Space::Local),
-        _ => None,
-    }
-}
+use crate::compile::target::{is_packed, space};
 
 fn scope(scope: ir::Scope) -> Scope {
     match scope {
@@ -33,19 +19,23 @@ fn scope(scope: ir::Scope) -> Scope {
 
 impl Body<'_> {
     pub fn space_of(&self, address: Value) -> Option<Space> {
-        self.function[address].ty.space().and_then(space)
+        self.function[address].ty.space().and_then(|number| self.variables.space(number))
     }
 
     /// Writes `inst`, which was selected for the access `value`.
     pub fn access(&mut self, value: Value, access: Access, inst: &mut Inst) -> Result {
         let (op, args) = (self.function[value].op, self.function.args(value));
-        let (space, has_model) = (self.space_of(args[0]), self.output.target().has::<MemoryModel>());
+        let (space, has_model) = (self.space_of(args[0]), self.output.target.has::<MemoryModel>());
+        let number = self.function[args[0]].ty.space();
         // No other thread can write to these, so that there is nothing to order.
-        let is_private = matches!(space, Some(Space::Const | Space::Local));
+        let is_private = matches!(number, Some(space::CONSTANT | space::LOCAL | space::PARAMETER));
+        if op != Op::Load && matches!(number, Some(space::CONSTANT | space::PARAMETER)) {
+            return Err(format!("`{op}` cannot write to constant memory"));
+        }
         let ordering = if is_private { Ordering::Plain } else { access.ordering };
-        let data = self.function[args.get(1).copied().unwrap_or(value)].ty;
-        if ordering != Ordering::Plain && data.is_vector() {
-            return Err(format!("an atomic access to `{data}` is not supported yet"));
+        let data = self.function.accessed_type(value);
+        if ordering != Ordering::Plain && data.is_vector() && !is_packed(data) {
+            return Err(format!("an atomic access to `{data}` is not supported"));
         }
         let (acquires, releases) = (ordering.acquires() && op != Op::Store, ordering.releases() && op != Op::Load);
         let order = match (acquires, releases) {
@@ -58,7 +48,7 @@ impl Body<'_> {
             (true, true) => Some(Order::AcqRel),
         };
         let is_scoped = match order {
-            None | Some(Order::Volatile) => op.is_atomic_update() && self.output.target().has::<Scopes>(),
+            None | Some(Order::Volatile) => op.is_atomic_update() && self.output.target.has::<Scopes>(),
             _ => true,
         };
         let scope = is_scoped.then(|| scope(access.scope));
@@ -68,15 +58,22 @@ impl Body<'_> {
             4 => Some(Vector::V4),
             _ => None,
         };
+        // The cache for this holds only what no thread writes.
+        let is_constant =
+            self.function[value].flags.contains(Flags::INVARIANT) && space == Some(Space::Global) && order.is_none();
         for (name, operand) in [
-            ("order", order.to_operand()),
-            ("scope", scope.to_operand()),
-            ("space", space.to_operand()),
-            ("vector", vector.to_operand()),
+            (&const { Name::new("order") }, order.to_operand()),
+            (&const { Name::new("scope") }, scope.to_operand()),
+            (&const { Name::new("space") }, space.to_operand()),
+            (&const { Name::new("vector") }, vector.to_operand()),
+            (
+                &const { Name::new("non_coherent") },
+                if is_constant && op == Op::Load { Operand::integer(1) } else { Operand::ABSENT },
+            ),
         ] {
-            let field = inst.view().find(&Name::new(name));
-            let (index, _) = field.ok_or_else(|| format!("the instruction for `{op}` has no field `{name}`"))?;
-            inst.operands_mut()[index] = operand;
+            if !operand.is_absent() {
+                set_field(inst, name, operand)?;
+            }
         }
 
         if ordering == Ordering::SeqCst || releases && !has_model {
@@ -88,20 +85,34 @@ impl Body<'_> {
 
     pub fn fence(&mut self, access: Access) -> Result {
         match scope(access.scope) {
-            Scope::Block if !self.output.target().has::<MemoryModel>() => self.emit(Membar::new(Level::Block)),
-            Scope::System if !self.output.target().has::<MemoryModel>() => self.emit(Membar::new(Level::System)),
-            _ if !self.output.target().has::<MemoryModel>() => self.emit(Membar::new(Level::Device)),
+            Scope::Block if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Block)),
+            Scope::System if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::System)),
+            _ if !self.output.target.has::<MemoryModel>() => self.emit(Membar::new(Level::Device)),
             scope if access.ordering == Ordering::SeqCst => self.emit(Fence::new(scope).with_order(Order::Sequential)),
             scope => self.emit(Fence::new(scope).with_order(Order::AcqRel)),
         }
     }
 
+    /// Goes through the generic space.
     pub fn cast_address(&mut self, value: Value, source: Value) -> Result {
-        let (from, to) = (self.register_of(source)?, self.define(value));
-        match (self.space_of(source), self.space_of(value)) {
-            (Some(space), None) => self.emit(Cvta::<U64>::new(to, from, space)),
-            (None, Some(space)) => self.emit(CvtaTo::<U64>::new(to, from, space)),
-            _ => Err("`addrspacecast` must be to or from the generic space".to_owned()),
+        let (from, to, mut address) = (self.space_of(source), self.space_of(value), self.register_of(source)?);
+        if let Some(space) = from.filter(|_| from != to) {
+            let generic = self.fresh(Type::I64);
+            self.emit(Cvta::<U64>::new(generic, std::mem::replace(&mut address, generic), space))?;
         }
+        if let Some(space) = to.filter(|_| from != to) {
+            let specific = self.fresh(Type::I64);
+            self.emit(CvtaTo::<U64>::new(specific, std::mem::replace(&mut address, specific), space))?;
+        }
+        self.homes[value] = address;
+        Ok(())
     }
+}
+
+/// Sets a modifier that the pattern has left to the back end.
+pub fn set_field(inst: &mut Inst, name: &Name, operand: Operand) -> Result {
+    let (index, _) =
+        inst.view().find(name).ok_or_else(|| format!("the instruction has no field `{}`", name.as_str()))?;
+    inst.operands_mut()[index] = operand;
+    Ok(())
 }

@@ -1,23 +1,32 @@
-//! Compiles LLVM IR to the tree of a module, and prints that.
+//! Compiles LLVM IR to a PTX module.
+//!
+//! Each kernel goes through the shared passes, is brought to what the patterns cover by `lower`, and is selected and
+//! printed by `body`. What stands around the bodies is built as a tree.
 
 mod body;
+mod early;
+mod intrinsics;
 mod kernel;
 mod lower;
 mod memory;
 mod output;
+mod system;
+mod target;
+mod variables;
 
 use opsmith_codegen::driver::{Fault, Request};
-use opsmith_codegen::ir::{GlobalVariable, Module};
-use opsmith_core::{Diagnostic, Operand, Place, Target, Text};
-use opsmith_nvptx_defs::text::{Named, Names, Numbered};
-use opsmith_nvptx_defs::types::DataType;
-use opsmith_nvptx_defs::{Space, features};
+use opsmith_codegen::ir::Module;
+use opsmith_core::{Diagnostic, Place, Target};
+use opsmith_nvptx_defs::{Version, features};
 use rustc_hash::FxHashSet;
 
-use self::lower::Nvptx;
+use self::body::ASSEMBLY_MARK;
+use self::kernel::Kernel;
 use self::output::Output;
+use self::target::Nvptx;
+use self::variables::Variables;
 use crate::read::is_reserved;
-use crate::tree::{Item, Linkage, StateSpace, Variable};
+use crate::tree;
 
 const START: Place = Place { line: 1, column: 1 };
 
@@ -32,33 +41,58 @@ pub fn compile_request(request: &Request, target: &Target) -> Result<String, Vec
 }
 
 fn compile_sources(request: &Request, target: &Target) -> Result<String, Vec<Diagnostic>> {
+    let fault = |place, message| vec![Diagnostic::new(place, message)];
     if !std::ptr::eq(target.family(), &features::FAMILY) {
-        return Err(vec![Diagnostic::new(START, format!("{target} is not a PTX target"))]);
+        return Err(fault(START, format!("{target} is not a PTX target")));
     }
-    let mut output = Output::new(target).map_err(|message| vec![Diagnostic::new(START, message)])?;
-    let Module { triples, globals, functions } =
-        request.read(&Nvptx { target, flushes_f32: false }).map_err(|error| vec![error])?;
-    if let Some((triple, place)) = triples.into_iter().find(|(triple, _)| triple.split('-').next() != Some("nvptx64")) {
-        let message = format!("the module is for `{triple}`, but {target} needs `nvptx64-nvidia-cuda`");
-        return Err(vec![Diagnostic::new(place, message)]);
+    let mut output = Output::new(target).map_err(|message| fault(START, message))?;
+    let Module { triples, globals, functions } = request.read(&Nvptx(target)).map_err(|error| vec![error])?;
+    if let Some((triple, place)) = triples.iter().find(|(triple, _)| triple.split('-').next() != Some("nvptx64")) {
+        return Err(fault(*place, format!("the module is for `{triple}`, but {target} needs `nvptx64-nvidia-cuda`")));
     }
 
-    let (mut errors, mut names) = (Vec::new(), FxHashSet::default());
-    for variable in globals.values() {
-        errors.extend(declare(variable, &mut names, &mut output).err());
-    }
-    let functions = request.each_kernel(functions, |_, mut function| {
-        lower::run(&mut function, target, &globals, request).map(|()| function)
-    })?;
-    for mut function in functions {
-        let named = claim(&function.name, function.place, &mut names);
-        errors.extend(named.and_then(|()| kernel::add(&mut function, &globals, &mut output)).err());
-    }
+    let mut names = FxHashSet::default();
+    let kernels = functions.iter().filter(|function| function.is_kernel);
+    let errors: Vec<_> = kernels.filter_map(|kernel| claim(&kernel.name, kernel.place, &mut names).err()).collect();
     if !errors.is_empty() {
-        errors.sort_by_key(|error| error.place);
         return Err(errors);
     }
-    Ok(output.module.to_string())
+    let variables = Variables::new(&globals, &functions, &mut names).map_err(|error| vec![error])?;
+    let kernels = request.each_kernel(functions, |_, function| Kernel::new(function, &variables, target, request))?;
+
+    let mut module = tree::Module::new(target);
+    let used = kernels.iter().flat_map(|kernel| kernel.globals.iter().copied());
+    variables.declare(used, &mut module, &mut output).map_err(|error| vec![error])?;
+    system::declare(kernels.iter().flat_map(|kernel| kernel.code.calls.iter().copied()), &mut module);
+    module.version = kernels.iter().map(|kernel| kernel.version).fold(output.version, Ord::max);
+    let assemblies: Vec<_> = kernels.iter().flat_map(|kernel| kernel.code.assemblies.iter().copied()).collect();
+    kernels.into_iter().for_each(|kernel| kernel.add_to(&mut module));
+    if assemblies.is_empty() { Ok(module.to_string()) } else { checked(module, &assemblies) }
+}
+
+/// The text at the first version in which its inline assembly is legal. `assemblies` says where the source has each.
+fn checked(mut module: tree::Module, assemblies: &[Place]) -> Result<String, Vec<Diagnostic>> {
+    let (first, is_open) = (module.version, module.target.has::<features::any_version>());
+    let versions: Vec<_> = Version::all().filter(|&version| version == first || is_open && version > first).collect();
+    let mut at_version = |version: Version| {
+        module.version = version;
+        let text = module.to_string();
+        (crate::check(text.as_bytes(), None), text)
+    };
+    if let (Ok(()), text) = at_version(first) {
+        return Ok(text);
+    }
+    let lacking = versions.partition_point(|&version| at_version(version).0.is_err());
+    let (faults, text) = match at_version(versions[lacking.min(versions.len() - 1)]) {
+        (Ok(()), text) => return Ok(text),
+        (Err(faults), text) => (faults, text),
+    };
+    let marks: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| line.trim_start() == ASSEMBLY_MARK).collect();
+    let in_source = |fault: Diagnostic| {
+        let index = marks.partition_point(|&(line, _)| line <= fault.place.line).saturating_sub(1);
+        Diagnostic::new(assemblies[index.min(assemblies.len() - 1)], format!("in inline assembly: {}", fault.message))
+    };
+    Err(faults.into_iter().map(in_source).collect())
 }
 
 /// Takes a name for the output. Those that start with `$` are kept for the compiler's own.
@@ -67,46 +101,13 @@ fn claim(name: &str, place: Place, names: &mut FxHashSet<String>) -> Result<(), 
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
     let problem = match name {
         _ if !is_valid => "is no PTX name; start it with a letter or `_`, and go on with these, digits and `$`",
-        _ if is_reserved(name) => "is reserved in PTX; rename it",
+        _ if is_reserved(name) || name == "_" => "is reserved in PTX; rename it",
         _ if !names.insert(name.to_owned()) => "is defined twice",
         _ => return Ok(()),
     };
     Err(Diagnostic::new(place, format!("`{}` {problem}", name.escape_debug())))
 }
 
-/// The variables come first in the module's table, so that they keep the numbers that they have in the IR.
-fn declare(global: &GlobalVariable, names: &mut FxHashSet<String>, output: &mut Output) -> Result<(), Diagnostic> {
-    let GlobalVariable { ref name, space, size, align, is_external, place, .. } = *global;
-    let (claimed, number) = (claim(name, place, names), output.module.variables.len() as u32);
-    // The host never looks for shared memory by its name, so that any will do.
-    let name = if claimed.is_ok() { name.clone() } else { numbered(Named::Global.symbol(number)) };
-    let (align, dimensions) = (Some(align), vec![if is_external { 0 } else { size.max(1) }]);
-    let mut variable = Variable { align, dimensions, ..Variable::new(name, StateSpace::Shared, DataType::B8) };
-    let supported = match (memory::space(space), is_external) {
-        _ if !global.bytes.is_empty() || !global.addresses.is_empty() => Err(unsupported(place, "an initial value")),
-        (Some(Space::Shared), _) => {
-            variable.linkage = is_external.then_some(Linkage::Extern);
-            Ok(())
-        }
-        (Some(Space::Global), false) => {
-            (variable.linkage, variable.space) = (Some(Linkage::Visible), StateSpace::Global);
-            claimed
-        }
-        (_, true) => Err(unsupported(place, "an external variable outside shared memory")),
-        _ => Err(unsupported(place, format_args!("a variable in `addrspace({space})`"))),
-    };
-    let id = output.variable(variable).map_err(|message| Diagnostic::new(place, message))?;
-    output.module.items.push(if is_external { Item::Extern(id) } else { Item::Variable(id) });
-    supported
-}
-
-/// The compiler's own name for a symbol.
-fn numbered(symbol: Operand) -> String {
-    let mut name = Text::new();
-    Numbered(&[]).write(symbol, &mut name);
-    name.to_string()
-}
-
 fn unsupported(place: Place, what: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(place, format!("{what} is not supported yet"))
+    Diagnostic::new(place, format!("{what} is not supported"))
 }

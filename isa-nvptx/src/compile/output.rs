@@ -1,39 +1,32 @@
-//! The module that is being built. All that goes into it is held against the target, and may raise its version.
+//! All that goes into the module is held against the target, and may raise its version.
 
 use opsmith_core::{Inst, Target};
 use opsmith_nvptx_defs::Version;
 use opsmith_nvptx_defs::text::Checker;
 
-use crate::gates::{self, Gate};
-use crate::tree::{Module, Operation, Variable, VariableId};
+use crate::gates::Gate;
 
 pub struct Output {
-    /// Its target says what may be used, and its version what has been needed so far.
-    pub module: Module,
-    /// For that target, held to that version.
+    /// It says what may be used.
+    pub target: Target,
+    /// What has been needed so far.
+    pub version: Version,
+    /// For the target, held to that version.
     checker: Checker,
 }
 
 impl Output {
     pub fn new(target: &Target) -> Result<Self, String> {
-        let module = Module::new(target);
-        let checker = Checker::new(&module.version.restrict(target).map_err(|error| error.0)?);
-        Ok(Self { module, checker })
+        let version = Version::initial(target);
+        let checker = Checker::new(&version.restrict(target).map_err(|error| error.0)?);
+        Ok(Self { target: *target, version, checker })
     }
 
-    pub fn target(&self) -> &Target {
-        &self.module.target
-    }
-
-    pub fn operation(&mut self, inst: &Inst) -> Result<Operation, String> {
-        if self.checker.check(inst.view()).is_err() {
-            self.raise(|target| Checker::new(target).check(inst.view()).map_err(|error| error.to_string()))?;
+    pub fn check(&mut self, inst: &Inst) -> Result<(), String> {
+        if self.checker.check(inst.view()).is_ok() {
+            return Ok(());
         }
-        Ok(Operation::new(inst.view(), None))
-    }
-
-    pub fn variable(&mut self, variable: Variable) -> Result<VariableId, String> {
-        self.pass(gates::of_variable(&variable)).map(|()| self.module.add_variable(variable))
+        self.raise(|target| Checker::new(target).check(inst.view()).map_err(|error| error.to_string()))
     }
 
     pub fn pass(&mut self, gates: impl IntoIterator<Item = Gate>) -> Result<(), String> {
@@ -42,12 +35,12 @@ impl Output {
 
     /// Goes on to the first version that passes `check`, if the target allows one.
     fn raise(&mut self, check: impl Fn(&Target) -> Result<(), String>) -> Result<(), String> {
-        let target = *self.target();
+        let target = self.target;
         check(&target)?;
-        let later = Version::all().filter(|version| *version >= self.module.version);
+        let later = Version::all().filter(|version| *version >= self.version);
         let mut held = later.filter_map(|version| Some((version, version.restrict(&target).ok()?)));
         let (version, held) = held.find(|(_, held)| check(held).is_ok()).ok_or("no version of PTX has this")?;
-        (self.module.version, self.checker) = (version, Checker::new(&held));
+        (self.version, self.checker) = (version, Checker::new(&held));
         Ok(())
     }
 }

@@ -24,6 +24,8 @@ pub struct Body {
     pub registers: Vec<Register>,
     /// The name of each label.
     pub labels: Vec<String>,
+    /// Whole lines that are printed after the statements as they are. Reading gives none.
+    pub text: String,
 }
 
 impl Body {

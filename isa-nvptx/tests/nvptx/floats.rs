@@ -77,5 +77,5 @@ fn what_a_target_lacks_is_done_another_way_or_refused() {
         kernel("ptr %p, float %a", "", "%r = call float @llvm.minimum.f32(float %a, float %a); store float %r, ptr %p");
     assert!(compile("sm_75", &minimum).unwrap().contains("setp.nan.f32"));
     let would_flush = kernel("ptr %p, bfloat %a", FLUSHING, "%r = fdiv bfloat %a, %a; store bfloat %r, ptr %p");
-    assert!(compile("sm_80", &would_flush).unwrap_err().starts_with("2:1: error: `fdiv` on `bfloat` is not"));
+    assert!(compile("sm_80", &would_flush).unwrap().contains("div.rn.f32"));
 }

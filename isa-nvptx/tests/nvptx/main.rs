@@ -2,6 +2,7 @@
 
 mod declarations;
 mod floats;
+mod intrinsics;
 mod memory;
 mod modules;
 mod reading;

@@ -1,6 +1,6 @@
 //! Accesses, atomics and control flow.
 
-use crate::{FLUSHING, compile, instructions, kernel, mnemonics};
+use crate::{compile, instructions, kernel, mnemonics};
 
 fn accesses(target: &str, attributes: &str, body: &str) -> Vec<String> {
     mnemonics(
@@ -32,13 +32,11 @@ fn orderings_follow_the_memory_model_or_use_barriers() {
 }
 
 #[test]
-fn a_float_is_added_in_one_step_only_if_denormals_fare_right() {
-    let add = |attributes, address| {
-        accesses("sm_80", attributes, &format!("%r = atomicrmw fadd {address}, float 1.0 monotonic"))
-    };
-    assert_eq!(add(FLUSHING, "ptr addrspace(1) %g"), ["atom.relaxed.sys.global.add.f32"]);
-    assert_eq!(add("", "ptr addrspace(3) %s"), ["atom.relaxed.sys.shared.add.f32"]);
-    assert!(add("", "ptr addrspace(1) %g").iter().any(|word| word.contains(".cas.")));
+fn a_float_is_added_in_one_step_if_the_target_can() {
+    let add =
+        |target, ty| accesses(target, "", &format!("%r = atomicrmw fadd ptr addrspace(1) %g, {ty} 1.0 monotonic"));
+    assert_eq!(add("sm_80", "float"), ["atom.relaxed.sys.global.add.f32"]);
+    assert!(add("sm_50", "double").iter().any(|word| word.contains(".cas.")));
 }
 
 #[test]
@@ -47,15 +45,15 @@ fn an_access_is_no_wider_than_its_alignment() {
         let body = format!("%r = load {ty}, ptr addrspace(4) %c, align {align}; store {ty} %r, ptr addrspace(1) %g");
         accesses("sm_80", "", &body).into_iter().filter(|word| word.starts_with("ld")).collect::<Vec<_>>()
     };
-    assert_eq!(load("<4 x float>", 16), ["ld.const.v4.b32"]);
-    assert_eq!(load("<4 x float>", 8), ["ld.const.v2.b32"; 2]);
-    assert_eq!(load("float", 1), ["ld.const.b8"; 4]);
+    assert_eq!(load("<4 x float>", 16), ["ld.global.nc.v4.b32"]);
+    assert_eq!(load("<4 x float>", 8), ["ld.global.nc.v2.b32"; 2]);
+    assert_eq!(load("float", 1), ["ld.global.nc.b8"; 4]);
 }
 
 #[test]
 fn constant_memory_cannot_be_written() {
     let error = compile("sm_80", &kernel("ptr addrspace(4) %c", "", "store i32 1, ptr addrspace(4) %c")).unwrap_err();
-    assert_eq!(error, "2:1: error: `st.b32` cannot have `.const`");
+    assert_eq!(error, "2:1: error: `store` cannot write to constant memory");
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn a_module_with_typed_pointers_compiles() {
 .shared .align 4 .b8 $variable0[256];
 
 .visible .entry negate(
-	.param .b64 $param0,
+	.param .u64 .ptr .global .align 1 $param0,
 	.param .b32 $param1
 )
 .maxntid 64, 1, 1

@@ -100,7 +100,7 @@ pub fn split_misaligned(builder: &mut Builder, value: Value) -> Option<Value> {
         return Some(last);
     }
     let [low, high] = [address, upper].map(|address| {
-        let piece = builder.detailed(Op::Load, half, &[address], Flags::NONE, detail);
+        let piece = builder.detailed(Op::Load, half, &[address], inst.flags, detail);
         builder.op(Op::ZExt, word, &[piece])
     });
     let high = builder.with_constant(Op::Shl, high, half.bits().into());

@@ -49,7 +49,7 @@ pub(super) fn promote_slots(function: &mut Function) -> bool {
             }
         }
     }
-    function.replace_uses(&replacements);
+    function.replace_chains(replacements);
     true
 }
 

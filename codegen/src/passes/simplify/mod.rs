@@ -29,6 +29,7 @@ pub fn simplify(function: &mut Function, target: &dyn Target) {
         homes: vec![Home::default(); function.value_count()],
         meanings: function.values().collect(),
         here: Home::default(),
+        is_splitting: false,
         place: function.place,
         function,
         target,
@@ -66,6 +67,8 @@ struct Simplifier<'a> {
     /// What stands for each value that the function came with.
     meanings: Vec<Value>,
     here: Home,
+    /// Whether an address is being put together from its parts.
+    is_splitting: bool,
     place: Place,
 }
 
@@ -113,16 +116,9 @@ impl Simplifier<'_> {
     fn find_or_note(&mut self, value: Value) -> Option<Value> {
         let function = &*self.function;
         let (inst, args) = (&function[value], function.args(value));
-        let mut hasher = FxHasher::default();
-        (inst.op, inst.intrinsic()).hash(&mut hasher);
-        args.iter().for_each(|arg| hasher.write_u32(arg.as_u32()));
-        let (hash, spread) = (hasher.finish() as u32, |hash: u32| u64::from(hash) * 0x1_0000_0001);
-        let is_equal = |&(other_hash, other): &(u32, Value)| {
-            let Inst { op, ty, detail, .. } = function[other];
-            other_hash == hash && (op, ty, detail) == (inst.op, inst.ty, inst.detail) && function.args(other) == args
-        };
-        let (_, equal) =
-            self.known.entry(spread(hash), is_equal, |&(hash, _)| spread(hash)).or_insert((hash, value)).into_mut();
+        let (hash, is_equal) = key(function, inst.op, inst.ty, inst.detail, args);
+        let entry = self.known.entry(spread(hash), is_equal, |&(hash, _)| spread(hash));
+        let (_, equal) = entry.or_insert((hash, value)).into_mut();
         let home = self.homes.get(equal.index()).filter(|_| *equal != value);
         let reaches = home.is_some_and(|home| match inst.op {
             Op::Load => home.era == self.here.era,
@@ -132,6 +128,13 @@ impl Simplifier<'_> {
             *equal = value;
         }
         reaches.then_some(*equal)
+    }
+
+    /// A plain operation that is computed on every path to here.
+    fn find(&self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        let (hash, is_equal) = key(self.function, op, ty, Detail::None, args);
+        let &(_, found) = self.known.find(spread(hash), is_equal)?;
+        self.dominators.dominates(self.homes[found.index()].block, self.here.block).then_some(found)
     }
 
     /// Whether `value` is computed on every path to the start of this block.
@@ -181,4 +184,31 @@ impl Simplifier<'_> {
         let args = (self.function[value].op == op).then(|| self.function.args(value))?;
         Some((args[0], self.bits(args[1])?))
     }
+}
+
+/// The hash of an instruction, and the test for an equal one. Operands that commute may come in either order.
+fn key<'a>(
+    function: &'a Function,
+    op: Op,
+    ty: Type,
+    detail: Detail,
+    args: &'a [Value],
+) -> (u32, impl Fn(&(u32, Value)) -> bool + 'a) {
+    let (pair, rest) = args.split_at(if op.commutes() { 2 } else { 0 });
+    let mut hasher = FxHasher::default();
+    (op, if let Detail::Intrinsic(intrinsic) = detail { Some(intrinsic) } else { None }).hash(&mut hasher);
+    let ends = [pair.iter().min(), pair.iter().max()];
+    ends.into_iter().flatten().chain(rest).for_each(|arg| hasher.write_u32(arg.as_u32()));
+    let hash = hasher.finish() as u32;
+    let is_equal = move |&(other_hash, other): &(u32, Value)| {
+        other_hash == hash && (function[other].op, function[other].ty, function[other].detail) == (op, ty, detail) && {
+            let own = function.args(other);
+            own == args || !pair.is_empty() && own[2..] == *rest && [own[1], own[0]] == *pair
+        }
+    };
+    (hash, is_equal)
+}
+
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) * 0x1_0000_0001
 }

@@ -131,7 +131,10 @@ impl Simplifier<'_> {
                 let opposite = self.function.constant(ty, bits.wrapping_neg());
                 self.flagged(Add, ty, &[left, opposite], flags)
             }
-            (Mul, _) if bits.is_power_of_two() => self.with(Shl, left, bits.ilog2().into()),
+            (Mul, _) if bits.is_power_of_two() => {
+                let amount = self.function.constant(ty, bits.ilog2().into());
+                self.flagged(Shl, ty, &[left, amount], if bits <= ones / 2 { flags } else { Flags::NONE })
+            }
             (Xor, _)
                 if ty == Type::I1
                     && let Some(opposite) = self.function[left].op.inverted() =>

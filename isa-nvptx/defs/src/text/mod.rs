@@ -96,6 +96,12 @@ pub fn arrangement(kind: &'static Kind) -> Option<(Arrangement, crate::types::Da
     Some((arrangement, slot.ty))
 }
 
+/// Whether a field of this kind has its values in braces even if there is only one.
+pub fn needs_list(kind: &'static Kind) -> bool {
+    slot::Slot::of(kind)
+        .is_some_and(|slot| slot.group == slot::Group::Braces && !slot.takes.contains(slot::Takes::BARE))
+}
+
 /// Checks instructions that were built and not read. It remembers what it has worked out for each spelling.
 pub struct Checker {
     target: Target,

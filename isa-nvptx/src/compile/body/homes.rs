@@ -1,26 +1,22 @@
 //! Where each value is, and the copies and loads that bring it there.
 
-use opsmith_codegen::ir::{Block, Detail, Type, Value};
+use opsmith_codegen::ir::{Block, Detail, Op, Param, Type, Value};
 use opsmith_core::{self as core, Inst, Kind, Operand};
-use opsmith_nvptx_defs::text::{Named, Numbered, admits};
+use opsmith_nvptx_defs::text::{Named, admits, needs_list};
 use opsmith_nvptx_defs::types::{B8, B16, B32, B64, DataType, Pred};
 use opsmith_nvptx_defs::{And, Compare, Ld, Mov, Setp, Space};
 use smallvec::SmallVec;
 
 use super::{Body, Result};
-use crate::compile::lower::is_packed;
-use crate::tree::{Register, StateSpace, Variable, VariableId};
+use crate::compile::target::is_packed;
 
 pub type Operands = SmallVec<[Operand; 4]>;
 
 impl Body<'_> {
     pub fn fresh(&mut self, ty: Type) -> Operand {
-        let (ty, module) = (class(ty), &mut self.output.module);
-        let declare = || module.add_variable(Variable::new(Numbered::prefix(ty), StateSpace::Reg, ty));
-        let declaration = *self.ranges[ty as usize].get_or_insert_with(declare);
-        let count = module[declaration].count.get_or_insert(0);
+        let count = &mut self.counts[class(ty) as usize];
         *count += 1;
-        self.code.add_register(Register { declaration, member: Some(*count - 1), ty, lanes: 1 })
+        class(ty).register(*count - 1)
     }
 
     pub fn list(&mut self, lanes: &[Operand]) -> Operand {
@@ -48,15 +44,13 @@ impl Body<'_> {
     pub fn home(&self, value: Value) -> Operand {
         match self.function[value].detail {
             Detail::Bits(_) => Operand::integer(self.function.constant_signed(value).unwrap_or_default()),
-            Detail::Global(global) if self.space_of(value) == Some(Space::Shared) => {
-                Named::Shared.symbol(global.as_u32())
-            }
-            Detail::Global(global) => Named::Global.symbol(global.as_u32()),
+            Detail::Global(global) => self.variables.symbol(global),
+            _ if self.function[value].op == Op::Frame => self.variables.frame().1,
             _ => self.homes[value],
         }
     }
 
-    fn copy(&mut self, to: Operand, from: Operand, ty: Type) -> Result {
+    pub fn copy(&mut self, to: Operand, from: Operand, ty: Type) -> Result {
         match class(ty) {
             DataType::Pred => self.emit(Mov::<Pred>::new(to, from)),
             DataType::B16 => self.emit(Mov::<B16>::new(to, from)),
@@ -70,7 +64,7 @@ impl Body<'_> {
         self.copy(register, from, ty).map(|()| register)
     }
 
-    fn in_register(&mut self, operand: Operand, ty: Type) -> Result<Operand> {
+    pub fn in_register(&mut self, operand: Operand, ty: Type) -> Result<Operand> {
         if operand.bank().is_some() { Ok(operand) } else { self.fresh_copy(operand, ty) }
     }
 
@@ -80,7 +74,7 @@ impl Body<'_> {
 
     /// A register, or a variable that is accessed in its own space.
     pub fn address_of(&mut self, value: Value) -> Result<Operand> {
-        if matches!(self.function[value].detail, Detail::Global(_)) {
+        if self.function[value].op.is_leaf() && Named::of(self.home(value)).is_some() {
             Ok(self.home(value))
         } else {
             self.register_of(value)
@@ -93,7 +87,11 @@ impl Body<'_> {
             let lanes = lanes.into_iter().map(|lane| self.in_register(lane, ty.lane()));
             return Ok(inst.list(lanes.collect::<Result<Operands>>()?));
         }
-        if admits(kind, operand) { Ok(operand) } else { self.in_register(operand, ty) }
+        if admits(kind, operand) {
+            return Ok(operand);
+        }
+        let register = self.in_register(operand, ty)?;
+        Ok(if needs_list(kind) { inst.list([register]) } else { register })
     }
 
     /// The phis of a block take their values all at once, so that one that feeds another is saved first.
@@ -107,7 +105,8 @@ impl Body<'_> {
                 place = function.targets(phi).iter().position(|&block| block == from).unwrap_or_default();
             }
             let (source, ty) = (self.home(function.args(phi)[place]), function[phi].ty);
-            let is_phi = matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_registers);
+            let is_phi =
+                matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_counts[usize::from(it.bank.0)]);
             if source != self.homes[phi] {
                 copies.push((phi, if is_phi && to <= from { self.fresh_copy(source, ty)? } else { source }));
             }
@@ -115,8 +114,13 @@ impl Body<'_> {
         copies.into_iter().try_for_each(|(phi, source)| self.copy(self.homes[phi], source, function[phi].ty))
     }
 
-    pub fn parameter(&mut self, id: VariableId, value: Value) -> Result {
-        let (ty, home, address) = (self.function[value].ty, self.define(value), Named::KernelParameter.symbol(id.0));
+    pub fn parameter(&mut self, index: u32, param: &Param) -> Result {
+        let (ty, address) = (self.function[param.value].ty, Named::KernelParameter.symbol(index));
+        if param.in_memory.is_some() {
+            self.homes[param.value] = address;
+            return Ok(());
+        }
+        let home = self.define(param.value);
         if ty == Type::I1 {
             let [byte, bit] = [Type::I16; 2].map(|ty| self.fresh(ty));
             self.emit(Ld::<B8>::new(byte, address).with_space(Space::Param))?;
@@ -135,6 +139,6 @@ impl Body<'_> {
 }
 
 /// The type of the narrowest registers that hold a type of the IR.
-fn class(ty: Type) -> DataType {
+pub fn class(ty: Type) -> DataType {
     if ty == Type::I1 { DataType::Pred } else { DataType::untyped(ty.bits().clamp(16, 64)) }
 }

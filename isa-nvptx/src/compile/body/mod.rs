@@ -1,77 +1,117 @@
 //! The instructions of a kernel. PTX has as many registers as one likes, so that each is final as it is selected.
 
+mod assembly;
 mod homes;
 mod offsets;
 
 use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
-use opsmith_core::{Diagnostic, Flags, Inst, Operand, OperandType};
-use opsmith_nvptx_defs::text::Named;
-use opsmith_nvptx_defs::types::B32;
+use opsmith_core::{Diagnostic, Flags, Inst, Operand, OperandType, Place, Text};
+use opsmith_nvptx_defs::text::{self, Named, Names, Numbered};
+use opsmith_nvptx_defs::types::{B32, B64, DataType};
 use opsmith_nvptx_defs::{Address, Bra, MovPack, MovUnpack, NVPTX, Ret, Version, features, pointee};
 
+pub use self::assembly::ASSEMBLY_MARK;
 use self::homes::Operands;
 use self::offsets::Offsets;
-use crate::compile::lower::{is_packed, special};
-use crate::compile::numbered;
-use crate::compile::output::Output;
-use crate::tree::{self, LabelId, Statement, VariableId};
+use super::intrinsics::special;
+use super::kernel;
+use super::lower::Notes;
+use super::output::Output;
+use super::system::{self, SystemCall};
+use super::target::is_packed;
+use super::variables::Variables;
+use crate::tree::{StateSpace, Variable};
+
+/// The types of registers, by their numbers.
+const CLASSES: [DataType; 4] = [DataType::Pred, DataType::B16, DataType::B32, DataType::B64];
 
 /// The caller knows the place of an error.
 pub type Result<T = ()> = std::result::Result<T, String>;
 
+/// What stands between the braces of a kernel.
+#[derive(Default)]
+pub struct Code {
+    pub declarations: Vec<Variable>,
+    pub text: String,
+    pub calls: Vec<&'static SystemCall>,
+    /// Where the source has each piece of inline assembly.
+    pub assemblies: Vec<Place>,
+}
+
 pub struct Body<'a> {
     pub function: &'a Function,
+    pub variables: &'a Variables<'a>,
     pub output: &'a mut Output,
-    code: tree::Body,
+    notes: &'a Notes,
+    code: Code,
+    text: Text,
     /// Where each value is. A vector that is not packed is a list in `lanes`.
-    homes: SecondaryMap<Value, Operand>,
+    pub homes: SecondaryMap<Value, Operand>,
     lanes: Vec<Operand>,
-    offsets: Offsets,
-    /// The declaration of the registers of each class.
-    ranges: [Option<VariableId>; 4],
-    /// How many registers belong to phis, which come first.
-    phi_registers: u32,
+    /// How many registers each class has.
+    counts: [u32; CLASSES.len()],
+    /// How many of those belong to phis, which come first.
+    phi_counts: [u32; CLASSES.len()],
 }
 
 impl<'a> Body<'a> {
     pub fn select(
         function: &'a Function,
-        parameters: &[VariableId],
+        notes: &'a Notes,
+        variables: &'a Variables<'a>,
         output: &'a mut Output,
-    ) -> std::result::Result<tree::Body, Diagnostic> {
-        let selection = Selection::new(&NVPTX, output.target(), function, |_, _| true);
-        let (homes, lanes) = (SecondaryMap::with_capacity(function.value_count()), Vec::new());
-        let labels = function.blocks().map(|block| numbered(Named::Label.symbol(block.as_u32()))).collect();
-        let (code, offsets) = (tree::Body { labels, ..Default::default() }, Offsets::new(function));
-        let mut body = Self { function, output, code, homes, lanes, offsets, ranges: [None; 4], phi_registers: 0 };
+    ) -> std::result::Result<Code, Diagnostic> {
+        let (selection, offsets) =
+            (Selection::new(&NVPTX, &output.target, function, |_, _| true), Offsets::new(function));
+        let (homes, (code, lanes, counts, phi_counts)) =
+            (SecondaryMap::with_capacity(function.value_count()), Default::default());
+        let mut body =
+            Self { function, variables, output, notes, code, text: Text::new(), homes, lanes, counts, phi_counts };
         function.blocks().flat_map(|block| function.phis(block)).for_each(|&phi| _ = body.define(phi));
-        body.phi_registers = body.code.registers.len() as u32;
+        body.phi_counts = body.counts;
 
         let at = |value: Value| move |message| Diagnostic::new(function[value].place, message);
-        for (&id, param) in parameters.iter().zip(&function.params) {
-            body.parameter(id, param.value).map_err(at(param.value))?;
+        for (index, param) in (0..).zip(&function.params) {
+            body.parameter(index, param).map_err(at(param.value))?;
         }
         let mut inst = Inst::default();
         for block in function.blocks() {
             if block != Block::ENTRY {
-                body.code.statements.push(Statement::Label(LabelId(block.as_u32())));
+                Numbered(&[]).write(Named::Label.symbol(block.as_u32()), &mut body.text);
+                body.text.str(":\n");
             }
             for &value in function.body(block) {
                 match selection.get(value) {
-                    _ if body.offsets.is_absorbed(value) => {}
+                    _ if offsets.is_absorbed(function, value) => {}
                     Choice::Matched(found) => body.matched(block, value, found, &mut inst).map_err(at(value))?,
                     Choice::Unmatched => body.unmatched(block, value).map_err(at(value))?,
                     Choice::Absorbed => {}
                 }
             }
         }
-        body.code.statements.splice(..0, body.ranges.into_iter().flatten().map(Statement::Variable));
-        Ok(body.code)
+        Ok(body.finish())
+    }
+
+    fn finish(self) -> Code {
+        let registers = CLASSES.into_iter().zip(self.counts).filter(|&(_, count)| count > 0);
+        let registers = registers.map(|(ty, count)| Variable {
+            count: Some(count),
+            ..Variable::new(Numbered::prefix(ty), StateSpace::Reg, ty)
+        });
+        let frame = self
+            .function
+            .may_have(Op::Frame)
+            .then(|| kernel::bytes(self.variables.frame().0, StateSpace::Local, self.function.frame));
+        Code { declarations: frame.into_iter().chain(registers).collect(), text: self.text.to_string(), ..self.code }
     }
 
     pub fn write_inst(&mut self, inst: &Inst) -> Result {
-        self.output.operation(inst).map(|operation| self.code.statements.push(Statement::Instruction(operation)))
+        self.output.check(inst)?;
+        self.text.str("\t");
+        text::print(inst.view(), &Numbered(&self.variables.names), &mut self.text);
+        self.text.str(";\n");
+        Ok(())
     }
 
     pub fn emit(&mut self, instruction: impl Into<Inst>) -> Result {
@@ -80,37 +120,87 @@ impl<'a> Body<'a> {
 
     fn matched(&mut self, block: Block, value: Value, found: Match<'_>, inst: &mut Inst) -> Result {
         inst.reset(found.desc);
-        let mut address = self.function[value].access().map(|_| self.function.args(value)[0]);
+        let (function, is_call) = (self.function, self.function[value].op == Op::Intrinsic);
+        let mut address = function[value].access().map(|_| function.args(value)[0]);
         for (index, (input, declared)) in found.inputs.iter().zip(found.desc.operands).enumerate() {
             let (operand, ty) = match *input {
                 Input::Unset => continue,
-                Input::Result => (self.define(value), self.function[value].ty),
+                Input::Result if function[value].ty == Type::VOID => continue,
+                Input::Result => (self.define(value), function[value].ty),
                 Input::Value(source, _) if address.take_if(|address| *address == source).is_some() => {
-                    let (base, offset) = self.offsets.split(self.function, block, source);
+                    let (base, offset) = offsets::split(function, source);
                     let base = self.address_of(base)?;
                     Address::<pointee::InSpace>::from((base, offset)).store(inst, index);
                     continue;
                 }
-                Input::Value(source, _) => (self.home(source), self.function[source].ty),
-                Input::Number(number) if declared.kind.is_immediate() => {
+                Input::Value(source, _) if is_call && function[source].ty.is_pointer() => {
+                    (self.register_of(source)?, Type::I64)
+                }
+                Input::Value(source, _) => (self.home(source), function[source].ty),
+                // An intrinsic says in its name whether it flushes.
+                Input::Number(_)
+                    if declared.kind.follows.is_some() && (is_call || self.notes.keeps_denormals[value]) =>
+                {
+                    continue;
+                }
+                Input::Number(number) if let Some(&ty) = declared.kind.types.first() => (Operand::integer(number), ty),
+                Input::Number(number) => {
                     inst.operands_mut()[index] = Operand::integer(number);
                     continue;
                 }
-                Input::Number(number) => (Operand::integer(number), declared.kind.types[0]),
             };
             inst.operands_mut()[index] = self.fit(operand, ty, declared.kind, inst)?;
         }
-        match self.function[value].access() {
+        if is_call {
+            self.several_results(block, value, found, inst)?;
+            self.notes
+                .spelling(value)
+                .map_or(Some(()), |it| it.modify(found.desc, inst))
+                .ok_or_else(|| self.refusal(value))?;
+        }
+        match function[value].access() {
             Some(access) => self.access(value, access, inst),
             None => self.write_inst(inst),
         }
+    }
+
+    /// Each member of a call goes to the next destination, or all go to the only one.
+    fn several_results(&mut self, block: Block, call: Value, found: Match<'_>, inst: &mut Inst) -> Result {
+        let members = if self.function.may_have(Op::Member) { self.function.members(block, call) } else { &[] };
+        let homes: Operands = members.iter().map(|&member| self.define(member)).collect();
+        let defs: Vec<_> = (0..found.inputs.len()).filter(|&field| found.desc.operands[field].role.is_def()).collect();
+        match defs[..] {
+            _ if homes.is_empty() => {}
+            _ if homes.iter().any(|home| home.bank().is_none()) => return Err(self.refusal(call)),
+            [only] => inst.operands_mut()[only] = inst.list(homes),
+            _ if defs.len() == homes.len() => {
+                defs.into_iter().zip(homes).for_each(|(def, home)| inst.operands_mut()[def] = home)
+            }
+            _ => return Err(self.refusal(call)),
+        }
+        Ok(())
     }
 
     fn unmatched(&mut self, block: Block, value: Value) -> Result {
         let function = self.function;
         let ty = function[value].ty;
         match (function[value].op, function.args(value), function.targets(value)) {
-            (Op::Phi, ..) => {}
+            (Op::Phi | Op::Member, ..) => {}
+            (Op::InlineAsm, ..) => self.assembly(block, value)?,
+            (Op::Intrinsic, ..) if let Some(call) = function[value].intrinsic().and_then(system::call) => {
+                self.system_call(value, call)?
+            }
+            (Op::Bitcast, &[source], _)
+                if ty.lanes != function[source].ty.lanes && !is_packed(ty) && !is_packed(function[source].ty) =>
+            {
+                let (from, to) = (self.fit_words(source)?, self.define(value));
+                match (self.lanes_of(to).as_deref(), &from[..], ty.bits()) {
+                    (Some(&[low, high]), &[whole], 64) => self.emit(MovUnpack::<B64>::new([low, high], whole))?,
+                    (None, &[low, high], 64) => self.emit(MovPack::<B64>::new(to, [low, high]))?,
+                    (None, &[low, high], 32) => self.emit(MovPack::<B32>::new(to, [low, high]))?,
+                    _ => return Err(self.refusal(value)),
+                }
+            }
             (Op::Bitcast | Op::Freeze | Op::PtrToInt | Op::IntToPtr, &[source], _) => {
                 self.homes[value] = self.home(source)
             }
@@ -150,7 +240,7 @@ impl<'a> Body<'a> {
     }
 
     fn refusal(&self, value: Value) -> String {
-        let (function, target) = (self.function, self.output.target());
+        let (function, target) = (self.function, &self.output.target);
         let ty = function[value].ty;
         let types = match function.args(value).last().map(|&last| function[last].ty) {
             _ if function[value].op == Op::Intrinsic => String::new(),
@@ -159,7 +249,17 @@ impl<'a> Body<'a> {
         };
         let is_open = target.has::<features::any_version>();
         let version = if is_open { String::new() } else { format!(" with PTX {}", Version::of(target)) };
-        format!("`{}`{types} is not supported for {target}{version}", function.op_name(value))
+        let name = self.notes.spelling(value).map_or_else(|| function.op_name(value), |it| it.name.clone());
+        let is_rough = matches!(function[value].op, Op::Log2 | Op::Sin | Op::Cos | Op::Pow) && ty == Type::F32;
+        let way_out = if is_rough { "; allow an estimate with `afn`, or link a maths library" } else { "" };
+        format!("`{name}`{types} is not supported for {target}{version}{way_out}")
+    }
+
+    /// A register for each lane of a value that is not packed.
+    fn fit_words(&mut self, value: Value) -> Result<Operands> {
+        let (home, ty) = (self.home(value), self.function[value].ty);
+        let lanes = self.lanes_of(home).unwrap_or_else(|| Operands::from_slice(&[home]));
+        lanes.into_iter().map(|lane| self.in_register(lane, ty.lane())).collect()
     }
 
     fn unpack(&mut self, packed: Value) -> Result<Operands> {

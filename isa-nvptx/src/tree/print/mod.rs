@@ -177,6 +177,7 @@ impl Printer<'_> {
             self.statement(statement, body)?;
             self.text.str("\n");
         }
+        self.text.str(&body.text);
         self.text.write_char('}')
     }
 

@@ -1,0 +1,65 @@
+//! Seeded random kernels, compiled and emulated on each target and held to the interpreter of the IR.
+//!
+//! `OPSMITH_SEEDS=0..100000` picks the seeds, and `OPSMITH_CPUS=gfx942,gfx1100+wave64` the processors. A kernel that
+//! fails is reduced, and written to Cargo's folder for test files.
+
+mod expressions;
+mod kernel;
+mod memory;
+mod run;
+mod statements;
+mod types;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use self::kernel::{Dialect, generate};
+use self::run::{Inputs, compare};
+
+const SEEDS: &str = "0..24";
+const CPUS: &str = "sm_80,sm_50";
+/// A long run stops after so many failures on one processor.
+const MAX_FAILURES: usize = 3;
+
+fn setting(name: &str, default: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| default.to_owned())
+}
+
+/// Leaves out each statement without which the kernel still fails.
+fn reduce(seed: u64, cpu: &str, inputs: &Inputs) -> String {
+    let mut skipped = HashSet::new();
+    let (mut smallest, statements) = generate(seed, &skipped);
+    for statement in statements {
+        skipped.insert(statement);
+        let (text, _) = generate(seed, &skipped);
+        if text != smallest && compare(&text, &[cpu], inputs)[0].is_err() {
+            smallest = text;
+        } else {
+            skipped.remove(&statement);
+        }
+    }
+    smallest
+}
+
+#[test]
+fn random_kernels_give_what_the_interpreter_gives() {
+    let (seeds, cpus) = (setting("OPSMITH_SEEDS", SEEDS), setting("OPSMITH_CPUS", CPUS));
+    let (first, end) = seeds.split_once("..").expect("seeds are a range");
+    let (mut cpus, mut failures): (Vec<_>, Vec<(&str, String)>) = (cpus.split(',').collect(), Vec::new());
+    for seed in first.parse().unwrap()..end.parse::<u64>().unwrap() {
+        let ((text, _), inputs) = (generate(seed, &HashSet::new()), Inputs::new(seed));
+        for (&cpu, outcome) in cpus.iter().zip(compare(&text, &cpus, &inputs)) {
+            let Err(why) = outcome else { continue };
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{seed}-{cpu}.ll"));
+            let text = if why.starts_with("wrong") { reduce(seed, cpu, &inputs) } else { text.clone() };
+            std::fs::write(&path, Dialect::of(cpu).spell(&text)).unwrap();
+            std::fs::write(path.with_extension("kernel"), format!("; {seed}\n{text}")).unwrap();
+            failures.push((cpu, format!("{}: {why}", path.display())));
+        }
+        cpus.retain(|cpu| failures.iter().filter(|(failed, _)| failed == cpu).count() < MAX_FAILURES);
+        if cpus.is_empty() {
+            break;
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.into_iter().map(|(_, why)| why + "\n").collect::<String>());
+}
