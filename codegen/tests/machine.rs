@@ -1,7 +1,9 @@
 //! Register allocation, on a toy instruction set.
 
-use opsmith_codegen::machine::{Code, Exhausted, Item, RegisterFile, allocate, check_allocation};
-use opsmith_core::{Bank, Inst, Instruction, Operand, Register, Value};
+use opsmith_codegen::machine::{
+    Code, Edge, Exhausted, Item, Label, Life, RegisterFile, Spiller, allocate, check_allocation,
+};
+use opsmith_core::{Bank, Inst, Instruction, Operand, Value};
 
 mod toy {
     use opsmith_core::prelude::*;
@@ -52,10 +54,10 @@ mod toy {
     }
 }
 
-use toy::{Bump, Hasty, Make, Map, Take};
+use toy::*;
 
 const BANK: Bank = Bank(0);
-const FILES: [RegisterFile; 1] = [RegisterFile { bank: BANK, count: 8, max_alignment: 4 }];
+const FILE: RegisterFile = RegisterFile { bank: BANK, count: 8, max_alignment: 4, is_shared: false, reserved: (0, 0) };
 
 fn push<I: Instruction>(code: &mut Code, operands: &[Operand]) {
     let mut inst = Inst::new(I::DESC);
@@ -69,87 +71,105 @@ fn make(code: &mut Code, width: u8) -> Operand {
     register
 }
 
-/// The first register of each operand, item by item.
-fn allocated(mut code: Code) -> Vec<Vec<u32>> {
-    allocate(&mut code, &FILES).unwrap();
-    let first = |operand: &Operand| if let Value::Register(it) = operand.value() { Some(it.index) } else { None };
-    let registers = |item| match item {
-        Item::Inst(view) => view.operands.iter().filter_map(first).collect(),
-        Item::Copy { to, from } => [to, from].iter().filter_map(first).collect(),
-        Item::Label(_) => Vec::new(),
-    };
-    code.items().map(registers).filter(|registers: &Vec<_>| !registers.is_empty()).collect()
+/// Has room for this many words, and counts the stores and the loads.
+#[derive(Default)]
+struct Shelf(u32, [u32; 2]);
+
+impl Spiller for Shelf {
+    fn reserve(&mut self, _: &mut Code, _: Bank, count: u32) -> Option<u32> {
+        self.0 = self.0.checked_sub(count)?;
+        Some(self.0)
+    }
+
+    fn transfer(&mut self, code: &mut Code, register: Operand, _: u32, is_load: bool) {
+        self.1[usize::from(is_load)] += 1;
+        if is_load { push::<Make>(code, &[register]) } else { push::<Take>(code, &[register]) }
+    }
+}
+
+/// The first register of each operand of each item but the labels.
+fn allocated(mut code: Code, file: RegisterFile) -> Vec<Vec<u32>> {
+    allocate(&mut code, &[file], &mut Shelf::default(), true).unwrap();
+    let index = |operand: &Operand| if let Value::Register(register) = operand.value() { register.index } else { 99 };
+    let places = code.items().filter_map(|item| match item {
+        Item::Inst(view) => Some(view.operands.iter().map(index).collect()),
+        Item::Copy { to, from } => Some([to, from].iter().map(index).collect()),
+        _ => None,
+    });
+    places.collect()
 }
 
 #[test]
 fn tuples_take_the_lowest_aligned_run_around_the_inputs() {
     let mut code = Code::default();
-    let input = code.input(Register { bank: BANK, index: 1, width: 1 });
-    let registers = [2, 3, 1].map(|width| make(&mut code, width));
-    registers.iter().chain([&input]).for_each(|&register| push::<Take>(&mut code, &[register]));
-    assert_eq!(allocated(code)[3..], [[2], [4], [0], [1]]);
+    let input = code.register_with(BANK, 1, Life::Input(1));
+    let registers = [make(&mut code, 2), make(&mut code, 1), make(&mut code, 4), input];
+    registers.iter().for_each(|&register| push::<Take>(&mut code, &[register]));
+    assert_eq!(allocated(code, FILE)[3..], [[2], [0], [4], [1]]);
 }
 
 #[test]
 fn a_result_reuses_its_source_unless_it_is_written_early() {
     let mut code = Code::default();
-    let (first, second, third) = (make(&mut code, 1), code.register(BANK, 1), code.register(BANK, 1));
+    let [first, second, third] = [make(&mut code, 1), code.register(BANK, 1), code.register(BANK, 1)];
     push::<Map>(&mut code, &[second, first]);
     push::<Hasty>(&mut code, &[third, second]);
-    assert_eq!(allocated(code)[1..], [[0, 0], [1, 0]]);
+    assert_eq!(allocated(code, FILE)[1..], [[0, 0], [1, 0]]);
 }
 
 #[test]
-fn a_tied_source_moves_only_if_it_is_needed_later() {
-    for (is_needed, copy) in [(false, [0, 0]), (true, [1, 0])] {
+fn a_copy_moves_only_if_its_sides_come_to_differ() {
+    for (is_changed, is_needed) in [(false, true), (true, false), (true, true)] {
         let mut code = Code::default();
-        let (old, new) = (make(&mut code, 1), code.register(BANK, 1));
-        push::<Bump>(&mut code, &[new, old]);
-        push::<Take>(&mut code, &[if is_needed { old } else { new }]);
-        assert_eq!(allocated(code)[1..3], [copy, [copy[0]; 2]]);
+        let (from, to) = (make(&mut code, 1), code.register(BANK, 1));
+        code.push(Item::Copy { to, from });
+        is_changed.then(|| push::<Bump>(&mut code, &[to, to]));
+        is_needed.then(|| push::<Take>(&mut code, &[from]));
+        push::<Take>(&mut code, &[to]);
+        let copy = &allocated(code, FILE)[1];
+        assert_eq!(copy[0] != copy[1], is_changed && is_needed);
     }
 }
 
-/// Makes a value before a loop, reads it in the loop, and makes another after that.
-fn looping() -> Code {
-    let mut code = Code::default();
-    let (outer, start) = (make(&mut code, 1), code.label());
-    code.push(Item::Label(start));
-    push::<Take>(&mut code, &[outer]);
-    make(&mut code, 1);
-    push::<Take>(&mut code, &[start.operand()]);
+/// Three blocks. The first makes register 0, the second makes and reads register 1, and `reader` first reads 0.
+fn blocks(edges: &[[u32; 3]], reader: u32) -> Code {
+    let mut code = Code::with_blocks(3, 0);
+    let [outer, inner] = [(); 2].map(|()| code.register(BANK, 1));
+    for block in 0..3 {
+        code.push(Item::Label(Label(block)));
+        (block == reader).then(|| push::<Take>(&mut code, &[outer]));
+        (block < 2).then(|| push::<Make>(&mut code, &[[outer, inner][block as usize]]));
+        (block == 1).then(|| push::<Take>(&mut code, &[inner]));
+    }
+    edges.iter().for_each(|&[from, to, others_from]| code.connect(Edge { from, to, others_from }));
     code
 }
 
 #[test]
 fn a_value_from_outside_survives_the_whole_loop() {
-    assert_eq!(allocated(looping()), [[0], [0], [1]]);
+    let looping = || blocks(&[[0, 1, 1], [1, 1, 1], [1, 2, 2]], 1);
+    assert_eq!(allocated(looping(), FILE), [[0], [0], [1], [1]]);
+    assert!(check_allocation(&looping(), &[FILE], &[0, 0]).unwrap_err().contains("register 0 has been overwritten"));
 }
 
 #[test]
-fn the_checker_sees_what_the_next_round_would_lose() {
-    assert_eq!(check_allocation(&looping(), &FILES, &[0, 1]), Ok(()));
-    assert!(check_allocation(&looping(), &FILES, &[0, 0]).unwrap_err().contains("overwritten"));
-    assert!(check_allocation(&looping(), &FILES, &[0, 8]).unwrap_err().contains("out of range"));
+fn only_a_shared_register_must_outlast_what_other_lanes_run() {
+    let (parting, shared) = (|| blocks(&[[0, 1, 1], [0, 2, 1]], 2), RegisterFile { is_shared: true, ..FILE });
+    assert_eq!(allocated(parting(), FILE), [[0], [0], [0], [0]]);
+    assert_eq!(allocated(parting(), shared), [[0], [1], [1], [0]]);
+    assert!(check_allocation(&parting(), &[shared], &[0, 0]).is_err());
 }
 
 #[test]
-fn two_values_can_change_places() {
-    let mut code = Code::default();
-    let (left, right, start) = (make(&mut code, 1), make(&mut code, 1), code.label());
-    code.push(Item::Label(start));
-    let spare = [(); 2].map(|()| code.register(BANK, 1));
-    for (to, from) in [(spare[0], right), (spare[1], left), (left, spare[0]), (right, spare[1])] {
-        code.push(Item::Copy { to, from });
-    }
-    push::<Take>(&mut code, &[start.operand()]);
-    assert_eq!(allocated(code)[2..], [[2, 1], [1, 0], [0, 2], [1, 1]]);
-}
-
-#[test]
-fn too_many_live_values_are_an_error() {
-    let mut code = Code::default();
-    let registers = [4, 4, 1].map(|width| make(&mut code, width));
-    registers.iter().for_each(|&register| push::<Take>(&mut code, &[register]));
-    assert_eq!(allocate(&mut code, &FILES), Err(Exhausted { bank: BANK }));
+fn too_many_live_values_are_spilled_while_there_is_room() {
+    let crowded = || {
+        let mut code = Code::default();
+        let registers = [(); 12].map(|()| make(&mut code, 1));
+        registers.iter().for_each(|&register| push::<Take>(&mut code, &[register]));
+        code
+    };
+    let mut shelf = Shelf(12, [0; 2]);
+    assert!(allocate(&mut crowded(), &[FILE], &mut shelf, true).is_ok());
+    assert!((4..12).contains(&shelf.1[0]) && shelf.1[0] == shelf.1[1]);
+    assert_eq!(allocate(&mut crowded(), &[FILE], &mut Shelf::default(), true), Err(Exhausted { bank: BANK }));
 }

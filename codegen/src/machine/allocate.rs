@@ -1,9 +1,14 @@
-//! Gives each virtual register the lowest aligned run of physical ones that is free over its span.
+//! Gives each group of virtual registers the lowest aligned run of physical ones that is free while it lives.
 
-use opsmith_core::{Bank, Operand, Role, Value, Virtual};
+use std::cmp::Reverse;
 
-use super::liveness::{Span, mentions, widen_over_loops};
-use super::{Code, Item, check_allocation};
+use opsmith_core::Bank;
+
+use super::coalesce::Groups;
+use super::liveness::Liveness;
+use super::occupancy::{MAX_REGISTERS, Occupancy, Set};
+use super::spill::{Spiller, spill};
+use super::{Code, check_allocation};
 
 const UNPLACED: u32 = u32::MAX;
 
@@ -12,19 +17,28 @@ const UNPLACED: u32 = u32::MAX;
 pub struct RegisterFile {
     /// The bank.
     pub bank: Bank,
-    /// How many registers, from the first on.
+    /// How many registers, from the first on. Only 256 are used.
     pub count: u32,
     /// A tuple is aligned to its size rounded up to a power of two, but to no more than this.
     pub max_alignment: u32,
+    /// Whether all lanes share each register.
+    pub is_shared: bool,
+    /// The first of some registers that the code uses by their numbers, and how many they are.
+    pub reserved: (u32, u32),
 }
 
 impl RegisterFile {
-    pub(super) fn alignment(&self, width: u8) -> u32 {
+    /// What the first of `width` registers must be a multiple of.
+    pub fn alignment(&self, width: u8) -> u32 {
         u32::from(width).next_power_of_two().min(self.max_alignment)
+    }
+
+    pub(super) fn of(files: &[Self], bank: Bank) -> &Self {
+        files.iter().find(|file| file.bank == bank).expect("each bank has a register file")
     }
 }
 
-/// More values were live at once than a register file holds.
+/// One instruction needs more registers than a file holds, or the spiller has no room left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exhausted {
     /// The bank that ran out.
@@ -33,98 +47,128 @@ pub struct Exhausted {
 
 /// Replaces every virtual register of `code` with physical ones. Returns how many of each file are used.
 ///
-/// `files` must hold the bank of every virtual register. Copies stay, even those that now move nothing.
-pub fn allocate<const N: usize>(code: &mut Code, files: &[RegisterFile; N]) -> Result<[u32; N], Exhausted> {
-    let file_of = |bank| files.iter().position(|file| file.bank == bank).expect("each bank has a register file");
-    let mut spans = mentions(code);
-    let merges = merge_copies(code, &mut spans, |register| files[file_of(register.bank)].alignment(register.width));
-    widen_over_loops(code, &mut spans);
-
-    let mut copied_from = vec![None; spans.len()];
-    for (to, from) in
-        code.items().rev().filter_map(virtual_copy).filter(|(_, from)| !spans[from.id as usize].is_empty())
-    {
-        copied_from[to.id as usize] = Some((from, to.offset));
-    }
-    let mut order: Vec<_> = (0..spans.len()).filter(|&id| !spans[id].is_empty()).collect();
-    order.sort_by_key(|&id| spans[id].first);
-
-    let mut free_from = files.map(|file| vec![0; file.count as usize]);
-    let mut used = [0; N];
-    let mut places = vec![UNPLACED; spans.len()];
-    for id in order {
-        let (shape, span) = (code.shapes[id], spans[id]);
-        let file = file_of(shape.bank);
-        let (width, alignment) = (usize::from(shape.width), files[file].alignment(shape.width));
-        let is_free = |first: &u32| {
-            let run = free_from[file].get(*first as usize..).and_then(|rest| rest.get(..width));
-            first.is_multiple_of(alignment) && run.is_some_and(|run| run.iter().all(|&from| from <= span.first))
-        };
-        let hint = copied_from[id].and_then(|(from, offset): (Virtual, u8)| {
-            places[from.id as usize].checked_add(from.offset.into())?.checked_sub(offset.into())
-        });
-        let lowest = || (0..files[file].count).step_by(alignment as usize).find(is_free);
-        let first = shape.input.or(hint.filter(is_free)).or_else(lowest).ok_or(Exhausted { bank: shape.bank })?;
-        free_from[file][first as usize..][..width].fill(span.last + 1);
-        used[file] = used[file].max(first + width as u32);
-        places[id] = first;
-    }
-    for (guest, host) in merges.into_iter().rev() {
-        places[guest as usize] = places[host.id as usize] + u32::from(host.offset);
-    }
-    debug_assert_eq!(check_allocation(code, files, &places), Ok(()));
-    let shapes = std::mem::take(&mut code.shapes);
-    code.assign(|id| (places[id as usize] != UNPLACED).then(|| (shapes[id as usize].bank, places[id as usize])));
-    Ok(used)
-}
-
-fn virtual_copy(item: Item<'_>) -> Option<(Virtual, Virtual)> {
-    let as_virtual =
-        |operand: Operand| if let Value::Virtual(register) = operand.value() { Some(register) } else { None };
-    let Item::Copy { to, from } = item else { return None };
-    as_virtual(to).zip(as_virtual(from))
-}
-
-/// Lets a value that is made only to be copied be made in the copy's destination. Returns each such guest with its
-/// host, whose span takes over the guest's.
-///
-/// The guest must not live across a label or a branch, so that it is written in just the lanes of the copy.
-fn merge_copies(code: &Code, spans: &mut [Span], alignment: impl Fn(Virtual) -> u32) -> Vec<(u32, Virtual)> {
-    let mut part_count = 0;
-    let mut first_parts = Vec::with_capacity(code.shapes.len());
-    for shape in &code.shapes {
-        first_parts.push(part_count);
-        part_count += usize::from(shape.width);
-    }
-    let mut last_mentions = vec![0; part_count];
-    let parts = |register: Virtual| {
-        let first = first_parts[register.id as usize] + usize::from(register.offset);
-        first..first + usize::from(register.width)
-    };
-    let mut merges = Vec::new();
-    let mut last_boundary = 0;
-    for (index, item) in code.items().enumerate() {
-        let now = Span::of(index, Role::Use).first;
-        if matches!(item, Item::Label(_)) || item.target().is_some() {
-            last_boundary = now;
+/// `files` must hold the bank of every virtual register, each before those that it spills to. Copies stay, even those
+/// that now move nothing. With `verify`, a result that [`check_allocation`] finds wrong is a panic.
+pub fn allocate(
+    code: &mut Code,
+    files: &[RegisterFile],
+    spiller: &mut dyn Spiller,
+    verify: bool,
+) -> Result<Vec<u32>, Exhausted> {
+    let mut rounds = vec![0; files.len()];
+    loop {
+        let mut placer = Placer::new(code, files);
+        let used: Result<Vec<_>, _> =
+            (0..files.len()).map(|file| placer.place_file(&files[file]).ok_or(file)).collect();
+        match used {
+            Ok(used) => {
+                let places = placer.places();
+                if verify {
+                    assert_eq!(check_allocation(code, files, &places), Ok(()));
+                }
+                let shapes = std::mem::take(&mut code.shapes);
+                code.assign(|id| {
+                    (places[id as usize] != UNPLACED).then(|| (shapes[id as usize].bank, places[id as usize]))
+                });
+                return Ok(used);
+            }
+            Err(file) => spill(code, files, &files[file], &mut rounds[file], spiller)?,
         }
-        if let Some((to, from)) = virtual_copy(item) {
-            let guest = spans[from.id as usize];
-            let is_whole = from.width == code.shapes[from.id as usize].width;
-            if is_whole
-                && (guest.first > last_boundary && guest.last == now && from.id != to.id)
-                && u32::from(to.offset).is_multiple_of(alignment(from))
-                && last_mentions[parts(to)].iter().all(|&last| last < guest.first)
-            {
-                spans[to.id as usize].cover(guest);
-                spans[from.id as usize] = Span::EMPTY;
-                merges.push((from.id, to));
+    }
+}
+
+struct Group {
+    leader: u32,
+    start: u32,
+    width: u8,
+    pin: Option<u32>,
+}
+
+/// A group would like to start `shift` registers after the place of `other`, which makes a copy needless.
+#[derive(Clone, Copy)]
+struct Hint {
+    other: u32,
+    shift: i32,
+    next: u32,
+}
+
+struct Placer<'a> {
+    code: &'a Code,
+    liveness: Liveness,
+    groups: Groups,
+    first_hints: Vec<u32>,
+    hints: Vec<Hint>,
+    occupancy: Occupancy,
+    places: Vec<u32>,
+}
+
+impl<'a> Placer<'a> {
+    fn new(code: &'a Code, files: &[RegisterFile]) -> Self {
+        let mut liveness = Liveness::new(code, files);
+        let mut groups = Groups::new(code, files, &mut liveness);
+        let (mut first_hints, mut hints) = (vec![u32::MAX; code.shapes.len()], Vec::new());
+        for copy in liveness.moves.iter().rev() {
+            let (to, from) = (groups.find(copy.to), groups.find(copy.from));
+            for (own, other) in [(to, from), (from, to)] {
+                let next = std::mem::replace(&mut first_hints[own.0 as usize], hints.len() as u32);
+                hints.push(Hint { other: other.0, shift: i32::from(other.1) - i32::from(own.1), next });
             }
         }
-        item.each_virtual(|register, role| {
-            let last = Span::of(index, role).last;
-            last_mentions[parts(register)].iter_mut().for_each(|mention| *mention = last.max(*mention));
-        });
+        let places = vec![UNPLACED; code.shapes.len()];
+        Self { code, liveness, groups, first_hints, hints, occupancy: Occupancy::default(), places }
     }
-    merges
+
+    /// Returns how many registers of the file that takes, unless it has too few.
+    fn place_file(&mut self, file: &RegisterFile) -> Option<u32> {
+        let own = (0..).zip(&self.code.shapes).filter(|(_, shape)| shape.bank == file.bank);
+        let mut groups: Vec<_> = own
+            .filter_map(|(leader, shape)| {
+                Some(Group { leader, start: self.liveness.hull(leader)?.0, width: shape.width, pin: shape.pin() })
+            })
+            .collect();
+        if groups.is_empty() {
+            return Some(0);
+        }
+        // Single words in the order of their starts fill the gaps that the tuples leave.
+        groups.sort_by_key(|group| (group.pin.is_none(), Reverse(group.width), group.start));
+        self.place_in_order(&groups, file)
+    }
+
+    fn place_in_order(&mut self, groups: &[Group], file: &RegisterFile) -> Option<u32> {
+        self.occupancy.reset(self.liveness.moments + 1);
+        let mut used = 0;
+        for register in file.reserved.0..file.reserved.0 + file.reserved.1 {
+            self.occupancy.take(register, 0, self.liveness.moments + 1);
+        }
+        for &Group { leader, width, pin, .. } in groups {
+            let (words, mut blocked) = (self.liveness.of(leader), Set::default());
+            for (word, segments) in (0..).zip(words) {
+                segments.iter().for_each(|it| blocked.add_lowered(&self.occupancy.taken(it.start, it.end), word));
+            }
+            let (alignment, width) = (file.alignment(width), u32::from(width));
+            let hints = std::iter::successors(self.hints.get(self.first_hints[leader as usize] as usize), |hint| {
+                self.hints.get(hint.next as usize)
+            });
+            let mut hinted = hints.filter_map(|hint| self.places[hint.other as usize].checked_add_signed(hint.shift));
+            let suits =
+                |first: &u32| first.is_multiple_of(alignment) && !blocked.contains(*first) && first + width <= used;
+            let first = pin.or_else(|| hinted.find(suits)).or_else(|| blocked.lowest_other(alignment))?;
+            if first + width > file.count.min(MAX_REGISTERS) || blocked.contains(first) {
+                return None;
+            }
+            for (register, segments) in (first..).zip(words) {
+                segments.iter().for_each(|segment| self.occupancy.take(register, segment.start, segment.end));
+            }
+            (self.places[leader as usize], used) = (first, used.max(first + width));
+        }
+        Some(used)
+    }
+
+    fn places(mut self) -> Vec<u32> {
+        let place = |id| {
+            let (leader, offset) = self.groups.leader(id);
+            self.places[leader as usize].saturating_add(offset.into())
+        };
+        (0..self.code.shapes.len() as u32).map(place).collect()
+    }
 }

@@ -1,9 +1,8 @@
 //! Lends one special register to short-lived values, for a target whose short encodings imply it.
 
-use opsmith_core::{Operand, Register, Role, Value, View};
+use opsmith_core::{Operand, Register, View};
 
-use super::liveness::{Span, mentions};
-use super::{Code, Item};
+use super::{Code, Item, Life, as_virtual};
 
 /// Puts virtual registers into `favoured`, as many as can take turns in it.
 ///
@@ -16,21 +15,29 @@ pub fn favour_register(
     wants: impl Fn(View<'_>) -> Option<Operand>,
     occupies: impl Fn(View<'_>) -> bool,
 ) {
-    let spans = mentions(code);
+    // Item `n` reads at `2n` and writes at `2n + 1`.
+    let mut spans = vec![(u32::MAX, 0); code.shapes.len()];
+    for (index, item) in (0..).zip(code.items()) {
+        item.each_virtual(|register, role| {
+            let (span, now) = (&mut spans[register.id as usize], 2 * index + u32::from(role.is_def()));
+            *span = (span.0.min(now), span.1.max(now));
+        });
+    }
     let mut is_chosen = vec![false; spans.len()];
     let mut taken_from = u32::MAX;
     for (index, item) in code.items().enumerate().rev() {
         match item {
             Item::Copy { .. } => {}
             Item::Inst(view) if item.target().is_none() && !occupies(view) => {
-                let Some(Value::Virtual(def)) = wants(view).map(Operand::value) else { continue };
-                let span = spans[def.id as usize];
-                if span.first == Span::of(index, Role::Def).first && span.last < taken_from {
+                let Some(def) = wants(view).and_then(as_virtual) else { continue };
+                let (first, last) = spans[def.id as usize];
+                let is_plain = code.shapes[def.id as usize].life == Life::Plain;
+                if is_plain && first == 2 * index as u32 + 1 && last < taken_from {
                     is_chosen[def.id as usize] = true;
-                    taken_from = span.first;
+                    taken_from = first;
                 }
             }
-            _ => taken_from = Span::of(index, Role::Use).first,
+            _ => taken_from = 2 * index as u32,
         }
     }
     code.assign(|id| is_chosen[id as usize].then_some((favoured.bank, favoured.index)));

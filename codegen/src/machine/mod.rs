@@ -1,20 +1,26 @@
 //! Machine code before it is encoded, and the allocation of its registers.
 //!
-//! The code is one sequence, in the order of [`order_blocks`](crate::passes::order_blocks): a branch goes forward, or
-//! from the end of a loop back to its start, and loops nest. A register counts as live along that whole sequence, from
-//! its first mention to its last and around each loop that this span enters or leaves. So it also survives the blocks
-//! that only other lanes run. The set of running lanes may change only where no copy stands between the change and
-//! the next label or branch.
+//! The code is one sequence of blocks, in the order of [`order_blocks`](crate::passes::order_blocks). Its
+//! [edges](Edge) are those that a single lane follows, whatever branches the wave takes. A write to a bank with a copy
+//! for each lane leaves waiting lanes alone, so such a register lives along the edges only. One of a
+//! [shared](RegisterFile::is_shared) bank must also outlast what other lanes run in the meantime.
+//!
+//! A register may be written more than once, but each read must follow a write on every path. [`allocate`] finds the
+//! life of each word, joins the two sides of copies, places the groups, and spills until they fit.
 
 mod allocate;
 mod check;
+mod coalesce;
 mod code;
 mod favoured;
 mod liveness;
+mod occupancy;
+mod spill;
 mod unused;
 
 pub use allocate::{Exhausted, RegisterFile, allocate};
 pub use check::check_allocation;
-pub use code::{Code, Item, Label};
+pub use code::{Code, Edge, Item, Label, Life, as_virtual};
 pub use favoured::favour_register;
+pub use spill::Spiller;
 pub use unused::remove_unused;

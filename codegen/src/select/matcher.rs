@@ -1,7 +1,8 @@
 //! Holds one value against the patterns that start with its operation.
 
 use opsmith_core::pattern::{Guard, Node, Pattern, Root, Term, Typing};
-use opsmith_core::{Desc, Flags, Isa, MAX_OPERANDS, Operand, Target};
+use opsmith_core::{Classes, Desc, Flags, Isa, MAX_OPERANDS, Operand, Target, View};
+use rustc_hash::FxHashMap;
 
 use super::{Input, Match};
 use crate::ir::{Block, Denormals, Function, Op, Scalar, SecondaryMap, Type, Value};
@@ -15,13 +16,28 @@ struct Usage {
     reads: u32,
     /// Whether the IR reads it at all.
     used: bool,
+    /// Only an instruction of one of these classes may compute it, unless there are none.
+    wanted: Classes,
 }
+
+/// A pattern that the target has.
+#[derive(Clone, Copy)]
+struct Candidate {
+    desc: &'static Desc,
+    pattern: &'static Pattern,
+}
+
+/// What decides which patterns are worth a try: the operation, the types of its result and of its first operand, the
+/// classes that are wanted, and whether the result is used.
+type Key = (Root, Type, Type, Classes, bool);
 
 pub(super) struct Matcher<'a> {
     isa: &'a Isa,
     target: &'a Target,
     function: &'a Function,
     usage: SecondaryMap<Value, Usage>,
+    candidates: Vec<Candidate>,
+    shortlists: FxHashMap<Key, (u32, u32)>,
 }
 
 /// A match in the making.
@@ -35,16 +51,16 @@ struct Attempt {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(isa: &'a Isa, target: &'a Target, function: &'a Function) -> Self {
+    pub fn new(isa: &'a Isa, target: &'a Target, function: &'a Function, wanted: &dyn Fn(Value) -> Classes) -> Self {
         let mut usage = SecondaryMap::<Value, Usage>::with_capacity(function.value_count());
         for (block, value) in function.instructions() {
-            usage[value].block = block;
+            (usage[value].block, usage[value].wanted) = (block, wanted(value));
             for &arg in function.args(value) {
                 usage[arg].reads += 1;
                 usage[arg].used = true;
             }
         }
-        Self { isa, target, function, usage }
+        Self { isa, target, function, usage, candidates: Vec::new(), shortlists: FxHashMap::default() }
     }
 
     pub fn is_absorbed(&self, value: Value) -> bool {
@@ -58,16 +74,14 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn find(
-        &self,
+        &mut self,
         value: Value,
-        filter: &mut impl FnMut(Value, Match<'_>) -> bool,
+        filter: &mut dyn FnMut(Value, Match<'_>) -> bool,
     ) -> Option<(&'static Desc, Inputs)> {
-        self.isa.patterns(self.root(value)).find_map(|(desc, pattern)| {
-            if !self.gives_result(desc, pattern, value) {
-                return None;
-            }
+        let (start, end) = self.shortlist(value);
+        self.candidates[start as usize..end as usize].iter().find_map(|&Candidate { desc, pattern }| {
             let mut attempt = Attempt { desc, root: value, inputs: Inputs::default(), high: 0 };
-            if !(self.matches(&pattern.node, value, &mut attempt) && is_legal(desc, pattern, self.target)) {
+            if !self.matches(&pattern.node, value, &mut attempt) {
                 return None;
             }
             self.complete(pattern, &mut attempt);
@@ -76,22 +90,47 @@ impl<'a> Matcher<'a> {
         })
     }
 
+    /// The patterns that may match `value`, judged by what it shares with many others.
+    fn shortlist(&mut self, value: Value) -> (u32, u32) {
+        let (function, Usage { wanted, used, .. }) = (self.function, self.usage[value]);
+        let first = function.args(value).first().map_or(Type::VOID, |&first| function[first].ty);
+        let key = (self.root(value), function[value].ty, first, wanted, used);
+        if let Some(&known) = self.shortlists.get(&key) {
+            return known;
+        }
+        let start = self.candidates.len() as u32;
+        for (desc, pattern) in self.isa.patterns(key.0) {
+            let space = match pattern.node.term {
+                Term::Operation(_, &[Node { typing: Typing::Pointer(space), .. }, ..], _) => Some(space),
+                _ => first.space(),
+            };
+            if space == first.space() && self.gives_result(desc, pattern, value) && is_legal(desc, pattern, self.target)
+            {
+                let classes = View { desc, form: None, operands: &[] }.classes(self.target);
+                let suits = wanted == Classes::NONE || classes.intersects(wanted);
+                self.candidates.extend(suits.then_some(Candidate { desc, pattern }));
+            }
+        }
+        *self.shortlists.entry(key).or_insert((start, self.candidates.len() as u32))
+    }
+
     fn root(&self, value: Value) -> Root {
         self.function[value].intrinsic().map_or(Root::Op(self.function[value].op), Root::Intrinsic)
     }
 
     fn gives_result(&self, desc: &Desc, pattern: &Pattern, value: Value) -> bool {
-        match pattern.result {
-            _ if !matches!(pattern.node.typing, Typing::Implied) => true,
-            Some(def) => desc.operands[usize::from(def)].kind.types.contains(&plain(self.function[value].ty)),
-            None => !self.usage[value].used,
+        match (pattern.node.typing, pattern.result) {
+            (Typing::Exactly(ty), _) => plain(self.function[value].ty) == ty,
+            (Typing::Pointer(_) | Typing::Any, _) => true,
+            (_, Some(def)) => desc.operands[usize::from(def)].kind.types.contains(&plain(self.function[value].ty)),
+            (_, None) => !self.usage[value].used,
         }
     }
 
     fn matches(&self, node: &Node, value: Value, attempt: &mut Attempt) -> bool {
         let function = self.function;
         let typed = match node.typing {
-            Typing::Implied => true,
+            Typing::Implied | Typing::Any => true,
             Typing::Exactly(ty) => plain(self.function[value].ty) == ty,
             Typing::Pointer(space) => function[value].ty.space() == Some(space),
         };
@@ -120,7 +159,7 @@ impl<'a> Matcher<'a> {
         is_free
             && self.usage[value].block == self.usage[root].block
             && inst.access().is_none()
-            && inst.intrinsic().is_none()
+            && self.usage[value].wanted == self.usage[root].wanted
     }
 
     fn match_operands(&self, nodes: &[Node], value: Value, attempt: &mut Attempt) -> bool {

@@ -6,7 +6,7 @@
 //! - A pattern counts only where its instruction exists. The largest that matches wins, and then the first declared.
 //! - The back end's filter sees each match and can turn it down, say because [`Match::classes`] names the wrong unit.
 //! - A nested operation must stand in the block of its user and have no other user, unless it is a `ptradd`. Memory
-//!   accesses and intrinsics never nest.
+//!   accesses never nest.
 //! - `fneg` and `fabs` from the same block become the flags of an operand whose kind has them.
 //! - A switch whose kind [`follows`](opsmith_core::Kind::follows) a condition is on where that holds.
 //!
@@ -90,16 +90,28 @@ impl Selection {
         function: &Function,
         mut filter: impl FnMut(Value, Match<'_>) -> bool,
     ) -> Self {
+        Self::among(isa, target, function, &|_| Classes::NONE, &mut filter)
+    }
+
+    /// The same, but an instruction must have one of the classes that are `wanted` for its value, if any are. Only
+    /// values that want the same classes nest.
+    pub fn among(
+        isa: &Isa,
+        target: &Target,
+        function: &Function,
+        wanted: &dyn Fn(Value) -> Classes,
+        filter: &mut dyn FnMut(Value, Match<'_>) -> bool,
+    ) -> Self {
         let count = function.value_count();
         let mut selection = Self { slots: SecondaryMap::with_capacity(count), inputs: Vec::with_capacity(3 * count) };
-        let mut matcher = Matcher::new(isa, target, function);
+        let mut matcher = Matcher::new(isa, target, function, wanted);
         for block in function.blocks() {
             // Users come first, so that it is known by a value's turn whether one of them still needs it.
             for &value in function.body(block).iter().rev() {
                 if matcher.is_absorbed(value) {
                     selection.slots[value] = Slot::Absorbed;
                     matcher.replace_reads(value, []);
-                } else if let Some((desc, inputs)) = matcher.find(value, &mut filter) {
+                } else if let Some((desc, inputs)) = matcher.find(value, filter) {
                     let found = Match { desc, inputs: &inputs[..desc.operands.len()] };
                     selection.slots[value] = Slot::Matched(desc, selection.inputs.len() as u32);
                     selection.inputs.extend_from_slice(found.inputs);

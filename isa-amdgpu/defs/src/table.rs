@@ -56,6 +56,8 @@ processors! {
     feature aligned_vgprs = any(gfx90a_insts, gfx1250_insts);
     /// A wave can have 1024 VGPRs, and its mode says which 256 of them a field names.
     feature _1024_vgprs = gfx1250_insts;
+    /// A SIMD has half as many VGPRs again as usual.
+    feature large_vgpr_file;
     /// A literal can have 64 bits.
     feature wide_literals = gfx1250_insts;
     /// Registers and caches can correct errors, so a target id may say `sramecc+` or `sramecc-`.
@@ -258,13 +260,14 @@ processors! {
     }
     /// RDNA 3 and 3.5.
     generation gfx11: dot5_insts {
-        gfx1100(0x41), gfx1101(0x46), gfx1102(0x47), gfx1103(0x44), gfx11_generic(0x54),
+        gfx1100(0x41): large_vgpr_file, gfx1101(0x46): gfx1100,
+        gfx1102(0x47), gfx1103(0x44), gfx11_generic(0x54),
         gfx1150(0x43): salu_float + dpp_scalar_src1,
-        gfx1151(0x4a): gfx1150, gfx1152(0x55): gfx1150, gfx1153(0x58): gfx1150,
+        gfx1151(0x4a): gfx1150 + large_vgpr_file, gfx1152(0x55): gfx1150, gfx1153(0x58): gfx1150,
     }
     /// RDNA 4, and the gfx125x accelerators.
     generation gfx12 {
-        gfx1200(0x48), gfx1201(0x4e), gfx12_generic(0x59),
+        gfx1200(0x48): large_vgpr_file, gfx1201(0x4e): gfx1200, gfx12_generic(0x59),
         gfx1250(0x49): gfx1250_insts,
         gfx1251(0x5a): gfx1250 + dpp_64bit,
     }

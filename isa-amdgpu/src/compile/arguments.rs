@@ -1,21 +1,23 @@
-//! Lays out a kernel's arguments and its workgroup memory, and turns their uses into loads and addresses.
+//! Lays out a kernel's arguments and its workgroup memory.
 
-use opsmith_codegen::ir::{
-    Access, Block, Builder, Detail, Flags, Function, Global, GlobalVariable, Op, Ordering, PrimaryMap, Replacements,
-    Scope, Type, Value,
-};
-use opsmith_core::Diagnostic;
+use std::cmp::Reverse;
 
-use super::target::{CONSTANT_POINTER, HIDDEN_POINTER, KERNARG_POINTER, space};
-use super::unsupported;
-use crate::object::{Argument, ArgumentKind};
+use opsmith_amdgpu_defs::prelude::*;
+use opsmith_codegen::ir::{Function, Global, Globals, Param, Type};
+use opsmith_core::{Diagnostic, Target};
 
-const MAX_WORKGROUP_BYTES: u64 = 64 << 10;
+use super::target::space;
+use super::{attributes, unsupported};
+use crate::object::{Argument, ArgumentKind, Launch};
+
 const MAX_ARGUMENT_BYTES: u32 = 512 << 10;
 const HIDDEN_BYTES: u32 = 256;
 const HIDDEN_ALIGN: u32 = 8;
-/// The reader drops a parameter's `align`, so that sized-at-launch memory gets enough for any access.
+/// What memory that is sized at launch gets if its parameter states nothing. It suits any access.
 const SHARED_MEMORY_ALIGN: u32 = 16;
+/// The hidden arguments with the upper words of two apertures, for the processors that have no registers for them.
+pub(super) const PRIVATE_BASE: u32 = 192;
+pub(super) const SHARED_BASE: u32 = 196;
 
 /// Each hidden argument's name, offset and size, and the attribute with which a kernel does without it.
 const HIDDEN: &[(&str, u32, u32, Option<&str>)] = &[
@@ -38,136 +40,144 @@ const HIDDEN: &[(&str, u32, u32, Option<&str>)] = &[
     ("hidden_default_queue", 104, 8, Some("amdgpu-no-default-queue")),
     ("hidden_completion_action", 112, 8, Some("amdgpu-no-completion-action")),
     (DYNAMIC_MEMORY_SIZE, 120, 4, None),
+    ("hidden_private_base", PRIVATE_BASE, 4, None),
+    ("hidden_shared_base", SHARED_BASE, 4, None),
     ("hidden_queue_ptr", 200, 8, Some("amdgpu-no-queue-ptr")),
 ];
 /// This one is there only for a kernel that takes such memory.
 const DYNAMIC_MEMORY_SIZE: &str = "hidden_dynamic_lds_size";
 
-/// The block of memory that holds a kernel's arguments.
-pub(super) struct Segment {
-    pub arguments: Vec<Argument>,
-    pub size: u32,
-    pub align: u32,
+/// Where a kernel finds its arguments and its variables.
+pub(super) struct Layout {
+    launch: Launch,
+    has_hidden: bool,
+    variables: Vec<(Global, u32)>,
+    has_dynamic_memory: bool,
+    /// The bytes of workgroup memory that the variables take.
+    pub shared_bytes: u32,
+    /// The most work-items along each axis of a workgroup.
+    pub workgroup: [u32; 3],
+    /// Whether a flat address may lead to scratch memory.
+    pub has_flat_scratch: bool,
 }
 
-/// Replaces the parameters with loads at the start of the kernel.
-pub(super) fn load_arguments(function: &mut Function) -> Result<Segment, Diagnostic> {
-    let mut segment = Segment { arguments: Vec::new(), size: 0, align: 4 };
-    let mut replacements = Replacements::new();
-    let mut body = Vec::new();
-    function.take_body(Block::ENTRY, &mut body);
-    let params = std::mem::take(&mut function.params);
-    let mut builder = Builder { place: function.place, function, block: Block::ENTRY };
-    let base = builder.detailed(Op::Intrinsic, CONSTANT_POINTER, &[], Flags::NONE, Detail::Intrinsic(KERNARG_POINTER));
-    for param in params {
-        let ty = builder.function[param.value].ty;
-        builder.place = builder.function[param.value].place;
-        let kind = argument_kind(ty)
-            .filter(|_| param.in_memory.is_none())
-            .ok_or_else(|| unsupported(builder.place, format_args!("a parameter of type `{ty}`")))?;
-        let (offset, size) = (segment.size.next_multiple_of(ty.align()), ty.align());
-        (segment.size, segment.align) = (offset + size, segment.align.max(size));
-        if segment.size > MAX_ARGUMENT_BYTES {
-            return Err(unsupported(builder.place, format_args!("passing more than {MAX_ARGUMENT_BYTES} bytes")));
+impl Layout {
+    pub fn new(function: &Function, globals: &Globals, target: &Target) -> Result<Self, Diagnostic> {
+        let mut launch = Launch {
+            arguments: Vec::with_capacity(function.params.len()),
+            size: 0,
+            align: 4,
+            max_workgroup_size: attributes::max_workgroup_size(function)?,
+            required_workgroup_size: function.required_workgroup_size,
+            accumulation_registers: None,
+            uniform_workgroups: function.attributes.get("uniform-work-group-size") == Some("true"),
+        };
+        for param in &function.params {
+            let (ty, place) = (function[param.value].ty, function[param.value].place);
+            let kind = argument_kind(param, ty)
+                .ok_or_else(|| unsupported(place, format_args!("a parameter of type `{ty}`")))?;
+            let (size, align) = param.in_memory.map_or((ty.align(), ty.align()), |layout| (layout.size, layout.align));
+            let offset = launch.size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
+            (launch.size, launch.align) = (offset.saturating_add(size), launch.align.max(align));
+            if launch.size > MAX_ARGUMENT_BYTES {
+                return Err(unsupported(place, format_args!("passing more than {MAX_ARGUMENT_BYTES} bytes")));
+            }
+            launch.arguments.push(Argument { name: param.name.clone(), offset, size, kind });
         }
-        segment.arguments.push(Argument { name: param.name, offset, size, kind });
-        replacements[param.value] = load(&mut builder, base, offset, ty).into();
+        let mut layout = Self {
+            workgroup: launch.required_workgroup_size.unwrap_or([launch.max_workgroup_size; 3]),
+            has_dynamic_memory: launch.arguments.iter().any(|it| matches!(it.kind, ArgumentKind::SharedMemory(_))),
+            launch,
+            has_hidden: false,
+            variables: Vec::new(),
+            shared_bytes: 0,
+            has_flat_scratch: false,
+        };
+        layout.place_variables(function, globals, target)?;
+        Ok(layout)
     }
 
-    let hidden_start = segment.size.next_multiple_of(HIDDEN_ALIGN);
-    let hidden = builder.offset(base, hidden_start.into(), Flags::NONE);
-    body.into_iter().for_each(|value| function.append(Block::ENTRY, value));
-    let is_hidden =
-        |value: Value| function[value].intrinsic() == Some(HIDDEN_POINTER) && function[value].ty == CONSTANT_POINTER;
-    let mut uses_hidden = false;
-    for (_, value) in function.instructions().filter(|&(_, value)| is_hidden(value)) {
-        replacements[value] = hidden.into();
-        uses_hidden = true;
+    /// Those that are sized at launch all start after the others.
+    fn place_variables(&mut self, function: &Function, globals: &Globals, target: &Target) -> Result<(), Diagnostic> {
+        let limit: u64 = match () {
+            _ if target.has::<features::gfx1250_insts>() => 320 << 10,
+            _ if target.has::<features::gfx950_insts>() => 160 << 10,
+            _ if target.has::<features::gfx6>() => 32 << 10,
+            _ => 64 << 10,
+        };
+        let mut used: Vec<_> = function.globals().into_iter().map(|(global, _)| global).collect();
+        used.retain(|&global| globals[global].space == space::WORKGROUP);
+        let is_dynamic = |global: Global| globals[global].is_external && globals[global].size == 0;
+        used.sort_by_key(|&global| (is_dynamic(global), Reverse(globals[global].align), global));
+        for global in used {
+            let variable = &globals[global];
+            let start = u64::from(self.shared_bytes).next_multiple_of(variable.align.into());
+            if start.saturating_add(variable.size) > limit {
+                let message = format!("the kernel needs more than the {limit} bytes of workgroup memory");
+                return Err(Diagnostic::new(variable.place, message));
+            }
+            self.shared_bytes = (start + variable.size) as u32;
+            self.has_dynamic_memory |= is_dynamic(global);
+            self.variables.push((global, start as u32));
+        }
+        self.variables.sort_unstable();
+        Ok(())
     }
-    if uses_hidden {
-        add_hidden(&mut segment, hidden_start, function);
+
+    pub fn shared_address(&self, global: Global) -> Option<u32> {
+        self.variables.binary_search_by_key(&global, |&(own, _)| own).ok().map(|at| self.variables[at].1)
     }
-    // Small arguments are read as whole words.
-    segment.size = segment.size.next_multiple_of(4);
-    function.replace_uses(&replacements);
-    Ok(segment)
+
+    pub fn offsets(&self) -> Vec<u32> {
+        self.launch.arguments.iter().map(|argument| argument.offset).collect()
+    }
+
+    pub fn max_workgroup_size(&self) -> u32 {
+        self.launch.max_workgroup_size
+    }
+
+    /// Asks for the hidden arguments, and gives their offset.
+    pub fn hidden_start(&mut self) -> u32 {
+        self.has_hidden = true;
+        self.launch.size.next_multiple_of(HIDDEN_ALIGN)
+    }
+
+    /// The bytes of all arguments. Small ones are read as whole words.
+    pub fn argument_bytes(&self) -> u32 {
+        let size = self.launch.size;
+        if self.has_hidden { size.next_multiple_of(HIDDEN_ALIGN) + HIDDEN_BYTES } else { size.next_multiple_of(4) }
+    }
+
+    pub fn into_launch(mut self, function: &Function, agprs: u32, target: &Target) -> Launch {
+        let (start, size) = (self.launch.size.next_multiple_of(HIDDEN_ALIGN), self.argument_bytes());
+        for &(name, offset, size, waiver) in HIDDEN.iter().filter(|_| self.has_hidden) {
+            let is_needed = match offset {
+                PRIVATE_BASE | SHARED_BASE => !target.has::<condition!(gfx9..)>(),
+                _ if name == DYNAMIC_MEMORY_SIZE => self.has_dynamic_memory,
+                _ => waiver.is_none_or(|key| function.attributes.get(key).is_none()),
+            };
+            let kind = ArgumentKind::Hidden(name);
+            self.launch.arguments.extend(is_needed.then_some(Argument {
+                name: None,
+                offset: start + offset,
+                size,
+                kind,
+            }));
+            self.launch.align = self.launch.align.max(HIDDEN_ALIGN);
+        }
+        Launch { size, accumulation_registers: target.has::<features::mai_insts>().then_some(agprs), ..self.launch }
+    }
 }
 
-fn argument_kind(ty: Type) -> Option<ArgumentKind> {
+fn argument_kind(param: &Param, ty: Type) -> Option<ArgumentKind> {
     match ty.space() {
+        _ if param.in_memory.is_some() => Some(ArgumentKind::Value),
         _ if ty.is_vector() => (ty.lane_bits() >= 8 && !ty.is_pointer()).then_some(ArgumentKind::Value),
         None => Some(ArgumentKind::Value),
         Some(space::FLAT) => Some(ArgumentKind::Buffer("generic")),
         Some(space::GLOBAL) => Some(ArgumentKind::Buffer("global")),
         Some(space::CONSTANT) => Some(ArgumentKind::Buffer("constant")),
-        Some(space::WORKGROUP) => Some(ArgumentKind::SharedMemory(SHARED_MEMORY_ALIGN)),
+        Some(space::WORKGROUP) => Some(ArgumentKind::SharedMemory(param.align.unwrap_or(SHARED_MEMORY_ALIGN))),
         Some(_) => None,
     }
-}
-
-fn load(builder: &mut Builder, base: Value, offset: u32, ty: Type) -> Value {
-    let access = Detail::Access(Access { align: 4, volatile: false, ordering: Ordering::Plain, scope: Scope::System });
-    let address = builder.offset(base, (offset & !3).into(), Flags::NONE);
-    if ty.align() >= 4 {
-        return builder.detailed(Op::Load, ty, &[address], Flags::NONE, access);
-    }
-    let mut word = builder.detailed(Op::Load, Type::I32, &[address], Flags::NONE, access);
-    if offset & 3 != 0 {
-        word = builder.with_constant(Op::LShr, word, (8 * (offset & 3)).into());
-    }
-    let bits = builder.op(Op::Trunc, Type::int(ty.bits() as u8), &[word]);
-    builder.bitcast(bits, ty)
-}
-
-fn add_hidden(segment: &mut Segment, start: u32, function: &Function) {
-    let takes_memory = segment.arguments.iter().any(|argument| matches!(argument.kind, ArgumentKind::SharedMemory(_)));
-    for &(name, offset, size, waiver) in HIDDEN {
-        let is_waived = waiver.is_some_and(|key| function.attributes.get(key).is_some());
-        if !is_waived && (name != DYNAMIC_MEMORY_SIZE || takes_memory) {
-            segment.arguments.push(Argument {
-                name: None,
-                offset: start + offset,
-                size,
-                kind: ArgumentKind::Hidden(name),
-            });
-        }
-    }
-    (segment.size, segment.align) = (start + HIDDEN_BYTES, segment.align.max(HIDDEN_ALIGN));
-}
-
-/// Replaces the address of each variable that the kernel uses with a constant. Returns the bytes that they take.
-pub(super) fn place_variables(
-    function: &mut Function,
-    globals: &PrimaryMap<Global, GlobalVariable>,
-) -> Result<u32, Diagnostic> {
-    let operands =
-        function.instructions().flat_map(|(_, user)| function.args(user).iter().map(move |&arg| (arg, user)));
-    let mut uses: Vec<_> = operands
-        .filter_map(|(arg, user)| match function[arg].detail {
-            Detail::Global(global) => Some((global, arg, function[user].place)),
-            _ => None,
-        })
-        .collect();
-    uses.sort_by_key(|&(global, ..)| (std::cmp::Reverse(globals[global].align), global));
-
-    let mut replacements = Replacements::new();
-    let mut end = 0_u64;
-    for uses in uses.chunk_by(|one, other| one.0 == other.0) {
-        let (variable, place) = (&globals[uses[0].0], uses[0].2);
-        if variable.space != space::WORKGROUP || variable.is_external {
-            let what = if variable.is_external { "external variable" } else { "variable outside workgroup memory" };
-            return Err(unsupported(place, format_args!("the {what} `@{}`", variable.name.escape_debug())));
-        }
-        let start = end.next_multiple_of(variable.align.into());
-        end = start.saturating_add(variable.size);
-        if end > MAX_WORKGROUP_BYTES {
-            let message = format!("the kernel needs more than the {MAX_WORKGROUP_BYTES} bytes of workgroup memory");
-            return Err(Diagnostic::new(variable.place, message));
-        }
-        for &(_, address, _) in uses {
-            replacements[address] = function.constant(function[address].ty, start).into();
-        }
-    }
-    function.replace_uses(&replacements);
-    Ok(end as u32)
 }

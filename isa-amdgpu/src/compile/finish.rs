@@ -1,104 +1,207 @@
-//! The steps after register allocation: moves, the shortest forms, waits, hazards, and then bytes or text.
+//! The steps after register allocation, and then bytes or text.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
-use opsmith_codegen::machine::{Code, Item};
-use opsmith_core::{EncodeError, Inst, Operand, Target, Value};
+use opsmith_amdgpu_defs::classes::READS_PC;
+use opsmith_amdgpu_defs::counters::Flat;
+use opsmith_codegen::driver::Request;
+use opsmith_codegen::ir::{EntityRef, Global, Globals};
+use opsmith_codegen::machine::{Code, Item, Label};
+use opsmith_core::{Diagnostic, EncodeError, Inst, Issue, Operand, Place, Symbol, Target, Text, Value, View};
 
-use super::emitter::move_words;
-use crate::ordering::{Flat, mend};
+use super::lower::Late;
+use super::output::Machine;
+use super::{branches, hints, pairs, shorten};
+use crate::object::{relocation, spelling};
+use crate::ordering;
 
 /// The final code of one kernel.
 pub(super) struct Program<'a> {
     target: &'a Target,
     code: Code,
-    pub bytes: Vec<u8>,
+    pub machine: Machine,
 }
 
 impl<'a> Program<'a> {
-    /// Finishes code whose registers are allocated.
-    pub fn new(code: &Code, target: &'a Target) -> Result<Self, String> {
-        let code = shorten(code, target).map_err(|error| error.to_string())?;
-        let code = mend(&code, target, Flat::Anywhere);
-        let bytes = encode(&code, target)?;
-        Ok(Self { target, code, bytes })
+    /// Finishes code whose registers are allocated. A fault without a place of its own is blamed on `place`.
+    pub fn new(
+        code: &Code,
+        late: &[Late],
+        flat: Flat,
+        target: &'a Target,
+        request: &Request,
+        place: Place,
+    ) -> Result<Self, Diagnostic> {
+        let show = |pass, code: &Code| request.after(pass, &listing(code, target));
+        let mut code = shorten::shorten(code, late, target, place)?;
+        branches::straighten(&mut code, target);
+        show("shorten", &code);
+        let mut has_islands = false;
+        loop {
+            let paired = pairs::pair(&code, target);
+            let mended = ordering::mend(paired.as_ref().unwrap_or(&code), target, flat);
+            let mut mended = hints::add_hints(&mended, target).unwrap_or(mended);
+            let mut outcome = encode(&mended, target);
+            while let Err(Obstacle::Misread(branches)) = &outcome {
+                mended = branches::lengthen(&mended, branches, target);
+                outcome = encode(&mended, target);
+            }
+            match outcome {
+                Ok(machine) => {
+                    show("waits", &mended);
+                    return Ok(Self { target, code: mended, machine });
+                }
+                Err(Obstacle::Illegal(error)) => return Err(Diagnostic::new(place, error.to_string())),
+                Err(_) if has_islands => {
+                    return Err(Diagnostic::new(place, "a branch in this kernel cannot reach its goal"));
+                }
+                Err(_) => (code, has_islands) = (branches::add_islands(&code, target), true),
+            }
+        }
     }
 
     /// The assembly text. `kernel` keeps its labels apart from those of other kernels.
-    pub fn text(self, kernel: usize) -> String {
-        let mut text = String::new();
-        for item in self.code.items() {
-            _ = match (item, item.target()) {
-                (Item::Label(label), _) => writeln!(text, ".L{kernel}_{}:", label.0),
-                (Item::Inst(view), Some(label)) => {
-                    writeln!(text, "\t{} .L{kernel}_{}", view.desc.mnemonic(self.target), label.0)
+    pub fn text(self, kernel: usize, globals: &Globals) -> String {
+        let (mut text, mut references) = (String::new(), self.machine.references.iter());
+        for (_, item) in words(&self.code) {
+            let mut inst = match item {
+                Word::Label(label) => {
+                    _ = writeln!(text, ".L{kernel}_{}:", label.0);
+                    continue;
                 }
-                (Item::Inst(view), None) => writeln!(text, "\t{}", Inst::from(view).to_text(self.target)),
-                (Item::Copy { .. }, _) => unreachable!("copies have become moves"),
+                Word::Inst(inst) => inst,
             };
+            let (is_branch, mut name) = (Item::Inst(inst.view()).target().is_some(), [String::new()]);
+            for operand in inst.operands_mut() {
+                let Value::Symbol(symbol) = operand.value() else { continue };
+                let reference = if is_branch { None } else { references.next() };
+                name[0] = match reference.and_then(|it| relocation::Kind::of(it.kind)) {
+                    Some(kind) => {
+                        format!("{}{}", spelling::symbol(&globals[Global::new(symbol.id as usize)].name), kind.operator)
+                    }
+                    None => format!(".L{kernel}_{}", symbol.id),
+                };
+                *operand =
+                    Value::Symbol(Symbol { id: 0, relocation: 0, addend: reference.map_or(0, |it| it.addend) }).into();
+            }
+            let mut line = Text::new();
+            inst.print(self.target, &name, &mut line);
+            _ = writeln!(text, "\t{}", String::from_utf8_lossy(line.as_bytes()));
         }
         text
     }
 }
 
-/// Turns copies into moves, drops labels that nothing names, and gives each instruction its shortest form.
-fn shorten(code: &Code, target: &Target) -> Result<Code, EncodeError> {
-    let mut is_named = vec![false; code.label_count()];
-    code.items().filter_map(Item::target).for_each(|label| is_named[label.0 as usize] = true);
-    let mut output = code.emptied();
-    for item in code.items() {
-        match item {
-            Item::Label(label) if is_named[label.0 as usize] => output.push(item),
-            Item::Inst(view) => push_shortest(view.into(), target, &mut output)?,
-            Item::Copy { to, from } if to != from => {
-                move_words(to, from).try_for_each(|inst| push_shortest(inst, target, &mut output))?;
+/// Machine code at any stage, for people.
+pub(super) fn listing<'a>(code: &'a Code, target: &'a Target) -> impl fmt::Display + 'a {
+    let operand = |operand: &Operand| {
+        let names = opsmith_amdgpu_defs::codes::banks::NAMES;
+        let text = match operand.value() {
+            Value::Virtual(it) => format!("%{}{}[{}+{}]", names[usize::from(it.bank.0)], it.id, it.offset, it.width),
+            Value::Register(it) => format!("{}[{}+{}]", names[usize::from(it.bank.0)], it.index, it.width),
+            Value::Integer(number) => number.to_string(),
+            Value::Symbol(symbol) => format!("{}{}", if symbol.relocation == 0 { "L" } else { "@" }, symbol.id),
+            _ => "off".into(),
+        };
+        operand.flags.iter_names().fold(text, |text, (flag, _)| format!("{}({text})", flag.to_lowercase()))
+    };
+    fmt::from_fn(move |out| {
+        code.items().try_for_each(|item| match item {
+            Item::Label(label) => writeln!(out, "L{}:", label.0),
+            Item::Copy { to, from } => writeln!(out, "  copy {}, {}", operand(&to), operand(&from)),
+            Item::Opaque { id, operands, .. } => {
+                writeln!(out, "  opaque{id} {}", operands.iter().map(operand).collect::<Vec<_>>().join(", "))
             }
+            Item::Inst(view) => {
+                let given = view.declared().filter(|(declared, own)| *own != declared.kind.default);
+                let given: Vec<_> =
+                    given.map(|(declared, own)| format!("{}={}", declared.name.as_str(), operand(&own))).collect();
+                writeln!(out, "  {} {}", view.desc.mnemonic(target), given.join(" "))
+            }
+        })
+    })
+}
+
+#[expect(clippy::large_enum_variant, reason = "nearly all are instructions, and none is kept")]
+enum Word {
+    Label(Label),
+    Inst(Inst),
+}
+
+/// The labels and instructions with their items, the two of a pair as one.
+fn words(code: &Code) -> impl Iterator<Item = (Item<'_>, Word)> {
+    let mut items = code.items();
+    std::iter::from_fn(move || {
+        let item = items.next()?;
+        let is_first = |view: View<'_>| view.form.is_some_and(|form| form.layout().issue == Issue::First);
+        let word = match item {
+            Item::Label(label) => Word::Label(label),
+            Item::Inst(view)
+                if is_first(view)
+                    && let Some(Item::Inst(second)) = items.next() =>
+            {
+                Word::Inst(Inst::from(view).paired_with(second))
+            }
+            Item::Inst(view) => Word::Inst(view.into()),
+            _ => unreachable!("only instructions and labels are left"),
+        };
+        Some((item, word))
+    })
+}
+
+/// Why code has no bytes.
+enum Obstacle {
+    Illegal(EncodeError),
+    OutOfReach,
+    /// The processor would take the branches with these numbers wrongly.
+    Misread(Vec<usize>),
+}
+
+fn encode(code: &Code, target: &Target) -> Result<Machine, Obstacle> {
+    let mut machine = Machine { bytes: Vec::with_capacity(8 * code.items().len()), references: Vec::new() };
+    let (mut places, mut branches, mut counter) = (vec![0; code.label_count()], Vec::new(), 0);
+    for (item, word) in words(code) {
+        let mut inst = match word {
+            Word::Label(label) => {
+                places[label.0 as usize] = machine.bytes.len();
+                continue;
+            }
+            Word::Inst(inst) => inst,
+        };
+        let (start, mut symbol) = (machine.bytes.len(), None);
+        for operand in inst.operands_mut() {
+            if let Value::Symbol(own) = operand.value() {
+                let flags =
+                    if own.relocation == 0 { opsmith_core::Flags::empty() } else { opsmith_core::Flags::LITERAL };
+                (symbol, *operand) = (Some(own), Operand::integer(0).with_flags(flags));
+            }
+        }
+        machine.bytes.extend_from_slice(&inst.encode(target).map_err(Obstacle::Illegal)?);
+        let end = machine.bytes.len();
+        match (item.target(), symbol) {
+            (Some(label), _) => branches.push((inst, label, start..end)),
+            (_, Some(Symbol { id, relocation: kind, .. })) => {
+                // The literal comes last, and must hold the distance from where the program counter was read.
+                let (offset, global) = (end as u64 - 4, Global::new(id as usize));
+                machine.references.push(super::output::Reference {
+                    offset,
+                    kind: kind.into(),
+                    global,
+                    addend: offset as i64 - counter,
+                });
+            }
+            _ if inst.desc().facts.classes.contains(READS_PC) => counter = end as i64,
             _ => {}
         }
     }
-    Ok(output)
-}
-
-fn push_shortest(mut inst: Inst, target: &Target, output: &mut Code) -> Result<(), EncodeError> {
-    const SHORTEST: usize = 4;
-    let size = inst.choose_form(target)?;
-    if let Some([first, second]) = inst.desc().commutes.filter(|_| size > SHORTEST) {
-        let mut swapped = inst.clone();
-        swapped.set_form(None);
-        swapped.operands_mut().swap(first.into(), second.into());
-        if swapped.choose_form(target).is_ok_and(|other| other < size) {
-            inst = swapped;
-        }
+    let mut misread = Vec::new();
+    for (number, (mut inst, label, span)) in branches.into_iter().enumerate() {
+        let bytes = places[label.0 as usize] as i64 - span.end as i64;
+        let words = i16::try_from(bytes / 4).map_err(|_| Obstacle::OutOfReach)?;
+        misread.extend(ordering::units::is_faulty_distance(bytes, target).then_some(number));
+        let last = inst.desc().operands.len() - 1;
+        inst.operands_mut()[last] = Operand::integer(words.into());
+        machine.bytes[span].copy_from_slice(&inst.encode(target).map_err(Obstacle::Illegal)?);
     }
-    output.push(Item::Inst(inst.view()));
-    Ok(())
-}
-
-fn encode(code: &Code, target: &Target) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::with_capacity(8 * code.items().len());
-    let mut places = vec![0; code.label_count()];
-    let mut branches = Vec::new();
-    let encoded = |view, distance: i64| {
-        let mut inst = Inst::from(view);
-        let labels = inst.operands_mut().iter_mut().filter(|operand| matches!(operand.value(), Value::Symbol(_)));
-        labels.for_each(|label| *label = Operand::integer(distance));
-        inst.encode(target)
-    };
-    for item in code.items() {
-        match item {
-            Item::Label(label) => places[label.0 as usize] = bytes.len(),
-            Item::Inst(view) => {
-                let start = bytes.len();
-                bytes.extend_from_slice(&encoded(view, 0).map_err(|error| error.to_string())?);
-                branches.extend(item.target().map(|label| (view, label, start..bytes.len())));
-            }
-            Item::Copy { .. } => unreachable!("copies have become moves"),
-        }
-    }
-    for (view, label, span) in branches {
-        let words = (places[label.0 as usize] as i64 - span.end as i64) / 4;
-        let branch = i16::try_from(words).ok().and_then(|words| encoded(view, words.into()).ok());
-        bytes[span].copy_from_slice(&branch.ok_or("a branch over more than 128 KiB of code is not supported")?);
-    }
-    Ok(bytes)
+    if misread.is_empty() { Ok(machine) } else { Err(Obstacle::Misread(misread)) }
 }

@@ -1,40 +1,47 @@
 //! The back end: from LLVM IR text to a code object.
 //!
-//! Each kernel goes through these steps:
-//! 1. `arguments` turns parameters into loads, the shared passes order the blocks and split vectors, and `legalize`
-//!    rewrites what is left into operations on words.
+//! After the shared passes, each kernel goes through these steps:
+//! 1. `legalize` rebuilds it from the operations that the processor has.
 //! 2. `lower` picks the scalar or the vector unit for each value, selects by the patterns on the declarations, expands
 //!    the rest, and runs divergent control flow under lane masks.
-//! 3. `registers` drops unused results and allocates.
-//! 4. `finish` takes the shortest encodings, adds waits, cures hazards and encodes.
+//! 3. `registers` drops unused results, allocates and spills.
+//! 4. `finish` takes the shortest encodings, pairs instructions, adds waits, cures hazards and encodes.
 
 mod arguments;
 mod attributes;
+mod branches;
 mod emitter;
 mod finish;
+mod hints;
+mod intrinsics;
 mod legalize;
 mod lower;
 mod output;
+mod pairs;
 mod registers;
+mod shorten;
 mod target;
+mod variables;
 
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use opsmith_amdgpu_defs::operands::mask_width;
+use opsmith_amdgpu_defs::counters::Flat;
+use opsmith_amdgpu_defs::prelude::{__opsmith, condition, features, mask_width};
 use opsmith_codegen::driver::{Fault, Request};
-use opsmith_codegen::ir::{Denormals, Function, Global, GlobalVariable, PrimaryMap};
+use opsmith_codegen::ir::{Denormals, Function, Globals};
 use opsmith_codegen::passes;
 use opsmith_core::{Diagnostic, Place, Target};
 
-use self::finish::Program;
-use self::output::Kernel;
-use self::target::Amdgpu;
-use crate::object::{self, Launch, Setting, Settings, System, spelling};
+use self::arguments::Layout;
+use self::finish::{Program, listing};
+use self::lower::{Lowered, Start};
+use self::output::{Contents, Kernel};
+use self::registers::{MAX_SCRATCH_BYTES, Shortage, Usage};
+use self::target::{Amdgpu, space};
+use crate::object::{self, Setting, Settings, System};
 
 const START: Place = Place { line: 1, column: 1 };
-/// The processors whose ABI, waits and hazards the back end knows.
-const PROCESSORS: [&str; 4] = ["gfx1100", "gfx1101", "gfx1102", "gfx1103"];
 
 /// What [`compile`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,14 +65,10 @@ pub fn compile_request(request: &Request, target: &Target, emit: Emit) -> Result
 }
 
 fn compile_sources(request: &Request, target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    if !PROCESSORS.contains(&target.processor().name) {
-        let message = format!("compiling for {target} is not supported; use one of {}", PROCESSORS.join(", "));
-        return Err(vec![Diagnostic::new(START, message)]);
-    }
     if emit == Emit::Assembly {
-        return Ok(output::assembly(&compile_module(request, target, Program::text)?, target).into_bytes());
+        return Ok(compile_module(request, target, Program::text)?.assembly(target).into_bytes());
     }
-    let file = output::object(&compile_module(request, target, |program, _| program.bytes)?, target);
+    let file = compile_module(request, target, |program, _, _| program.machine)?.object(target);
     let written = match emit {
         Emit::CodeObject => object::link(&[("the module", &file)]),
         _ => file.write().map_err(|fault| vec![fault]),
@@ -77,9 +80,9 @@ fn compile_sources(request: &Request, target: &Target, emit: Emit) -> Result<Vec
 fn compile_module<'t, Code: Send>(
     request: &Request,
     target: &'t Target,
-    render: impl Fn(Program<'t>, usize) -> Code + Sync,
-) -> Result<Vec<Kernel<Code>>, Vec<Diagnostic>> {
-    let module = request.read(&Amdgpu(target)).map_err(|fault| vec![fault])?;
+    render: impl Fn(Program<'t>, usize, &Globals) -> Code + Sync,
+) -> Result<Contents<Code>, Vec<Diagnostic>> {
+    let mut module = request.read(&Amdgpu(target)).map_err(|fault| vec![fault])?;
     if let Some((triple, place)) = module.triples.iter().find(|(triple, _)| !is_own_triple(triple)) {
         let message = format!("the module is for {triple:?}, but {target} needs {:?}", System::Hsa.triple());
         return Err(vec![Diagnostic::new(*place, message)]);
@@ -87,9 +90,15 @@ fn compile_module<'t, Code: Send>(
     let mut symbols = HashSet::new();
     let mut kernels = module.functions.iter().filter(|function| function.is_kernel);
     kernels.try_for_each(|kernel| claim_symbols(kernel, &mut symbols)).map_err(|fault| vec![fault])?;
-    request.each_kernel(module.functions, |index, function| {
-        compile_kernel(function, &module.globals, target, request, |program| render(program, index))
-    })
+    variables::name(&mut module.globals, &mut symbols).map_err(|fault| vec![fault])?;
+    let globals = module.globals;
+    let kernels = request.each_kernel(module.functions, |index, function| {
+        let Kernel { name, code, settings, descriptor, launch, variables } =
+            compile_kernel(function, &globals, target, request)?;
+        Ok(Kernel { name, code: render(code, index, &globals), settings, descriptor, launch, variables })
+    })?;
+    let used = kernels.iter().flat_map(|kernel| kernel.variables.iter().copied());
+    Ok(Contents { variables: variables::needed(&globals, used).map_err(|fault| vec![fault])?, kernels, globals })
 }
 
 /// Older modules leave out the system, and any may add an environment.
@@ -99,8 +108,7 @@ fn is_own_triple(triple: &str) -> bool {
 
 fn claim_symbols(function: &Function, symbols: &mut HashSet<String>) -> Result<(), Diagnostic> {
     let Function { name, place, .. } = function;
-    // Assemblers keep a leading dot for themselves.
-    if !spelling::can_spell(name) || name.starts_with('.') {
+    if !variables::is_spellable(name) {
         return Err(unsupported(*place, format_args!("the kernel name {name:?}")));
     }
     if !(symbols.insert(name.clone()) && symbols.insert(format!("{name}{}", object::DESCRIPTOR_SUFFIX))) {
@@ -109,53 +117,102 @@ fn claim_symbols(function: &Function, symbols: &mut HashSet<String>) -> Result<(
     Ok(())
 }
 
-fn compile_kernel<'t, Code>(
+fn compile_kernel<'t>(
     mut function: Function,
-    globals: &PrimaryMap<Global, GlobalVariable>,
+    globals: &Globals,
     target: &'t Target,
     request: &Request,
-    render: impl FnOnce(Program<'t>) -> Code,
-) -> Result<Kernel<Code>, Diagnostic> {
+) -> Result<Kernel<Program<'t>>, Diagnostic> {
     attributes::apply_features(&mut function, target)?;
-    let max_workgroup_size = attributes::max_workgroup_size(&function)?;
     let loops = passes::prepare(&mut function, &Amdgpu(target), globals, request)?;
-    let segment = arguments::load_arguments(&mut function)?;
-    if function.frame.size > 0 {
-        return Err(unsupported(function.place, "private memory"));
+    let (place, mut layout) = (function.place, Layout::new(&function, globals, target)?);
+    if function.frame.size > MAX_SCRATCH_BYTES {
+        return Err(unsupported(place, format_args!("more than {MAX_SCRATCH_BYTES} bytes of private memory")));
     }
-    let workgroup_bytes = arguments::place_variables(&mut function, globals)?;
-    legalize::legalize(&mut function);
+    legalize::legalize(&mut function, &loops, &mut layout, target);
     passes::remove_dead_code(&mut function, &Amdgpu(target));
+    request.after("legalize", &function);
 
-    let refusal = |message: String| Diagnostic::new(function.place, message);
-    let mut chosen = Vec::new();
-    let mut code = lower::lower(&function, &loops, target, &mut chosen)?;
-    let [vgprs, sgprs] = registers::allocate(&mut code, max_workgroup_size, target).map_err(refusal)?;
-    let program = Program::new(&code, target).map_err(refusal)?;
+    let reaches = |space| {
+        let mut accesses = function.instructions().filter(|&(_, value)| function[value].access().is_some());
+        accesses.any(|(_, value)| {
+            function.args(value).first().is_some_and(|&address| function[address].ty.space() == Some(space))
+        })
+    };
+    let mut start = Start {
+        has_scratch: function.frame.size > 0 || reaches(space::PRIVATE),
+        has_flat_scratch: layout.has_flat_scratch,
+        argument_bytes: layout.argument_bytes(),
+        workgroup_size: layout.max_workgroup_size(),
+    };
+    let (lowered, usage) = loop {
+        let mut lowered = lower::lower(&function, &loops, start, target)?;
+        registers::remove_unused(&mut lowered.code, target);
+        request.after("select", &listing(&lowered.code, target));
+        let scratch = (lowered.scratch, function.frame.size);
+        match registers::allocate(&mut lowered.code, layout.max_workgroup_size(), scratch, target, request.verify) {
+            Ok(usage) => break (lowered, usage),
+            Err(Shortage::NeedsScratch) => start.has_scratch = true,
+            Err(Shortage::Fatal(message)) => return Err(Diagnostic::new(place, message)),
+        }
+    };
+    request.after("allocate", &listing(&lowered.code, target));
+    let is_anywhere = target.has::<condition!(gfx9..)>() || !lowered.late.is_empty() || reaches(space::FLAT);
+    let flat = if is_anywhere { Flat::Anywhere } else { Flat::Global };
+    let program = Program::new(&lowered.code, &lowered.late, flat, target, request, place)?;
 
-    let lines = program.bytes.len().div_ceil(output::LINE_BYTES) as u32;
+    let (mut settings, agprs) = (Settings::new(target), usage.agprs);
+    let chosen = chosen_settings(&function, &layout, lowered, usage, program.machine.bytes.len(), target);
+    let set = chosen
+        .into_iter()
+        .filter(|(setting, _)| setting.exists_on(target))
+        .try_for_each(|(setting, value)| settings.set(setting, value));
+    let descriptor = set.and_then(|()| settings.finish()).map_err(|error| Diagnostic::new(place, error.to_string()))?;
+    let variables = program.machine.references.iter().map(|reference| reference.global).collect();
+    Ok(Kernel {
+        launch: layout.into_launch(&function, agprs, target),
+        name: function.name,
+        code: program,
+        settings,
+        descriptor,
+        variables,
+    })
+}
+
+fn chosen_settings(
+    function: &Function,
+    layout: &Layout,
+    lowered: Lowered,
+    usage: Usage,
+    code_bytes: usize,
+    target: &Target,
+) -> Vec<(Setting, u32)> {
+    let mut chosen = lowered.settings;
+    let initial_vgprs = match chosen.iter().find(|(setting, _)| *setting == Setting::WorkitemId) {
+        Some((_, last_axis)) if !target.has::<condition!(any(gfx90a_insts, gfx11..))>() => last_axis + 1,
+        _ => 1,
+    };
+    // From CDNA 2 on, the AGPRs follow the VGPRs in one file.
+    let vgprs = usage.vgprs.max(initial_vgprs);
+    let first_agpr = vgprs.next_multiple_of(4);
+    let is_joint = target.has::<features::gfx90a_insts>() && usage.agprs > 0;
     chosen.extend([
-        (Setting::GroupSegmentSize, workgroup_bytes),
-        (Setting::KernargSize, segment.size),
-        (Setting::NextFreeVgpr, vgprs),
-        (Setting::NextFreeSgpr, sgprs),
+        (Setting::GroupSegmentSize, layout.shared_bytes),
+        (Setting::PrivateSegmentSize, usage.scratch_bytes),
+        (Setting::PrivateSegment, (usage.scratch_bytes > 0).into()),
+        (Setting::KernargSize, layout.argument_bytes()),
+        (Setting::NextFreeVgpr, if is_joint { first_agpr + usage.agprs } else { vgprs.max(usage.agprs) }),
+        (Setting::AccumOffset, first_agpr),
+        (Setting::NextFreeSgpr, usage.sgprs.max(lowered.initial_sgprs)),
         (Setting::Wave32, (wave_size(target) == 32).into()),
         (Setting::Denormals32, denormal_mode(function.f32_denormals).into()),
         (Setting::Denormals16And64, denormal_mode(function.other_denormals).into()),
-        (Setting::PrefetchLines, lines.min(Setting::PrefetchLines.max(target))),
+        (
+            Setting::PrefetchLines,
+            (code_bytes.div_ceil(output::LINE_BYTES) as u32).min(Setting::PrefetchLines.max(target)),
+        ),
     ]);
-    let mut settings = Settings::new(target);
-    let set = chosen.into_iter().try_for_each(|(setting, value)| settings.set(setting, value));
-    let descriptor = set.and_then(|()| settings.finish()).map_err(|error| refusal(error.to_string()))?;
-    let launch = Launch {
-        arguments: segment.arguments,
-        size: segment.size,
-        align: segment.align,
-        max_workgroup_size,
-        required_workgroup_size: function.required_workgroup_size,
-        uniform_workgroups: function.attributes.get("uniform-work-group-size") == Some("true"),
-    };
-    Ok(Kernel { name: function.name, code: render(program), settings, descriptor, launch })
+    chosen
 }
 
 fn wave_size(target: &Target) -> u32 {

@@ -1,9 +1,14 @@
 //! What the neutral half of the compiler must know about AMDGPU.
 
 use opsmith_amdgpu_defs::AMDGPU;
-use opsmith_codegen::ir::{self, Divergence, Function, Intrinsic, Op, Ordering, Scope, Type, Value};
-use opsmith_core::Target;
-use opsmith_core::pattern::{Root, Term, Typing};
+use opsmith_amdgpu_defs::classes::{SALU, VMEM};
+use opsmith_amdgpu_defs::prelude::*;
+use opsmith_codegen::ir::{self, Divergence, Function, Intrinsic, Op, Scope, Type, Value};
+use opsmith_codegen::select::covers;
+use opsmith_core::pattern::{Guard, Root, Term, Typing};
+use opsmith_core::{Target, View};
+
+use super::intrinsics::{self, Nature};
 
 /// The address spaces.
 pub(super) mod space {
@@ -12,28 +17,27 @@ pub(super) mod space {
     pub const WORKGROUP: u8 = 3;
     pub const CONSTANT: u8 = 4;
     pub const PRIVATE: u8 = 5;
+    pub const DESCRIPTOR: u8 = 8;
 }
 
-pub(super) const WORKITEM_ID: [Intrinsic; 3] = [
-    Intrinsic::named("llvm.amdgcn.workitem.id.x"),
-    Intrinsic::named("llvm.amdgcn.workitem.id.y"),
-    Intrinsic::named("llvm.amdgcn.workitem.id.z"),
-];
-pub(super) const WORKGROUP_ID: [Intrinsic; 3] = [
-    Intrinsic::named("llvm.amdgcn.workgroup.id.x"),
-    Intrinsic::named("llvm.amdgcn.workgroup.id.y"),
-    Intrinsic::named("llvm.amdgcn.workgroup.id.z"),
-];
-pub(super) const DISPATCH_POINTER: Intrinsic = Intrinsic::named("llvm.amdgcn.dispatch.ptr");
-pub(super) const KERNARG_POINTER: Intrinsic = Intrinsic::named("llvm.amdgcn.kernarg.segment.ptr");
-pub(super) const HIDDEN_POINTER: Intrinsic = Intrinsic::named("llvm.amdgcn.implicitarg.ptr");
-
-/// The type of those three pointers.
 pub(super) const CONSTANT_POINTER: Type = Type::pointer(space::CONSTANT, 64);
 
-/// Whether the intrinsic gives something that a whole workgroup is started with.
-pub(super) fn is_uniform_input(intrinsic: Intrinsic) -> bool {
-    WORKGROUP_ID.contains(&intrinsic) || [DISPATCH_POINTER, KERNARG_POINTER, HIDDEN_POINTER].contains(&intrinsic)
+/// Whether a pattern of `target` has an instruction for the scalar unit that takes `op` with these types.
+pub(super) fn has_scalar_pattern(root: Root, result: Type, operand: Type, target: &Target) -> bool {
+    let plain = |ty: Type| if ty.is_pointer() { ty.lane_as_int() } else { ty };
+    AMDGPU.patterns(root).any(|(desc, pattern)| {
+        let holds = |typing, field: Option<u8>, ty| match (typing, field) {
+            (Typing::Exactly(own), _) => own == plain(ty),
+            (_, field) => field.is_some_and(|field| desc.operands[usize::from(field)].kind.types.contains(&plain(ty))),
+        };
+        let Term::Operation(_, nodes @ [first, ..], []) = pattern.node.term else { return false };
+        let Term::Field(field, _) = first.term else { return false };
+        nodes.iter().all(|node| matches!(node.term, Term::Field(..)))
+            && holds(first.typing, Some(field), operand)
+            && holds(pattern.node.typing, pattern.result, result)
+            && desc.exists_on(target)
+            && View { desc, form: None, operands: &[] }.classes(target).intersects(SALU)
+    })
 }
 
 pub(super) struct Amdgpu<'a>(pub &'a Target);
@@ -45,6 +49,10 @@ impl ir::Target for Amdgpu<'_> {
             space::WORKGROUP | space::PRIVATE => Some(32),
             _ => None,
         }
+    }
+
+    fn opaque_pointer(&self, space: u8) -> Option<Type> {
+        (space == space::DESCRIPTOR).then_some(Type::I32.with_lanes(4))
     }
 
     fn is_kernel_convention(&self, convention: &str) -> bool {
@@ -63,40 +71,95 @@ impl ir::Target for Amdgpu<'_> {
         }
     }
 
+    fn knows(&self, intrinsic: Intrinsic) -> bool {
+        intrinsics::nature(intrinsic).is_some() || AMDGPU.patterns(Root::Intrinsic(intrinsic)).next().is_some()
+    }
+
+    fn may_write(&self, intrinsic: Intrinsic) -> bool {
+        match intrinsics::nature(intrinsic) {
+            Some(nature) => nature == Nature::Effect,
+            None => AMDGPU.patterns(Root::Intrinsic(intrinsic)).any(|(desc, pattern)| {
+                pattern.result.is_none() || View { desc, form: None, operands: &[] }.classes(self.0).intersects(VMEM)
+            }),
+        }
+    }
+
     fn is_pure(&self, intrinsic: Intrinsic) -> bool {
-        is_uniform_input(intrinsic) || WORKITEM_ID.contains(&intrinsic)
+        matches!(intrinsics::nature(intrinsic), Some(Nature::Input | Nature::LaneInput | Nature::Arithmetic))
     }
 
     fn divergence(&self, function: &Function, value: Value) -> Divergence {
         let inst = &function[value];
-        match (inst.intrinsic(), inst.access()) {
-            (Some(intrinsic), _) if is_uniform_input(intrinsic) => Divergence::Never,
+        match (inst.intrinsic().map(intrinsics::nature), inst.access()) {
+            (Some(Some(Nature::Input | Nature::Broadcast)), _) => Divergence::Never,
+            (Some(Some(Nature::Arithmetic)), _) => Divergence::WithOperands,
             (Some(_), _) => Divergence::Always,
             // Memory that others write may change between the two halves of a wave of 64.
-            (_, Some(access)) if access.volatile || access.ordering != Ordering::Plain => Divergence::Always,
+            (_, Some(access)) if !access.is_plain() => Divergence::Always,
+            (_, Some(_)) => match function[function.args(value)[0]].ty.space() {
+                Some(space::PRIVATE | space::FLAT) => Divergence::Always,
+                _ => Divergence::WithOperands,
+            },
+            _ if inst.op == Op::InlineAsm => {
+                let is_scalar = |code: &str| code.trim_start_matches('{').starts_with(['s', 'r']);
+                let all_scalar = function.assembly(value).outputs.iter().all(|output| is_scalar(&output.code));
+                if all_scalar { Divergence::Never } else { Divergence::Always }
+            }
             _ => Divergence::WithOperands,
         }
     }
 
     fn keeps_vector(&self, op: Op, ty: Type) -> bool {
-        op == Op::Bitcast && ty.lane_bits() >= 8 && ty.bytes() <= 16
+        match op {
+            Op::Bitcast => ty.lane_bits() >= 8 && ty.bytes() <= 16,
+            Op::FAdd | Op::FMul | Op::Fma | Op::FMulAdd | Op::MinNum | Op::MaxNum if ty.lanes == 2 => {
+                // On gfx1250 a scalar source of packed f32 arithmetic has no upper half.
+                let is_usable =
+                    ty.lane() == Type::F16 || (ty.lane() == Type::F32 && !self.0.has::<features::gfx1250_insts>());
+                is_usable && covers(&AMDGPU, self.0, op, ty, &[ty; 3])
+            }
+            Op::And | Op::Or | Op::Xor => ty.bits() == 32 && ty.lane_bits() >= 8,
+            _ => {
+                ty == Type::I16.with_lanes(2)
+                    && op.signature() == ir::Signature::Int(2)
+                    && covers(&AMDGPU, self.0, op, ty, &[ty; 2])
+            }
+        }
     }
 
     fn keeps_vector_access(&self, ty: Type, space: u8, align: u32) -> bool {
-        let needed = if space == space::WORKGROUP { ty.align() } else { 4 };
-        let has_size = matches!(ty.bytes(), 4 | 8 | 16) || (ty.bytes() == 12 && space != space::CONSTANT);
-        has_size && ty.lane_bits() >= 8 && align >= needed
+        matches!(ty.bytes(), 2 | 4 | 8 | 12 | 16)
+            && ty.lane_bits() >= 8
+            && widest_access(space, align, self.0) >= ty.bytes()
     }
 
     fn has_atomic(&self, op: Op, ty: Type, space: u8) -> bool {
         // An exchange moves bits of any type, and reaches selection as one of integers.
-        let ty = if op == Op::AtomicXchg { ty.lane_as_int() } else { ty };
+        let ty = if matches!(op, Op::AtomicXchg | Op::CmpXchg) { ty.lane_as_int() } else { ty };
+        let holds = |guard: &Guard| matches!(guard, Guard::On(predicate) if predicate.holds(self.0));
         AMDGPU.patterns(Root::Op(op)).any(|(desc, pattern)| {
-            let Term::Operation(_, [address, _], _) = pattern.node.term else { return false };
-            let gives_type = |def: u8| desc.operands[usize::from(def)].kind.types.contains(&ty);
+            let Term::Operation(_, [address, ..], guards) = pattern.node.term else { return false };
+            let gives_type = |def: u8| match pattern.node.typing {
+                Typing::Exactly(own) => own == ty,
+                _ => desc.operands[usize::from(def)].kind.types.contains(&ty),
+            };
             matches!(address.typing, Typing::Pointer(own) if own == space)
                 && pattern.result.is_some_and(gives_type)
+                && guards.iter().all(holds)
                 && desc.exists_on(self.0)
         })
+    }
+}
+
+/// The most bytes that one access can move at this alignment.
+pub(super) fn widest_access(space: u8, align: u32, target: &Target) -> u32 {
+    let is_first = target.has::<features::gfx6>();
+    match space {
+        space::WORKGROUP => align.min(if is_first { 8 } else { 16 }),
+        // A buffer interleaves the lanes' scratch memory word by word.
+        space::PRIVATE if !target.has::<features::architected_flat_scratch>() => align.min(4),
+        space::GLOBAL | space::CONSTANT if !is_first => 16,
+        _ if align < 4 => align,
+        _ => 16,
     }
 }

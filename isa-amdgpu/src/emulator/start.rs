@@ -205,6 +205,7 @@ fn in_order(passed: &[Passed], declared_size: u32) -> Launch {
         max_workgroup_size: u32::MAX,
         required_workgroup_size: None,
         uniform_workgroups: true,
+        accumulation_registers: None,
     }
 }
 

@@ -143,10 +143,14 @@ impl Reader {
     }
 }
 
-/// Whether it is a branch over 63 words on gfx10.1, which goes wrong there.
+/// Whether it is a branch that goes wrong for its distance.
 pub(crate) fn is_faulty_branch(reference: &Reference, target: &Target) -> bool {
-    let is_rdna1 = || target.has::<features::gfx10>() && !target.has::<features::gfx10_3_insts>();
-    reference.share == Share::Words && reference.goal == (reference.base + 0x3f * flow::WORD) as i64 && is_rdna1()
+    reference.share == Share::Words && is_faulty_distance(reference.goal - reference.base as i64, target)
+}
+
+/// A branch over 63 words goes wrong on gfx10.1.
+pub(crate) fn is_faulty_distance(bytes: i64, target: &Target) -> bool {
+    bytes == 0x3f * flow::WORD as i64 && target.has::<features::gfx10>() && !target.has::<features::gfx10_3_insts>()
 }
 
 /// The relocation in the instruction of a reference, if it has one.

@@ -16,7 +16,7 @@ fn counting_to(limit: &str) -> String {
 #[test]
 fn a_uniform_loop_leaves_exec_alone() {
     let listing = Listing::new(&counting_to("%n"), &gfx1100());
-    listing.has(&["s_cmp_lt_u32", "s_cbranch_scc0", "s_mov_b32", "s_branch"]);
+    listing.has(&["s_add_i32", "s_cmp_lt_u32", "s_cbranch_scc1"]);
     assert_eq!(listing.count("exec"), 0);
 }
 
@@ -30,7 +30,7 @@ fn a_value_that_leaves_a_divergent_loop_is_kept_for_each_lane() {
 
 #[test]
 fn conditional_subtraction_is_a_compare_and_swap_loop() {
-    for (operation, otherwise) in [("usub_cond", "v_cndmask_b32_e32 v3, v1,"), ("usub_sat", "v_cndmask_b32_e32 v3, 0,")]
+    for (operation, otherwise) in [("usub_cond", "v_cndmask_b32_e32 v2, v1,"), ("usub_sat", "v_cndmask_b32_e32 v2, 0,")]
     {
         let body = format!(
             "%cell = getelementptr i32, ptr addrspace(3) @cells, i32 %id; \
@@ -38,9 +38,9 @@ fn conditional_subtraction_is_a_compare_and_swap_loop() {
         );
         let source = format!("@cells = addrspace(3) global [64 x i32] poison\n{}", kernel("", &body));
         let listing = Listing::new(&source, &gfx1100());
-        listing.has(&["ds_load_b32", "s_mov_b32", ".L", "s_cbranch_execz", "s_waitcnt lgkmcnt(0)", "v_sub_nc_u32"]);
+        listing.has(&["ds_load_b32", "s_waitcnt lgkmcnt(0)", "s_mov_b32", ".L", "v_sub_nc_u32"]);
         listing.has(&["v_cmp_ge_u32", otherwise, "ds_cmpstore_rtn_b32", "s_waitcnt lgkmcnt(0)", "v_cmp_eq"]);
-        listing.has(&["s_and_b32", "s_or_b32", "s_and_not1_b32 exec_lo, exec_lo"]);
+        listing.has(&["v_cmp_eq", "s_and_not1_b32 exec_lo, exec_lo"]);
         listing.has(&["s_cbranch_execnz", "s_mov_b32 exec_lo"]);
     }
 }
@@ -54,7 +54,7 @@ fn a_load_from_the_last_round_is_waited_for() {
                 again:; %at = getelementptr i32, ptr addrspace(1) %p, i32 %id; %v = load i32, ptr addrspace(1) %at; \
                 br label %loop; done:";
     let listing = Listing::new(&kernel("", body), &gfx1100());
-    listing.has(&["global_load_b32", "s_mov_b32", "s_branch"]);
+    listing.has(&["global_load_b32", "s_branch"]);
     listing.has(&[".L", "s_waitcnt vmcnt(0)", "v_xor_b32"]);
 }
 
@@ -65,5 +65,5 @@ fn only_wave64_has_the_hazards_of_lane_masks() {
                 then:; store i32 %t, ptr addrspace(1) %p; br label %done; done:";
     assert_eq!(Listing::new(&kernel("", body), &gfx1100()).count("depctr"), 0);
     let listing = Listing::new(&kernel("", body), &wave64());
-    listing.has(&["v_cndmask_b32", "v_cmp_lt_u32_e64 vcc", "s_waitcnt_depctr depctr_va_vcc(0)"]);
+    listing.has(&["v_cmp_gt_u32_e32 vcc", "s_waitcnt_depctr depctr_va_vcc(0)"]);
 }

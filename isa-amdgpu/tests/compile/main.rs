@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod control;
+#[cfg(feature = "emulator")]
+mod execution;
 mod memory;
 mod objects;
 mod refusals;
@@ -20,7 +22,7 @@ fn wave64() -> Target {
     gfx1100().adjusted("+wavefrontsize64").unwrap()
 }
 
-/// A kernel's instructions and labels, one a line.
+/// A kernel's instructions and labels, one a line, without the hints on timing.
 struct Listing(Vec<String>);
 
 impl Listing {
@@ -28,7 +30,8 @@ impl Listing {
     fn new(source: &str, target: &Target) -> Self {
         let text = assembly(source, target);
         let body = text.lines().skip_while(|&line| line != "k:").skip(1).take_while(|line| !line.starts_with(".Lend"));
-        Self(body.map(|line| line.trim().to_owned()).collect())
+        let is_hint = |line: &&str| line.starts_with("s_delay_alu") || line.starts_with("s_clause");
+        Self(body.map(str::trim).filter(|line| !is_hint(line)).map(str::to_owned).collect())
     }
 
     /// What lies between the last load and the first store, without the waits for loads and the sums for addresses.

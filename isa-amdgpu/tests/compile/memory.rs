@@ -2,7 +2,8 @@
 
 use crate::{Listing, gfx1100, kernel};
 
-const DRAIN: [&str; 2] = ["s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt_vscnt null, 0x0"];
+const LOADS: &str = "s_waitcnt vmcnt(0)";
+const STORES: &str = "s_waitcnt_vscnt null, 0x0";
 
 fn listing(body: &str) -> Listing {
     Listing::new(&kernel("", body), &gfx1100())
@@ -17,7 +18,7 @@ fn typed_pointers_give_the_same_code() {
         )
     };
     let typed = Listing::new(&source("float addrspace(1)*"), &gfx1100());
-    typed.has(&["v_div_fixup_f32", "v_mov_b32", "global_store_b32 v1, v0, s[2:3] offset:8"]);
+    typed.has(&["v_div_fixup_f32", "v_mov_b32", "global_store_b32 v1, v0, s[0:1] offset:8"]);
     assert_eq!(typed.0, Listing::new(&source("ptr addrspace(1)"), &gfx1100()).0);
 }
 
@@ -45,24 +46,25 @@ fn an_acquire_empties_the_caches_that_its_scope_does_not_share() {
     let load =
         |scope| listing(&format!("%v = load atomic i32, ptr addrspace(1) %p syncscope({scope:?}) acquire, align 4"));
     let (device, workgroup, wave) = (load("agent"), load("workgroup"), load("wavefront"));
-    device.has(&["global_load_b32 v0, v0, s[0:1] glc", DRAIN[0], DRAIN[1], "buffer_gl1_inv", "buffer_gl0_inv"]);
-    workgroup.has(&["global_load_b32 v0, v0, s[0:1] glc", DRAIN[0], DRAIN[1], "buffer_gl0_inv"]);
+    device.has(&["global_load_b32 v0, v0, s[0:1] glc", LOADS, "buffer_gl1_inv", "buffer_gl0_inv"]);
+    workgroup.has(&["global_load_b32 v0, v0, s[0:1] glc", LOADS, "buffer_gl0_inv"]);
     assert_eq!(wave.count("glc") + wave.count("_inv"), 0);
 }
 
 #[test]
 fn a_release_waits_for_all_earlier_accesses() {
-    let release = listing("%v = atomicrmw add ptr addrspace(1) %p, i32 %id release");
-    release.has(&DRAIN);
+    let store = "store i32 %id, ptr addrspace(1) %p";
+    let release = listing(&format!("{store}; %v = atomicrmw add ptr addrspace(1) %p, i32 %id release"));
+    release.has(&[STORES, "global_atomic_add_u32"]);
     assert_eq!((release.count("global_atomic_add_u32"), release.count("_inv")), (1, 0));
     let fence = r#"fence syncscope("workgroup")"#;
-    let barrier = listing(&format!("{fence} release; call void @llvm.amdgcn.s.barrier(); {fence} acquire"));
-    barrier.has(&[DRAIN[0], DRAIN[1], "s_barrier", DRAIN[0], DRAIN[1], "buffer_gl0_inv"]);
+    let barrier = listing(&format!("{store}; {fence} release; call void @llvm.amdgcn.s.barrier(); {fence} acquire"));
+    barrier.has(&[STORES, "s_barrier", "buffer_gl0_inv"]);
 }
 
 #[test]
 fn a_volatile_access_passes_the_caches_and_is_waited_for() {
     let listing = listing("%v = load volatile i32, ptr addrspace(1) %p; store volatile i32 %v, ptr addrspace(1) %p");
-    listing.has(&["global_load_b32 v0, v0, s[0:1] glc dlc", DRAIN[0]]);
-    listing.has(&["global_store_b32 v1, v0, s[0:1] dlc", DRAIN[0], DRAIN[1]]);
+    listing.has(&["global_load_b32 v1, v0, s[0:1] glc dlc", LOADS]);
+    listing.has(&["global_store_b32 v0, v1, s[0:1] dlc", STORES]);
 }

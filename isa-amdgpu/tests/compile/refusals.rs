@@ -14,10 +14,10 @@ fn refusal(source: &str, target: &Target) -> String {
 #[test]
 fn a_refusal_names_the_construct_and_its_line() {
     for (body, what) in [
-        ("%r = udiv i32 %id, %n; store i32 %r, ptr addrspace(1) %p", "`udiv` on `i32`"),
-        ("%r = load i32, ptr null; store i32 %r, ptr addrspace(1) %p", "`load` of `i32` through a `ptr`"),
-        ("call void @llvm.amdgcn.s.sleep(i32 1)", "this call of `llvm.amdgcn.s.sleep`"),
+        ("call void @llvm.amdgcn.unheard.of(i32 1)", "the intrinsic `llvm.amdgcn.unheard.of`"),
+        ("call void @llvm.amdgcn.s.sleep(i32 %n)", "`llvm.amdgcn.s.sleep` with these operands and this result"),
         ("%r = load atomic <4 x i32>, ptr addrspace(1) %p monotonic, align 16", "an atomic access to `<4 x i32>`"),
+        (r#"call void asm sideeffect "", "x"(i32 %n)"#, "the constraint `x` on this operand"),
     ] {
         assert_eq!(refusal(&kernel("", body), &gfx1100()), format!("4:1: error: {what} is not supported"));
     }
@@ -29,23 +29,23 @@ fn the_module_must_agree_with_the_target() {
     assert!(refusal(&narrow, &wave64()).contains("`+wavefrontsize32`, but the target has waves of 64"));
     let foreign = format!("\ntarget triple = \"nvptx64-nvidia-cuda\"\n{narrow}");
     assert!(refusal(&foreign, &gfx1100()).starts_with("2:"));
-    assert!(refusal(&narrow, &FAMILY.target("gfx900").unwrap()).contains("compiling for gfx900 is not supported"));
 }
 
 #[test]
-fn the_symbols_of_kernels_must_not_clash() {
-    let define = |head: &str| format!("define {head}() {{\nret void\n}}\n");
-    let source = ["amdgpu_kernel void @a", "amdgpu_kernel void @a.kd", "void @helper"].map(define).concat();
-    let expected = "4:1: error: the symbols of `@a.kd` clash with those of another kernel";
-    assert_eq!(refusal(&source, &gfx1100()), expected);
+fn a_missing_instruction_is_found_on_another_processor() {
+    let source = kernel("", "%r = call i32 @llvm.amdgcn.permlane64(i32 %id); store i32 %r, ptr addrspace(1) %p");
+    let expected = "4:1: error: gfx900 has no instruction for `llvm.amdgcn.permlane64`; gfx1100 has";
+    assert_eq!(refusal(&source, &FAMILY.target("gfx900").unwrap()), expected);
 }
 
 #[test]
-fn a_workgroup_must_fit_the_register_file() {
-    let access = |count: u32, line: fn(u32) -> String| (0..count).map(line).collect::<Vec<_>>().join("; ");
-    let loads = access(50, |index| format!("%v{index} = load volatile <4 x i32>, ptr addrspace(1) %p"));
-    let stores = access(50, |index| format!("store volatile <4 x i32> %v{index}, ptr addrspace(1) %p"));
-    let source = |size| kernel(&format!(r#""amdgpu-flat-work-group-size"="1,{size}""#), &format!("{loads}; {stores}"));
-    assert!(compile(source(256).as_bytes(), &gfx1100(), Emit::CodeObject).is_ok());
-    assert!(refusal(&source(1024), &gfx1100()).contains("more than 192 VGPRs"));
+fn a_fault_in_inline_assembly_is_blamed_on_its_call() {
+    let message = refusal(&kernel("", r#"call void asm sideeffect "s_unheard_of", ""()"#), &gfx1100());
+    assert!(message.starts_with("4:1: error: in this inline assembly: "), "{message}");
+}
+
+#[test]
+fn the_symbols_of_kernels_must_differ() {
+    let source = ["@a", "@a.kd"].map(|name| format!("define amdgpu_kernel void {name}() {{\nret void\n}}\n")).concat();
+    assert_eq!(refusal(&source, &gfx1100()), "4:1: error: the symbols of `@a.kd` clash with those of another kernel");
 }

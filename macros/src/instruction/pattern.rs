@@ -110,7 +110,7 @@ fn is_named(written: &Expr, name: &str) -> bool {
 
 fn root(call: &ExprCall) -> Result<TokenStream> {
     let intrinsic = match &*call.func {
-        Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => name.value(),
+        Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => name.value().replace('_', "."),
         Expr::Path(path) => match path.path.get_ident() {
             Some(operation) => {
                 let (name, count) = (operation.to_string().replace('_', ""), call.args.len());
@@ -146,6 +146,9 @@ fn guard(written: &Expr) -> Result<TokenStream> {
 /// A variant of `Typing`.
 fn typing(written: &Type) -> Result<TokenStream> {
     let scalar = |ty: &Type| syn::parse2(ty.to_token_stream()).map(|name| upper_case(&name));
+    if matches!(written, Type::Infer(_)) {
+        return Ok(quote!(Any));
+    }
     if let Type::Path(path) = written
         && let Some(last) = path.path.segments.last().filter(|last| last.ident == "ptr")
         && let syn::PathArguments::AngleBracketed(space) = &last.arguments

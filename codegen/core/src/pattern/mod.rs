@@ -11,6 +11,7 @@
 //! | `-1`, `1.0` | that constant |
 //! | `add(mul(a, b), c)` | nested operations; those that commute match in either order |
 //! | `a as i16`, `a as [f16; 2]`, `a as ptr<3>` | this type or address space, whatever the kind says |
+//! | `a as _` | any type |
 //! | `ieq(a, b) as i1` | the result's type, which is otherwise that of the first `#[def]` |
 //! | `high(src0, src2)` | a constant condition, which sets [`Flags::HIGH`] on these fields |
 //! | `fdiv(a, b).when(afn, !flushes_f32)` | the operation must pass each [`Guard`] |
@@ -32,7 +33,7 @@ use crate::operand::Flags;
 use crate::predicate::Predicate;
 
 /// What an operation of a pattern does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
     /// An operation of the IR.
     Op(Op),
@@ -92,6 +93,8 @@ pub enum Typing {
     Exactly(Type),
     /// An address in this space.
     Pointer(u8),
+    /// Any at all. The back end holds its size against the field's.
+    Any,
 }
 
 /// What a part of a pattern matches, beside its type.

@@ -23,7 +23,8 @@ declare! {
         pub struct V $Op B16 { ..Sources2<u16>, ..Half }
     }
     /// `!(src0 ^ src1)`.
-    #[instruction(encoding = "VOP2", predicate = dl_insts, opcode(gfx9 = 61, gfx10 = 30), semantics = !(src0 ^ src1))]
+    #[instruction(encoding = "VOP2", predicate = dl_insts, opcode(gfx9 = 61, gfx10 = 30), semantics = !(src0 ^ src1),
+        select = xor(xor(src0, src1), -1))]
     pub struct VXnorB32 { ..Sources2<u32>, ..Parts }
 
     for (Op, B, how, Short, T, Long, op, shift, step, word6, word8, half10) in [
@@ -48,7 +49,8 @@ declare! {
             #[instruction(encoding = "VOP2", opcode = $word6 - 1, semantics = $shift(src0, src1))]
             pub struct V $Op $B 32 { ..Sources2<$T> }
             /// Shifts `src0` {how} by `src1`.
-            #[instruction(encoding = "VOP3", opcode = 353 + $step, semantics = $shift(src0, src1))]
+            #[instruction(encoding = "VOP3", opcode = 353 + $step, semantics = $shift(src0, src1),
+                select = $op(src0, src1))]
             pub struct V $Op $B 64 { ..Sources2<$Long>, pub src1: Src<u32> }
         }
     }
@@ -61,13 +63,13 @@ declare! {
         /// Shifts `src1` {how} by `src0`.
         #[instruction(encoding = "VOP3", opcode(gfx8 = 655 + $step, gfx10 = 767 + $step, gfx11 = 828 + $step, $later),
             classes(WIDE_SHIFT),
-            rules($bus, no_lds_direct), select = $op(src1, src0 as i64), semantics = $shift(src1, src0))]
+            rules($bus, no_lds_direct), select = $op(src1, src0), semantics = $shift(src1, src0))]
         pub struct V $Op { ..Sources2<$T>, pub src0: Src<u32>, #[modifiers] pub dpp: WideDpp }
     }
 
     group(encoding = "VOP1") {
         /// Inverts every bit.
-        #[instruction(opcode(gfx6 = 55, gfx8 = 43, gfx10 = 55), semantics = !src0)]
+        #[instruction(opcode(gfx6 = 55, gfx8 = 43, gfx10 = 55), semantics = !src0, select = xor(src0, -1))]
         pub struct VNotB32 { ..Sources1<u32>, ..Parts }
         /// Inverts every bit.
         #[instruction(opcode(gfx11 = 105), semantics = !src0)]
@@ -84,6 +86,7 @@ declare! {
         ] {
             /// Counts {what}.
             #[instruction(opcode(gfx6 = 57 + $step, gfx8 = 45 + $step, gfx10 = 57 + $step), formerly($old = ..gfx11),
+                select = opsmith::$count(src0),
                 semantics = $count(src0))]
             pub struct V $Op { ..Sources1<$T>, ..Parts }
         }
@@ -107,13 +110,16 @@ declare! {
             (AndOrB32, src0 & src1 | src2, or(and(src0, src1), src2), {gfx9 = 513, gfx10 = 881, gfx11 = 599}),
             (Or3B32, src0 | src1 | src2, or(or(src0, src1), src2), {gfx9 = 514, gfx10 = 882, gfx11 = 600}),
             (Xor3B32, src0 ^ src1 ^ src2, xor(xor(src0, src1), src2), {gfx10 = 376, gfx11 = 576}),
-            (BfiB32, src0 & src1 | !src0 & src2, xor(and(xor(src1, src2), src0), src2),
-                {gfx6 = 330, gfx8 = 458, gfx10 = 330, gfx11 = 530}),
         ] {
             /// `{formula}`.
             #[instruction(opcode($opcodes), select = $pattern, semantics = $formula)]
             pub struct V $Op { ..Sources3<u32>, ..Word }
         }
+        /// `src0 & src1 | !src0 & src2`.
+        #[instruction(opcode(gfx6 = 330, gfx8 = 458, gfx10 = 330, gfx11 = 530), semantics = src0 & src1 | !src0 & src2,
+            select = xor(and(xor(src1, src2), src0), src2), select = or(and(src0, src1), and(xor(src0, -1), src2)),
+            select = and(xor(src0, -1), src2).with(src1 = 0), select = or(xor(src0, -1), src1).with(src2 = -1))]
+        pub struct VBfiB32 { ..Sources3<u32>, ..Word }
         /// `(src0 << src1) + src2`, for a shift of up to 4.
         #[instruction(opcode(gfx940_insts = 520, gfx1250_insts = 594), semantics = add(shl(src0, src1 % 8), src2))]
         pub struct VLshlAddU64 { ..Sources3<u64>, pub src1: Src<u32>, #[modifiers] pub dpp: WideDpp }
@@ -127,10 +133,11 @@ declare! {
             pub struct VBitop3B16 { ..BareSources<u16>, #[modifiers] pub bitop3: TruthTable, ..Half }
         }
 
-        for (I, T, Byte, unsigned) in [(I, i32, i8, 0), (U, u32, u8, 1)] {
+        for (I, T, Byte, unsigned, op) in [(I, i32, i8, 0, sbfe), (U, u32, u8, 1, ubfe)] {
             /// Extracts `src2` bits from the bit `src1` on, and extends them.
             #[instruction(opcode(gfx6 = 329 - $unsigned, gfx8 = 457 - $unsigned, gfx10 = 329 - $unsigned, gfx11 = 529 - $unsigned),
-                semantics = |src1: u32, src2: u32| field(src0, src1 % 32, src2 % 32))]
+                semantics = |src1: u32, src2: u32| field(src0, src1 % 32, src2 % 32),
+                select = amdgcn::$op(src0, src1, src2))]
             pub struct VBfe $I 32 { ..Sources3<$T>, ..Word }
             /// Shifts `src0` and `src1` right by `src2`, saturates each to a byte, and packs those.
             #[instruction(predicate = ashr_pk_insts, opcode(gfx9 = 613 + $unsigned, gfx12 = 656 + $unsigned),
@@ -141,11 +148,11 @@ declare! {
         for (Op, what, gfx6, gfx8, step, result, keys) in [
             (BfmB32, "A mask of `src0` ones, shifted left by `src1`", 30, 659, 0, {bit_mask::<u32>(src0, src1)}, {}),
             (BcntU32B32, "Counts the ones in `src0`, and adds `src1`", 34, 651, 1,
-                add(src0.count_ones(), src1), select = ctpop(src0).with(src1 = 0)),
+                add(src0.count_ones(), src1), {select = ctpop(src0).with(src1 = 0), select = add(ctpop(src0), src1)}),
             (MbcntLoU32B32, "Adds to `src1` the ones below this lane in `src0`, a mask of the first 32 lanes", 35, 652, 2,
-                |lane| add(rank(join(0, src0), lane), src1), {}),
+                |lane| add(rank(join(0, src0), lane), src1), select = amdgcn::mbcnt_lo(src0, src1)),
             (MbcntHiU32B32, "Adds to `src1` the ones below this lane in `src0`, a mask of the second 32 lanes", 36, 653, 3,
-                |lane| add(rank(join(src0, 0), lane), src1), {}),
+                |lane| add(rank(join(src0, 0), lane), src1), select = amdgcn::mbcnt_hi(src0, src1)),
         ] {
             /// {what}.
             #[instruction(opcode(gfx6 = VOP2($gfx6), gfx8 = $gfx8, gfx10 = 867 + $step, gfx11 = 797 + $step),
@@ -153,7 +160,7 @@ declare! {
             pub struct V $Op { ..Sources2<u32>, ..Word }
         }
 
-        for (unit, bits, step, keys) in [(bit, 1, 0, select = fshr(src0, src1, src2 as i32)), (byte, 8, 1, {})] {
+        for (unit, bits, step, keys) in [(bit, 1, 0, select = fshr(src0, src1, src2 as i32)), (byte, 8, 1, select = amdgcn::alignbyte(src0, src1, src2 as i32))] {
             /// The lower word of `src0:src1`, shifted right by `src2` {unit}s.
             #[instruction(opcode(gfx6 = 334 + $step, gfx8 = 462 + $step, gfx10 = 334 + $step, gfx11 = 534 + $step),
                 semantics = shr(join(src0, src1), mul(src2, $bits) % 32) as u32, $keys)]
@@ -164,7 +171,11 @@ declare! {
         }
         /// Builds a word from the bytes of `src0:src1` that the bytes of `src2` select.
         #[instruction(opcode(gfx8 = 493, gfx10 = 836, gfx11 = 580), select = bswap(src1).with(src0 = 0, src2 = 0x0001_0203),
-            semantics = |src2: [u8; 4]| src2.map(|selector| selected_byte(join(src0, src1), selector)))]
+            semantics = |src2: [u8; 4]| src2.map(|selector| selected_byte(join(src0, src1), selector)),
+            select = amdgcn::perm(src0, src1, src2), select = opsmith::pack(src1, src0).with(src2 = 0x0504_0100),
+            select = opsmith::pack(lshr(src1, 16), src0).with(src2 = 0x0504_0302),
+            select = opsmith::pack(src1, lshr(src0, 16)).with(src2 = 0x0706_0100),
+            select = opsmith::pack(lshr(src1, 16), lshr(src0, 16)).with(src2 = 0x0706_0302))]
         pub struct VPermB32 { ..Sources3<u32>, ..Word }
 
         for (bits, words, Upper, Lower, opcode) in [(4, 2, u32, u32, 575), (6, 3, u32, u64, 578), (8, 4, u64, u64, 579)] {

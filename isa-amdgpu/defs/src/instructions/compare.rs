@@ -14,9 +14,10 @@ declare! {
     shape Bits64Modifiers {}
 
     // `x` and `x11` are how far the opcode of `v_cmpx_*` lies from that of `v_cmp_*`, before gfx11 and from it on.
-    for (X, cmp, verb, Mask, keys, x, x11, verdict, select) in [
-        ({}, "v_cmp", "Marks", Verdict, {}, 0, 0, {}, {select = $op(src0, src1)}),
-        (x, "v_cmpx", "Keeps active only", ExecCopy, defs(EXEC), 16, 128, keep_if, {}),
+    for (X, cmp, verb, Mask, keys, x, x11, verdict, select, classify) in [
+        ({}, "v_cmp", "Marks", Verdict, {}, 0, 0, {}, {select = $op(src0, src1)},
+            {select = is_fp_class(src0, src1 as i32)}),
+        (x, "v_cmpx", "Keeps active only", ExecCopy, defs(EXEC), 16, 128, keep_if, {}, {}),
     ] {
         group(encoding = "VOPC", $keys) {
             // On gfx10 the upper eight conditions of f16 lie apart from the lower eight.
@@ -116,7 +117,7 @@ declare! {
             ] {
                 /// {verb} the lanes where `src0` is in one of the classes that `src1` has a bit for. From bit 0 on they are
                 /// signalling and quiet NaN, and then the infinite, normal, denormal and zero values in ascending order.
-                #[instruction(opcode($opcodes), semantics = |src1: u16| $verdict(in_class(src0, src1)))]
+                #[instruction(opcode($opcodes), $classify, semantics = |src1: u16| $verdict(in_class(src0, src1)))]
                 pub struct VCmp $X Class $F { #[def] pub sdst: $Mask, pub src0: FloatSrc<$T>, $classes, ..$Modifiers }
             }
         }

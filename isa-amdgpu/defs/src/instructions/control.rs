@@ -30,7 +30,7 @@ declare! {
         }
 
         /// Ends the wave.
-        #[instruction(opcode(gfx6 = 1, gfx11 = 48), classes(ENDS), semantics = End)]
+        #[instruction(opcode(gfx6 = 1, gfx11 = 48), classes(ENDS), semantics = End, select = amdgcn::endpgm())]
         pub struct SEndpgm { #[modifiers] pub imm: Remark }
         /// Ends a wave whose state has been saved for a context switch.
         #[instruction(opcode(gfx8 = 27, gfx11 = 49), classes(ENDS), semantics = End)]
@@ -42,7 +42,8 @@ declare! {
         #[instruction(opcode(gfx10 = 31), classes(FILLER), semantics = Trap)]
         pub struct SCodeEnd;
         /// Enters the trap handler.
-        #[instruction(opcode(gfx6 = 18, gfx11 = 16), classes(TRAPS), semantics = Trap)]
+        #[instruction(opcode(gfx6 = 18, gfx11 = 16), classes(TRAPS), semantics = Trap,
+            select = "llvm.trap"().with(imm = 2), select = "llvm.debugtrap"().with(imm = 3))]
         pub struct STrap { pub imm: Count }
     }
 
@@ -120,11 +121,11 @@ declare! {
         pub struct SVersion { pub imm: Version }
         /// Reads bits of a hardware register.
         #[instruction(opcode(gfx6 = 18, gfx8 = 17, gfx10 = 18, gfx11 = 17), uses(MODE),
-            classes(HARDWARE), semantics = |hardware| hardware)]
+            classes(HARDWARE), semantics = |hardware| hardware, select = amdgcn::s_getreg(imm))]
         pub struct SGetregB32 { #[def] pub sdst: Sgpr<u32>, pub imm: HardwareBits }
         /// Writes a register's value to bits of a hardware register.
         #[instruction(opcode(gfx6 = 19, gfx8 = 18, gfx10 = 19, gfx11 = 18), uses(MODE), defs(MODE),
-            classes(HARDWARE), semantics = Hardware(src0))]
+            classes(HARDWARE), semantics = Hardware(src0), select = amdgcn::s_setreg(imm, src0))]
         pub struct SSetregB32 { pub imm: HardwareBits, pub src0: Sgpr<u32> }
         /// Writes a constant to bits of a hardware register.
         #[instruction(opcode(gfx6 = 21, gfx8 = 20, gfx10 = 21, gfx11 = 19), uses(MODE), defs(MODE),
@@ -162,7 +163,8 @@ declare! {
     #[instruction(encoding = "SOP1", opcode(gfx12 = 83), defs(SCC))]
     pub struct SAllocVgpr { pub src0: ScalarSrc<u32> }
     /// Reads the shader clock.
-    #[instruction(encoding = "SOP1", opcode(gfx1250_insts = 6), semantics = |clock| clock)]
+    #[instruction(encoding = "SOP1", opcode(gfx1250_insts = 6), semantics = |clock| clock,
+        select = "llvm.readcyclecounter"())]
     pub struct SGetShaderCyclesU64 { #[def] pub sdst: Sgpr<u64> }
 
     // A mode in which an index in M0 is added to the VGPR numbers of vector instructions.
@@ -186,10 +188,11 @@ declare! {
     // Messages and tracing.
     group(encoding = "SOPP") {
         /// Sends a message, with M0 as its payload.
-        #[instruction(opcode(gfx6 = 16, gfx11 = 54), uses(EXEC, M0), classes(MESSAGE, KMCNT), semantics = ())]
+        #[instruction(opcode(gfx6 = 16, gfx11 = 54), uses(EXEC, M0), classes(MESSAGE, KMCNT), semantics = (), select = amdgcn::s_sendmsg(imm))]
         pub struct SSendmsg { pub imm: Message }
         /// Sends a message, and halts the wave.
-        #[instruction(opcode(gfx6 = 17, gfx11 = 55), uses(EXEC, M0), classes(MESSAGE, KMCNT), semantics = Trap)]
+        #[instruction(opcode(gfx6 = 17, gfx11 = 55), uses(EXEC, M0), classes(MESSAGE, KMCNT), semantics = Trap,
+            select = amdgcn::s_sendmsghalt(imm))]
         pub struct SSendmsghalt { pub imm: Message }
         /// Raises a performance counter.
         #[instruction(opcode(gfx6 = 20, gfx11 = 56), semantics = ())]

@@ -59,7 +59,8 @@ declare! {
                 (I32F64, i32, f64, FromDouble, {gfx6 = 60, gfx8 = 48, gfx10 = 60}),
             ] {
                 /// The exponent that goes with a significand from 0.5 up to 1; zero for an infinity or a NaN.
-                #[instruction(opcode($opcodes), semantics = fit::<$D>(src0.frexp().1.into(), false))]
+                #[instruction(opcode($opcodes), select = frexp_exponent(src0),
+                    semantics = fit::<$D>(src0.frexp().1.into(), false))]
                 pub struct VFrexpExp $Types { ..FromFloat<$D, $S>, ..$Modifiers }
             }
 
@@ -82,9 +83,10 @@ declare! {
         #[instruction(opcode = 14, semantics = |floats| floats.round::<f32>(f64::from(field(src0, 0, 4)) / 16.0))]
         pub struct VCvtOffF32I4 { ..FromInteger<f32, i32>, ..Single }
 
-        for (N) in [(0), (1), (2), (3)] {
+        for (N, first) in [(0, 0), (1, 8), (2, 16), (3, 24)] {
             /// Converts byte {N} to a float.
-            #[instruction(opcode = 17 + $N, semantics = |floats, src0: [u8; 4]| floats.convert::<f32, _>(src0[$N]))]
+            #[instruction(opcode = 17 + $N, semantics = |floats, src0: [u8; 4]| floats.convert::<f32, _>(src0[$N]),
+                select = ui_to_fp(amdgcn::ubfe(src0, $first, 8)))]
             pub struct VCvtF32Ubyte $N { ..FromInteger<f32, u32>, ..Single }
         }
 
@@ -109,7 +111,8 @@ declare! {
     /// Converts two floats to f16, rounding toward zero, and packs them.
     #[instruction(encoding = "VOP2", opcode(gfx6 = 47, gfx8 = VOP3(662), gfx10 = 47), uses(MODE),
         formerly("v_cvt_pkrtz_f16_f32" = ..gfx11),
-        semantics = [src0, src1].map(|one| one.rounding(Rounding::Zero).to::<f16>()))]
+        semantics = [src0, src1].map(|one| one.rounding(Rounding::Zero).to::<f16>()),
+        select = amdgcn::cvt_pkrtz(src0, src1))]
     pub struct VCvtPkRtzF16F32 { ..FromFloats<[f16; 2], f32>, ..Single }
 
     group(encoding = "VOP3") {
@@ -123,7 +126,8 @@ declare! {
         #[instruction(opcode(gfx9 = 672, gfx10 = 785), uses(MODE), semantics = [src0, src1])]
         pub struct VPackB32F16 { ..FromFloats<[f16; 2], f16>, ..UnscaledHalf }
         /// Converts `src0` to a byte, which takes the place of byte `src1` of `src2`.
-        #[instruction(opcode(gfx6 = 350, gfx8 = 477, gfx10 = 350, gfx11 = 550), uses(MODE))]
+        #[instruction(opcode(gfx6 = 350, gfx8 = 477, gfx10 = 350, gfx11 = 550), uses(MODE),
+            select = amdgcn::cvt_pk_u8_f32(src0, src1, src2))]
         pub struct VCvtPkU8F32 { ..FromFloat<u32, f32>, pub src1: Src<u32>, pub src2: Src<u32>, ..Unscaled }
         /// Converts `src0` to a byte, which takes the place of byte `src1` of the result's register.
         #[instruction(opcode(gfx6 = VOP2(44), gfx8 = 496, gfx10 = none), uses(MODE))]
@@ -144,11 +148,11 @@ declare! {
             /// Maps two floats from {range} onto the whole range of `{D}`, and packs them.
             #[instruction(predicate = cvt_pknorm_vop2_insts, formerly("v_cvt_pknorm_{D}_f32" = ..gfx11),
                 opcode(gfx6 = VOP2(45 + $unsigned), gfx8 = 660 + $unsigned, gfx10 = 872 + $unsigned, gfx11 = 801 + $unsigned),
-                semantics = [src0, src1].map(normalised::<$D, _>))]
+                semantics = [src0, src1].map(normalised::<$D, _>), select = "llvm.amdgcn.cvt.pknorm.{D}"(src0, src1))]
             pub struct VCvtPkNorm $I 16 F32 { ..FromFloats<[$D; 2], f32>, ..Unscaled }
             /// Saturates two integers to `{D}`, and packs them.
             #[instruction(opcode(gfx6 = VOP2(49 - $unsigned), gfx8 = 664 - $unsigned, gfx10 = 875 - $unsigned, gfx11 = 804 - $unsigned),
-                semantics = [src0, src1].map(saturate::<$D>))]
+                semantics = [src0, src1].map(saturate::<$D>), select = "llvm.amdgcn.cvt.pk.{D}"(src0, src1))]
             pub struct VCvtPk $I 16 $I 32 { ..FromInteger<[$D; 2], $Word>, pub src1: Src<$Word>, #[modifiers] pub dpp: Dpp }
         }
     }

@@ -13,19 +13,19 @@ declare! {
     shape Store2<T> { ..Store<T>, pub data1: VectorData<T> }
 
     group(encoding = "DS") {
-        for (Type, what, T, Stored, old, since, opcode, ir) in [
-            (U8, "a byte and zero-extends it", u32, u8, "u8", gfx6, 58, i8),
-            (I8, "a byte and sign-extends it", i32, i8, "i8", gfx6, 57, i8),
-            (U16, "16 bits and zero-extends them", u32, u16, "u16", gfx6, 60, i16),
-            (I16, "16 bits and sign-extends them", i32, i16, "i16", gfx6, 59, i16),
-            (B32, "a word", u32, $T, "b32", gfx6, 54, i32),
-            (B64, "two words", u64, $T, "b64", gfx6, 118, i64),
-            (B96, "three words", [u32; 3], $T, "b96", gfx7, 254, [i32; 3]),
-            (B128, "four words", [u32; 4], $T, "b128", gfx7, 255, [i32; 4]),
+        for (Type, what, T, Stored, old, since, opcode, ir, sign) in [
+            (U8, "a byte and zero-extends it", u32, u8, "u8", gfx6, 58, i8, !sext),
+            (I8, "a byte and sign-extends it", i32, i8, "i8", gfx6, 57, i8, sext),
+            (U16, "16 bits and zero-extends them", u32, u16, "u16", gfx6, 60, i16, !sext),
+            (I16, "16 bits and sign-extends them", i32, i16, "i16", gfx6, 59, i16, sext),
+            (B32, "a word", u32, $T, "b32", gfx6, 54, i32, !sext),
+            (B64, "two words", u64, $T, "b64", gfx6, 118, i64, !sext),
+            (B96, "three words", [u32; 3], $T, "b96", gfx7, 254, [i32; 3], !sext),
+            (B128, "four words", [u32; 4], $T, "b128", gfx7, 255, [i32; 4], !sext),
         ] {
             /// Loads {what}.
             #[instruction(opcode($since = $opcode), formerly("ds_read_{old}" = ..gfx11),
-                select = load(addr as ptr<3>) as $ir, semantics = |memory: $Stored| widen::<$T>(memory))]
+                select = load(addr as ptr<3>).when($sign) as $ir, semantics = |memory: $Stored| widen::<$T>(memory))]
             pub struct DsLoad $Type { ..Load<$T>, ..Offset }
         }
 
@@ -162,20 +162,22 @@ declare! {
             }
         }
 
-        for (Op, Type, formula, T, plain, returning) in [
-            (Add, F32, add(memory, data0), f32, gfx8 = 21, {gfx8 = 53, gfx10 = 85, gfx11 = 121}),
-            (Add, F64, add(memory, data0), f64,
+        for (Op, Type, formula, T, op, plain, returning) in [
+            (Add, F32, add(memory, data0), f32, atomic_fadd, gfx8 = 21, {gfx8 = 53, gfx10 = 85, gfx11 = 121}),
+            (Add, F64, add(memory, data0), f64, atomic_fadd,
                 {gfx90a_insts = 92, gfx1250_insts = 84}, {gfx90a_insts = 124, gfx1250_insts = 116}),
-            (PkAdd, F16, add(memory, data0), [f16; 2], {gfx940_insts = 23, gfx12 = 154}, {gfx940_insts = 183, gfx12 = 170}),
-            (PkAdd, Bf16, add(memory, data0), [bf16; 2], {gfx940_insts = 24, gfx12 = 155}, {gfx940_insts = 184, gfx12 = 171}),
-            (CondSub, U32, sub_or(memory, data0, memory), u32, gfx12 = 152, gfx12 = 168),
-            (SubClamp, U32, sub_or(memory, data0, 0), u32, gfx12 = 153, gfx12 = 169),
+            (PkAdd, F16, add(memory, data0), [f16; 2], atomic_fadd, {gfx940_insts = 23, gfx12 = 154}, {gfx940_insts = 183, gfx12 = 170}),
+            (PkAdd, Bf16, add(memory, data0), [bf16; 2], atomic_fadd, {gfx940_insts = 24, gfx12 = 155}, {gfx940_insts = 184, gfx12 = 171}),
+            (CondSub, U32, sub_or(memory, data0, memory), u32, atomic_usub_cond, gfx12 = 152, gfx12 = 168),
+            (SubClamp, U32, sub_or(memory, data0, 0), u32, atomic_usub_sat, gfx12 = 153, gfx12 = 169),
         ] {
             /// Atomically sets memory to `{formula}`.
-            #[instruction(opcode($plain), semantics = |memory: $T| Store($formula))]
+            #[instruction(opcode($plain), semantics = |memory: $T| Store($formula),
+                select = $op(addr as ptr<3>, data0))]
             pub struct Ds $Op $Type { ..Store<$T>, ..Offset }
             /// Atomically sets memory to `{formula}`, and returns the old value.
-            #[instruction(opcode($returning), semantics = |memory: $T| exchange(memory, $formula))]
+            #[instruction(opcode($returning), semantics = |memory: $T| exchange(memory, $formula),
+                select = $op(addr as ptr<3>, data0))]
             pub struct Ds $Op Rtn $Type { ..Load<$T>, ..Store<$T>, ..Offset }
         }
 
@@ -204,17 +206,20 @@ declare! {
         /// Each lane reads the lane that a fixed pattern gives.
         #[instruction(opcode(gfx6 = 53, gfx8 = 61, gfx10 = 53), ignores(M0),
             semantics = |addr: Across<u32>, lane, active, processor|
-                if_active(addr, Swizzle(offset).source(lane, processor), active))]
+                if_active(addr, Swizzle(offset).source(lane, processor), active),
+            select = amdgcn::ds_swizzle(addr, offset))]
         pub struct DsSwizzleB32 { ..Load<u32>, ..Offset, #[modifiers] pub offset: Swizzle }
         /// Each lane sends its value to the lane whose number is a quarter of `addr`.
         #[instruction(opcode(gfx8 = 62, gfx10 = 178), ignores(M0),
             semantics = |addr: Across<u32>, data0: Across<u32>, lane, active, processor|
-                sent_to(lane, data0, active, |from| addressed_lane(addr.at(from), offset, from, processor)))]
+                sent_to(lane, data0, active, |from| addressed_lane(addr.at(from), offset, from, processor)),
+            select = amdgcn::ds_permute(addr, data0))]
         pub struct DsPermuteB32 { ..Load<u32>, ..Store<u32>, #[modifiers] pub offset: Offset }
         /// Each lane reads the value of the lane whose number is a quarter of `addr`.
         #[instruction(opcode(gfx8 = 63, gfx10 = 179), ignores(M0),
             semantics = |data0: Across<u32>, lane, active, processor|
-                if_active(data0, addressed_lane(addr, offset, lane, processor), active))]
+                if_active(data0, addressed_lane(addr, offset, lane, processor), active),
+            select = amdgcn::ds_bpermute(addr, data0))]
         pub struct DsBpermuteB32 { ..Load<u32>, ..Store<u32>, #[modifiers] pub offset: Offset }
         /// The same, but an inactive lane gives its value instead of zero.
         #[instruction(opcode(gfx12 = 205),

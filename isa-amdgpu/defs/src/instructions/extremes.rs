@@ -37,17 +37,17 @@ declare! {
         }
 
         group(encoding = "VOP3") {
-            for (Op, op, which, step, single12, half12, result) in [
-                (Min3, "min3", "least", 0, 553, 555, min(min(src0, src1), src2)),
-                (Max3, "max3", "greatest", 3, 554, 556, max(max(src0, src1), src2)),
-                (Med3, "med3", "middle one", 6, 561, 562, float_median(src0, src1, src2)),
+            for (Op, op, which, step, single12, half12, result, pattern) in [
+                (Min3, "min3", "least", 0, 553, 555, min(min(src0, src1), src2), min_num(min_num(src0, src1), src2)),
+                (Max3, "max3", "greatest", 3, 554, 556, max(max(src0, src1), src2), max_num(max_num(src0, src1), src2)),
+                (Med3, "med3", "middle one", 6, 561, 562, float_median(src0, src1, src2), amdgcn::fmed3(src0, src1, src2)),
             ] {
                 /// The {which} of three values.
-                #[instruction(renamed("v_{op}_num_f32" = gfx12..), semantics = $result,
+                #[instruction(renamed("v_{op}_num_f32" = gfx12..), select = $pattern, semantics = $result,
                     opcode(gfx6 = 337 + $step, gfx8 = 464 + $step, gfx10 = 337 + $step, gfx11 = 537 + $step, gfx12 = $single12))]
                 pub struct V $Op F32 { ..Floats3<f32>, ..Single }
                 /// The {which} of three values.
-                #[instruction(renamed("v_{op}_num_f16" = gfx12..), semantics = $result,
+                #[instruction(renamed("v_{op}_num_f16" = gfx12..), select = $pattern, semantics = $result,
                     opcode(gfx9 = 500 + $step, gfx10 = 849 + $step, gfx11 = 585 + $step, gfx12 = $half12))]
                 pub struct V $Op F16 { ..Floats3<f16>, ..Half }
             }
@@ -72,7 +72,7 @@ declare! {
         ] {
             for (F, T, Modifiers, opcode) in [(F32, f32, Single, 869), (F16, f16, Half, 871), (F64, f64, Double, 833)] {
                 /// The {two} value, or a NaN if either is one.
-                #[instruction(opcode(gfx12 = $opcode + $step), semantics = $op(src0, src1))]
+                #[instruction(opcode(gfx12 = $opcode + $step), select = $op(src0, src1), semantics = $op(src0, src1))]
                 pub struct V $Op $F { ..Floats2<$T>, ..$Modifiers }
             }
             for (F, T, Modifiers, earlier, half) in [(F32, f32, Single, {gfx950_insts = 680 + $step,}, 0), (F16, f16, Half, {}, 2)] {
@@ -113,14 +113,14 @@ declare! {
         }
 
         group(encoding = "VOP3") {
-            for (Op, which, step, result) in [
-                (Min3, "least", $unsigned, min(min(src0, src1), src2)),
-                (Max3, "greatest", 3 + $unsigned, max(max(src0, src1), src2)),
-                (Med3, "middle one", 6 + $unsigned, median(src0, src1, src2)),
+            for (Op, which, step, result, keys) in [
+                (Min3, "least", $unsigned, min(min(src0, src1), src2), select = $min($min(src0, src1), src2)),
+                (Max3, "greatest", 3 + $unsigned, max(max(src0, src1), src2), select = $max($max(src0, src1), src2)),
+                (Med3, "middle one", 6 + $unsigned, median(src0, src1, src2), {}),
             ] {
                 /// The {which} of three values.
                 #[instruction(opcode(gfx6 = 338 + $step, gfx8 = 465 + $step, gfx10 = 338 + $step, gfx11 = 538 + $step),
-                    semantics = $result)]
+                    semantics = $result, $keys)]
                 pub struct V $Op $I 32 { ..Integers3<$T>, #[modifiers] pub dpp: Dpp }
                 /// The {which} of three values.
                 #[instruction(opcode(gfx9 = 501 + $step, gfx10 = 850 + $step, gfx11 = 586 + $step),

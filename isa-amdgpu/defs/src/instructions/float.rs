@@ -22,7 +22,7 @@ declare! {
     group(encoding = "VOP1", uses(MODE)) {
         for (Op, what, half8, half10, single6, single8, double, Wide, result, keys) in [
             (Fract, "The part above the next lower whole number", 72, 95, 32, 27, {gfx6 = 62, gfx8 = 50, gfx10 = 62},
-                Double, fract(src0), {}),
+                Double, fract(src0), select = amdgcn::fract(src0)),
             (Trunc, "Rounds toward zero", 70, 93, 33, 28, {gfx7 = 23}, Double,
                 src0.whole(Rounding::Zero), select = ftrunc(src0)),
             (Ceil, "Rounds up", 69, 92, 34, 29, {gfx7 = 24}, Double, src0.whole(Rounding::Up), select = ceil(src0)),
@@ -30,13 +30,13 @@ declare! {
                 src0.whole(Rounding::Nearest), select = rint(src0)),
             (Floor, "Rounds down", 68, 91, 36, 31, {gfx7 = 26}, Double, src0.whole(Rounding::Down), select = floor(src0)),
             (FrexpMant, "The significand, from 0.5 up to 1, with the source's sign", 66, 89, 64, 52,
-                {gfx6 = 61, gfx8 = 49, gfx10 = 61}, Double, src0.frexp().0, {}),
+                {gfx6 = 61, gfx8 = 49, gfx10 = 61}, Double, src0.frexp().0, select = frexp_mantissa(src0)),
             (Rcp, "Approximates the reciprocal", 61, 84, 42, 34, {gfx6 = 47, gfx8 = 37, gfx10 = 47},
-                Approximate, estimate(rcp, src0), classes(TRANS)),
+                Approximate, estimate(rcp, src0), {classes(TRANS), select = amdgcn::rcp(src0)}),
             (Rsq, "Approximates the reciprocal of the square root", 63, 86, 46, 36, {gfx6 = 49, gfx8 = 38, gfx10 = 49},
-                Approximate, estimate(rsq, src0), classes(TRANS)),
+                Approximate, estimate(rsq, src0), {classes(TRANS), select = amdgcn::rsq(src0)}),
             (Sqrt, "Approximates the square root", 62, 85, 51, 39, {gfx6 = 52, gfx8 = 40, gfx10 = 52},
-                Approximate, estimate(sqrt, src0), classes(TRANS)),
+                Approximate, estimate(sqrt, src0), {classes(TRANS), select = amdgcn::sqrt(src0)}),
         ] {
             for (F, T, Modifiers, opcodes) in [
                 (F16, f16, Half, {gfx8 = $half8, gfx10 = $half10}),
@@ -50,17 +50,18 @@ declare! {
         }
 
         group(classes(TRANS)) {
-            for (Op, what, op, half8, half10, single6, single8) in [
-                (Exp, "2 to the power of the source", exp2, 65, 88, 37, 32),
-                (Log, "the logarithm to the base 2", log2, 64, 87, 39, 33),
-                (Sin, "the sine of an angle that is given in full turns", sin_turns, 73, 96, 53, 41),
-                (Cos, "the cosine of an angle that is given in full turns", cos_turns, 74, 97, 54, 42),
+            for (Op, what, op, half8, half10, single6, single8, name) in [
+                (Exp, "2 to the power of the source", exp2, 65, 88, 37, 32, exp2),
+                (Log, "the logarithm to the base 2", log2, 64, 87, 39, 33, log),
+                (Sin, "the sine of an angle that is given in full turns", sin_turns, 73, 96, 53, 41, sin),
+                (Cos, "the cosine of an angle that is given in full turns", cos_turns, 74, 97, 54, 42, cos),
             ] {
                 /// Approximates {what}.
-                #[instruction(opcode(gfx8 = $half8, gfx10 = $half10), semantics = estimate($op, src0))]
+                #[instruction(opcode(gfx8 = $half8, gfx10 = $half10), select = amdgcn::$name(src0),
+                    semantics = estimate($op, src0))]
                 pub struct V $Op F16 { ..Sources1<f16>, ..Half }
                 /// Approximates {what}.
-                #[instruction(opcode(gfx6 = $single6, gfx8 = $single8, gfx10 = $single6),
+                #[instruction(opcode(gfx6 = $single6, gfx8 = $single8, gfx10 = $single6), select = amdgcn::$name(src0),
                     semantics = estimate($op, src0))]
                 pub struct V $Op F32 { ..Sources1<f32>, ..Single }
             }
@@ -73,7 +74,8 @@ declare! {
                 (F16, f16, LongHalf, 31, {}), (F32, f32, LongSingle, 30, {}), (Bf16, bf16, Brain, 74, no_inline_brain),
             ] {
                 /// Approximates the hyperbolic tangent.
-                #[instruction(predicate = tanh_insts, opcode = $opcode, rules($rule), semantics = estimate(tanh, src0))]
+                #[instruction(predicate = tanh_insts, opcode = $opcode, rules($rule), semantics = estimate(tanh, src0),
+                    select = amdgcn::tanh(src0))]
                 pub struct VTanh $F { ..Sources1<$T>, ..$Modifiers }
             }
 
@@ -143,7 +145,7 @@ declare! {
 
         /// Multiplies, with zero times anything giving zero, as Direct3D 9 asks.
         #[instruction(opcode(gfx6 = 7, gfx8 = 4, gfx90a_insts = VOP3(673), gfx10 = 7), formerly("v_mul_legacy_f32" = ..gfx11),
-            semantics = zero_wins(src0, src1, mul))]
+            semantics = zero_wins(src0, src1, mul), select = amdgcn::fmul_legacy(src0, src1))]
         pub struct VMulDx9ZeroF32 { ..Sources2<f32>, ..Single }
 
         /// Multiplies by 2 to the power of an integer.
@@ -153,14 +155,16 @@ declare! {
 
     group(encoding = "VOP3", uses(MODE)) {
         /// Multiplies by 2 to the power of an integer.
-        #[instruction(opcode(gfx6 = VOP2(43), gfx8 = 648, gfx10 = 866, gfx11 = 796), semantics = src0.ldexp(src1))]
+        #[instruction(opcode(gfx6 = VOP2(43), gfx8 = 648, gfx10 = 866, gfx11 = 796), semantics = src0.ldexp(src1),
+            select = ldexp(src0, src1))]
         pub struct VLdexpF32 { ..Sources1<f32>, pub src1: Src<i32>, ..LongSingle }
         /// Multiplies by 2 to the power of an integer.
-        #[instruction(opcode(gfx6 = 360, gfx8 = 644, gfx10 = 360, gfx11 = 811), semantics = src0.ldexp(src1))]
+        #[instruction(opcode(gfx6 = 360, gfx8 = 644, gfx10 = 360, gfx11 = 811), semantics = src0.ldexp(src1),
+            select = ldexp(src0, src1))]
         pub struct VLdexpF64 { ..Sources1<f64>, pub src1: Src<i32>, ..Double }
         /// The piece of 2/π with the number `src1` that reducing the angle `src0` needs.
         #[instruction(opcode(gfx6 = 372, gfx8 = 658, gfx10 = 372, gfx11 = 815),
-            semantics = angle_piece(src0, src1 as u32))]
+            semantics = angle_piece(src0, src1 as u32), select = amdgcn::trig_preop(src0, src1))]
         pub struct VTrigPreopF64 { ..Sources1<f64>, pub src1: Src<i32>, ..Plain }
         /// Multiplies for a lighting model, in which `src2` can force the lowest finite value.
         #[instruction(opcode(gfx6 = 336, gfx8 = none, gfx10 = 336, gfx11 = 536),
@@ -183,12 +187,12 @@ declare! {
             pub struct VDivFmas $F { ..Sources3<$T>, ..$Modifiers }
             /// Mends the quotient `src0` where the denominator `src1` or the numerator `src2` is a special value.
             #[instruction(opcode(gfx6 = 351 + $wide, gfx8 = 478 + $wide, gfx10 = 351 + $wide, gfx11 = 551 + $wide),
-                semantics = div_fixup(src0, src1, src2))]
+                semantics = div_fixup(src0, src1, src2), select = amdgcn::div_fixup(src0, src1, src2))]
             pub struct VDivFixup $F { ..Sources3<$T>, ..$Modifiers }
         }
         /// Mends the quotient `src0` where the denominator `src1` or the numerator `src2` is a special value.
         #[instruction(opcode(gfx8 = 495, gfx9 = 519, gfx10 = 863, gfx11 = 596),
-            semantics = div_fixup(src0, src1, src2))]
+            semantics = div_fixup(src0, src1, src2), select = amdgcn::div_fixup(src0, src1, src2))]
         pub struct VDivFixupF16 { ..Sources3<f16>, ..LongHalf }
         /// As [`VDivFixupF16`] was on gfx8: it has no `op_sel`, and clears the upper half.
         #[instruction(encoding = "VOP3_WHOLE", predicate = gfx9, opcode = 495, semantics = div_fixup(src0, src1, src2))]
@@ -202,7 +206,7 @@ declare! {
         ] {
             /// {what}.
             #[instruction(predicate = cube_insts, opcode(gfx6 = 324 + $step, gfx8 = 452 + $step, gfx10 = 324 + $step, gfx11 = 524 + $step),
-                semantics = cube(src0, src1, src2)[$step])]
+                semantics = cube(src0, src1, src2)[$step], select = "llvm.amdgcn.cube{Part}"(src0, src1, src2))]
             pub struct VCube $Part F32 { ..Sources3<f32>, ..LongSingle }
         }
     }

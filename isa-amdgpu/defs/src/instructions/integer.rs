@@ -13,12 +13,13 @@ declare! {
     shape Parts { #[modifiers] pub sdwa_clamp: Clamp, pub dpp: Dpp, pub sdwa: Sdwa }
 
     // Sums and differences. The plain name has meant the one with a carry, and then the one without.
-    for (Op, op, with_carry, formula, plain, carried, sources, step, co10, order, keys) in [
+    for (Op, op, with_carry, formula, plain, carried, sources, step, co10, order, keys, carrying) in [
         (Add, "add", "addc", "src0 + src1", sum, carried_sum, {src0, src1}, 0, 783, {},
-            {commutes, select = add(src0, src1), select = ptr_add(src0, src1), select = uadd_sat(src0, src1).with(clamp = 1)}),
+            {commutes, select = add(src0, src1), select = ptr_add(src0, src1), select = uadd_sat(src0, src1).with(clamp = 1)},
+            {commutes, select = add(src0, src1).on(..gfx9), select = ptr_add(src0, src1).on(..gfx9)}),
         (Sub, "sub", "subb", "src0 - src1", difference, carried_difference, {src0, src1}, 1, 784, {},
-            {select = sub(src0, src1), select = usub_sat(src0, src1).with(clamp = 1)}),
-        (Subrev, "subrev", "subbrev", "src1 - src0", difference, carried_difference, {src1, src0}, 2, 793, no_lds_direct, {}),
+            {select = sub(src0, src1), select = usub_sat(src0, src1).with(clamp = 1)}, {select = sub(src0, src1).on(..gfx9)}),
+        (Subrev, "subrev", "subbrev", "src1 - src0", difference, carried_difference, {src1, src0}, 2, 793, no_lds_direct, {}, {}),
     ] {
         group(rules($order)) {
             /// `{formula}`, without a carry.
@@ -29,7 +30,7 @@ declare! {
             #[instruction(encoding = "VOP2_CARRY", called("v_{op}_i32" = ..gfx8, "v_{op}_u32" = gfx8),
                 aliases("v_{op}_co_u32" = not(gfx8)), rules(named_mask = ..gfx9),
                 opcode(gfx6 = 37 + $step, gfx8 = 25 + $step, gfx10 = VOP3SD($co10), gfx11 = VOP3SD(768 + $step)),
-                semantics = $carried($sources, false, clamp))]
+                semantics = $carried($sources, false, clamp), $carrying)]
             pub struct V $Op CoU32 { ..WithCarry<u32>, ..Saturating, pub sdwa: Sdwa }
             /// `{formula}`, taking a carry or borrow from `mask` and leaving one in `sdst`.
             #[instruction(encoding = "VOP2_CARRY", called("v_{with_carry}_u32" = ..gfx9, "v_{with_carry}_co_u32" = gfx9),
@@ -66,26 +67,29 @@ declare! {
     pub struct VSubrevU16 { ..Sources2<u16>, ..Saturating, pub sdwa: Sdwa }
 
     // Products.
-    for (I, i, Short, T, Long, unsigned, half10, half11, widening10) in [
-        (I, "i", i16, i32, i64, 0, 862, 595, 885), (U, "u", u16, u32, u64, 1, 832, 577, 883),
+    for (I, i, Short, T, Long, unsigned, half10, half11, widening10, narrow, high, sign) in [
+        (I, "i", i16, i32, i64, 0, 862, 595, 885, i24, smul_high, sext),
+        (U, "u", u16, u32, u64, 1, 832, 577, 883, u24, umul_high, !sext),
     ] {
         /// The lower word of the product of the lowest 24 bits of each source.
         #[instruction(encoding = "VOP2", opcode(gfx6 = 9 + 2 * $unsigned, gfx8 = 6 + 2 * $unsigned, gfx10 = 9 + 2 * $unsigned),
-            semantics = product_sum(low24(src0), low24(src1), $T::default(), clamp))]
+            semantics = product_sum(low24(src0), low24(src1), $T::default(), clamp),
+            commutes, select = mul(src0, src1).when($narrow))]
         pub struct VMul $I 32 $I 24 { ..Sources2<$T>, ..Saturating, pub sdwa: Sdwa }
         /// The upper word of the product of the lowest 24 bits of each source.
         #[instruction(encoding = "VOP2", opcode(gfx6 = 10 + 2 * $unsigned, gfx8 = 7 + 2 * $unsigned, gfx10 = 10 + 2 * $unsigned),
-            semantics = mul_high(low24(src0), low24(src1)))]
+            semantics = mul_high(low24(src0), low24(src1)), commutes, select = $high(src0, src1).when($narrow))]
         pub struct VMulHi $I 32 $I 24 { ..Sources2<$T>, ..Parts }
 
         group(encoding = "VOP3") {
             /// The upper word of the product.
             #[instruction(opcode(gfx6 = 364 - 2 * $unsigned, gfx8 = 647 - $unsigned, gfx10 = 364 - 2 * $unsigned, gfx11 = 814 - $unsigned),
-                semantics = mul_high(src0, src1))]
+                select = $high(src0, src1), semantics = mul_high(src0, src1))]
             pub struct VMulHi $I 32 { ..Sources2<$T>, #[modifiers] pub dpp: WideDpp }
             /// Multiplies the lowest 24 bits of `src0` and `src1`, and adds `src2`.
             #[instruction(opcode(gfx6 = 322 + $unsigned, gfx8 = 450 + $unsigned, gfx10 = 322 + $unsigned, gfx11 = 522 + $unsigned),
-                semantics = product_sum(low24(src0), low24(src1), src2, clamp))]
+                semantics = product_sum(low24(src0), low24(src1), src2, clamp),
+                select = add(mul(src0, src1).when($narrow), src2))]
             pub struct VMad $I 32 $I 24 { ..Sources3<$T>, ..Saturating }
             /// `src0 * src1 + src2`.
             #[instruction(opcode(gfx8 = 492 - $unsigned, gfx9 = 517 - $unsigned, gfx10 = $half10, gfx11 = $half11),
@@ -102,7 +106,9 @@ declare! {
             /// Multiplies two 32-bit values and adds a 64-bit one, with each lane's overflow in `sdst`.
             #[instruction(encoding = "VOP3SD", renamed("v_mad_co_{i}64_{i}32" = gfx12..),
                 opcode(gfx7 = 375 - $unsigned, gfx8 = 489 - $unsigned, gfx10 = 375 - $unsigned, gfx11 = 767 - $unsigned),
-                semantics = wide_product_sum(src0, src1, src2, clamp))]
+                semantics = wide_product_sum(src0, src1, src2, clamp),
+                select = mul(src0, src1).when($sign).with(src2 = 0), select = add(mul(src0, src1).when($sign), src2),
+                select = ptr_add(src2, mul(src0, src1).when($sign)))]
             pub struct VMad $I 64 $I 32 {
                 ..WithCarry<$Long, $T>, #[def(early_clobber)] pub vdst: Vgpr<$Long>, pub src2: Src<$Long>,
                 ..Clamped, pub dpp: WideDpp,
@@ -131,26 +137,28 @@ declare! {
     #[instruction(encoding = "VOP2", opcode(gfx1250_insts = 42), semantics = mul(src0, src1))]
     pub struct VMulU64 { ..Sources2<u64> }
     /// The lower word of `src0 * src1 + src2`.
-    #[instruction(encoding = "VOP3", opcode(gfx1250_insts = 565), semantics = fma(src0, src1, src2))]
+    #[instruction(encoding = "VOP3", opcode(gfx1250_insts = 565), semantics = fma(src0, src1, src2),
+        select = add(mul(src0, src1), src2))]
     pub struct VMadU32 { ..Sources3<u32>, #[modifiers] pub dpp: WideDpp }
 
     // Pixels as packed bytes.
     group(encoding = "VOP3") {
         /// Averages each pair of bytes, rounding up where that byte of `src2` is odd.
         #[instruction(predicate = lerp_inst, opcode(gfx6 = 333, gfx8 = 461, gfx10 = 333, gfx11 = 533),
-            semantics = |src0: [u8; 4], src1: [u8; 4], src2: [u8; 4]| each3(rounded_mean, src0, src1, src2))]
+            semantics = |src0: [u8; 4], src1: [u8; 4], src2: [u8; 4]| each3(rounded_mean, src0, src1, src2),
+            select = amdgcn::lerp(src0, src1, src2))]
         pub struct VLerpU8 { ..Sources3<u32>, #[modifiers] pub dpp: Dpp }
 
-        for (Op, what, gfx6, gfx8, gfx11, distance) in [
-            (SadU8, "four bytes", 346, 473, 546, byte_distance(src0, src1, false)),
-            (SadHiU8, "four bytes, shifted into the upper half,", 347, 474, 547, {byte_distance(src0, src1, false) << 16}),
-            (SadU16, "two halves", 348, 475, 548, half_distance(src0, src1)),
-            (SadU32, "one word", 349, 476, 549, src0.abs_diff(src1)),
-            (MsadU8, "the bytes that are not zero in `src1`", 369, 484, 569, byte_distance(src0, src1, true)),
+        for (Op, what, gfx6, gfx8, gfx11, distance, name) in [
+            (SadU8, "four bytes", 346, 473, 546, byte_distance(src0, src1, false), sad_u8),
+            (SadHiU8, "four bytes, shifted into the upper half,", 347, 474, 547, {byte_distance(src0, src1, false) << 16}, sad_hi_u8),
+            (SadU16, "two halves", 348, 475, 548, half_distance(src0, src1), sad_u16),
+            (SadU32, "one word", 349, 476, 549, src0.abs_diff(src1), sad_u32),
+            (MsadU8, "the bytes that are not zero in `src1`", 369, 484, 569, byte_distance(src0, src1, true), msad_u8),
         ] {
             /// Adds the absolute differences of {what} to `src2`.
             #[instruction(predicate = sad_insts, opcode(gfx6 = $gfx6, gfx8 = $gfx8, gfx10 = $gfx6, gfx11 = $gfx11),
-                semantics = sum($distance, src2, clamp))]
+                select = amdgcn::$name(src0, src1, src2), semantics = sum($distance, src2, clamp))]
             pub struct V $Op { ..Sources3<u32>, ..Saturating }
         }
         for (Op, how, T, Sums, feature, gfx6, gfx8, gfx11, Sum, masked) in [

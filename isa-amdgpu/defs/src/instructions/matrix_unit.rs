@@ -36,7 +36,8 @@ declare! {
                 formerly("v_mfma_{s}_{size}{f}" = not(gfx940_insts)),
                 semantics = |src0: Across<[u32; $factors]>, src1: Across<[u32; $factors]>, lane|
                     Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
-                        .in_unit([cbsz, abid, blgp], src2, lane))]
+                        .in_unit([cbsz, abid, blgp], src2, lane),
+                select = "llvm.amdgcn.mfma.{s}.{size}{f}"(src0 as _, src1 as _, src2 as _, cbsz, abid, blgp) as _)]
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
@@ -52,7 +53,8 @@ declare! {
                 aliases("v_mfma_f32_{size}bf16" = gfx940_insts),
                 semantics = |src0: Across<u64>, src1: Across<u64>, lane|
                     Product::new("{size}", [Elements::F32, Elements::Bf16], src0, src1)
-                        .in_unit([cbsz, abid, blgp], src2, lane))]
+                        .in_unit([cbsz, abid, blgp], src2, lane),
+                select = "llvm.amdgcn.mfma.f32.{size}bf16.1k"(src0 as _, src1 as _, src2 as _, cbsz, abid, blgp) as _)]
             pub struct VMfmaF32X $size Bf16 { ..Dense<Words<f32, $sums>, [u32; 2]> }
         }
 
@@ -62,7 +64,8 @@ declare! {
                 formerly("v_mfma_f64_{size}f64" = not(gfx940_insts)), classes(DOUBLE, $PACE),
                 semantics = |src0: Across<u64>, src1: Across<u64>, lane|
                     Product::new("{size}", [Elements::F64, Elements::F64], src0, src1)
-                        .in_unit([cbsz, abid, blgp], src2, lane))]
+                        .in_unit([cbsz, abid, blgp], src2, lane),
+                select = "llvm.amdgcn.mfma.f64.{size}f64"(src0 as _, src1 as _, src2 as _, cbsz, abid, blgp) as _)]
             pub struct VMfmaF64X $size F64 { ..Dense<Words<f64, $sums>, f64>, pub blgp: LanePatternOrNeg }
         }
 
@@ -76,7 +79,8 @@ declare! {
             #[instruction(predicate = not(gfx940_insts), opcode = $opcode, name = "v_mfma_{s}_{size}{f}", classes($PACE),
                 semantics = |src0: Across<u32>, src1: Across<u32>, lane|
                     Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
-                        .in_unit([cbsz, abid, blgp], src2, lane))]
+                        .in_unit([cbsz, abid, blgp], src2, lane),
+                select = "llvm.amdgcn.mfma.{s}.{size}{f}"(src0 as _, src1 as _, src2 as _, cbsz, abid, blgp) as _)]
             pub struct VMfma $S X $size $F HalfRate { ..Dense<Words<$s, $sums>, u32> }
         }
 
@@ -97,7 +101,8 @@ declare! {
                 aliases("v_mfma_{s}_{size}{f}"), classes($PACE),
                 semantics = |src0: Across<[u32; $factors]>, src1: Across<[u32; $factors]>, lane|
                     Product::new("{size}", [Elements::$S, Elements::$F], src0, src1)
-                        .in_unit([cbsz, abid, blgp], src2, lane))]
+                        .in_unit([cbsz, abid, blgp], src2, lane),
+                select = "llvm.amdgcn.mfma.{s}.{size}.{f}"(src0 as _, src1 as _, src2 as _, cbsz, abid, blgp) as _)]
             pub struct VMfma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]> }
         }
 
@@ -110,7 +115,8 @@ declare! {
                     classes($PACE),
                     semantics = |src0: Across<u64>, src1: Across<u64>, lane|
                         Product::new("{size}", [Elements::F32, Elements::$F], src0, src1)
-                            .in_unit([cbsz, abid, blgp], src2, lane))]
+                            .in_unit([cbsz, abid, blgp], src2, lane),
+                    select = "llvm.amdgcn.mfma.f32.{size}.{a}.{b}"(src0 as _, src1 as _, src2 as _, cbsz, abid, blgp) as _)]
                 pub struct VMfmaF32X $size $F { ..Dense<Words<f32, $sums>, [u32; 2]> }
             }
         }
@@ -156,7 +162,8 @@ declare! {
             for (size, sums, opcode, PACE) in [($small, 4, $small_opcode, PASSES_4), ($large, 16, $large_opcode, PASSES_8)] {
                 /// Adds a sparse product of {size} in `{f}` to the `{s}` in the result's registers.
                 #[instruction($unit, opcode = $opcode, name = "v_smfmac_{s}_{size}_{f}",
-                    aliases("v_smfmac_{s}_{size}{f}"), $keys)]
+                    aliases("v_smfmac_{s}_{size}{f}"), $keys,
+                    select = "llvm.amdgcn.smfmac.{s}.{size}.{f}"(src0 as _, src1 as _, src2 as _, index, cbsz, abid) as _)]
                 pub struct VSmfmac $S X $size $F { ..Sparse<Words<$s, $sums>, [u32; $kept], [u32; 2 * $kept]> }
             }
         }
@@ -173,7 +180,8 @@ declare! {
             ] {
                 /// Adds a sparse product of {size}, of `{a}` by `{b}`, to the `f32` in the result's registers.
                 #[instruction($unit, opcode = $opcode, name = "v_smfmac_f32_{size}_{a}_{b}",
-                    aliases("v_smfmac_f32_{size}{a}{b}"), $keys)]
+                    aliases("v_smfmac_f32_{size}{a}{b}"), $keys,
+                    select = "llvm.amdgcn.smfmac.f32.{size}.{a}.{b}"(src0 as _, src1 as _, src2 as _, index, cbsz, abid) as _)]
                 pub struct VSmfmacF32X $size $F { ..Sparse<Words<f32, $sums>, [u32; $kept], [u32; 2 * $kept]> }
             }
         }

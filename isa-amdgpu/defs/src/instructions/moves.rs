@@ -82,11 +82,12 @@ declare! {
         pub struct VSwaprelB32 { ..Swap<u32> }
 
         /// Copies the value of the first active lane, or of lane 0 if there is none, to a scalar register.
-        #[instruction(opcode = 2, classes(FIRST_LANE), semantics = src0)]
+        #[instruction(opcode = 2, classes(FIRST_LANE), semantics = src0, select = amdgcn::readfirstlane(src0))]
         pub struct VReadfirstlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds }
         /// Each lane reads the one that is 32 lanes away. In a wave of 32 lanes it does nothing.
         #[instruction(opcode(gfx11 = 103), classes(PERMUTES),
-            semantics = |src0: Across<u32>, lane| (src0.at(lane ^ 32), Written(src0.lanes() == 64)))]
+            semantics = |src0: Across<u32>, lane| (src0.at(lane ^ 32), Written(src0.lanes() == 64)),
+            select = amdgcn::permlane64(src0))]
         pub struct VPermlane64B32 { #[def] pub vdst: Vgpr<u32>, pub src0: Vgpr<u32> }
     }
 
@@ -102,22 +103,24 @@ declare! {
         group(ignores(EXEC), classes(ONE_LANE)) {
             /// Copies the value of lane `src1`, active or not, to a scalar register.
             #[instruction(opcode(gfx6 = VOP2_LANE(1), gfx8 = 649, gfx10 = 864),
-                semantics = |src0: Across<u32>| src0.at(src1))]
+                semantics = |src0: Across<u32>| src0.at(src1), select = amdgcn::readlane(src0, src1))]
             pub struct VReadlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds, pub src1: ScalarOrInline<u32> }
             /// Copies a scalar to lane `src1`, active or not.
             #[instruction(opcode(gfx6 = VOP2_LANE(2), gfx8 = 650, gfx10 = 865),
-                semantics = |old: Across<u32>, lane| if lane == src1 % old.lanes() { src0 } else { old.at(lane) })]
+                semantics = |old: Across<u32>, lane| if lane == src1 % old.lanes() { src0 } else { old.at(lane) },
+                select = amdgcn::writelane(src0, src1, old))]
             pub struct VWritelaneB32 {
                 #[def] pub vdst: Vgpr<u32>, pub src0: ScalarSrc<u32>, pub src1: ScalarOrInline<u32>,
                 #[tied(vdst)] pub old: Vgpr<u32>,
             }
         }
 
-        for (x, row, step) in [({}, "its own row", 0), (x, "the neighbouring row", 1)] {
+        for (x, row, step, name) in [({}, "its own row", 0, permlane16), (x, "the neighbouring row", 1, permlanex16)] {
             /// Each lane reads the lane of {row} of 16 that its four bits of `src2:src1` select.
             #[instruction(opcode(gfx10 = 887 + $step, gfx11 = 603 + $step), classes(PERMUTES),
                 semantics = |src0: Across<u32>, lane, active|
-                    permuted(src0, selected_in_row(join(src2, src1), lane) ^ (16 * $step), active, op_sel, old))]
+                    permuted(src0, selected_in_row(join(src2, src1), lane) ^ (16 * $step), active, op_sel, old),
+                select = amdgcn::$name(old, src0, src1, src2, op_sel))]
             pub struct VPermlane $x 16 B32 {
                 ..Permute<ScalarSrc<u32>>, pub src2: ScalarSrc<u32>,
                 #[tied(vdst)] pub old: Vgpr<u32>, #[modifiers] pub op_sel: PermuteControl,

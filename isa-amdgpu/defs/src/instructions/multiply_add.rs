@@ -22,7 +22,10 @@ declare! {
         ] {
             /// `src0 * src1 + src2`, rounded once.
             #[instruction(encoding = "VOP3", opcode($opcodes), select = fma(src0, src1, src2), select = fmul_add(src0, src1, src2),
-                classes($CLASS), semantics = fma(src0, src1, src2))]
+                classes($CLASS), select = fadd(fmul(src0, src1).when(contract), src2).when(contract),
+                select = fsub(fmul(src0, src1).when(contract), -src2).when(contract),
+                select = fsub(src2, fmul(-src0, src1).when(contract)).when(contract),
+                semantics = fma(src0, src1, src2))]
             pub struct VFma $F { ..Sources3<$T>, ..$Modifiers }
         }
 
@@ -38,7 +41,7 @@ declare! {
 
         /// `src0 * src1 + src2`, rounded twice and without denormals.
         #[instruction(encoding = "VOP3", predicate = mad_f32_insts, opcode(gfx6 = 321, gfx8 = 449, gfx10 = 321),
-            semantics = mad(src0, src1, src2))]
+            semantics = mad(src0, src1, src2), select = fmul_add(src0, src1, src2).when(flushes_f32).on(..gfx9))]
         pub struct VMadF32 { ..Sources3<f32>, ..Plain }
         /// `src0 * src1 + src2`, rounded twice and without denormals.
         #[instruction(encoding = "VOP3", opcode(gfx8 = 490, gfx9 = 515, gfx10 = none),
@@ -81,7 +84,7 @@ declare! {
         // As in Direct3D 9, zero times anything is zero here, even times an infinity or a NaN.
         /// `src0 * src1 + src2`, rounded once, with zero times anything giving zero.
         #[instruction(encoding = "VOP3", opcode(gfx10_3_insts = 320, gfx11 = 521), formerly("v_fma_legacy_f32" = ..gfx11),
-            semantics = zero_wins(src0, src1, |a, b| fma(a, b, src2)))]
+            semantics = zero_wins(src0, src1, |a, b| fma(a, b, src2)), select = amdgcn::fma_legacy(src0, src1, src2))]
         pub struct VFmaDx9ZeroF32 { ..Sources3<f32>, ..Plain }
         /// Adds `src0 * src1` to the result's register, rounding once, with zero times anything giving zero.
         #[instruction(encoding = "VOP2", opcode(gfx10_3_insts = 6, gfx12 = none), formerly("v_fmac_legacy_f32" = ..gfx11),

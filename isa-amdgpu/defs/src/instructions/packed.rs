@@ -17,20 +17,29 @@ declare! {
     }
 
     group(encoding = "VOP3P") {
-        for (Op, what, T, opcode, order, half) in [
-            (MulLoU16, "The lower half of the product", u16, 1, {}, mul),
-            (AddI16, "Adds", i16, 2, {}, {|a, b| sum(a, b, clamp)}),
-            (SubI16, "Subtracts", i16, 3, {}, {|a, b| difference(a, b, clamp)}),
-            (AddU16, "Adds", u16, 10, {}, {|a, b| sum(a, b, clamp)}),
-            (SubU16, "Subtracts", u16, 11, {}, {|a, b| difference(a, b, clamp)}),
-            (LshlrevB16, "Shifts `src1` left by `src0`", u16, 4, no_lds_direct, {|a, b| shl(b, a)}),
-            (LshrrevB16, "Shifts `src1` right by `src0`, filling with zeros", u16, 5, no_lds_direct, {|a, b| shr(b, a)}),
-            (AshrrevI16, "Shifts `src1` right by `src0`, filling with the sign", i16, 6, no_lds_direct, {|a, b| shr(b, a)}),
-            (MaxI16, "The greater value", i16, 7, {}, max), (MinI16, "The lesser value", i16, 8, {}, min),
-            (MaxU16, "The greater value", u16, 12, {}, max), (MinU16, "The lesser value", u16, 13, {}, min),
+        for (Op, what, T, opcode, order, half, keys) in [
+            (MulLoU16, "The lower half of the product", u16, 1, {}, mul, select = mul(src0, src1)),
+            (AddI16, "Adds", i16, 2, {}, {|a, b| sum(a, b, clamp)},
+                select = sadd_sat(src0, src1).with(clamp = 1)),
+            (SubI16, "Subtracts", i16, 3, {}, {|a, b| difference(a, b, clamp)},
+                select = ssub_sat(src0, src1).with(clamp = 1)),
+            (AddU16, "Adds", u16, 10, {}, {|a, b| sum(a, b, clamp)},
+                {select = add(src0, src1), select = uadd_sat(src0, src1).with(clamp = 1)}),
+            (SubU16, "Subtracts", u16, 11, {}, {|a, b| difference(a, b, clamp)},
+                {select = sub(src0, src1), select = usub_sat(src0, src1).with(clamp = 1)}),
+            (LshlrevB16, "Shifts `src1` left by `src0`", u16, 4, no_lds_direct, {|a, b| shl(b, a)},
+                select = shl(src1, src0)),
+            (LshrrevB16, "Shifts `src1` right by `src0`, filling with zeros", u16, 5, no_lds_direct, {|a, b| shr(b, a)},
+                select = lshr(src1, src0)),
+            (AshrrevI16, "Shifts `src1` right by `src0`, filling with the sign", i16, 6, no_lds_direct, {|a, b| shr(b, a)},
+                select = ashr(src1, src0)),
+            (MaxI16, "The greater value", i16, 7, {}, max, select = smax(src0, src1)),
+            (MinI16, "The lesser value", i16, 8, {}, min, select = smin(src0, src1)),
+            (MaxU16, "The greater value", u16, 12, {}, max, select = umax(src0, src1)),
+            (MinU16, "The lesser value", u16, 13, {}, min, select = umin(src0, src1)),
         ] {
             /// {what}, in each half.
-            #[instruction(opcode = $opcode, rules($order), semantics = each($half, src0, src1))]
+            #[instruction(opcode = $opcode, rules($order), semantics = each($half, src0, src1), $keys)]
             pub struct VPk $Op { ..Sources2<[$T; 2]>, ..Halves }
         }
         for (I, T, mad, unsigned) in [(I16, i16, 0, 0), (U16, u16, 9, 1)] {
@@ -53,28 +62,31 @@ declare! {
         }
 
         group(uses(MODE)) {
-            for (Op, what, Sources, half, brain, single, single1250, result) in [
-                (Add, "Adds", Sources2, 15, 35, 50, 41, add(src0, src1)),
-                (Mul, "Multiplies", Sources2, 16, 42, 49, 40, mul(src0, src1)),
-                (Fma, "`src0 * src1 + src2`, rounded once", Sources3, 14, 17, 48, 31, fma(src0, src1, src2)),
+            for (Op, what, Sources, half, brain, single, single1250, result, keys) in [
+                (Add, "Adds", Sources2, 15, 35, 50, 41, add(src0, src1), select = fadd(src0, src1)),
+                (Mul, "Multiplies", Sources2, 16, 42, 49, 40, mul(src0, src1), select = fmul(src0, src1)),
+                (Fma, "`src0 * src1 + src2`, rounded once", Sources3, 14, 17, 48, 31, fma(src0, src1, src2),
+                    {select = fma(src0, src1, src2), select = fmul_add(src0, src1, src2),
+                        select = fadd(fmul(src0, src1).when(contract), src2).when(contract)}),
             ] {
                 /// {what}, in each half.
-                #[instruction(opcode = $half, semantics = $result)]
+                #[instruction(opcode = $half, semantics = $result, $keys)]
                 pub struct VPk $Op F16 { ..$Sources<[f16; 2]>, ..Halves }
                 /// {what}, in each half.
                 #[instruction(predicate = bf16_pk_insts, opcode = $brain, semantics = $result)]
                 pub struct VPk $Op Bf16 { ..$Sources<[bf16; 2]>, ..Halves }
                 /// {what}, in each of two registers.
                 #[instruction(opcode(gfx90a_insts = $single, gfx1250_insts = $single1250), rules(scalar_pairs),
-                    semantics = $result)]
+                    semantics = $result, $keys)]
                 pub struct VPk $Op F32 { ..$Sources<[f32; 2]>, ..Halves }
             }
 
-            for (Op, op, strict, two, three, step) in [
-                (Min, min, minimum, "lesser", "least", 0), (Max, max, maximum, "greater", "greatest", 1),
+            for (Op, op, number, strict, two, three, step) in [
+                (Min, min, min_num, minimum, "lesser", "least", 0), (Max, max, max_num, maximum, "greater", "greatest", 1),
             ] {
                 /// In each half, the {two} value, or the one that is not a quiet NaN.
                 #[instruction(opcode(gfx9 = 17 + $step, gfx12 = 27 + $step), renamed("v_pk_{op}_num_f16" = gfx12..),
+                    select = $number(src0, src1),
                     semantics = $op(src0, src1))]
                 pub struct VPk $Op F16 { ..Sources2<[f16; 2]>, ..Halves }
                 /// In each half, the {two} value, or the one that is not a quiet NaN.
@@ -112,12 +124,13 @@ declare! {
 
     // Dot products.
     group(uses(MODE), classes(DOT)) {
-        for (F, T, feature, into_single, into_half) in [
-            (F16, f16, dot10_insts, {gfx9 = 35, gfx10 = 19}, 614), (Bf16, bf16, dot12_insts, {gfx9 = 26}, 615),
+        for (F, T, feature, into_single, into_half, name) in [
+            (F16, f16, dot10_insts, {gfx9 = 35, gfx10 = 19}, 614, fdot2),
+            (Bf16, bf16, dot12_insts, {gfx9 = 26}, 615, fdot2_f32_bf16),
         ] {
             /// Adds the dot product of two pairs of `{T}` to an f32.
             #[instruction(encoding = "VOP3P", predicate = $feature, opcode($into_single),
-                semantics = dot2(src0, src1, src2))]
+                semantics = dot2(src0, src1, src2), select = amdgcn::$name(src0 as _, src1 as _, src2, clamp))]
             pub struct VDot2F32 $F { ..Sources3<f32, [$T; 2]>, ..Pairs, pub dpp: Dpp }
             /// Adds the dot product of two pairs of `{T}` to a third `{T}`.
             #[instruction(encoding = "VOP3", predicate = dot9_insts, opcode(gfx11 = $into_half),
@@ -164,10 +177,11 @@ declare! {
     }
 
     group(encoding = "VOP3P", classes(DOT)) {
-        for (I, kind, D, S, unsigned) in [(I, "signed", i32, i16, 0), (U, "unsigned", u32, u16, 1)] {
+        for (I, kind, D, S, unsigned, name) in [(I, "signed", i32, i16, 0, sdot2), (U, "unsigned", u32, u16, 1, udot2)] {
             /// Adds the dot product of two {kind} halves to `src2`.
             #[instruction(predicate = dot2_insts, opcode(gfx9 = 38 + $unsigned, gfx10 = 20 + $unsigned),
-                semantics = fit::<$D>(each(|a, b| a.exact() * b.exact(), src0, src1).iter().sum::<i64>() + src2.exact(), clamp))]
+                semantics = fit::<$D>(each(|a, b| a.exact() * b.exact(), src0, src1).iter().sum::<i64>() + src2.exact(), clamp),
+                select = amdgcn::$name(src0, src1, src2, clamp))]
             pub struct VDot2 $I 32 $I 16 { ..Sources3<$D, [$S; 2]>, ..Pairs }
         }
 
@@ -179,11 +193,15 @@ declare! {
                 semantics = |processor| {
                     let signed = |source: u8| bit(neg_lo, source) || !processor.has::<features::dot8_insts>();
                     dot_sum($bits, (src0, signed(0)), (src1, signed(1)), src2, clamp)
-                })]
+                },
+                select = "llvm.amdgcn.sdot{N}"(src0, src1, src2, clamp).on(dot1_insts),
+                select = "llvm.amdgcn.sdot{N}"(src0, src1, src2, clamp).on(dot8_insts).with(neg_lo = 3),
+                select = "llvm.amdgcn.sudot{N}"(neg_lo, src0, src1, src2, clamp).on(dot8_insts))]
             pub struct VDot $N I32Iu $bits { ..Sources3<i32, u32>, ..Bytes }
             /// Adds the dot product of {elements} without a sign to `src2`.
             #[instruction(predicate = dot7_insts, opcode(gfx9 = 41 + $step, gfx10 = 23 + $step),
-                semantics = dot_sum($bits, (src0, false), (src1, false), src2, clamp))]
+                semantics = dot_sum($bits, (src0, false), (src1, false), src2, clamp),
+                select = "llvm.amdgcn.udot{N}"(src0, src1, src2, clamp))]
             pub struct VDot $N U32U $bits { ..Sources3<u32>, ..Bytes }
         }
     }

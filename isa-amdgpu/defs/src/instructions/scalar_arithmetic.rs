@@ -35,13 +35,16 @@ declare! {
         pub struct SMovrelsd2B32 { ..Unary<u32> }
 
         /// Sign-extends the lowest byte.
-        #[instruction(opcode(gfx6 = 25, gfx8 = 22, gfx10 = 25, gfx11 = 14), semantics = |src0: i8| i32::from(src0))]
+        #[instruction(opcode(gfx6 = 25, gfx8 = 22, gfx10 = 25, gfx11 = 14), semantics = |src0: i8| i32::from(src0),
+            select = amdgcn::sbfe(src0, 0, 8))]
         pub struct SSextI32I8 { ..Unary<i32> }
         /// Sign-extends the lower half.
-        #[instruction(opcode(gfx6 = 26, gfx8 = 23, gfx10 = 26, gfx11 = 15), semantics = |src0: i16| i32::from(src0))]
+        #[instruction(opcode(gfx6 = 26, gfx8 = 23, gfx10 = 26, gfx11 = 15), semantics = |src0: i16| i32::from(src0),
+            select = amdgcn::sbfe(src0, 0, 16))]
         pub struct SSextI32I16 { ..Unary<i32> }
         /// The absolute value. SCC tells whether it is nonzero.
-        #[instruction(opcode(gfx6 = 52, gfx8 = 48, gfx10 = 52, gfx11 = 21), defs(SCC), semantics = nonzero(abs(src0)))]
+        #[instruction(opcode(gfx6 = 52, gfx8 = 48, gfx10 = 52, gfx11 = 21), defs(SCC), semantics = nonzero(abs(src0)),
+            select = abs(src0))]
         pub struct SAbsI32 { ..Unary<i32> }
     }
 
@@ -82,7 +85,8 @@ declare! {
             for (N) in [(1), (2), (3), (4)] {
                 /// Shifts `src0` left by {N} and adds `src1`, with the carry in SCC.
                 #[instruction(opcode(gfx9 = 45 + $N, gfx11 = 13 + $N),
-                    semantics = (fma(src0, 1 << $N, src1), Scc(fma(src0.exact(), 1 << $N, src1.exact()) >> 32 != 0)))]
+                    semantics = (fma(src0, 1 << $N, src1), Scc(fma(src0.exact(), 1 << $N, src1.exact()) >> 32 != 0)),
+                    select = add(shl(src0, $N), src1))]
                 pub struct SLshl $N AddU32 { ..Binary<u32> }
             }
 
@@ -103,17 +107,21 @@ declare! {
             semantics = mul(src0, src1))]
         pub struct SMulI32 { ..Binary<i32> }
         /// The upper word of the unsigned product.
-        #[instruction(opcode(gfx9 = 44, gfx10 = 53, gfx11 = 45), semantics = mul_high(src0, src1))]
+        #[instruction(opcode(gfx9 = 44, gfx10 = 53, gfx11 = 45), semantics = mul_high(src0, src1),
+            select = umul_high(src0, src1))]
         pub struct SMulHiU32 { ..Binary<u32> }
         /// The upper word of the signed product.
-        #[instruction(opcode(gfx9 = 45, gfx10 = 54, gfx11 = 46), semantics = mul_high(src0, src1))]
+        #[instruction(opcode(gfx9 = 45, gfx10 = 54, gfx11 = 46), semantics = mul_high(src0, src1),
+            select = smul_high(src0, src1))]
         pub struct SMulHiI32 { ..Binary<i32> }
 
         /// Adds 64-bit values, and leaves SCC alone.
-        #[instruction(opcode(gfx12 = 83), aliases("s_add_u64"), classes(ADDS), semantics = add(src0, src1))]
+        #[instruction(opcode(gfx12 = 83), aliases("s_add_u64"), classes(ADDS), semantics = add(src0, src1),
+            select = add(src0, src1), select = ptr_add(src0, src1))]
         pub struct SAddNcU64 { ..Binary<u64> }
         /// Subtracts 64-bit values, and leaves SCC alone.
-        #[instruction(opcode(gfx12 = 84), aliases("s_sub_u64"), semantics = sub(src0, src1))]
+        #[instruction(opcode(gfx12 = 84), aliases("s_sub_u64"), semantics = sub(src0, src1),
+            select = sub(src0, src1))]
         pub struct SSubNcU64 { ..Binary<u64> }
         /// The lower 64 bits of the product.
         #[instruction(opcode(gfx12 = 85), semantics = mul(src0, src1))]

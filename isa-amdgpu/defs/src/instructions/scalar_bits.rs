@@ -15,8 +15,8 @@ declare! {
                 (And, {src0 & src1}, 14, 22, select = and(src0, src1)),
                 (Or, {src0 | src1}, 16, 24, select = or(src0, src1)),
                 (Xor, {src0 ^ src1}, 18, 26, select = xor(src0, src1)),
-                (AndNot1, {src0 & !src1}, 20, 34, formerly("s_andn2_{b}" = ..gfx11)),
-                (OrNot1, {src0 | !src1}, 22, 36, formerly("s_orn2_{b}" = ..gfx11)),
+                (AndNot1, {src0 & !src1}, 20, 34, {formerly("s_andn2_{b}" = ..gfx11), select = and(src0, xor(src1, -1))}),
+                (OrNot1, {src0 | !src1}, 22, 36, {formerly("s_orn2_{b}" = ..gfx11), select = or(src0, xor(src1, -1))}),
                 (Nand, {!(src0 & src1)}, 24, 28, {}), (Nor, {!(src0 | src1)}, 26, 30, {}),
                 (Xnor, {!(src0 ^ src1)}, 28, 32, {}),
             ] {
@@ -31,19 +31,19 @@ declare! {
             /// Shifts left.
             #[instruction(
                 opcode(gfx6 = 30 + $wide, gfx8 = 28 + $wide, gfx10 = 30 + $wide, gfx11 = 8 + $wide),
-                select = shl(src0, src1 as $Signed), semantics = nonzero(shl(src0, src1)),
+                select = shl(src0, src1), semantics = nonzero(shl(src0, src1)),
             )]
             pub struct SLshl $B { ..Binary<$T, $T, u32> }
             /// Shifts right, filling with zeros.
             #[instruction(
                 opcode(gfx6 = 32 + $wide, gfx8 = 30 + $wide, gfx10 = 32 + $wide, gfx11 = 10 + $wide),
-                select = lshr(src0, src1 as $Signed), semantics = nonzero(shr(src0, src1)),
+                select = lshr(src0, src1), semantics = nonzero(shr(src0, src1)),
             )]
             pub struct SLshr $B { ..Binary<$T, $T, u32> }
             /// Shifts right, filling with the sign.
             #[instruction(
                 opcode(gfx6 = 34 + $wide, gfx8 = 32 + $wide, gfx10 = 34 + $wide, gfx11 = 12 + $wide),
-                select = ashr(src0, src1 as $Signed), semantics = nonzero(shr(src0, src1)),
+                select = ashr(src0, src1), semantics = nonzero(shr(src0, src1)),
             )]
             pub struct SAshr $I { ..Binary<$Signed, $Signed, u32> }
             /// Extracts a bit field. `src1` has its first bit in the lower half, and its width in the upper.
@@ -82,12 +82,14 @@ declare! {
             #[instruction(
                 opcode(gfx6 = 19 + $wide, gfx8 = 16 + $wide, gfx10 = 19 + $wide, gfx11 = 8 + $wide),
                 formerly("s_ff1_i32_{b}" = ..gfx11), semantics = trailing_zeros(src0),
+                select = opsmith::trailing_zeros(src0),
             )]
             pub struct SCtzI32 $B { ..Unary<i32, $T> }
             /// Counts the zeros above the highest one; -1 if there is no one.
             #[instruction(
                 opcode(gfx6 = 21 + $wide, gfx8 = 18 + $wide, gfx10 = 21 + $wide, gfx11 = 10 + $wide),
                 formerly("s_flbit_i32_{b}" = ..gfx11), semantics = leading_zeros(src0),
+                select = opsmith::leading_zeros(src0),
             )]
             pub struct SClzI32 $U { ..Unary<i32, $T> }
             /// Gives each group of four bits one bit of the result, which is set if any of them is.
@@ -177,12 +179,14 @@ declare! {
         pub struct SBitreplicateB64B32 { ..Unary<u64, u32> }
     }
 
-    for (Halves, first, second, opcode) in [
-        (Ll, 0, 0, gfx9 = 50), (Lh, 0, 1, gfx9 = 51), (Hh, 1, 1, gfx9 = 52), (Hl, 1, 0, gfx11 = 53),
+    for (Halves, first, second, opcode, low, high) in [
+        (Ll, 0, 0, gfx9 = 50, src0, src1), (Lh, 0, 1, gfx9 = 51, src0, lshr(src1, 16)),
+        (Hh, 1, 1, gfx9 = 52, lshr(src0, 16), lshr(src1, 16)), (Hl, 1, 0, gfx11 = 53, lshr(src0, 16), src1),
     ] {
         /// Packs half {first} of `src0` below half {second} of `src1`. The lower half is half 0.
         #[instruction(encoding = "SOP2", opcode($opcode),
-            semantics = |src0: [u16; 2], src1: [u16; 2]| [src0[$first], src1[$second]])]
+            semantics = |src0: [u16; 2], src1: [u16; 2]| [src0[$first], src1[$second]],
+            select = opsmith::pack($low, $high))]
         pub struct SPack $Halves B32B16 { ..Binary<u32> }
     }
 }

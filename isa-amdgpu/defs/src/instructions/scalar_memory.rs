@@ -20,6 +20,7 @@ declare! {
         ] {
             /// Loads from an address.
             #[instruction(opcode = $size, formerly("s_load_{old}" = ..gfx11), select = load(sbase as ptr<4>),
+                select = load(sbase as ptr<1>),
                 semantics = |memory: $T| memory)]
             pub struct SLoad $B { ..Load<$T> }
             /// Loads from a buffer.
@@ -28,13 +29,13 @@ declare! {
             pub struct SBufferLoad $B { ..BufferLoad<$T> }
         }
 
-        for (B, T, Stored, what, opcode) in [
-            (B96, [u32; 3], $T, "three words", 5),
-            (I8, i32, i8, "a signed byte", 8), (U8, u32, u8, "an unsigned byte", 9),
-            (I16, i32, i16, "16 signed bits", 10), (U16, u32, u16, "16 unsigned bits", 11),
+        for (B, T, Stored, what, opcode, keys) in [
+            (B96, [u32; 3], $T, "three words", 5, {select = load(sbase as ptr<4>), select = load(sbase as ptr<1>)}),
+            (I8, i32, i8, "a signed byte", 8, {}), (U8, u32, u8, "an unsigned byte", 9, {}),
+            (I16, i32, i16, "16 signed bits", 10, {}), (U16, u32, u16, "16 unsigned bits", 11, {}),
         ] {
             /// Loads {what} from an address.
-            #[instruction(opcode(gfx12 = $opcode), semantics = |memory: $Stored| widen::<$T>(memory))]
+            #[instruction(opcode(gfx12 = $opcode), semantics = |memory: $Stored| widen::<$T>(memory), $keys)]
             pub struct SLoad $B { ..Load<$T> }
             /// Loads {what} from a buffer.
             #[instruction(opcode(gfx12 = 16 + $opcode),
@@ -126,10 +127,12 @@ declare! {
         pub struct SBufferPrefetchData { pub sbase: Descriptor<[u32; 4]>, ..Span, pub offset: BufferPrefetchOffset }
 
         /// Reads the shader clock.
-        #[instruction(opcode(gfx6 = 30, gfx8 = 36), predicate = s_memtime_inst, semantics = |clock| clock)]
+        #[instruction(opcode(gfx6 = 30, gfx8 = 36), predicate = s_memtime_inst, semantics = |clock| clock,
+            select = amdgcn::s_memtime(), select = "llvm.readcyclecounter"())]
         pub struct SMemtime { #[def] pub sdst: LoadedSgpr<u64> }
         /// Reads the clock whose rate is constant.
-        #[instruction(opcode = 37, predicate = s_memrealtime, semantics = |clock| clock)]
+        #[instruction(opcode = 37, predicate = s_memrealtime, semantics = |clock| clock,
+            select = amdgcn::s_memrealtime(), select = "llvm.readsteadycounter"())]
         pub struct SMemrealtime { #[def] pub sdst: LoadedSgpr<u64> }
         /// Reads the wave's number within its workgroup.
         #[instruction(opcode(gfx10 = 42, gfx10_3_insts = none))]

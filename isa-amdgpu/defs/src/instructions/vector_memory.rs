@@ -45,26 +45,42 @@ declare! {
     shape BufferWide<T> { ..BufferNarrow<T>, #[only(gfx950_insts)] pub lds: Lds }
 
     for (Space, space, ENCODING, Narrow, Load, Wide, Store, kept, load, store) in [
-        (Flat, "flat", FLAT, FlatLoad, FlatLoad, FlatLoad, FlatStore, {#[tied(vdst)] pub old: VectorData<u32>}, {}, {}),
+        (Flat, "flat", FLAT, FlatLoad, FlatLoad, FlatLoad, FlatStore, {#[tied(vdst)] pub old: VectorData<u32>},
+            {select = load(vaddr as ptr<0>).when($sign) as $ir,
+                select = load(vaddr as ptr<1>).when($sign).on(..gfx9) as $ir,
+                select = load(vaddr as ptr<4>).when($sign).on(..gfx9) as $ir},
+            {select = store(vaddr as ptr<0>, $stored), select = store(vaddr as ptr<1>, $stored).on(..gfx9)}),
         (Global, "global", GLOBAL, GlobalNarrow, GlobalLoad, GlobalLoad, GlobalStore,
             {#[tied(vdst)] pub old: VectorData<u32>},
-            {select = load(vaddr as ptr<1>) as $ir, select = load(vaddr as ptr<4>) as $ir, rules(exec_base_for_lds)},
+            {select = load(vaddr as ptr<1>).when($sign) as $ir, select = load(vaddr as ptr<4>).when($sign) as $ir,
+                rules(exec_base_for_lds)},
             {select = store(vaddr as ptr<1>, $stored)}),
         (Scratch, "scratch", SCRATCH, ScratchNarrow, ScratchLoad, ScratchLoad, ScratchStore,
-            {#[tied(vdst)] pub old: VectorData<u32>}, {}, {}),
+            {#[tied(vdst)] pub old: VectorData<u32>},
+            {select = load(vaddr as ptr<5>).when($sign).on(architected_flat_scratch) as $ir},
+            {select = store(vaddr as ptr<5>, $stored).on(architected_flat_scratch)}),
         (Buffer, "buffer", MUBUF, BufferNarrow, BufferLoad, BufferWide, BufferStore,
-            {#[tied(vdata)] pub old: BufferData<u32>}, {}, {}),
+            {#[tied(vdata)] pub old: BufferData<u32>},
+            {select = load(vaddr as ptr<5>).when($sign).on(not(architected_flat_scratch)) as $ir,
+                select = load(vaddr as ptr<1>).when($sign).on(gfx6) as $ir,
+                select = load(vaddr as ptr<4>).when($sign).on(gfx6) as $ir,
+                select = amdgcn::raw_buffer_load(srsrc, vaddr as i32, soffset, cache).when($sign).with(offen = 1) as $ir,
+                select = amdgcn::raw_ptr_buffer_load(srsrc, vaddr as i32, soffset, cache).when($sign).with(offen = 1) as $ir},
+            {select = store(vaddr as ptr<5>, $stored).on(not(architected_flat_scratch)),
+                select = store(vaddr as ptr<1>, $stored).on(gfx6),
+                select = amdgcn::raw_buffer_store($stored, srsrc, vaddr as i32, soffset, cache).with(offen = 1),
+                select = amdgcn::raw_ptr_buffer_store($stored, srsrc, vaddr as i32, soffset, cache).with(offen = 1)}),
     ] {
         group(encoding = $ENCODING) {
-            for (Type, what, Shape, T, Stored, old, first, opcode, ir) in [
-                (U8, "a byte and zero-extends it", $Narrow, u32, u8, "ubyte", 8, 16, i8),
-                (I8, "a byte and sign-extends it", $Narrow, i32, i8, "sbyte", 9, 17, i8),
-                (U16, "16 bits and zero-extends them", $Narrow, u32, u16, "ushort", 10, 18, i16),
-                (I16, "16 bits and sign-extends them", $Narrow, i32, i16, "sshort", 11, 19, i16),
-                (B32, "a word", $Narrow, u32, $T, "dword", 12, 20, i32),
-                (B64, "two words", $Load, u64, $T, "dwordx2", 13, 21, i64),
-                (B96, "three words", $Wide, [u32; 3], $T, "dwordx3", 15, 22, [i32; 3]),
-                (B128, "four words", $Wide, [u32; 4], $T, "dwordx4", 14, 23, [i32; 4]),
+            for (Type, what, Shape, T, Stored, old, first, opcode, ir, sign) in [
+                (U8, "a byte and zero-extends it", $Narrow, u32, u8, "ubyte", 8, 16, i8, !sext),
+                (I8, "a byte and sign-extends it", $Narrow, i32, i8, "sbyte", 9, 17, i8, sext),
+                (U16, "16 bits and zero-extends them", $Narrow, u32, u16, "ushort", 10, 18, i16, !sext),
+                (I16, "16 bits and sign-extends them", $Narrow, i32, i16, "sshort", 11, 19, i16, sext),
+                (B32, "a word", $Narrow, u32, $T, "dword", 12, 20, i32, !sext),
+                (B64, "two words", $Load, u64, $T, "dwordx2", 13, 21, i64, !sext),
+                (B96, "three words", $Wide, [u32; 3], $T, "dwordx3", 15, 22, [i32; 3], !sext),
+                (B128, "four words", $Wide, [u32; 4], $T, "dwordx4", 14, 23, [i32; 4], !sext),
             ] {
                 /// Loads {what}.
                 #[instruction(
@@ -112,12 +128,18 @@ declare! {
     }
 
     // An atomic can return the old value: in `vdst`, or for a buffer in the first registers of `vdata`.
-    for (Space, space, ENCODING, Atomic, data, select, adds_floats, adds_bf16) in [
-        (Flat, "flat", FLAT, FlatAtomic, vdata, {}, gfx940_insts, atomic_flat_pk_add_16_insts),
+    for (Space, space, ENCODING, Atomic, data, select, described, adds_floats, adds_bf16) in [
+        (Flat, "flat", FLAT, FlatAtomic, vdata,
+            {select = $op(vaddr as ptr<0>, vdata) as $Int, select = $op(vaddr as ptr<1>, vdata).on(..gfx9) as $Int}, {},
+            gfx940_insts, atomic_flat_pk_add_16_insts),
         (Global, "global", GLOBAL, GlobalAtomic, vdata,
-            {select = $op(vaddr as ptr<1>, vdata).with(cache = AtomicCache::RETURN.0)},
+            {select = $op(vaddr as ptr<1>, vdata) as $Int}, {},
             mai_insts, atomic_global_pk_add_bf16_inst),
-        (Buffer, "buffer", MUBUF, BufferAtomic, data, {}, mai_insts, atomic_buffer_pk_add_bf16_inst),
+        (Buffer, "buffer", MUBUF, BufferAtomic, data,
+            {select = $op(vaddr as ptr<1>, data).on(gfx6) as $Int},
+            {select = "llvm.amdgcn.raw.buffer.atomic.{old}"(data, srsrc, vaddr as i32, soffset, cache).with(offen = 1),
+                select = "llvm.amdgcn.raw.ptr.buffer.atomic.{old}"(data, srsrc, vaddr as i32, soffset, cache).with(offen = 1)},
+            mai_insts, atomic_buffer_pk_add_bf16_inst),
     ] {
         group(encoding = $ENCODING) {
             // Before gfx11, the opcode for 64 bits is 32 above that for 32.
@@ -135,26 +157,27 @@ declare! {
                 (IncU, count_up(memory, $data), "inc", 60, 75, 63, 76, u32, u64, atomic_uinc_wrap),
                 (DecU, count_down(memory, $data), "dec", 61, 76, 64, 77, u32, u64, atomic_udec_wrap),
             ] {
-                for (bits, T, x2, step, opcode) in [(32, $T32, "", 0, $narrow), (64, $T64, "_x2", 32, $wide)] {
+                for (bits, T, Int, x2, step, opcode) in [(32, $T32, i32, "", 0, $narrow), (64, $T64, i64, "_x2", 32, $wide)] {
                     /// Atomically sets memory to `{formula}`.
                     #[instruction(
                         opcode(gfx6 = $first + $step, gcn3_encoding = $gcn3 + $step, gfx11 = $opcode),
                         formerly("{space}_atomic_{old}{x2}" = ..gfx11),
-                        semantics = |memory: $T| exchange(memory, $formula), $select,
+                        semantics = |memory: $T| exchange(memory, $formula), $select, $described,
                     )]
                     pub struct $Space Atomic $Op $bits { ..$Atomic<$T> }
                 }
             }
 
-            for (Type, T, Both, old, opcodes) in [
-                (B32, u32, [u32; 2], "cmpswap", {gfx6 = 49, gcn3_encoding = 65, gfx11 = 52}),
-                (B64, u64, [u32; 4], "cmpswap_x2", {gfx6 = 81, gcn3_encoding = 97, gfx11 = 66}),
-                (F32, f32, [u32; 2], "fcmpswap", {gfx6 = 62, gcn3_encoding = none, gfx11 = 80, gfx12 = none}),
-                (F64, f64, [u32; 4], "fcmpswap_x2", {gfx6 = 94, gcn3_encoding = none, gfx11 = none}),
+            for (Type, T, Both, Int, op, old, opcodes, keys) in [
+                (B32, u32, [u32; 2], i32, cmp_xchg, "cmpswap", {gfx6 = 49, gcn3_encoding = 65, gfx11 = 52}, {$select}),
+                (B64, u64, [u32; 4], i64, cmp_xchg, "cmpswap_x2", {gfx6 = 81, gcn3_encoding = 97, gfx11 = 66}, {$select}),
+                (F32, f32, [u32; 2], {}, {}, "fcmpswap", {gfx6 = 62, gcn3_encoding = none, gfx11 = 80, gfx12 = none}, {}),
+                (F64, f64, [u32; 4], {}, {}, "fcmpswap_x2", {gfx6 = 94, gcn3_encoding = none, gfx11 = none}, {}),
             ] {
                 /// Atomically stores the first value of `vdata` if memory equals the second.
                 #[instruction(opcode($opcodes), formerly("{space}_atomic_{old}" = ..gfx11),
-                    semantics = |memory: $T, $data: [$T; 2]| exchange(memory, if memory == $data[1] { $data[0] } else { memory }))]
+                    semantics = |memory: $T, $data: [$T; 2]| exchange(memory, if memory == $data[1] { $data[0] } else { memory }),
+                    $keys)]
                 pub struct $Space AtomicCmpswap $Type { ..$Atomic<$T, $Both> }
             }
 

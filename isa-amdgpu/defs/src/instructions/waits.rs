@@ -6,10 +6,10 @@ declare! {
     // Unless they say more, these only change when things happen.
     group(encoding = "SOPP", semantics = ()) {
         /// Idles for one cycle more than the immediate says.
-        #[instruction(opcode = 0, classes(FILLER, NOP))]
+        #[instruction(opcode = 0, classes(FILLER, NOP), select = amdgcn::s_nop(imm))]
         pub struct SNop { pub imm: Count }
         /// Sleeps for about 64 cycles times the immediate.
-        #[instruction(opcode(gfx6 = 14, gfx11 = 3))]
+        #[instruction(opcode(gfx6 = 14, gfx11 = 3), select = amdgcn::s_sleep(imm))]
         pub struct SSleep { pub imm: Count }
         /// Wakes the workgroup's sleeping waves.
         #[instruction(opcode(gfx8 = 3, gfx11 = 52))]
@@ -27,7 +27,8 @@ declare! {
         #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12))]
         pub struct SWaitcntDepctr { pub imm: Dependencies }
         /// Waits for memory operations.
-        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none), classes(WAITS))]
+        #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none), classes(WAITS),
+            select = amdgcn::s_waitcnt(imm))]
         pub struct SWaitcnt { pub imm: Waits }
         /// Waits until the wave has nothing outstanding.
         #[instruction(opcode(gfx10 = 34, gfx11 = 10), classes(WAITS))]
@@ -36,7 +37,7 @@ declare! {
         #[instruction(opcode(gfx11 = 11, gfx1250_insts = none))]
         pub struct SWaitEvent { pub imm: Bits16 }
         /// Sets the wave's priority.
-        #[instruction(opcode(gfx6 = 15, gfx11 = 53))]
+        #[instruction(opcode(gfx6 = 15, gfx11 = 53), select = amdgcn::s_setprio(imm))]
         pub struct SSetprio { pub imm: Count }
         /// Raises the priority of the workgroup's other waves, and sets this one's.
         #[instruction(opcode(setprio_inc_wg_inst = 62))]
@@ -92,7 +93,7 @@ declare! {
             classes(BARRIER), semantics = (Arrive(WORKGROUP), Await(WORKGROUP)))]
         pub struct SBarrier;
         /// Waits until every member of a barrier has signalled it.
-        #[instruction(opcode(gfx12 = 20), semantics = Await(imm as i16 as u32))]
+        #[instruction(opcode(gfx12 = 20), semantics = Await(imm as i16 as u32), select = amdgcn::s_barrier_wait(imm))]
         pub struct SBarrierWait { pub imm: Count }
         /// Leaves the named barrier that the wave has joined. SCC tells whether it was the last member.
         #[instruction(opcode(gfx12 = 21), defs(SCC))]
@@ -106,7 +107,7 @@ declare! {
 
         group(uses(M0 = register(src0))) {
             /// Tells a barrier that the wave has arrived.
-            #[instruction(opcode = 78, classes(BARRIER), semantics = Arrive(src0))]
+            #[instruction(opcode = 78, classes(BARRIER), semantics = Arrive(src0), select = amdgcn::s_barrier_signal(src0))]
             pub struct SBarrierSignal { pub src0: Barrier }
             /// Tells a barrier that the wave has arrived. SCC tells whether it was the first.
             #[instruction(opcode = 79, classes(BARRIER), uses(SCC), defs(SCC))]

@@ -31,18 +31,26 @@ declare! {
     }
 
     group(encoding = "WMMA", classes(MATRIX)) {
-        for (S, s, F, f, size, sums, factors, Modifiers, settings, since, opcode) in [
-            (F32, f32, F16, f16, 16x16x16, 8, 4, Signs, signs(neg_lo, neg_hi), gfx11, 64),
-            (F32, f32, Bf16, bf16, 16x16x16, 8, 4, Signs, signs(neg_lo, neg_hi), gfx11, 65),
-            (F16, f16, F16, f16, 16x16x16, 4, 4, HalfSigns, signs(neg_lo, neg_hi).beside(vdst, op_sel), gfx11, 66),
-            (Bf16, bf16, Bf16, bf16, 16x16x16, 4, 4, HalfSigns, signs(neg_lo, neg_hi).beside(vdst, op_sel), gfx11, 67),
-            (I32, i32, Iu8, iu8, 16x16x16, 8, 2, FirstSignedness, integers(neg_lo, clamp), gfx11, 68),
-            (I32, i32, Iu4, iu4, 16x16x16, 8, 1, FirstSignedness, integers(neg_lo, clamp), gfx11, 69),
-            (I32, i32, Iu4, iu4, 16x16x32, 8, 2, Signedness, integers(neg_lo, clamp), gfx12, 74),
+        for (S, s, F, f, size, sums, factors, Modifiers, operands, settings, since, opcode) in [
+            (F32, f32, F16, f16, 16x16x16, 8, 4, Signs,
+                {src0 as _, src1 as _, src2 as _}, signs(neg_lo, neg_hi), gfx11, 64),
+            (F32, f32, Bf16, bf16, 16x16x16, 8, 4, Signs,
+                {src0 as _, src1 as _, src2 as _}, signs(neg_lo, neg_hi), gfx11, 65),
+            (F16, f16, F16, f16, 16x16x16, 4, 4, HalfSigns,
+                {src0 as _, src1 as _, src2 as _, 0}, signs(neg_lo, neg_hi).beside(vdst, op_sel), gfx11, 66),
+            (Bf16, bf16, Bf16, bf16, 16x16x16, 4, 4, HalfSigns,
+                {src0 as _, src1 as _, src2 as _, 0}, signs(neg_lo, neg_hi).beside(vdst, op_sel), gfx11, 67),
+            (I32, i32, Iu8, iu8, 16x16x16, 8, 2, FirstSignedness,
+                {neg_lo, src0 as _, src1 as _, src2 as _, clamp}, integers(neg_lo, clamp), gfx11, 68),
+            (I32, i32, Iu4, iu4, 16x16x16, 8, 1, FirstSignedness,
+                {neg_lo, src0 as _, src1 as _, src2 as _, clamp}, integers(neg_lo, clamp), gfx11, 69),
+            (I32, i32, Iu4, iu4, 16x16x32, 8, 2, Signedness,
+                {neg_lo, src0 as _, src1 as _, src2 as _, clamp}, integers(neg_lo, clamp), gfx12, 74),
         ] {
             /// A product of {size} in `{f}`, summed in `{s}`.
             #[instruction(opcode($since = $opcode), name = "v_wmma_{s}_{size}_{f}", semantics = |lane|
-                Product::new("{size}", [Elements::$S, Elements::$F], src0, src1).$settings.over_wave(src2, lane))]
+                Product::new("{size}", [Elements::$S, Elements::$F], src0, src1).$settings.over_wave(src2, lane),
+                select = "llvm.amdgcn.wmma.{s}.{size}.{f}"($operands) as _)]
             pub struct VWmma $S X $size $F { ..Dense<Words<$s, $sums>, [u32; $factors]>, ..$Modifiers }
         }
 
@@ -69,7 +77,8 @@ declare! {
             /// A product of 16x16x16 in `{f}`, summed in `f32`.
             #[instruction(opcode(gfx12 = 70 + $offset), name = "v_wmma_f32_16x16x16_{f}",
                 semantics = |lane| Product::new("16x16x16", [Elements::F32, Elements::$F], src0, src1)
-                    .signs(neg_lo, neg_hi).over_wave(src2, lane))]
+                    .signs(neg_lo, neg_hi).over_wave(src2, lane),
+                select = "llvm.amdgcn.wmma.f32.16x16x16.{f}"(src0 as _, src1 as _, src2 as _) as _)]
             pub struct VWmmaF32X16x16x16 $F { ..Dense<Words<f32, 8>, [u32; 2]>, ..SumSigns }
             /// Adds a sparse product of 16x16x32 in `{f}` to the `f32` in the result's registers.
             #[instruction(opcode(gfx12 = 87 + $offset), name = "v_swmmac_f32_16x16x32_{f}",

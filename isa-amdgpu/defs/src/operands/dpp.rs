@@ -129,6 +129,13 @@ impl Dpp {
         Self((ROWS | EVERY_ROW_AND_BANK | pack(&lanes, 2)) as u32)
     }
 
+    /// The pattern with this code, for the rows and banks in two masks, if all three are in range.
+    pub fn in_rows(pattern: u32, rows: u32, banks: u32, reads_zero: bool) -> Option<Self> {
+        let controls = (ROWS | if reads_zero { BOUND_CTRL } else { 0 }) as u32;
+        let fits = i64::from(pattern) <= PATTERN && rows | banks < 16;
+        fits.then_some(Self(controls | rows << ROW_MASK_AT | banks << BANK_MASK_AT | pattern))
+    }
+
     /// Each lane of a group of eight reads the lane of that group that `lanes` gives for it.
     pub fn dpp8(lanes: [u8; 8]) -> Self {
         Self((EIGHTS | pack(&lanes, 3)) as u32)

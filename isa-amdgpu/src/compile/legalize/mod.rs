@@ -1,133 +1,225 @@
-//! Rewrites operations on types that no instruction takes into operations on 32-bit words.
+//! Rebuilds a function from the operations that the processor has, and simplifies on the way.
 //!
-//! Doing so in the IR lets the patterns choose the scalar or the vector unit for each piece. A value of less than 32
-//! bits lies at the bottom of a register whose other bits are undefined, and from here on a `bitcast` may change the
-//! width: it only renames registers.
+//! Doing so in the IR lets the patterns choose the scalar or the vector unit for each piece. The result is typed more
+//! loosely than the shared passes allow:
+//! - an `i8`, an `i16` or a `bfloat` has become an `i32` whose upper bits are undefined, and a vector is packed in
+//!   registers as it is in memory;
+//! - `bitcast` and `trunc` only rename registers, `extractelement` takes some from the word with a constant number on,
+//!   and `vector` puts its operands side by side;
+//! - a `mul` of two words may give 64 bits, the amount of a shift is a word, and `freeze` gives a variable's address.
 
+mod addresses;
+mod calls;
 mod casts;
-mod integers;
+mod conditions;
+mod division;
+mod floats;
+mod functions;
+mod known;
+mod memory;
 mod parts;
+mod wide;
+mod words;
 
-use opsmith_codegen::ir::{Builder, Flags, Function, Inst, Op, Ordering, Replacements, Signature, Type, Value};
+use opsmith_codegen::analysis::{Cfg, Dominators, Loops};
+use opsmith_codegen::ir::{
+    Block, Builder, Detail, Flags, Function, Inst, Intrinsic, Op, SecondaryMap, Signature, Type, Value,
+};
+use opsmith_codegen::passes;
+use opsmith_core::{Condition, Target};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::target::space;
+use self::known::Known;
+use super::arguments::Layout;
 
 const WORD: Type = Type::I32;
-/// How many operations deep [`Legalizer::bound`] looks.
-const BOUND_DEPTH: u32 = 4;
 
-pub(super) fn legalize(function: &mut Function) {
-    let mut replacements = Replacements::new();
-    let (mut body, mut args) = (Vec::new(), Vec::new());
-    for block in function.blocks() {
-        function.take_body(block, &mut body);
+type Values = SmallVec<[Value; 4]>;
+
+/// What makes two operations without effects equal.
+#[derive(PartialEq, Eq, Hash)]
+struct Key(Op, Type, Flags, Option<Intrinsic>, [Value; 3]);
+
+/// `layout` learns whether the hidden arguments are needed.
+pub(super) fn legalize(function: &mut Function, loops: &Loops, layout: &mut Layout, target: &Target) {
+    if floats::may_need_expansion(function) {
+        passes::rewrite(function, |builder, value| {
+            floats::needs_expansion(builder.function, value, target).then(|| passes::expand(builder, value))?
+        });
+    }
+    let count = function.value_count();
+    let mut legalizer = Legalizer {
+        target,
+        loops,
+        layout,
+        dominators: (function.block_count() > 1).then(|| Dominators::new(&Cfg::new(function))),
+        signed_loads: memory::signed_loads(function),
+        new: SecondaryMap::with_capacity(count),
+        known: SecondaryMap::with_capacity(3 * count),
+        equals: FxHashMap::with_capacity_and_hasher(count, <_>::default()),
+        builder: Builder { place: function.place, function, block: Block::ENTRY },
+    };
+    let (mut body, mut phis, variables) = (Vec::new(), Vec::new(), legalizer.builder.function.globals());
+    for block in legalizer.builder.function.blocks() {
+        legalizer.builder.function.take_body(block, &mut body);
+        legalizer.builder.block = block;
+        if block == Block::ENTRY {
+            legalizer.leaves(&variables);
+        }
         for &value in &body {
-            args.clear();
-            args.extend(function.args(value).iter().map(|&arg| replacements[arg].expand().unwrap_or(arg)));
-            let inst = function[value];
-            match Legalizer(Builder { function, block, place: inst.place }).rewrite(inst, &args) {
-                Some(new) => replacements[value] = new.into(),
-                None => {
-                    function.set_args(value, &args);
-                    function.append(block, value);
-                }
-            }
+            let inst = legalizer.builder.function[value];
+            legalizer.builder.place = inst.place;
+            let new = if inst.op == Op::Phi {
+                phis.push(value);
+                legalizer.builder.op(Op::Phi, carrier(inst.ty), &[])
+            } else {
+                legalizer.instruction(value, inst)
+            };
+            legalizer.new[value] = Some(new);
         }
     }
-    function.replace_uses(&replacements);
+    for phi in phis {
+        let mut incoming: SmallVec<[_; 4]> = legalizer.builder.function.incoming(phi).collect();
+        incoming.iter_mut().for_each(|(_, source)| *source = legalizer.translated(*source));
+        let new = legalizer.translated(phi);
+        legalizer.builder.function.set_incoming(new, &incoming);
+    }
+}
+
+/// The type that stands for `ty` afterwards.
+fn carrier(ty: Type) -> Type {
+    if matches!(ty, Type::I8 | Type::I16 | Type::BF16) { WORD } else { ty }
 }
 
 /// The integer, or the vector of words, that has the size of `ty`.
 fn as_bits(ty: Type) -> Type {
-    if ty.bits() <= 64 { Type::int(ty.bits() as u8) } else { WORD.with_lanes(ty.bits().div_ceil(32) as u8) }
+    if ty.bits() <= 64 {
+        Type::int(ty.bits().next_power_of_two() as _)
+    } else {
+        WORD.with_lanes(ty.bits().div_ceil(32) as u8)
+    }
 }
 
-struct Legalizer<'f>(Builder<'f>);
+struct Legalizer<'f> {
+    builder: Builder<'f>,
+    target: &'f Target,
+    loops: &'f Loops,
+    layout: &'f mut Layout,
+    dominators: Option<Dominators>,
+    signed_loads: SecondaryMap<Value, bool>,
+    /// What stands for each value of the old function.
+    new: SecondaryMap<Value, Option<Value>>,
+    known: SecondaryMap<Value, Known>,
+    equals: FxHashMap<Key, (Value, Block)>,
+}
 
 impl Legalizer<'_> {
+    fn has<C: Condition>(&self) -> bool {
+        self.target.has::<C>()
+    }
+
     fn ty(&self, value: Value) -> Type {
-        self.0.function[value].ty
+        self.builder.function[value].ty
+    }
+
+    fn bits(&self, value: Value) -> Option<u64> {
+        self.builder.function.constant_bits(value)
+    }
+
+    /// The operands of `value` if it is an `op`.
+    fn parts_of(&self, value: Value, op: Op) -> &[Value] {
+        if self.builder.function[value].op == op { self.builder.function.args(value) } else { &[] }
+    }
+
+    /// The other operand of `value`, and the constant, if it is an `op` with one.
+    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u32)> {
+        let &[left, right] = self.parts_of(value, op) else { return None };
+        Some((left, self.bits(right)? as u32)).filter(|_| self.ty(value) == WORD)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.builder.function.constant(ty, bits)
     }
 
     fn word(&mut self, bits: u32) -> Value {
-        self.0.function.constant(WORD, bits.into())
+        self.constant(WORD, bits.into())
     }
 
-    /// Adds an operation, or what it is rewritten to.
+    fn translated(&mut self, old: Value) -> Value {
+        self.new[old].unwrap_or_else(|| match (self.bits(old), carrier(self.ty(old))) {
+            (Some(bits), ty) if ty != self.ty(old) => self.constant(ty, bits),
+            _ => old,
+        })
+    }
+
+    /// Adds an operation without effects as it stands, unless an equal one is at hand.
+    fn pure(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, detail: Detail) -> Value {
+        let block = self.builder.block;
+        let intrinsic = if let Detail::Intrinsic(intrinsic) = detail { Some(intrinsic) } else { None };
+        let is_keyed = args.len() <= 3 && !matches!(detail, Detail::Ulps(_));
+        let padded = std::array::from_fn(|at| args.get(at).copied().unwrap_or(Value::from_u32(u32::MAX - 1)));
+        let key = Key(op, ty, flags, intrinsic, padded);
+        if is_keyed && let Some(&(equal, home)) = self.equals.get(&key) {
+            // What is used after its loop would count as divergent.
+            let is_near = || self.loops.innermost(home).is_none_or(|id| block <= self.loops[id].latch);
+            if home == block || (self.dominators.as_ref().is_some_and(|it| it.dominates(home, block)) && is_near()) {
+                return equal;
+            }
+        }
+        let value = self.builder.detailed(op, ty, args, flags, detail);
+        self.known[value] = self.deduce(op, intrinsic, ty, args);
+        self.equals.extend(is_keyed.then_some((key, (value, block))));
+        value
+    }
+
     fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.simplify(op, ty, args).unwrap_or_else(|| self.0.op(op, ty, args))
+        self.pure(op, ty, args, Flags::NONE, Detail::None)
     }
 
-    fn binary(&mut self, op: Op, left: Value, right: Value) -> Value {
-        self.op(op, self.ty(left), &[left, right])
+    fn call(&mut self, intrinsic: Intrinsic, ty: Type, args: &[Value]) -> Value {
+        self.pure(Op::Intrinsic, ty, args, Flags::NONE, Detail::Intrinsic(intrinsic))
     }
 
-    fn with_word(&mut self, op: Op, left: Value, right: u32) -> Value {
-        let right = self.word(right);
-        self.binary(op, left, right)
-    }
-
-    fn rename(&mut self, value: Value, ty: Type) -> Value {
-        match self.0.function.constant_bits(value) {
-            Some(bits) if !ty.is_vector() => self.0.function.constant(ty, bits),
-            _ if [self.ty(value), ty].iter().all(|ty| ty.is_int() && !ty.is_vector()) => {
-                self.0.resize(Op::Bitcast, value, ty)
+    /// Rebuilds an instruction other than a phi.
+    fn instruction(&mut self, value: Value, inst: Inst) -> Value {
+        let old = Values::from_slice(self.builder.function.args(value));
+        let args: Values = old.iter().map(|&arg| self.translated(arg)).collect();
+        let from = old.first().map_or(Type::VOID, |&first| self.ty(first));
+        let rebuilt = match (inst.op, inst.op.signature()) {
+            (op, _) if op.is_terminator() => {
+                self.builder.function.set_args(value, &args);
+                self.builder.function.append(self.builder.block, value);
+                return value;
             }
-            _ => self.0.bitcast(value, ty),
-        }
-    }
-
-    /// The value that replaces an instruction, unless it stays.
-    fn rewrite(&mut self, inst: Inst, args: &[Value]) -> Option<Value> {
-        let Some(access) = inst.access() else { return self.simplify(inst.op, inst.ty, args) };
-        let (&address, data) = args.split_first()?;
-        let ty = data.first().map_or(inst.ty, |&data| self.ty(data));
-        if ty.lane_bits() == 1 || inst.op.signature() == Signature::FloatAtomic {
-            return None;
-        }
-        // The scalar unit loads only whole words.
-        let is_constant = self.ty(address).space() == Some(space::CONSTANT) && inst.op == Op::Load;
-        let widens = is_constant && access.align >= 4 && !access.volatile && access.ordering == Ordering::Plain;
-        let bits = if widens && ty.bits() < 32 { WORD } else { as_bits(ty) };
-        if bits == ty {
-            return None;
-        }
-        let args: SmallVec<[_; 3]> =
-            [address].into_iter().chain(data.iter().map(|&data| self.rename(data, bits))).collect();
-        let result = if inst.ty == Type::VOID { Type::VOID } else { bits };
-        let new = self.0.detailed(inst.op, result, &args, Flags::NONE, inst.detail);
-        Some(self.rename(new, inst.ty))
-    }
-
-    fn simplify(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        let from = self.ty(*args.first()?);
-        match op.signature() {
-            Signature::Cast => self.cast(op, args[0], ty),
-            Signature::Int(_) | Signature::IntCompare if from.bits() < 32 => self.narrow(op, ty, args),
-            Signature::Int(_) if ty == Type::I64 => self.wide(op, args),
-            Signature::Int(_) => self.one_word(op, args),
-            Signature::Float(_) if matches!(op, Op::CopySign) && ty.bits() <= 32 => {
-                let sign = 1 << (ty.bits() - 1);
-                let [magnitude, signed] = [args[0], args[1]].map(|arg| self.rename(arg, WORD));
-                let (magnitude, sign) =
-                    (self.with_word(Op::And, magnitude, sign - 1), self.with_word(Op::And, signed, sign));
-                let bits = self.binary(Op::Or, magnitude, sign);
-                Some(self.rename(bits, ty))
+            (Op::Fence, _) => None,
+            _ if inst.access().is_some() => self.access(value, inst, &args),
+            (Op::Intrinsic, _) => self.intrinsic(value, inst, &old, &args),
+            (Op::Freeze, _) => Some(args[0]),
+            (Op::Select, _) => Some(self.select(args[0], args[1], args[2])),
+            (Op::PtrAdd, _) => Some(self.offset(args[0], args[1], inst.flags)),
+            (Op::ExtractElement, _) => self.bits(args[1]).map(|index| self.lane(args[0], index as u32, inst.ty)),
+            (Op::BuildVector, _) => Some(self.pack(&args, inst.ty)),
+            (Op::Ldexp | Op::IsFpClass | Op::FrexpExponent, _) | (_, Signature::Float(_) | Signature::FloatCompare) => {
+                self.float(inst, from, &args)
             }
-            _ if op == Op::Freeze => Some(args[0]),
-            _ if op == Op::PtrAdd && ty.bits() == 32 => {
-                // A variable's address is a constant, which an access can take as its offset if it comes last.
-                let start = self.0.function.constant_bits(args[0])?;
-                if let Some(offset) = self.0.function.constant_bits(args[1]) {
-                    return Some(self.0.function.constant(ty, start + offset));
-                }
-                let address = self.rename(args[1], ty);
-                Some(self.0.offset(address, start, Flags::NONE))
-            }
-            _ if op == Op::ExtractElement => self.extract(args[0], self.0.function.constant_bits(args[1])? as u32, ty),
-            _ if op == Op::BuildVector && matches!(from.bits(), 8 | 16) => Some(self.pack(args, ty)),
+            (op, Signature::Cast) => self.cast(op, args[0], from, inst.ty, inst.flags),
+            (op, Signature::IntCompare) => Some(self.compare_as(op, from, args[0], args[1])),
+            (op, Signature::Int(_)) => self.integer(op, inst.ty, &args, inst.flags),
             _ => None,
+        };
+        // What has no other way stays, and is selected or refused.
+        rebuilt.unwrap_or_else(|| self.kept(inst, &old, &args))
+    }
+
+    /// The instruction with operands and a result of their old types.
+    fn kept(&mut self, inst: Inst, old: &[Value], args: &[Value]) -> Value {
+        let args: Values = args.iter().zip(old).map(|(&arg, &old)| self.rename(arg, self.ty(old))).collect();
+        let new = self.builder.detailed(inst.op, inst.ty, &args, inst.flags, inst.detail);
+        // Nothing may come between a call and its members, so theirs are renamed where they are used.
+        if inst.op == Op::Member {
+            self.builder.function[new].ty = carrier(inst.ty)
         }
+        self.rename(new, carrier(inst.ty))
     }
 }

@@ -1,156 +1,220 @@
-//! Blocks, branches and phis.
-//!
-//! A function whose branches are all uniform takes them as they stand. In any other, the wave visits every block in
-//! order. A block runs with the lanes that have taken an edge to it, which gather in a mask of its own, and is skipped
-//! if there are none. What ends a block lies past that skip: with no lane running, it adds no lane to any mask.
+//! Blocks, branches and phis, along the [route](super::route).
 
 use opsmith_amdgpu_defs::codes::banks::SGPR;
+use opsmith_amdgpu_defs::counters::Counts;
 use opsmith_amdgpu_defs::instructions::*;
-use opsmith_codegen::ir::{Block, EntityRef, Op, SecondaryMap, Type, Value};
-use opsmith_codegen::machine::Label;
+use opsmith_codegen::ir::{Block, EntityRef, Op, Type, Value};
+use opsmith_codegen::machine::{Edge, Label, as_virtual};
 use opsmith_core::{Diagnostic, Operand};
 use smallvec::SmallVec;
 
-use super::{Lowering, ZERO};
-use crate::compile::emitter::MaskOp;
+use super::Lowering;
+use super::route::{self, Join, Step};
+use crate::compile::emitter::{MaskOp, ZERO};
+use crate::compile::registers::vector_limit;
+use crate::object::Setting;
 
-/// For each block, the lanes that wait for it.
-type Waiting = SecondaryMap<Block, Option<Operand>>;
+/// Up to this many instructions run without a lane sooner than they are jumped over.
+const CHEAP_INSTRUCTIONS: usize = 4;
 
-fn after(block: Block) -> Block {
-    Block::new(block.index() + 1)
+struct Route {
+    steps: Vec<Step>,
+    /// For each stop, the lanes that wait for it.
+    masks: Vec<Option<Operand>>,
+    end: Label,
+}
+
+impl Route {
+    fn label(&self, at: usize) -> Operand {
+        if at + 1 == self.steps.len() { self.end } else { Label(at as u32) }.operand()
+    }
 }
 
 impl Lowering<'_> {
-    pub(super) fn blocks(&mut self) -> Result<(), Diagnostic> {
+    pub(super) fn blocks(&mut self) -> Result<Vec<(Setting, u32)>, Diagnostic> {
         let function = self.function;
-        let labels: Vec<_> = function.blocks().map(|_| self.out.code.label()).collect();
         for &phi in function.blocks().flat_map(|block| function.phis(block)) {
-            self.homes[phi] = self.register(phi);
+            self.homes[phi] = if self.gathers(phi) { self.out.gathering_mask() } else { self.register(phi) };
             function.incoming(phi).for_each(|(from, source)| self.outgoing[from].push((phi, source)));
         }
-        let mut ends = function.blocks().filter_map(|block| function.terminator(block));
-        if !ends.any(|end| function[end].op == Op::Branch && self.uniformity.is_divergent(end)) {
-            return function.blocks().try_for_each(|block| self.uniform_block(block, &labels));
+        let steps = route::plan(function, self.loops, &self.uniformity);
+        let mut route = Route { masks: vec![None; steps.len()], steps, end: self.out.code.label() };
+        let (mut settings, orders) =
+            (Vec::new(), self.schedule(vector_limit(self.start.workgroup_size, self.out.target)));
+        for block in function.blocks() {
+            if self.loops.headed_by(block).is_some() {
+                self.out.raised[1] = Counts::ZERO;
+            }
+            self.out.place(Label(block.as_u32()));
+            if block == Block::ENTRY {
+                settings = self.start();
+            }
+            if !route.steps[block.index()].is_absent {
+                self.block(block, &orders[block.index()], &mut route)?;
+            }
         }
-        let mut waiting = Waiting::new();
-        function.blocks().try_for_each(|block| self.masked_block(block, &labels, &mut waiting))?;
+        self.out.place(route.end);
         self.out.emit(SEndpgm::new());
-        Ok(())
+        Ok(settings)
     }
 
-    /// The instructions between a block's phis and its terminator.
-    fn inner(&self, block: Block) -> std::ops::Range<usize> {
-        self.function.phis(block).len()..self.function.body(block).len() - 1
+    fn gathers(&self, phi: Value) -> bool {
+        self.ty(phi) == Type::I1 && self.uniformity.is_divergent(phi)
     }
 
-    fn condition(&self, block: Block) -> Option<Value> {
-        self.function.args(self.function.terminator(block)?).first().copied()
-    }
-
-    fn body(&mut self, block: Block) -> Result<(), Diagnostic> {
-        self.function.body(block)[self.inner(block)].iter().try_for_each(|&value| self.instruction(value))?;
-        if let &[next] = self.function.successors(block) {
-            self.set_phis(block, next);
+    fn block(&mut self, block: Block, inner: &[Value], route: &mut Route) -> Result<(), Diagnostic> {
+        let (at, exec, function) = (block.index(), self.out.exec(), self.function);
+        let step = route.steps[at].clone();
+        match (step.join, route.masks[at]) {
+            (Join::Gathered, Some(waiting)) if step.is_carried => self.out.combine(MaskOp::Or, exec, exec, waiting),
+            (_, Some(waiting)) => self.out.assign(exec, waiting),
+            _ => {}
+        }
+        for &stop in &step.clears {
+            let mask = *route.masks[stop].insert(self.out.gathering_mask());
+            self.out.assign(mask, ZERO);
+        }
+        let runs_empty = step.may_be_empty && self.can_run_empty(block, inner, &step);
+        if step.may_be_empty && !runs_empty {
+            self.out.emit(SCbranchExecz::new(route.label(step.stops[0])));
+        }
+        (0..inner.len()).try_for_each(|at| self.instruction(block, inner[at], &inner[at + 1..]))?;
+        self.set_phis(step.bypasses.unwrap_or(block));
+        self.connect(block, &step, route.steps.len() - 1);
+        let condition = function.terminator(block).and_then(|last| function.args(last).first().copied());
+        match (&step.goals[..], condition) {
+            (&[header], _) if header <= at && runs_empty => {
+                self.out.emit(SCbranchExecnz::new(route.label(header)));
+                self.go(&step, step.stops[1], route);
+            }
+            (&[on, off], Some(condition)) if step.jumps => {
+                self.save(&step, route);
+                self.test(condition);
+                if on == step.next {
+                    self.out.emit(SCbranchScc0::new(route.label(off)));
+                } else {
+                    self.out.emit(SCbranchScc1::new(route.label(on)));
+                    self.go(&step, off, route);
+                }
+            }
+            (&[goal], _) if step.jumps => {
+                self.save(&step, route);
+                self.go(&step, goal, route);
+            }
+            (goals, condition) => self.part(&step, condition.filter(|_| goals.len() == 2), route),
         }
         Ok(())
     }
 
-    fn set_phis(&mut self, from: Block, to: Block) {
+    /// Whether the block does no harm without a lane, is soon over, and then leads to where skipping it would.
+    fn can_run_empty(&self, block: Block, inner: &[Value], step: &Step) -> bool {
+        let is_harmless = |&value: &Value| {
+            let inst = &self.function[value];
+            inst.access().is_none() && !matches!(inst.op, Op::Intrinsic | Op::InlineAsm | Op::FDiv)
+        };
+        let sets_scalar = |&(phi, _): &(Value, Value)| self.bank(phi) == SGPR && !self.gathers(phi);
+        let leads_on = match step.goals[..] {
+            [goal] if goal <= block.index() => true,
+            [goal] => {
+                let is_preheader =
+                    goal < self.function.block_count() && self.loops.headed_by(Block::new(goal)).is_some();
+                step.stops[0] == step.next && !is_preheader && !self.outgoing[block].iter().any(sets_scalar)
+            }
+            _ => false,
+        };
+        leads_on && inner.len() <= CHEAP_INSTRUCTIONS && inner.iter().all(is_harmless)
+    }
+
+    /// Tells the allocator where a lane can go from here, and what may run while it waits.
+    fn connect(&mut self, block: Block, step: &Step, end: usize) {
+        for &goal in step.goals.iter().filter(|&&goal| goal < end) {
+            let left = self.loops.enclosing(block).take_while(|&id| self.loops[id].latch.index() < goal);
+            let circling = left.filter(|&id| self.uniformity.is_divergent_loop(id)).last();
+            let others_from = match circling {
+                Some(id) => self.loops[id].header.index(),
+                None if step.jumps => goal,
+                None => block.index() + 1,
+            };
+            self.out.code.connect(Edge { from: block.as_u32(), to: goal as u32, others_from: others_from as u32 });
+        }
+    }
+
+    fn set_phis(&mut self, from: Block) {
+        let outgoing = std::mem::take(&mut self.outgoing[from]);
+        let id = |operand| as_virtual(operand).map(|register| register.id);
+        // The registers of all phis were made in one row.
+        let homes =
+            outgoing.first().zip(outgoing.last()).map(|(first, last)| id(self.homes[first.0])..=id(self.homes[last.0]));
         let mut moves = SmallVec::<[_; 8]>::new();
-        for (phi, source) in std::mem::take(&mut self.outgoing[from]) {
+        for &(phi, source) in &outgoing {
             let (home, mut source) = (self.homes[phi], self.operand(source));
-            // Around a loop one phi may feed another, so all are read before any is written.
-            if to <= from && source.bank().is_some() {
+            // Around a loop one phi may feed another, so such are read before any is written.
+            if source != home && homes.as_ref().is_some_and(|homes| homes.contains(&id(source))) {
                 source = self.out.moved(source, self.bank(phi), home.width());
             }
-            moves.push((phi, home, source));
+            moves.extend((source != home).then_some((phi, home, source)));
         }
         for (phi, home, source) in moves {
-            if self.ty(phi) == Type::I1 && self.uniformity.is_divergent(phi) {
-                self.out.assign_lanes(home, source);
-            } else {
-                self.out.assign(home, source);
-            }
+            if self.gathers(phi) { self.out.assign_lanes(home, source) } else { self.out.assign(home, source) }
         }
     }
 
-    fn uniform_block(&mut self, block: Block, labels: &[Label]) -> Result<(), Diagnostic> {
-        let label = |block: Block| labels[block.index()].operand();
-        self.out.place(labels[block.index()]);
-        self.body(block)?;
-        let otherwise = match (self.function.successors(block), self.condition(block)) {
-            (&[if_true, if_false], Some(condition)) => {
-                self.test(condition);
-                if if_true == after(block) {
-                    self.out.emit(SCbranchScc0::new(label(if_false)));
-                    if_true
-                } else {
-                    self.out.emit(SCbranchScc1::new(label(if_true)));
-                    if_false
+    fn save(&mut self, step: &Step, route: &mut Route) {
+        if let Some(stop) = step.saves {
+            let mask = *route.masks[stop].insert(self.out.gathering_mask());
+            self.out.assign(mask, self.out.exec());
+        }
+    }
+
+    fn go(&mut self, step: &Step, goal: usize, route: &Route) {
+        match goal {
+            _ if goal == step.next => {}
+            _ if goal + 1 == route.steps.len() => self.out.emit(SEndpgm::new()),
+            _ => self.out.emit(SBranch::new(route.label(goal))),
+        }
+    }
+
+    /// Leaves running only the lanes that go to the next block, and has the others wait.
+    fn part(&mut self, step: &Step, condition: Option<Value>, route: &mut Route) {
+        let (exec, condition) = (self.out.exec(), condition.map(|condition| self.operand(condition)));
+        let edges = step.goals.iter().copied().zip([MaskOp::And, MaskOp::Without]);
+        for (goal, op) in
+            edges.clone().filter(|&(goal, _)| goal != step.next && route.steps[goal].join == Join::Gathered)
+        {
+            match (route.masks[goal], condition) {
+                (Some(waiting), _) => {
+                    let lanes = condition.map_or(exec, |condition| self.out.combined(op, exec, condition));
+                    self.out.combine(MaskOp::Or, waiting, waiting, lanes);
+                }
+                (None, _) => {
+                    let waiting = *route.masks[goal].insert(self.out.gathering_mask());
+                    match condition {
+                        Some(condition) => self.out.combine(op, waiting, exec, condition),
+                        None => self.out.assign(waiting, exec),
+                    }
                 }
             }
-            (&[next], _) => next,
-            _ => {
-                self.out.emit(SEndpgm::new());
-                return Ok(());
-            }
-        };
-        if otherwise != after(block) {
-            self.out.emit(SBranch::new(label(otherwise)));
         }
-        Ok(())
-    }
-
-    /// EXEC holds the block's lanes at the start, and those of the next block at the end.
-    fn masked_block(&mut self, block: Block, labels: &[Label], waiting: &mut Waiting) -> Result<(), Diagnostic> {
-        let (successors, exec, next) = (self.function.successors(block), self.out.exec(), after(block));
-        if let Some(id) = self.loops.headed_by(block) {
-            self.clear_exits(block, self.loops[id].latch, waiting);
-        }
-        self.out.place(labels[block.index()]);
-        if !self.inner(block).is_empty() || !self.outgoing[block].is_empty() {
-            let skip = self.out.code.label();
-            if block != Block::ENTRY {
-                self.out.emit(SCbranchExecz::new(skip.operand()));
-            }
-            self.body(block)?;
-            self.out.place(skip);
-        }
-
-        let condition = self.condition(block).map(|condition| self.operand(condition));
-        let edges = successors.iter().copied().zip([MaskOp::And, MaskOp::Without]);
-        for (to, op) in edges.clone().filter(|&(to, _)| to != next) {
-            if to <= block {
-                self.out.emit(SCbranchExecnz::new(labels[to.index()].operand()));
-                continue;
-            }
-            let lanes = condition.map_or(exec, |condition| self.out.combined(op, exec, condition));
-            match waiting[to] {
-                Some(earlier) => self.out.combine(MaskOp::Or, earlier, earlier, lanes),
-                None if lanes == exec => waiting[to] = Some(self.out.moved(exec, SGPR, exec.width())),
-                None => waiting[to] = Some(lanes),
-            }
-        }
-        let onward = edges.clone().find(|&(to, _)| to == next);
-        if let Some(((_, op), condition)) = onward.zip(condition) {
-            self.out.combine(op, exec, exec, condition);
-        }
-        match waiting[next] {
-            Some(lanes) if onward.is_some() => self.out.combine(MaskOp::Or, exec, exec, lanes),
-            Some(lanes) => self.out.assign(exec, lanes),
-            None => {}
-        }
-        Ok(())
-    }
-
-    /// Lanes leave a loop in any round, so the masks in which they gather are cleared before it.
-    fn clear_exits(&mut self, header: Block, latch: Block, waiting: &mut Waiting) {
-        for block in (header.index()..=latch.index()).map(Block::new) {
-            for &exit in self.function.successors(block) {
-                if exit > latch && waiting[exit].is_none() {
-                    waiting[exit] = Some(self.out.moved(ZERO, SGPR, self.out.exec().width()));
+        let onward = edges.clone().find(|&(goal, _)| goal == step.next).map(|(_, op)| op).zip(condition);
+        match (onward, step.saves) {
+            (Some((MaskOp::And, condition)), Some(stop)) => {
+                let saved = *route.masks[stop].insert(self.out.gathering_mask());
+                match exec.width() {
+                    1 => self.out.emit(SAndSaveexecB32::new(saved, condition)),
+                    _ => self.out.emit(SAndSaveexecB64::new(saved, condition)),
                 }
+            }
+            (Some((op, condition)), _) => {
+                self.save(step, route);
+                self.out.combine(op, exec, exec, condition);
+            }
+            (None, _) => {
+                self.save(step, route);
+                let stop = &route.steps[step.stops[1]];
+                if stop.join == Join::Gathered && stop.is_carried {
+                    self.out.assign(exec, ZERO);
+                }
+                self.go(step, step.stops[1], route);
             }
         }
     }

@@ -1,98 +1,84 @@
-//! `fdiv` on `float`, as exact as the instruction and its function ask for.
+//! Correctly rounded `fdiv`: Newton's method, on operands that are scaled so that no step overflows.
 
+use opsmith_amdgpu_defs::codes::banks::VGPR;
 use opsmith_amdgpu_defs::instructions::*;
-use opsmith_amdgpu_defs::operands::S;
-use opsmith_codegen::ir::{self, Denormals, Value};
+use opsmith_amdgpu_defs::prelude::*;
+use opsmith_codegen::ir::{Denormals, Type, Value};
 use opsmith_core::{Flags, Operand};
 
 use super::Lowering;
 use crate::compile::denormal_mode;
+use crate::compile::emitter::{MaskOp, word, words};
 
-/// The error of the sequences that take one reciprocal and do not refine it.
-const ROUGH_ULPS: f32 = 2.5;
+/// The bits of MODE that say what becomes of `float` denormals.
+const SINGLE_DENORMALS: HardwareBits = HardwareBits::new(1, 4, 2);
 
 impl Lowering<'_> {
-    pub(super) fn divide(&mut self, value: Value) -> Operand {
-        let (inst, [dividend, divisor]) = (self.function[value], self.operands(value));
-        let flushes = self.function.f32_denormals == Denormals::Flush;
-        let by_reciprocal = inst.flags.contains(ir::Flags::ARCP);
-        if inst.flags.contains(ir::Flags::AFN) || (by_reciprocal && flushes) {
-            self.times_reciprocal(dividend, divisor)
-        } else if !by_reciprocal && inst.ulps() < ROUGH_ULPS {
-            self.divide_exactly(dividend, divisor)
-        } else if flushes {
-            self.divide_scaled(dividend, divisor)
+    fn set_single_denormals(&mut self, denormals: Denormals) {
+        if SDenormMode::DESC.exists_on(self.out.target) {
+            self.out
+                .emit(SDenormMode::new(denormal_mode(self.function.other_denormals) << 2 | denormal_mode(denormals)));
         } else {
-            self.divide_significands(dividend, divisor)
+            self.out.emit(SSetregImm32B32::new(SINGLE_DENORMALS, u32::from(denormal_mode(denormals))));
         }
     }
 
-    /// Runs `steps` with `float` denormals kept, whatever the function does elsewhere.
-    pub(super) fn keeping_denormals(&mut self, steps: impl FnOnce(&mut Self)) {
-        if self.function.f32_denormals == Denormals::Keep {
-            return steps(self);
+    /// `left * right + addend` into a new register.
+    fn fused(&mut self, left: Operand, right: Operand, addend: Operand) -> Operand {
+        let result = self.out.code.register(VGPR, right.width());
+        match right.width() {
+            1 => self.out.emit(VFmaF32::new(result, left, right, addend)),
+            _ => self.out.emit(VFmaF64::new(result, left, right, addend)),
         }
-        let others = denormal_mode(self.function.other_denormals) << 2;
-        self.out.emit(SDenormMode::new(others | denormal_mode(Denormals::Keep)));
-        steps(self);
-        self.out.emit(SDenormMode::new(others | denormal_mode(Denormals::Flush)));
-    }
-
-    fn times_reciprocal(&mut self, dividend: Operand, divisor: Operand) -> Operand {
-        let [reciprocal, quotient] = self.out.vgprs();
-        self.out.emit(VRcpF32::new(reciprocal, divisor));
-        self.out.emit(VMulF32::new(quotient, dividend, reciprocal));
-        quotient
-    }
-
-    /// The reciprocal of a huge divisor would be flushed to zero, so such a divisor is scaled down first.
-    fn divide_scaled(&mut self, dividend: Operand, divisor: Operand) -> Operand {
-        const HUGE: f32 = (1_u128 << 96) as f32;
-        const SHRINK: f32 = 1.0 / (1_u64 << 32) as f32;
-        let (is_huge, [scale, scaled, result]) = (self.out.mask(), self.out.vgprs());
-        self.out.emit(VCmpLtF32::new(is_huge, HUGE, divisor.with_flags(Flags::ABS)));
-        let [one, shrink] = [1.0, SHRINK].map(|factor| super::word(f32::to_bits(factor)));
-        self.out.emit(VCndmaskB32::new(scale, one, shrink, is_huge));
-        self.out.emit(VMulF32::new(scaled, divisor, scale));
-        let quotient = self.times_reciprocal(dividend, scaled);
-        self.out.emit(VMulF32::new(result, scale, quotient));
         result
     }
 
-    /// The reciprocal flushes its input and its result, so it only sees a significand.
-    fn divide_significands(&mut self, dividend: Operand, divisor: Operand) -> Operand {
-        let [[top, top_exponent], [bottom, bottom_exponent]] = [dividend, divisor].map(|whole| {
-            let [significand, exponent] = self.out.vgprs();
-            self.out.emit(VFrexpMantF32::new(significand, whole));
-            self.out.emit(VFrexpExpI32F32::new(exponent, whole));
-            [significand, exponent]
-        });
-        let [exponent, result] = self.out.vgprs();
-        self.out.emit(VSubNcU32::new(exponent, top_exponent, bottom_exponent));
-        let quotient = self.times_reciprocal(top, bottom);
-        self.out.emit(VLdexpF32::new(result, quotient, exponent));
-        result
-    }
-
-    /// Newton's method, on operands that are scaled so that no step overflows. The last step rounds correctly.
-    fn divide_exactly(&mut self, dividend: Operand, divisor: Operand) -> Operand {
-        let [dividend, divisor] = [dividend, divisor].map(|operand| self.out.in_vgpr(operand));
-        let [bottom, top, rough, error, reciprocal, first, first_rest, second, rest, scaled, result] = self.out.vgprs();
+    pub(super) fn divide(&mut self, value: Value) -> Operand {
+        let (width, spare, vcc) = (self.width(value), self.out.discarded_mask(), self.out.vcc());
+        let [dividend, mut divisor] = self.operands(value);
+        // The first source must be the very operand that one of the others is.
+        divisor = self.out.in_vgpr(divisor, width);
+        let dividend = if dividend.bank().is_some() { dividend } else { self.out.in_vgpr(dividend, width) };
+        let [bottom, top, rough, first, scaled, result] = [(); 6].map(|()| self.out.code.register(VGPR, width));
         let minus_bottom = bottom.with_flags(Flags::NEG);
-        self.out.emit(VDivScaleF32::new(bottom, S::NULL, divisor, divisor, dividend));
         // VCC tells the last step whether to scale back. No step in between writes it.
-        self.out.emit(VDivScaleF32::new(top, self.out.vcc(), dividend, divisor, dividend));
-        self.out.emit(VRcpF32::new(rough, bottom));
-        self.keeping_denormals(|Self { out, .. }| {
-            out.emit(VFmaF32::new(error, minus_bottom, rough, 1.0));
-            out.emit(VFmaF32::new(reciprocal, error, rough, rough));
-            out.emit(VMulF32::new(first, top, reciprocal));
-            out.emit(VFmaF32::new(first_rest, minus_bottom, first, top));
-            out.emit(VFmacF32 { src2: first.into(), ..VFmacF32::new(second, first_rest, reciprocal) });
-            out.emit(VFmaF32::new(rest, minus_bottom, second, top));
+        if self.ty(value) == Type::F32 {
+            let (one, flushes) = (word(1_f32.to_bits()), self.function.f32_denormals == Denormals::Flush);
+            self.out.emit(VDivScaleF32::new(bottom, spare, divisor, divisor, dividend));
+            self.out.emit(VDivScaleF32::new(top, vcc, dividend, divisor, dividend));
+            self.out.emit(VRcpF32::new(rough, bottom));
+            flushes.then(|| self.set_single_denormals(Denormals::Keep));
+            let error = self.fused(minus_bottom, rough, one);
+            let reciprocal = self.fused(error, rough, rough);
+            self.out.emit(VMulF32::new(first, top, reciprocal));
+            let rest = self.fused(minus_bottom, first, top);
+            let second = self.fused(rest, reciprocal, first);
+            let rest = self.fused(minus_bottom, second, top);
+            flushes.then(|| self.set_single_denormals(Denormals::Flush));
+            self.out.emit(VDivFmasF32::new(scaled, rest, reciprocal, second));
+            self.out.emit(VDivFixupF32::new(result, scaled, divisor, dividend));
+            return result;
+        }
+        self.out.emit(VDivScaleF64::new(bottom, spare, divisor, divisor, dividend));
+        self.out.emit(VDivScaleF64::new(top, vcc, dividend, divisor, dividend));
+        if self.out.target.has::<features::gfx6>() {
+            // The first generation's mask is unreliable. It should say that just one of the two was scaled.
+            let [one, other] = [(divisor, bottom), (dividend, top)].map(|(before, after)| {
+                let is_same = self.out.mask();
+                self.out.emit(VCmpEqU32::new(is_same, words(before, 1, 1), words(after, 1, 1)));
+                is_same
+            });
+            self.out.combine(MaskOp::Xor, vcc, one, other);
+        }
+        self.out.emit(VRcpF64::new(rough, bottom));
+        let reciprocal = (0..2).fold(rough, |reciprocal, _| {
+            let error = self.fused(minus_bottom, reciprocal, Operand::integer(1_f64.to_bits() as i64));
+            self.fused(error, reciprocal, reciprocal)
         });
-        self.out.emit(VDivFmasF32::new(scaled, rest, reciprocal, second));
-        self.out.emit(VDivFixupF32::new(result, scaled, divisor, dividend));
+        self.out.emit(VMulF64::new(first, top, reciprocal));
+        let rest = self.fused(minus_bottom, first, top);
+        self.out.emit(VDivFmasF64::new(scaled, rest, reciprocal, first));
+        self.out.emit(VDivFixupF64::new(result, scaled, divisor, dividend));
         result
     }
 }

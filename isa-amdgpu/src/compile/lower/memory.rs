@@ -1,140 +1,193 @@
-//! Addresses, and the waits and cache controls of the memory model.
-//!
-//! A workgroup may run on two compute units, each with its own first-level cache. So even within a workgroup, an
-//! atomic load must pass that cache by and an acquire must empty it.
+//! Spreads an address over the fields that an instruction has for it.
 
-use opsmith_amdgpu_defs::classes::SMEM;
+use opsmith_amdgpu_defs::classes::{BUFFER, LDS, SMEM};
 use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
-use opsmith_amdgpu_defs::operands::{AtomicCache, Cache, Off, Outstanding, S, Waits};
-use opsmith_codegen::ir::{Access, Function, Op, Ordering, Scope, Type, Value};
-use opsmith_core::{Inst, Operand, Role};
+use opsmith_amdgpu_defs::prelude::*;
+use opsmith_codegen::ir::{Access, Flags, Op, Value};
+use opsmith_core::{Inst, Operand};
 
-use super::{Lowering, ZERO};
+use super::{Lowering, Scratch};
+use crate::compile::emitter::{ZERO, field, halves, word, words};
 use crate::compile::target::space;
 
-fn field(inst: &Inst, name: &str) -> Option<usize> {
-    inst.desc().operands.iter().position(|declared| declared.name.as_str() == name)
+/// The last word of a descriptor through which gfx6 reaches all of memory: words of data, in the order of their bytes.
+const WHOLE_MEMORY_FORMAT: u32 = 0x100_f000;
+
+/// The offsets below this fit any vector access that has one.
+const COMMON_REACH: i64 = 2048;
+
+/// A load that fills `result`, which has a power of two of SGPRs.
+pub(super) fn scalar_load(result: Operand, base: Operand) -> Inst {
+    match result.width() {
+        1 => SLoadB32::new(result, base).into(),
+        2 => SLoadB64::new(result, base).into(),
+        4 => SLoadB128::new(result, base).into(),
+        8 => SLoadB256::new(result, base).into(),
+        _ => SLoadB512::new(result, base).into(),
+    }
 }
 
-/// Whether `value` is an atomic access of more bits than memory moves in one step.
-pub(super) fn is_torn(function: &Function, value: Value) -> bool {
-    let is_atomic = function[value].access().is_some_and(|access| access.ordering != Ordering::Plain);
-    is_atomic && function.args(value).iter().chain([&value]).any(|&each| function[each].ty.bits() > 64)
+/// Fills the field with this name, if there is one.
+pub(super) fn set(inst: &mut Inst, name: &str, operand: Operand) {
+    if let Some(index) = field(inst, name) {
+        inst.operands_mut()[index] = operand;
+    }
 }
 
 impl Lowering<'_> {
-    /// Emits `inst`, which does the access `value` and whose first source is its address.
+    /// Emits `inst`, which does the access `value`.
     pub(super) fn access(&mut self, value: Value, access: Access, mut inst: Inst) {
         let (op, address) = (self.function[value].op, self.function.args(value)[0]);
-        self.set_address(&mut inst, address);
-
-        let is_cached = self.ty(address).space() != Some(space::WORKGROUP);
-        let is_shared = access.ordering != Ordering::Plain && access.scope >= Scope::Workgroup;
-        let cache = match op {
-            Op::Load if access.volatile => Some(Cache::GLC | Cache::DLC),
-            Op::Store if access.volatile => Some(Cache::DLC),
-            Op::Load if is_shared => Some(Cache::GLC),
-            _ => None,
-        };
-        if let Some((cache, index)) = cache.zip(field(&inst, "cache")) {
-            inst.operands_mut()[index] = Operand::integer(cache.0.into());
+        let space = self.ty(address).space().unwrap_or(space::FLAT);
+        self.set_address(&mut inst, address, space);
+        let returns = op.is_atomic_update() && !self.uses.of(value).is_empty();
+        if op.is_atomic_update() && !returns && field(&inst, "cache").is_some() {
+            set(&mut inst, "vdst", Operand::ABSENT);
         }
-
-        if is_shared && access.ordering.releases() {
-            self.drain();
+        if !self.is_scalar(value) {
+            let policy = self.policy(op, access, self.function[value].flags) | u8::from(returns);
+            set(&mut inst, "cache", Operand::integer(policy.into()));
         }
-        self.out.emit(inst);
-        if is_shared && access.ordering.acquires() && op != Op::Store {
-            self.drain();
-            // Only its own workgroup can have written to workgroup memory.
-            self.invalidate(if is_cached { access.scope } else { Scope::Workgroup });
-        } else if access.volatile && is_cached {
-            self.drain();
-        }
+        self.ordered(op, access, space, |this| this.out.add(&mut inst));
     }
 
-    pub(super) fn fence(&mut self, access: Access) -> Operand {
-        if access.scope >= Scope::Workgroup {
-            self.drain();
-            if access.ordering.acquires() {
-                self.invalidate(access.scope);
-            }
-        }
-        Operand::ABSENT
-    }
-
-    /// Waits until every earlier access is done.
-    fn drain(&mut self) {
-        let target = self.out.target;
-        let loads = Waits::nothing(target).until(Outstanding::Vm, 0, target);
-        self.out.emit(SWaitcnt::new(loads.until(Outstanding::Lgkm, 0, target)));
-        self.out.emit(SWaitcntVscnt::new(S::NULL, 0));
-    }
-
-    /// Empties the caches that `scope` does not share. The outer one goes first, or it would refill the inner one.
-    fn invalidate(&mut self, scope: Scope) {
-        if scope > Scope::Workgroup {
-            self.out.emit(BufferGl1Inv::new());
-        }
-        self.out.emit(BufferGl0Inv::new());
-    }
-
-    /// In global memory, the new and the expected value are one operand.
-    pub(super) fn compare_and_swap(&mut self, value: Value) -> Option<Operand> {
-        let (access, address) = (self.function[value].access()?, self.function.args(value)[0]);
-        if self.ty(address).space() != Some(space::GLOBAL) {
-            return None;
-        }
-        let [address, expected, new] = self.operands(value);
-        let (seen, data) = (self.register(value), self.tuple(VGPR, &[new, expected], self.width(value)));
-        let cache = AtomicCache::RETURN;
-        let inst = match self.ty(value) {
-            Type::I32 => {
-                GlobalAtomicCmpswapB32 { cache, ..GlobalAtomicCmpswapB32::new(seen, address, data, Off) }.into()
-            }
-            Type::I64 => {
-                GlobalAtomicCmpswapB64 { cache, ..GlobalAtomicCmpswapB64::new(seen, address, data, Off) }.into()
-            }
-            _ => return None,
-        };
-        self.access(value, access, inst);
-        Some(seen)
-    }
-
-    /// Spreads an address over the fields that `inst` has for it: a constant offset, a scalar base, and the rest.
-    fn set_address(&self, inst: &mut Inst, mut address: Value) {
-        if let (&[base, offset], Some(index)) = (self.look_through(address, Op::PtrAdd), field(inst, "offset"))
-            && let Some(offset) =
-                self.function.constant_signed(offset).filter(|&offset| self.takes(inst, index, offset))
+    pub(super) fn set_address(&mut self, inst: &mut Inst, mut address: Value, space: u8) {
+        let classes = inst.view().classes(self.out.target);
+        let (mut rest, mut excess) = (self.operand(address), 0);
+        if let (Some(base), offset) = self.base_and_offset(address)
+            && offset != 0
+            && self.may_add(address, space, offset)
         {
-            inst.operands_mut()[index] = Operand::integer(offset);
-            address = base;
+            // Neighbours can share the sum with what lies beyond the instruction's reach.
+            let beyond = [0, offset & !(COMMON_REACH - 1)]
+                .into_iter()
+                .take(if classes.intersects(SMEM) || space == space::PRIVATE { 1 } else { 2 });
+            if let Some(beyond) =
+                beyond.filter(|&beyond| beyond != offset).find(|&beyond| self.set_offset(inst, offset - beyond))
+            {
+                (address, rest, excess) = (base, self.operand(base), beyond);
+            }
+        } else if rest.bank().is_none() && self.ty(address).bits() == 32 && self.set_offset(inst, rest.number()) {
+            rest = ZERO;
         }
-        let mut rest = self.operand(address);
-        if let Some((index, (base, offset))) = field(inst, "saddr").zip(self.scalar_base(address)) {
-            inst.operands_mut()[index] = base;
-            rest = offset;
+        let has_base =
+            classes.intersects(SMEM) || (space != space::FLAT && self.out.target.has::<condition!(gfx9..)>());
+        let parts = if has_base && self.ty(address).bits() == 64 { self.scalar_base(address) } else { None };
+        let parts = parts.map(|(base, offset)| (self.displaced(base, excess), offset));
+        if parts.is_none() {
+            rest = self.displaced(rest, excess);
         }
-        let first_source = inst.desc().operands.iter().position(|declared| declared.role == Role::Use);
-        inst.operands_mut()[first_source.expect("an access has an address")] = rest;
+        match space {
+            _ if classes.intersects(SMEM) => {
+                let has_both = self.out.target.has::<condition!(gfx9..)>();
+                let has_offset = field(inst, "offset").is_some_and(|at| inst.operands()[at] != ZERO);
+                let parts = parts.filter(|(_, offset)| offset.bank() == Some(SGPR) && (has_both || !has_offset));
+                // The low bits of the base and of the offset are dropped separately.
+                let parts = parts.filter(|_| self.is_word_offset(address));
+                set(inst, "sbase", parts.map_or(rest, |(base, _)| base));
+                parts.into_iter().for_each(|(_, offset)| set(inst, "soffset", offset));
+            }
+            _ if classes.intersects(LDS) => set(inst, "addr", rest),
+            space::PRIVATE if let Scratch::Buffer(first) = self.inputs.scratch => {
+                set(inst, "srsrc", Operand::register(SGPR, first, 4));
+                set(inst, "soffset", ZERO);
+                set(inst, "offen", Operand::integer((rest != ZERO).into()));
+                set(inst, "vaddr", if rest == ZERO { Operand::ABSENT } else { rest });
+            }
+            space::PRIVATE => {
+                let is_scalar = rest.bank().is_none_or(|bank| bank == SGPR);
+                set(inst, "vaddr", if is_scalar { Operand::ABSENT } else { rest });
+                set(inst, "saddr", if is_scalar && rest != ZERO { rest } else { Operand::ABSENT });
+            }
+            _ if classes.intersects(BUFFER) => {
+                let descriptor = self.out.code.register(SGPR, 4);
+                self.out.assign(words(descriptor, 0, 2), ZERO);
+                (2..)
+                    .zip([0, WHOLE_MEMORY_FORMAT])
+                    .for_each(|(at, bits)| self.out.assign(words(descriptor, at, 1), word(bits)));
+                for (name, operand) in [("srsrc", descriptor), ("soffset", ZERO), ("addr64", word(1)), ("vaddr", rest)]
+                {
+                    set(inst, name, operand);
+                }
+            }
+            _ => {
+                set(inst, "vaddr", parts.map_or(rest, |(_, offset)| offset));
+                parts.into_iter().for_each(|(base, _)| set(inst, "saddr", base));
+            }
+        }
     }
 
-    fn takes(&self, inst: &Inst, index: usize, offset: i64) -> bool {
-        let target = self.out.target;
-        let range = inst.desc().forms(target).find_map(|form| form.binding.field(index)).map(|field| field.range());
-        // A scalar load drops the low bits of its base and of its offset separately.
-        let is_exact = !inst.view().classes(target).intersects(SMEM) || (offset >= 0 && offset % 4 == 0);
-        is_exact && range.is_some_and(|(low, high)| (low..=high).contains(&offset))
+    /// The address `bytes` past `base`, which has 32 bits if it is a constant.
+    pub(super) fn displaced(&mut self, base: Operand, bytes: i64) -> Operand {
+        let (Some(bank), [low, high]) = (base.bank(), halves(Operand::integer(bytes))) else {
+            return if bytes == 0 { base } else { Operand::integer(base.number().wrapping_add(bytes)) };
+        };
+        let key = [base, Operand::integer(bytes)];
+        if let Some(known) = if bytes == 0 { Some(base) } else { self.out.recall(key, bank, base.width()) } {
+            return known;
+        }
+        let (sum, spare) = (self.out.code.register(bank, base.width()), self.out.discarded_mask());
+        match (bank, base.width()) {
+            (VGPR, 1) if VAddNcU32::DESC.exists_on(self.out.target) => self.out.emit(VAddNcU32::new(sum, low, base)),
+            (VGPR, 1) => self.out.emit(VAddCoU32::new(sum, spare, low, base)),
+            (_, 1) => self.out.emit(SAddI32::new(sum, base, low)),
+            _ => self.carry(Op::Add, sum, [low, high], halves(base)),
+        }
+        self.out.remember(key, sum);
+        sum
+    }
+
+    /// Whether the hardware, which checks some addresses before it adds the offset, would agree with the sum.
+    fn may_add(&self, address: Value, space: u8, offset: i64) -> bool {
+        let (target, flags) = (self.out.target, self.function[address].flags);
+        match space {
+            space::PRIVATE => offset >= 0 && (flags.contains(Flags::NUW) || target.has::<condition!(gfx12..)>()),
+            space::WORKGROUP => flags.contains(Flags::NUW) || !target.has::<features::gfx6>(),
+            // The first processors of gfx10 ignore the offset if the address is global.
+            space::FLAT => {
+                flags.contains(Flags::INBOUNDS) && !target.has::<condition!(all(gfx10, not(gfx10_3_insts)))>()
+            }
+            _ => true,
+        }
+    }
+
+    /// Puts `bytes` into the instruction's offset, if it can hold them.
+    pub(super) fn set_offset(&self, inst: &mut Inst, bytes: i64) -> bool {
+        let (target, Some(index)) = (self.out.target, field(inst, "offset")) else { return false };
+        let (is_scalar, mut offset) = (inst.view().classes(target).intersects(SMEM), bytes);
+        if is_scalar && (bytes < 0 || bytes % 4 != 0) {
+            return false;
+        } else if is_scalar && !target.has::<condition!(gfx8..)>() {
+            offset /= 4;
+        }
+        let mut ranges =
+            inst.desc().forms(target).filter_map(|form| form.binding.field(index)).map(|field| field.range());
+        let fits = ranges.any(|(low, high)| (low..=high).contains(&offset));
+        fits.then(|| inst.operands_mut()[index] = Operand::integer(offset)).is_some()
     }
 
     /// An address as a pair of SGPRs and an unsigned word that is added to it.
     fn scalar_base(&self, address: Value) -> Option<(Operand, Operand)> {
         let in_sgprs = |value| Some(self.operand(value)).filter(|operand| operand.bank() == Some(SGPR));
-        if let Some(base) = in_sgprs(address) {
-            return Some((base, ZERO));
-        }
-        let &[base, offset] = self.look_through(address, Op::PtrAdd) else { return None };
-        Some((in_sgprs(base)?, self.operand(*self.look_through(offset, Op::ZExt).first()?)))
+        let parts = match *self.look_through(address, Op::PtrAdd) {
+            [base, offset]
+                if self.function[offset].op != Op::Const
+                    && let [low, high] = self.halves_of(offset)
+                    && high == ZERO =>
+            {
+                // On gfx1250 the word has a sign.
+                in_sgprs(base).zip(Some(low)).filter(|_| !self.out.target.has::<features::gfx1250_insts>())
+            }
+            _ => None,
+        };
+        parts.or_else(|| Some((in_sgprs(address)?, ZERO)))
+    }
+
+    /// Whether `address` adds a multiple of four to its base, as far as a shift shows that.
+    fn is_word_offset(&self, address: Value) -> bool {
+        let &[_, offset] = self.look_through(address, Op::PtrAdd) else { return false };
+        let &[low, _] = self.look_through(offset, Op::BuildVector) else { return false };
+        matches!(*self.look_through(low, Op::Shl), [_, by] if self.operand(by).number() >= 2)
     }
 }

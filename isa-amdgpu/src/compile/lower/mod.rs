@@ -3,68 +3,115 @@
 //! A value lies in VGPRs, or in SGPRs if the scalar unit computes it. A condition is always a lane mask in SGPRs, and
 //! only the bits of the lanes that computed it mean anything.
 
+mod assembly;
+mod combine;
 mod control;
 mod division;
-mod extrema;
 mod inputs;
 mod integer;
+mod lanes;
 mod memory;
+mod model;
+mod refusal;
+mod route;
+mod schedule;
 mod units;
 
 use opsmith_amdgpu_defs::AMDGPU;
-use opsmith_amdgpu_defs::classes::{SALU, SMEM};
-use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
-use opsmith_amdgpu_defs::operands::mask_width;
+use opsmith_amdgpu_defs::classes::{LDS, MATRIX, SALU, SMEM, VALU, VMEM};
+use opsmith_amdgpu_defs::codes::banks::{AGPR, SGPR, VGPR};
+use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::analysis::{Loops, Uniformity, Uses};
-use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
+use opsmith_codegen::ir::{Block, Function, Op, Ordering, SecondaryMap, Type, Value};
 use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
-use opsmith_core::{Bank, Diagnostic, Inst, Operand, Target, Width};
-use smallvec::SmallVec;
+use opsmith_core::{Bank, Classes, Diagnostic, Flags, Inst, Operand, Role, Target, Width};
 
+pub(super) use self::assembly::Late;
 use self::inputs::Inputs;
-use super::emitter::{Emitter, MaskOp, home_bank, word, words};
+pub(super) use self::inputs::{Scratch, Start};
+use self::units::Unit;
+use super::emitter::{ALL_LANES, Emitter, MaskOp, ZERO, home_bank, word, words};
+use super::intrinsics;
 use super::target::Amdgpu;
-use super::unsupported;
 use crate::object::Setting;
 
-const ALL_LANES: Operand = Operand::integer(-1);
-const ZERO: Operand = Operand::integer(0);
+/// What lowering makes of a kernel.
+pub(super) struct Lowered {
+    pub code: Code,
+    /// What each opaque item stands for.
+    pub late: Vec<Late>,
+    /// The settings that ask for the kernel's inputs.
+    pub settings: Vec<(Setting, u32)>,
+    pub scratch: Scratch,
+    /// How many SGPRs the wave is started with.
+    pub initial_sgprs: u32,
+}
 
-/// Lowers a function that is prepared and legalised, and adds to `settings` which inputs it takes.
-pub(super) fn lower(
-    function: &Function,
-    loops: &Loops,
-    target: &Target,
-    settings: &mut Vec<(Setting, u32)>,
-) -> Result<Code, Diagnostic> {
-    let uniformity = Uniformity::new(function, loops, &Uses::new(function), &Amdgpu(target));
-    let scalar = units::scalar_values(function, &uniformity, target);
-    let selection = Selection::new(&AMDGPU, target, function, |value, found| {
-        found.classes(target).intersects(SALU | SMEM) == scalar[value] && !memory::is_torn(function, value)
-    });
-    let mut out = Emitter::new(target);
-    let inputs = Inputs::new(function, &mut out, settings);
-    let (homes, outgoing) = (SecondaryMap::with_capacity(function.value_count()), SecondaryMap::new());
-    let mut lowering =
-        Lowering { function, loops, uniformity, scalar, selection: &selection, inputs, homes, outgoing, out };
-    lowering.blocks()?;
+/// Lowers a function that is prepared and legalised.
+pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &Target) -> Result<Lowered, Diagnostic> {
+    let uses = Uses::new(function);
+    let uniformity = Uniformity::new(function, loops, &uses, &Amdgpu(target));
+    let units = units::choose(function, &uses, &uniformity, target);
+    let wanted = |value| match units[value] {
+        Unit::Scalar => SALU | SMEM,
+        Unit::Vector | Unit::VectorThenScalar => VALU | VMEM | LDS,
+        Unit::Any => Classes::NONE,
+    };
+    let is_alone = start.workgroup_size <= super::wave_size(target);
+    let mut suits = |value, _: Match<'_>| {
+        let is_needless = is_alone && function[value].intrinsic() == Some(intrinsics::BARRIER);
+        !is_torn(function, value) && !is_needless
+    };
+    let selection = Selection::among(&AMDGPU, target, function, &wanted, &mut suits);
+    let count = function.blocks().map(|block| function.body(block).len()).sum::<usize>();
+    let mut lowering = Lowering {
+        function,
+        loops,
+        uses,
+        uniformity,
+        units,
+        selection: &selection,
+        inputs: Inputs::default(),
+        homes: SecondaryMap::with_capacity(function.value_count()),
+        outgoing: SecondaryMap::new(),
+        is_done: SecondaryMap::new(),
+        waiting_store: None,
+        start,
+        late: Vec::new(),
+        out: Emitter::new(target, Code::with_blocks(function.block_count(), count + count / 2)),
+    };
+    let settings = lowering.blocks()?;
     lowering.out.check(function.place)?;
-    Ok(lowering.out.code)
+    let Inputs { scratch, initial_sgprs, .. } = lowering.inputs;
+    Ok(Lowered { code: lowering.out.code, late: lowering.late, settings, scratch, initial_sgprs })
+}
+
+/// Whether `value` is an atomic access that memory cannot do in one step.
+fn is_torn(function: &Function, value: Value) -> bool {
+    let access = function[value].access().filter(|access| access.ordering != Ordering::Plain);
+    let ty = || if function[value].op == Op::Store { function.accessed_type(value) } else { function[value].ty };
+    access.is_some_and(|access| ty().bytes() > access.align.min(8))
 }
 
 struct Lowering<'a> {
     function: &'a Function,
     loops: &'a Loops,
+    uses: Uses,
     uniformity: Uniformity,
-    /// Whether the scalar unit computes a value.
-    scalar: SecondaryMap<Value, bool>,
+    units: SecondaryMap<Value, Unit>,
     selection: &'a Selection,
     inputs: Inputs,
     /// Where each value that has been lowered lies.
     homes: SecondaryMap<Value, Operand>,
     /// The phis that the jump at the end of each block leads to, with their values from there.
     outgoing: SecondaryMap<Block, Vec<(Value, Value)>>,
+    /// The accesses that were lowered along with another.
+    is_done: SecondaryMap<Value, bool>,
+    /// A store that is left to a later one, and that one.
+    waiting_store: Option<(Value, Value)>,
+    start: Start,
+    late: Vec<Late>,
     out: Emitter<'a>,
 }
 
@@ -78,8 +125,16 @@ impl Lowering<'_> {
         if self.ty(value) == Type::I1 { mask_width(self.out.target) } else { self.ty(value).bits().div_ceil(32) as u8 }
     }
 
+    fn is_scalar(&self, value: Value) -> bool {
+        self.units[value] == Unit::Scalar
+    }
+
     fn bank(&self, value: Value) -> Bank {
-        if self.scalar[value] || self.ty(value) == Type::I1 { SGPR } else { VGPR }
+        let is_scalar = match self.units[value] {
+            Unit::Any => !self.uniformity.is_divergent(value),
+            unit => unit != Unit::Vector,
+        };
+        if is_scalar || self.ty(value) == Type::I1 { SGPR } else { VGPR }
     }
 
     /// New registers for a value.
@@ -106,112 +161,127 @@ impl Lowering<'_> {
     /// may hold what other lanes left in them.
     fn look_through(&self, value: Value, op: Op) -> &[Value] {
         let is_open = self.function[value].op == op && !self.uniformity.escapes_divergent_loop(value);
-        if is_open { self.function.args(value) } else { &[] }
+        let is_computed =
+            || self.function.args(value).iter().all(|&arg| !matches!(self.selection.get(arg), Choice::Absorbed));
+        if is_open && is_computed() { self.function.args(value) } else { &[] }
     }
 
-    /// Lowers an instruction that is neither a phi nor a terminator.
-    fn instruction(&mut self, value: Value) -> Result<(), Diagnostic> {
-        let home = match self.selection.get(value) {
-            Choice::Absorbed => return Ok(()),
-            Choice::Matched(found) => self.matched(value, found),
-            Choice::Unmatched => self.expanded(value).ok_or_else(|| self.refusal(value))?,
+    /// The two words of 64 bits, without the moves that put them side by side.
+    fn halves_of(&self, value: Value) -> [Operand; 2] {
+        let inner = self.look_through(value, Op::Bitcast).first().copied().unwrap_or(value);
+        match *self.look_through(inner, Op::BuildVector) {
+            [low, high] => [self.operand(low), self.operand(high)],
+            _ => super::emitter::halves(self.operand(value)),
+        }
+    }
+
+    /// The VGPR whose upper half is `value`, where an instruction can name that.
+    fn upper_half(&self, value: Value) -> Option<Operand> {
+        let is_half = self.ty(value).bits() == 16 && self.out.target.has::<features::true16>();
+        let &[word] = (if is_half { self.look_through(value, Op::Bitcast) } else { &[] }) else { return None };
+        let &[whole, by] = self.look_through(word, Op::LShr) else { return None };
+        Some(self.operand(whole))
+            .filter(|whole| (whole.bank(), whole.width(), self.operand(by).number()) == (Some(VGPR), 1, 16))
+    }
+
+    /// Lowers an instruction that is neither a phi nor a terminator, and that those `ahead` follow.
+    fn instruction(&mut self, block: Block, value: Value, ahead: &[Value]) -> Result<(), Diagnostic> {
+        if self.function[value].access().is_some() && (self.is_done[value] || self.combined(value, ahead)) {
+            return self.out.check(self.function[value].place);
+        }
+        let home = match (self.selection.get(value), self.function[value].op) {
+            (Choice::Absorbed, _) => return Ok(()),
+            (_, Op::InlineAsm) => self.assembly(block, value)?,
+            (Choice::Matched(found), _) => self.matched(value, found)?,
+            (Choice::Unmatched, _) => self.expanded(value).ok_or_else(|| self.refusal(value))?,
         };
-        self.homes[value] = if self.ty(value) == Type::I1 && self.uniformity.escapes_divergent_loop(value) {
-            let kept = self.out.mask();
-            self.out.assign_lanes(kept, home);
-            kept
-        } else if home.bank() == Some(SGPR) && self.bank(value) == VGPR {
-            self.out.moved(home, VGPR, self.width(value))
-        } else {
-            home
+        self.homes[value] = match (home.bank(), self.bank(value)) {
+            _ if self.ty(value) == Type::I1 && self.uniformity.escapes_divergent_loop(value) => {
+                let kept = self.out.gathering_mask();
+                self.out.assign_lanes(kept, home);
+                kept
+            }
+            (Some(own), bank) if own != bank => self.out.moved(home, bank, home.width()),
+            _ => home,
         };
         self.out.check(self.function[value].place)
     }
 
-    fn matched(&mut self, value: Value, found: Match<'_>) -> Operand {
-        let (mut inst, mut result) = (Inst::new(found.desc), Operand::ABSENT);
+    fn matched(&mut self, value: Value, found: Match<'_>) -> Result<Operand, Diagnostic> {
+        let (mut inst, mut result, target) = (Inst::new(found.desc), Operand::ABSENT, self.out.target);
         for ((operand, input), declared) in inst.operands_mut().iter_mut().zip(found.inputs).zip(found.desc.operands) {
             match *input {
+                Input::Unset if declared.role.is_def() => *operand = self.out.discarded_mask(),
                 Input::Unset => {}
                 Input::Number(number) => *operand = Operand::integer(number),
                 Input::Result => {
-                    result = self.out.code.register(home_bank(declared.kind), self.width(value));
-                    *operand = result;
+                    // The first matrix unit writes only to its own registers.
+                    let is_first_unit = target.has::<condition!(all(mai_insts, not(gfx90a_insts)))>();
+                    let bank = if is_first_unit && found.classes(target).intersects(MATRIX) {
+                        AGPR
+                    } else {
+                        home_bank(declared.kind)
+                    };
+                    let width = if let Width::Fixed(width) = declared.kind.width { width } else { self.width(value) };
+                    *operand = self.out.code.register(bank, width.max(self.width(value)));
+                    result = words(*operand, 0, self.width(value));
                 }
-                // The amount of a 64-bit shift is only one word.
-                Input::Value(source, flags) if matches!(declared.kind.width, Width::Fixed(1)) => {
-                    *operand = words(self.operand(source), 0, 1).with_flags(flags);
+                Input::Value(source, flags) => {
+                    let is_described = matches!(declared.name.as_str(), "srsrc" | "soffset");
+                    if is_described && self.uniformity.is_divergent(source) {
+                        let what = "a buffer descriptor or scalar offset that may differ by lane";
+                        let message = format!("{what} is not supported; pass it through `llvm.amdgcn.readfirstlane`");
+                        return Err(Diagnostic::new(self.function[value].place, message));
+                    }
+                    let upper = self
+                        .upper_half(source)
+                        .filter(|_| declared.role == Role::Use && declared.kind.flags.contains(Flags::HIGH));
+                    *operand = upper
+                        .map_or(self.operand(source).with_flags(flags), |whole| whole.with_flags(flags | Flags::HIGH));
                 }
-                Input::Value(source, flags) => *operand = self.operand(source).with_flags(flags),
             }
         }
         match self.function[value].access() {
             Some(access) => self.access(value, access, inst),
-            None => self.out.emit(inst),
+            None => self.out.add(&mut inst),
         }
         if self.ty(value) == Type::I1 && result.is_absent() {
             result = self.out.combined(MaskOp::Choose, ALL_LANES, ZERO);
             self.out.scc = Some(value);
         }
-        result
+        Ok(result)
     }
 
     /// Lowers what no single instruction computes, if there is a way.
     fn expanded(&mut self, value: Value) -> Option<Operand> {
         let (inst, args) = (self.function[value], self.function.args(value));
-        let has_masks = args.iter().chain([&value]).any(|&each| self.ty(each).lane_bits() == 1);
         match inst.op {
             Op::Select => Some(self.select(value)),
-            Op::And | Op::Or | Op::Xor if has_masks => Some(self.logic(value)),
-            _ if has_masks => None,
-            Op::Bitcast | Op::Trunc => {
-                Some(words(self.operand(args[0]), 0, self.width(value).min(self.width(args[0]))))
+            Op::And | Op::Or | Op::Xor if inst.ty == Type::I1 => Some(self.logic(value)),
+            Op::Intrinsic => {
+                self.input(value).or_else(|| self.across_lanes(value)).or_else(|| self.scalar_field(value))
             }
+            Op::Member => Some(self.homes[value]).filter(|home| !home.is_absent()),
+            _ if args.iter().chain([&value]).any(|&each| self.ty(each).lane_bits() == 1) => None,
+            Op::Bitcast | Op::Trunc => Some(words(self.operand(args[0]), 0, self.width(value))),
             Op::ExtractElement => {
-                let (lane, width) = (self.function.constant_bits(args[1])? as u8, self.width(value));
-                Some(words(self.operand(args[0]), lane * width, width))
+                Some(words(self.operand(args[0]), self.function.constant_bits(args[1])? as u8, self.width(value)))
             }
+            Op::BuildVector if args.iter().all(|&part| self.operand(part) == ZERO) => Some(ZERO),
             Op::BuildVector => {
-                let lanes: SmallVec<[_; 4]> = args.iter().map(|&lane| self.operand(lane)).collect();
-                Some(self.tuple(self.bank(value), &lanes, self.width(args[0])))
+                let (tuple, width) = (self.register(value), self.width(args[0]));
+                for (index, &part) in (0..).zip(args) {
+                    self.out.assign(words(tuple, index * width, width), self.operand(part));
+                }
+                Some(tuple)
             }
-            Op::ZExt => Some(self.tuple(self.bank(value), &[self.operand(args[0]), ZERO], 1)),
             Op::Add | Op::Sub | Op::PtrAdd if inst.ty.bits() == 64 => Some(self.add_with_carry(value)),
-            Op::Mul if inst.ty == Type::I64 => self.widening_multiply(value),
-            Op::Ctlz | Op::Cttz if inst.ty == Type::I32 => Some(self.count_zeros(value)),
-            Op::FNeg | Op::FAbs => Some(self.change_sign(value)),
-            Op::FDiv if inst.ty == Type::F32 => Some(self.divide(value)),
-            Op::MinNum | Op::MaxNum | Op::Minimum | Op::Maximum | Op::MinimumNum | Op::MaximumNum => {
-                self.extremum(value)
-            }
-            Op::CmpXchg => self.compare_and_swap(value),
+            Op::Mul if inst.ty == Type::I64 && self.is_scalar(value) => Some(self.scalar_product(value)),
+            Op::FNeg | Op::FAbs if !inst.ty.is_vector() => Some(self.change_sign(value)),
+            Op::FDiv if matches!(inst.ty, Type::F32 | Type::F64) => Some(self.divide(value)),
+            Op::Freeze => self.variable_address(args[0]),
             Op::Fence => Some(self.fence(inst.access()?)),
-            Op::Intrinsic => self.input(value),
             _ => None,
         }
-    }
-
-    /// Consecutive registers that hold `parts`, each of which is `width` wide.
-    fn tuple(&mut self, bank: Bank, parts: &[Operand], width: u8) -> Operand {
-        let tuple = self.out.code.register(bank, width * parts.len() as u8);
-        for (index, &part) in (0..).zip(parts) {
-            self.out.assign(words(tuple, index * width, width), part);
-        }
-        tuple
-    }
-
-    fn refusal(&self, value: Value) -> Diagnostic {
-        let (inst, name) = (self.function[value], self.function.op_name(value));
-        let what = match self.function.args(value) {
-            _ if inst.op == Op::Intrinsic => format!("this call of `{name}`"),
-            [address, data @ ..] if inst.access().is_some() => {
-                format!("`{name}` of `{}` through a `{}`", self.ty(*data.first().unwrap_or(&value)), self.ty(*address))
-            }
-            [first, ..] if self.ty(*first) != inst.ty => {
-                format!("`{name}` from `{}` to `{}`", self.ty(*first), inst.ty)
-            }
-            _ => format!("`{name}` on `{}`", inst.ty),
-        };
-        unsupported(inst.place, what)
     }
 }

@@ -1,52 +1,96 @@
-//! Which values the scalar unit computes.
+//! Which unit computes each value.
 
-use opsmith_amdgpu_defs::AMDGPU;
-use opsmith_amdgpu_defs::classes::SALU;
-use opsmith_codegen::analysis::Uniformity;
-use opsmith_codegen::ir::{Access, Function, Op, Ordering, SecondaryMap, Type, Value};
-use opsmith_codegen::select::Match;
+use opsmith_amdgpu_defs::prelude::*;
+use opsmith_codegen::analysis::{Uniformity, Uses};
+use opsmith_codegen::ir::{Flags, Function, Op, SecondaryMap, Type, Value};
 use opsmith_core::Target;
-use opsmith_core::pattern::{Node, Root, Term};
+use opsmith_core::pattern::Root;
+use rustc_hash::FxHashMap;
 
-use crate::compile::target::space;
+use crate::compile::intrinsics::{self, Nature, SIGNED_FIELD, UNSIGNED_FIELD};
+use crate::compile::target::{has_scalar_pattern, space};
 
-/// The uniform values for which there is a scalar instruction, and whose operands need not come back from VGPRs.
-pub(super) fn scalar_values(
-    function: &Function,
-    uniformity: &Uniformity,
-    target: &Target,
-) -> SecondaryMap<Value, bool> {
-    let mut scalar = SecondaryMap::with_capacity(function.value_count());
-    for (_, value) in function.instructions().filter(|&(_, value)| !uniformity.is_divergent(value)) {
-        let (inst, args) = (&function[value], function.args(value));
-        let is_at_hand = |&arg: &Value| scalar[arg] || function[arg].op.is_leaf() || function[arg].ty == Type::I1;
-        scalar[value] = match inst.op {
-            // Floats are computed in VGPRs, so that is where those that go round a loop should stay.
-            Op::Phi => !inst.ty.is_float(),
-            _ if !args.iter().all(is_at_hand) => false,
-            // The scalar cache does not see what the vector unit writes.
-            Op::Load => {
-                let is_whole = matches!(inst.access(), Some(Access { align: 4.., ordering: Ordering::Plain, .. }));
-                function[args[0]].ty.space() == Some(space::CONSTANT) && is_whole && inst.ty.bits() >= 32
-            }
-            // These have an expansion for either unit.
-            Op::Bitcast | Op::Trunc | Op::ZExt | Op::ExtractElement | Op::BuildVector | Op::Select | Op::Intrinsic => {
-                true
-            }
-            Op::Add | Op::Sub | Op::PtrAdd | Op::Mul | Op::Ctlz | Op::Cttz | Op::FNeg | Op::FAbs => true,
-            op => args.first().is_some_and(|&first| has_scalar_pattern(op, function[first].ty, target)),
-        };
-    }
-    scalar
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Unit {
+    Scalar,
+    #[default]
+    Vector,
+    /// The vector unit, from which the result goes to SGPRs.
+    VectorThenScalar,
+    /// Whichever has the instruction. A uniform result lies in SGPRs.
+    Any,
 }
 
-fn has_scalar_pattern(op: Op, operand: Type, target: &Target) -> bool {
-    let operand = if operand.is_pointer() { operand.lane_as_int() } else { operand };
-    AMDGPU.patterns(Root::Op(op)).any(|(desc, pattern)| {
-        let Term::Operation(_, &[Node { term: Term::Field(field, _), .. }, ..], []) = pattern.node.term else {
-            return false;
+/// The scalar unit takes the uniform values for which it has a way, and whose operands need not come back from VGPRs.
+pub(super) fn choose(
+    function: &Function,
+    uses: &Uses,
+    uniformity: &Uniformity,
+    target: &Target,
+) -> SecondaryMap<Value, Unit> {
+    let mut units = SecondaryMap::with_capacity(function.value_count());
+    let mut offers = FxHashMap::default();
+    let mut demoted = Vec::new();
+    for (_, value) in function.instructions() {
+        let (inst, args) = (&function[value], function.args(value));
+        let (root, first) = (
+            inst.intrinsic().map_or(Root::Op(inst.op), Root::Intrinsic),
+            args.first().map_or(Type::VOID, |&it| function[it].ty),
+        );
+        let nature = inst.intrinsic().map(intrinsics::nature);
+        let is_computed =
+            matches!(nature, None | Some(Some(Nature::Arithmetic))) && !matches!(inst.op, Op::InlineAsm | Op::Member);
+        units[value] = match inst.op {
+            _ if !is_computed => Unit::Any,
+            _ if uniformity.is_divergent(value) || inst.ty == Type::VOID => Unit::Vector,
+            Op::Load if is_scalar_load(function, value, target) => Unit::Scalar,
+            // These have an expansion for either unit.
+            Op::Phi | Op::Bitcast | Op::Trunc | Op::ExtractElement | Op::BuildVector | Op::Select | Op::Freeze => {
+                Unit::Scalar
+            }
+            Op::Add | Op::Sub | Op::PtrAdd if !inst.ty.is_vector() => Unit::Scalar,
+            Op::FNeg | Op::FAbs if !uses.of(value).iter().any(|&user| function[user].ty.is_float()) => Unit::Scalar,
+            Op::Mul if inst.ty == Type::I32 || (inst.ty == Type::I64 && target.has::<condition!(gfx9..)>()) => {
+                Unit::Scalar
+            }
+            _ if matches!(inst.intrinsic(), Some(UNSIGNED_FIELD | SIGNED_FIELD))
+                && args.len() == 3
+                && args[1..].iter().all(|&arg| function[arg].op == Op::Const) =>
+            {
+                Unit::Scalar
+            }
+            // A division's estimate goes back to the scalar unit, so that no more than that needs VGPRs.
+            Op::FpToUi if inst.flags.contains(Flags::EXACT) => Unit::VectorThenScalar,
+            _ if *offers
+                .entry((root, inst.ty, first))
+                .or_insert_with(|| has_scalar_pattern(root, inst.ty, first, target)) =>
+            {
+                Unit::Scalar
+            }
+            Op::UMulHigh | Op::SMulHigh => Unit::VectorThenScalar,
+            _ => Unit::Vector,
         };
-        desc.operands[usize::from(field)].kind.types.contains(&operand)
-            && Match { desc, inputs: &[] }.classes(target).intersects(SALU)
-    })
+        let is_in_vgprs = units[value] == Unit::Vector || (units[value] == Unit::Any && uniformity.is_divergent(value));
+        demoted.extend((is_in_vgprs && !uniformity.is_divergent(value) && inst.ty != Type::I1).then_some(value));
+    }
+    while let Some(value) = demoted.pop() {
+        for &user in uses.of(value) {
+            if units[user] == Unit::Scalar {
+                units[user] = Unit::Vector;
+                demoted.extend((function[user].ty != Type::I1).then_some(user));
+            }
+        }
+    }
+    units
+}
+
+/// The scalar cache does not see what the vector unit writes, and moves only aligned words.
+fn is_scalar_load(function: &Function, value: Value, target: &Target) -> bool {
+    let inst = &function[value];
+    let is_unwritten = match function[function.args(value)[0]].ty.space() {
+        Some(space::GLOBAL) => inst.flags.contains(Flags::INVARIANT) || inst.flags.contains(Flags::UNCLOBBERED),
+        space => space == Some(space::CONSTANT),
+    };
+    let has_size = inst.ty.bits() >= 32 && (inst.ty.bits() != 96 || target.has::<condition!(gfx12..)>());
+    is_unwritten && has_size && inst.access().is_some_and(|access| access.is_plain() && access.align >= 4)
 }

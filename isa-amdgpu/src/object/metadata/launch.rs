@@ -48,12 +48,15 @@ pub struct Launch {
     pub required_workgroup_size: Option<[u32; 3]>,
     /// Whether the grid must be a whole number of workgroups.
     pub uniform_workgroups: bool,
+    /// How many AGPRs the kernel takes, on a processor that has them.
+    pub accumulation_registers: Option<u32>,
 }
 
 impl Launch {
     pub(super) fn to_value(&self, name: &str, settings: &Settings) -> Value {
         let setting = |setting| Some(settings.get(setting).into());
         map([
+            (".agpr_count", self.accumulation_registers.map(Value::from)),
             (".args", Some(self.arguments.iter().map(Argument::to_value).collect())),
             (".group_segment_fixed_size", setting(Setting::GroupSegmentSize)),
             (".kernarg_segment_align", Some(self.align.into())),
@@ -89,6 +92,7 @@ impl Launch {
             max_workgroup_size: field(kernel, ".max_flat_workgroup_size")?,
             required_workgroup_size: required_size,
             uniform_workgroups: field(kernel, ".uniform_work_group_size") == Ok(1),
+            accumulation_registers: field(kernel, ".agpr_count").ok(),
         })
     }
 }

@@ -1,0 +1,179 @@
+//! Kernels that are compiled and run, on every generation and in both wave sizes.
+
+use std::fmt::Write;
+
+use opsmith_amdgpu::emulator::Kernel;
+use opsmith_amdgpu::features::FAMILY;
+use opsmith_amdgpu::{Emit, compile};
+use opsmith_codegen::emulator::Launch;
+use opsmith_core::Target;
+
+use crate::{assembly, gfx1100, kernel, wave64};
+
+const LANES: u32 = 96;
+/// What a kernel gets as `%n`.
+const N: u32 = 5;
+
+fn target(name: &str) -> Target {
+    FAMILY.target(name).unwrap()
+}
+
+/// From gfx6 on.
+fn generations() -> Vec<Target> {
+    let names = ["gfx600", "gfx700", "gfx803", "gfx908", "gfx942", "gfx1010", "gfx1100", "gfx1201", "gfx1250"];
+    names.into_iter().map(target).chain([wave64()]).collect()
+}
+
+fn input(lane: u32) -> u32 {
+    lane.wrapping_mul(0x9e37_79b9) >> (lane % 29)
+}
+
+/// A kernel in which each lane has an `i32 %x`, and stores the `i32 %r` that `body` makes.
+fn source(globals: &str, body: &str) -> String {
+    let lines = format!(
+        "%at = getelementptr i32, ptr addrspace(1) %p, i32 %id; %x = load i32, ptr addrspace(1) %at; {body}; store i32 %r, ptr addrspace(1) %at"
+    );
+    format!("{globals}\n{}", kernel("", &lines))
+}
+
+/// Holds each lane's result against what `expected` makes of the lane's number and input.
+#[track_caller]
+fn check(targets: &[Target], source: &str, expected: impl Fn(u32, u32) -> u32) {
+    for target in targets {
+        let object = compile(source.as_bytes(), target, Emit::CodeObject)
+            .unwrap_or_else(|faults| panic!("{target}: {faults:?}"));
+        let mut data: Vec<_> = (0..LANES).map(input).collect();
+        let launch = Launch::new([1; 3], [LANES, 1, 1]).buffer(&mut data).value(N);
+        launch.run(&Kernel::new(&object, "k").unwrap()).unwrap_or_else(|error| panic!("{target}: {error}"));
+        assert_eq!(data, (0..LANES).map(|lane| expected(lane, input(lane))).collect::<Vec<_>>(), "{target:?}");
+    }
+}
+
+#[test]
+fn integers_of_each_width_are_divided() {
+    let body = "%d = add i32 %id, %n; %q = sdiv i32 %x, %d; %w = zext i32 %x to i64; %square = mul i64 %w, %w; \
+        %e = zext i32 %d to i64; %far = shl i64 %e, 29; %left = urem i64 %square, %far; %top = lshr i64 %left, 5; \
+        %t = trunc i64 %top to i32; %h = trunc i32 %x to i16; %g = trunc i32 %d to i16; %s = srem i16 %h, %g; \
+        %u = sext i16 %s to i32; %v = xor i32 %q, %t; %r = add i32 %v, %u";
+    check(&generations(), &source("", body), |lane, x| {
+        let d = lane + N;
+        let (quotient, left) = (x as i32 / d as i32, u64::from(x).pow(2) % (u64::from(d) << 29));
+        (quotient as u32 ^ (left >> 5) as u32).wrapping_add((x as i16 % d as i16) as u32)
+    });
+}
+
+#[test]
+fn quotients_and_roots_are_rounded_correctly() {
+    let body = "%d = add i32 %id, %n; %a = uitofp i32 %x to double; %b = uitofp i32 %d to double; %q = fdiv double %a, %b; \
+        %s = call double @llvm.sqrt(double %q); %w = bitcast double %s to i64; %t = trunc i64 %w to i32; \
+        %c = sitofp i64 %w to float; %e = uitofp i32 %d to float; %f = fdiv float %c, %e; \
+        %g = call float @llvm.sqrt(float %f); %u = bitcast float %g to i32; %r = xor i32 %t, %u";
+    check(&generations(), &source("", body), |lane, x| {
+        let bits = (f64::from(x) / f64::from(lane + N)).sqrt().to_bits();
+        bits as u32 ^ (bits as f32 / (lane + N) as f32).sqrt().to_bits()
+    });
+}
+
+#[test]
+fn lanes_leave_nested_loops_by_several_exits() {
+    let body = "br label %outer; outer:; %i = phi i32 [0, %entry], [%i1, %next]; %s = phi i32 [%x, %entry], [%t1, %next]; \
+        br label %inner; inner:; %t = phi i32 [%s, %outer], [%t1, %odd]; %t1 = mul i32 %t, 77; %k = lshr i32 %t1, 28; \
+        %stop = icmp eq i32 %k, %i; br i1 %stop, label %out, label %odd; odd:; %again = icmp ugt i32 %k, 9; \
+        br i1 %again, label %inner, label %next; next:; %i1 = add i32 %i, 1; %more = icmp ult i32 %i1, %n; \
+        br i1 %more, label %outer, label %out; out:; %why = phi i32 [%i, %inner], [99, %next]; %r = add i32 %why, %t1";
+    check(&generations(), &source("", body), |_, mut t| {
+        for i in 0..N {
+            loop {
+                t = t.wrapping_mul(77);
+                match t >> 28 {
+                    k if k == i => return t.wrapping_add(i),
+                    ..=9 => break,
+                    _ => {}
+                }
+            }
+        }
+        t.wrapping_add(99)
+    });
+}
+
+/// A body that keeps `count` values live around a loop. They start from `seed`, and are folded into `%r`.
+fn crowd(seed: &str, count: u32) -> String {
+    let mut body = String::from("br label %loop; loop:; %i = phi i32 [0, %entry], [%next, %loop]; ");
+    (0..count).for_each(|at| _ = write!(body, "%a{at} = phi i32 [{at}, %entry], [%b{at}, %loop]; "));
+    (0..count).for_each(|at| {
+        _ = write!(body, "%m{at} = mul i32 %a{}, {seed}; %b{at} = xor i32 %m{at}, %a{at}; ", (at + 1) % count)
+    });
+    body += "%next = add i32 %i, 1; %more = icmp ult i32 %next, %n; br i1 %more, label %loop, label %out; out:; %s0 = add i32 %x, 0; ";
+    (0..count).for_each(|at| _ = write!(body, "%s{} = sub i32 %b{at}, %s{at}; ", at + 1));
+    source("", &format!("{body}%r = add i32 %s{count}, 0"))
+}
+
+fn crowd_result(seed: u32, count: u32, x: u32) -> u32 {
+    let round =
+        |old: Vec<u32>, _| (0..old.len()).map(|at| old[(at + 1) % old.len()].wrapping_mul(seed) ^ old[at]).collect();
+    (0..N).fold((0..count).collect(), round).into_iter().fold(x, |sum, value: u32| value.wrapping_sub(sum))
+}
+
+#[test]
+fn scalar_registers_spill_to_lanes() {
+    let source = crowd("%n", 130);
+    assert!(assembly(&source, &gfx1100()).contains("v_writelane_b32"));
+    check(&["gfx803", "gfx1100"].map(target), &source, |_, x| crowd_result(N, 130, x));
+}
+
+#[test]
+fn vector_registers_spill_to_scratch_memory_or_to_accumulation_registers() {
+    let source = crowd("%x", 200);
+    check(&["gfx803", "gfx942", "gfx1201"].map(target), &source, |_, x| crowd_result(x, 200, x));
+    let (source, cdna) = (crowd("%x", 70), target("gfx908"));
+    let text = assembly(&source, &cdna);
+    assert!(text.contains("v_accvgpr_write_b32") && text.contains("private_segment_fixed_size 0"));
+    check(&[cdna], &source, |_, x| crowd_result(x, 70, x));
+}
+
+#[test]
+fn a_flat_address_reaches_each_space() {
+    let globals = "@table = addrspace(4) constant [2 x i32] [i32 7, i32 9]\n@cells = addrspace(3) global [96 x i32] poison\n\
+        @link = addrspace(1) global ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @table, i64 4)";
+    let body = "%own = alloca [4 x i32], addrspace(5); %k = and i32 %id, 3; %slot = getelementptr i32, ptr addrspace(5) %own, i32 %k; \
+        %cell = getelementptr i32, ptr addrspace(3) @cells, i32 %id; store i32 %x, ptr addrspace(5) %slot; \
+        store i32 %n, ptr addrspace(3) %cell; %far = load volatile ptr addrspace(4), ptr addrspace(1) @link; \
+        %a = addrspacecast ptr addrspace(5) %slot to ptr; %b = addrspacecast ptr addrspace(3) %cell to ptr; \
+        %c = addrspacecast ptr addrspace(4) %far to ptr; %low = icmp ult i32 %id, 20; %high = icmp ugt i32 %id, 50; \
+        %one = select i1 %low, ptr %a, ptr %b; %any = select i1 %high, ptr %c, ptr %one; %r = load i32, ptr %any";
+    check(&generations()[1..], &source(globals, body), |lane, x| {
+        if lane < 20 {
+            x
+        } else if lane > 50 {
+            9
+        } else {
+            N
+        }
+    });
+}
+
+#[test]
+fn values_move_between_lanes() {
+    let body = "%a = call i32 @llvm.amdgcn.update.dpp.i32(i32 %n, i32 %x, i32 273, i32 15, i32 15, i1 false); \
+        %b = call i32 @llvm.amdgcn.ds.swizzle(i32 %x, i32 1055); %r = xor i32 %a, %b";
+    check(&generations()[2..], &source("", body), |lane, _| {
+        input(lane ^ 1) ^ if lane % 16 == 0 { N } else { input(lane - 1) }
+    });
+}
+
+#[test]
+fn inline_assembly_gets_its_registers_and_keeps_its_branches() {
+    let body =
+        r#"%a = call i32 asm "s_branch 1f\0Av_mov_b32 $0, 0\0A1: v_xor_b32 $0, $2, $0", "=v,0,s"(i32 %x, i32 %n); "#
+            .to_owned()
+            + r#"%r = call i32 asm "v_mov_b32 v0, $2\0Av_or_b32 $0, v0, v7", "=v,{v7},i,~{v0}"(i32 %a, i32 16)"#;
+    check(&generations(), &source("", &body), |_, x| x ^ N | 16);
+}
+
+#[test]
+fn a_branch_reaches_past_any_amount_of_code() {
+    let body = r#"br label %loop; loop:; %i = phi i32 [3, %entry], [%r, %loop]; "#.to_owned()
+        + r#"call void asm sideeffect ".rept 17000\0Av_mov_b32 v1, 0x1234\0A.endr", "~{v1}"(); "#
+        + "%r = add i32 %i, 1; %more = icmp ult i32 %r, %n; br i1 %more, label %loop, label %out; out:";
+    check(&[target("gfx900")], &source("", &body), |_, _| N);
+}
