@@ -12,6 +12,7 @@ use super::stepper::Written;
 
 /// Some bytes of each lane's value, and where they lie.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub struct Part {
     /// The lower and the upper word of the address, and a spare row. Only global and generic ones have an upper word.
     pub address: [Row; 3],

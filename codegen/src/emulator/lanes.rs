@@ -1,8 +1,41 @@
 //! Work on the lanes of a row, in loops that vectorise.
 
+use std::ops::{Deref, DerefMut};
+
 use opsmith_semantics::{FloatFormat, MAX_LANES, Row};
 
 use super::memory::JUNK;
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct AlignedRow(Row);
+
+/// Rows that start at the lines of the host's cache, so that no vector lies across two.
+#[derive(Clone)]
+pub struct Rows(Vec<AlignedRow>);
+
+impl Rows {
+    /// So many rows of zeros.
+    pub fn new(count: usize) -> Self {
+        Self(vec![AlignedRow([0; MAX_LANES]); count])
+    }
+}
+
+impl Deref for Rows {
+    type Target = [Row];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Row] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Rows {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Row] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
 
 /// The numbers of the lanes in a mask, from the lowest.
 #[inline]

@@ -3,6 +3,8 @@
 //! Each instruction is decoded once, into a plan of where the inputs of its semantics come from and where the results
 //! go. What is here knows registers and modifiers, and no instruction.
 
+mod code;
+mod execute;
 mod fetch;
 mod outstanding;
 mod plan;

@@ -36,7 +36,9 @@ impl Queues {
 pub(super) struct Touched {
     reads: Vec<Span>,
     pub writes: Vec<Span>,
+    /// Of all of them, and of the latter.
     summary: Summary,
+    written: Summary,
 }
 
 /// A bit for each register of a set. Several share each bit.
@@ -54,6 +56,7 @@ impl Touched {
 
     pub fn write(&mut self, span: Span) {
         self.writes.push(span);
+        self.written |= summary(span);
         self.summary |= summary(span);
     }
 }
@@ -99,15 +102,15 @@ impl Outstanding {
     }
 
     /// Counts the operation at `address`, whose results are outstanding from now on. A full counter makes the oldest finish.
-    #[inline]
-    pub fn issue(&mut self, queues: Queues, writes: &[Span], address: u64) {
+    #[inline(always)]
+    pub fn issue(&mut self, queues: Queues, touched: &Touched, address: u64) {
         self.issued.iter_mut().enumerate().for_each(|(queue, issued)| *issued += u64::from(queues.has(queue)));
         for (queue, limit) in self.limits.into_iter().enumerate() {
             self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(limit));
         }
         let numbers = std::array::from_fn(|queue| if queues.has(queue) { self.issued[queue] } else { 0 });
-        for span in writes {
-            self.summary |= summary(*span);
+        self.summary |= touched.written;
+        for span in &touched.writes {
             for register in span.registers() {
                 self.suspects[register] = true;
                 for half in (0..2).filter(|half| span.halves >> half & 1 == 1) {
@@ -118,7 +121,7 @@ impl Outstanding {
     }
 
     /// Waits until at most so many of each counter are outstanding.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&mut self, counts: Counts) {
         for (queue, kind) in QUEUES.into_iter().enumerate() {
             let count = counts.get(kind.counter()).map_or(u64::MAX, u64::from);
@@ -149,6 +152,7 @@ impl Outstanding {
         Ok(())
     }
 
+    #[inline(always)]
     fn examine(&mut self, register: usize, halves: u8, behind: Queues) -> Result<(), Box<Early>> {
         let late = |load: &Load| {
             (0..QUEUES.len())
@@ -160,11 +164,15 @@ impl Outstanding {
         let Some(half) = (0..2).find(|&half| halves >> half & 1 == 1 && lates[half] & !harmless != 0) else {
             return Ok(());
         };
-        let load = self.halves[register][half];
+        Err(self.early(register, self.halves[register][half], Queues(lates[half])))
+    }
+
+    #[cold]
+    fn early(&self, register: usize, load: Load, late: Queues) -> Box<Early> {
         let count = |queue: usize| if queue < IN_ORDER { (self.issued[queue] - load.numbers[queue]) as u8 } else { 0 };
         let cure = (0..QUEUES.len())
-            .filter(|&queue| Queues(lates[half]).has(queue))
+            .filter(|&queue| late.has(queue))
             .fold(Counts::NONE, |cure, queue| cure.until(QUEUES[queue].counter(), count(queue)));
-        Err(Box::new(Early { register, load: load.address, cure }))
+        Box::new(Early { register, load: load.address, cure })
     }
 }

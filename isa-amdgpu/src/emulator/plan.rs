@@ -10,7 +10,7 @@ use super::fetch::Fetch;
 use super::outstanding::{Queues, Touched};
 use super::sinks::Sink;
 use super::wave::{FP16_OVERFLOW, Files, FloatMode, IEEE, Settings, Span};
-use crate::counters::{Counts, Flat};
+use crate::counters::Flat;
 use crate::semantics::{INDEXING, Mode, Place, Semantics, Space, Split, bit, field, places};
 use crate::{classes, features, registers};
 
@@ -40,7 +40,6 @@ pub(super) struct Plan {
     pub floats: Mode,
     /// The queues that it joins, and those if it is a flat access of which a lane goes to LDS.
     pub queues: [Queues; 2],
-    pub awaited: Counts,
     pub touched: Touched,
     /// Whether M0 decides which registers it means.
     pub heeds_m0: bool,
@@ -110,20 +109,8 @@ impl Plan {
             _ => Lanes::Scalar,
         };
         let queues = [Flat::Global, Flat::Anywhere].map(|flat| Queues::joined(view, target, flat));
-        let awaited = Counts::awaited(view, target);
         let sinks = planner.sinks(&mut touched)?;
-        Ok(Self {
-            call,
-            fetch,
-            sinks,
-            address,
-            lanes,
-            floats,
-            queues,
-            awaited,
-            touched,
-            heeds_m0: planner.heeds_m0.get(),
-        })
+        Ok(Self { call, fetch, sinks, address, lanes, floats, queues, touched, heeds_m0: planner.heeds_m0.get() })
     }
 }
 

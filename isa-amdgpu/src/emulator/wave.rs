@@ -1,14 +1,16 @@
 //! The registers of a wave.
 
 use opsmith_codegen::emulator::Cause;
-use opsmith_codegen::emulator::machine::{JUNK, PRIVATE_WINDOW, SHARED_WINDOW, Ticket, fill_with_junk, first_lanes};
+use opsmith_codegen::emulator::machine::{
+    JUNK, PRIVATE_WINDOW, Rows, SHARED_WINDOW, Ticket, fill_with_junk, first_lanes,
+};
 use opsmith_core::{Bank, Register, Target};
 
 use super::outstanding::Outstanding;
 use crate::codes::banks;
 use crate::features;
 use crate::object::{Descriptor, Setting};
-use crate::semantics::{FloatFormat, MAX_LANES, Rounding, Row, bit, field, join};
+use crate::semantics::{FloatFormat, Rounding, bit, field, join};
 
 /// Where each scalar register lies among [`Wave::scalars`]. The SGPRs come first.
 pub(super) mod scalars {
@@ -29,7 +31,6 @@ pub(super) mod scalars {
     pub const ZERO: usize = 137;
     pub const CLOCK: usize = 138;
     pub const PART: usize = 139;
-    pub const COUNT: usize = 140;
 }
 
 /// The scalar banks: where each starts, how many registers it has, and their name.
@@ -182,8 +183,9 @@ impl Span {
 }
 
 pub(super) struct Wave {
-    pub rows: Vec<Row>,
-    pub scalars: [u32; scalars::COUNT],
+    pub rows: Rows,
+    /// There is room for any byte as an index.
+    pub scalars: [u32; 256],
     pub lanes: u32,
     /// The address of the next instruction, and of the one that was begun last.
     pub pc: u64,
@@ -198,7 +200,7 @@ pub(super) struct Wave {
 
 impl Wave {
     pub fn new(files: Files, lanes: u32, target: &Target) -> Self {
-        let (mut rows, outstanding) = (vec![[0; MAX_LANES]; files.end()], Outstanding::new(files.end(), target));
+        let (mut rows, outstanding) = (Rows::new(files.end()), Outstanding::new(files.end(), target));
         rows[Files::LANES] = std::array::from_fn(|lane| lane as u32);
         Self {
             rows,
