@@ -17,7 +17,7 @@ use self::kernel::{Dialect, generate};
 use self::run::{Inputs, compare};
 
 const SEEDS: &str = "0..24";
-const CPUS: &str = "sm_80,sm_50";
+const CPUS: &str = "sm_80,sm_50,gfx803,gfx942,gfx1100,gfx1201+wave64";
 /// A long run stops after so many failures on one processor.
 const MAX_FAILURES: usize = 3;
 

@@ -100,6 +100,10 @@ intrinsics! {
         READ_FIRST_LANE = "amdgcn.readfirstlane",
         READ_LANE = "amdgcn.readlane",
         BALLOT = "amdgcn.ballot",
+        COMPARE_INTEGERS = "amdgcn.icmp",
+        COMPARE_FLOATS = "amdgcn.fcmp",
+        CYCLES = "readcyclecounter",
+        TIME = "readsteadycounter",
         ; "s.getreg", "s.memtime", "s.memrealtime",
     }
     Exchange {

@@ -125,3 +125,13 @@ fn sources_change_places_for_the_short_form_and_move_for_the_bus() {
     let two_literals = lanewise("", "float", "float", "%r = call float @llvm.fma.f32(float %a, float 3.0, float 5.0)");
     assert_eq!(two_literals.mnemonics(), "s_mov_b32 v_fma_f32");
 }
+
+#[test]
+fn the_clocks_are_read_without_scalar_memory() {
+    let body = "%a = call i64 @llvm.readcyclecounter(); %b = call i64 @llvm.readsteadycounter(); \
+                %r = xor i64 %a, %b; store i64 %r, ptr addrspace(1) %p";
+    for (name, reads) in [("gfx1100", 1), ("gfx1201", 3)] {
+        let listing = Listing::new(&kernel("", body), &crate::FAMILY.target(name).unwrap());
+        assert_eq!((listing.count("HW_REG_SHADER_CYCLES"), listing.count("MSG_RTN_GET_REALTIME")), (reads, 1));
+    }
+}

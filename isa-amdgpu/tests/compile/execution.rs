@@ -177,3 +177,24 @@ fn a_branch_reaches_past_any_amount_of_code() {
         + "%r = add i32 %i, 1; %more = icmp ult i32 %r, %n; br i1 %more, label %loop, label %out; out:";
     check(&[target("gfx900")], &source("", &body), |_, _| N);
 }
+
+#[test]
+fn a_comparison_of_the_wave_gives_its_mask() {
+    let body = "%f = uitofp i32 %id to float; %a = call i32 @llvm.amdgcn.icmp.i32.i32(i32 %id, i32 %n, i32 36); \
+        %b = call i32 @llvm.amdgcn.fcmp.i32.f32(float %f, float 2.0, i32 3); %r = xor i32 %a, %b";
+    check(&[gfx1100()], &source("", body), |lane, _| if lane < 32 { 0b11111 ^ !0b11 } else { !0 });
+}
+
+#[test]
+fn no_branch_goes_over_63_words_on_rdna1() {
+    for count in 60..64 {
+        let body = format!(
+            "%c = icmp eq i32 %n, {N}; br i1 %c, label %out, label %long; long:; \
+             call void asm sideeffect \".rept {count}\\0As_nop 1\\0A.endr\", \"\"(); br label %out; out:; %r = add i32 %x, 1"
+        );
+        check(&[target("gfx1010")], &source("", &body), |_, x| x.wrapping_add(1));
+        let object = compile(source("", &body).as_bytes(), &target("gfx1010"), Emit::Object).unwrap();
+        let is_faulty = |word: &[u8]| word[..2] == [0x3f, 0] && matches!(word[2..], [0x82..=0x89, 0xbf]);
+        assert!(!object.chunks_exact(4).any(is_faulty));
+    }
+}

@@ -8,6 +8,16 @@ use crate::compile::intrinsics::*;
 use crate::compile::target::{CONSTANT_POINTER, space};
 use crate::compile::wave_size;
 
+/// LLVM's comparisons in the order of their numbers, which start at 32 and at 1.
+const INTEGER_PREDICATES: [Op; 10] = {
+    use Op::*;
+    [IEq, INe, IUgt, IUge, IUlt, IUle, ISgt, ISge, ISlt, ISle]
+};
+const FLOAT_PREDICATES: [Op; 14] = {
+    use Op::*;
+    [FOeq, FOgt, FOge, FOlt, FOle, FOne, FOrd, FUno, FUeq, FUgt, FUge, FUlt, FUle, FUne]
+};
+
 impl Legalizer<'_> {
     /// `old` has the operands as they were. Gives nothing for a call that stays as it is.
     pub(super) fn intrinsic(&mut self, value: Value, inst: Inst, old: &[Value], args: &[Value]) -> Option<Value> {
@@ -57,6 +67,19 @@ impl Legalizer<'_> {
             }
             (MAKE_DESCRIPTOR, &[base, stride, records, format]) if ty.bits() == 128 && self.ty(base).bits() == 64 => {
                 self.descriptor(base, stride, records, format)?
+            }
+            (COMPARE_INTEGERS | COMPARE_FLOATS, &[left, right, predicate]) if self.ty(old[0]) == self.ty(old[1]) => {
+                let (number, own) = (self.bits(predicate)? as usize, self.ty(old[0]));
+                let holds = match intrinsic {
+                    COMPARE_INTEGERS if own.is_int() && matches!(own.bits(), 16 | 32 | 64) && !own.is_vector() => {
+                        self.compare_as(*INTEGER_PREDICATES.get(number.checked_sub(32)?)?, own, left, right)
+                    }
+                    COMPARE_FLOATS if matches!(own, Type::F32 | Type::F64) => {
+                        self.compare(*FLOAT_PREDICATES.get(number.checked_sub(1)?)?, left, right)
+                    }
+                    _ => return None,
+                };
+                self.effect(BALLOT, ty, &[holds])
             }
             (SEND | SEND_AND_HALT, &[message, payload]) => {
                 self.effect(SET_M0, Type::VOID, &[payload]);

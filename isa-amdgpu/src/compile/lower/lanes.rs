@@ -8,9 +8,12 @@ use opsmith_codegen::machine::Item;
 use opsmith_core::{Inst, Operand, Role};
 
 use super::{Late, Lowering};
-use crate::compile::emitter::{ALL_LANES, MaskOp, ZERO, words};
+use crate::compile::emitter::{ALL_LANES, MaskOp, ZERO, halves, words};
 use crate::compile::intrinsics::*;
 use crate::compile::wave_size;
+
+const GET_TIME: Message = Message(131);
+const CYCLE_REGISTERS: [u16; 2] = [29, 30];
 
 impl Lowering<'_> {
     pub(super) fn across_lanes(&mut self, value: Value) -> Option<Operand> {
@@ -47,6 +50,12 @@ impl Lowering<'_> {
                 self.out.is_lds_open = false;
                 Some(Operand::ABSENT)
             }
+            (CYCLES, []) if ty == Type::I64 && target.has::<condition!(gfx11..)>() => Some(self.cycles()),
+            (TIME, []) if ty == Type::I64 && SSendmsgRtnB64::DESC.exists_on(target) => {
+                let time = self.out.code.register(SGPR, 2);
+                self.out.emit(SSendmsgRtnB64::new(time, GET_TIME));
+                Some(time)
+            }
             // A workgroup of one wave has nobody to wait for.
             (BARRIER, []) if ty == Type::VOID && self.start.workgroup_size <= wave_size(target) => {
                 Some(Operand::ABSENT)
@@ -63,6 +72,25 @@ impl Lowering<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The shader clock from hardware registers. It has 20 bits before gfx12.
+    fn cycles(&mut self) -> Operand {
+        let (cycles, [low_bits, high_bits]) = (self.out.code.register(SGPR, 2), CYCLE_REGISTERS);
+        let [low, high] = halves(cycles);
+        if self.out.target.has::<condition!(gfx12..)>() {
+            // If the upper word changes meanwhile, the lower one has just been zero.
+            let earlier = self.out.code.register(SGPR, 1);
+            for (to, id) in [(earlier, high_bits), (low, low_bits), (high, high_bits)] {
+                self.out.emit(SGetregB32::new(to, HardwareBits::new(id, 0, 32)));
+            }
+            self.out.emit(SCmpEqU32::new(earlier, high));
+            self.out.emit(SCselectB32::new(low, low, ZERO));
+        } else {
+            self.out.emit(SGetregB32::new(low, HardwareBits::new(low_bits, 0, 20)));
+            self.out.assign(high, ZERO);
+        }
+        cycles
     }
 
     /// A lane that the pattern does not write keeps `before`, which the move's declaration has no operand for.

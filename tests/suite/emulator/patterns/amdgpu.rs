@@ -5,15 +5,18 @@ use opsmith::amdgpu::prelude::*;
 use opsmith::amdgpu::{AMDGPU, features::FAMILY};
 use opsmith::emulator::{Argument, Launch, Stepper};
 use opsmith::ir::Type;
-use opsmith::{Bank, Flags, Inst, Isa, Meaning, Operand, Role, Value, Width};
-use opsmith_codegen::ir::float_format;
+use opsmith::{Bank, Desc, Flags, Inst, Isa, Meaning, Operand, Role, Value, Width};
 
 use super::super::{kernel_with, target};
-use super::meaning::vector;
-use super::{BLANK, Given, PLACES, Run, SPACING, Selected, check, expect_right};
+use super::{BLANK, Given, PLACES, Run, SPACING, Selected, check};
 
 /// The IR's spaces of LDS and of scratch memory.
 const NEAR_SPACES: [u8; 2] = [3, 5];
+
+fn is_update(selected: &Selected<'_>) -> bool {
+    let has = |wanted: fn(&Given) -> bool| selected.fields.iter().any(wanted);
+    has(|given| matches!(given, Given::Result(_))) && has(|given| matches!(given, Given::Value(..)))
+}
 
 /// What a field could hold, the best first.
 fn choices(selected: &Selected<'_>, index: usize) -> Vec<Operand> {
@@ -23,6 +26,8 @@ fn choices(selected: &Selected<'_>, index: usize) -> Vec<Operand> {
     };
     let (ty, flags) = match given {
         Given::Number(number) => return vec![Operand::integer(number), Operand::integer(number & 0xffff_ffff)],
+        // The lowest bit of the cache policy makes an atomic return its old value.
+        _ if declared.name.as_str() == "cache" && is_update(selected) => return vec![Operand::integer(1)],
         _ if !declared.kind.style.is_positional() => return vec![declared.kind.default],
         Given::Value(ty, flags) => (ty, flags),
         Given::Result(ty) => (ty, Flags::empty()),
@@ -99,15 +104,7 @@ fn build_in(isa: &'static Isa, selected: &Selected<'_>) -> Option<Run> {
         for (index, (given, &value)) in fields.iter().zip(values).enumerate() {
             let operand = inst.operands()[index];
             match *given {
-                Given::Value(ty, flags) => {
-                    let signs =
-                        flags.contains(Flags::NEG).then(|| vector(ty, |_| Some(float_format(ty).sign().into())));
-                    set(
-                        &mut wave,
-                        operand,
-                        value ^ signs.flatten().unwrap_or(0) | u128::from(BLANK).unbounded_shl(ty.bits()),
-                    );
-                }
+                Given::Value(ty, _) => set(&mut wave, operand, value | u128::from(BLANK).unbounded_shl(ty.bits())),
                 Given::Address(Some(space)) if NEAR_SPACES.contains(&space) => set(&mut wave, operand, offset.into()),
                 Given::Address(_) => set(&mut wave, operand, buffer + u128::from(offset)),
                 Given::Result(_) => result = Some(names(operand)).filter(|names| !names.is_empty()),
@@ -127,7 +124,11 @@ fn build_in(isa: &'static Isa, selected: &Selected<'_>) -> Option<Run> {
 fn each_pattern_computes_its_operation() {
     let first = ["gfx1100", "gfx803", "gfx942", "gfx1201"].map(target);
     let targets = Vec::from_iter(first.into_iter().chain(FAMILY.targets().filter(|other| !first.contains(other))));
-    expect_right(&AMDGPU, &targets, |selected| build_in(&AMDGPU, selected));
+    // The back end adds a descriptor to an access of a buffer. Whole kernels test those, for gfx600 and gfx803.
+    let is_whole = |desc: &&Desc| desc.operands.iter().all(|declared| declared.name.as_str() != "srsrc");
+    let descs = Vec::from_iter(AMDGPU.instructions.iter().copied().filter(is_whole));
+    let faults = check(&descs, &targets, |selected| build_in(&AMDGPU, selected));
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
 }
 
 declare! {

@@ -39,7 +39,10 @@ impl Meaning<'_> {
             Term::Float(number) => return vector(ty, |_| Some(float_code(ty, number).into())),
             Term::High(_) => return Some(0),
             Term::Operation(Root::Intrinsic(intrinsic), ..) => {
-                return Some(helper(intrinsic)?(&Vec::from_iter(args.iter().map(|&arg| arg as u32))).into());
+                let words = |(&arg, typed): (&u128, &Typed)| {
+                    (0..typed.ty.bits().div_ceil(32)).map(move |word| (arg >> (32 * word)) as u32)
+                };
+                return Some(helper(intrinsic)?(&Vec::from_iter(args.iter().zip(&typed.args).flat_map(words))).into());
             }
             Term::Operation(Root::Op(op), _, guards) => (op, guards),
         };
@@ -47,6 +50,14 @@ impl Meaning<'_> {
             Op::Bitcast => args[0],
             Op::BuildVector => vector(ty, |number| Some(args[usize::from(number)]))?,
             Op::ExtractElement => lane(args[0], typed.args[0].ty, args[1] as u8),
+            Op::Mul if typed.args[0].ty != ty => {
+                let is_signed = guards.iter().any(|guard| matches!(guard, Guard::Flags(Flags::SEXT)));
+                let wide = |arg: u128| if is_signed { i128::from(arg as i32) } else { arg as i128 };
+                low((wide(args[0]) * wide(args[1])) as u128, ty.bits())
+            }
+            Op::CmpXchg if args.len() == 2 => {
+                return self.access(op, ty, ty, &[args[1] >> ty.bits(), low(args[1], ty.bits())]);
+            }
             _ if typed.args[0].ty == Type::VOID => return self.access(op, typed.args.last()?.ty, ty, &args[1..]),
             _ => self.lanewise(op, typed.args[0].ty, ty, &args)?,
         };

@@ -139,6 +139,9 @@ fn compare(typed: &Typed, selected: &Selected<'_>, mut run: Run, random: &mut Rn
         memory = if trial % 4 == 0 { u128::from(BLANK) * (u128::MAX / u128::from(u32::MAX)) } else { memory };
         let mut value = |given: &Given| match *given {
             Given::Value(ty, _) if ty == accessed && has(&[Op::CmpXchg]) && random.bool() => low(memory, ty.bits()),
+            Given::Value(ty, _) if ty.bits() == 2 * accessed.bits() && has(&[Op::CmpXchg]) && random.bool() => {
+                low(memory, accessed.bits()) << accessed.bits() | draw(accessed, random)
+            }
             Given::Value(ty, _) => {
                 let lanes = Vec::from_iter((0..ty.lanes).map(|_| draw(ty, random)));
                 vector(ty, |number| Some(lanes[usize::from(number)])).unwrap()
@@ -160,7 +163,9 @@ fn compare(typed: &Typed, selected: &Selected<'_>, mut run: Run, random: &mut Rn
         memory = stored.unwrap_or(memory);
         let is_right = |&(wanted, new, greatest): &(u128, u128, f64)| {
             let steps = if is_loose { 3.0 * greatest / float_format(typed.ty).least_normal() as f64 } else { 0.0 };
-            let slack = if is_loose { steps.max(float_format(typed.ty).decode(3)) } else { 0.0 };
+            // A fused product is not flushed on its own.
+            let least = || if flushes(typed.ty) { 2 * float_format(typed.ty).least_normal() } else { 3 };
+            let slack = if is_loose { steps.max(float_format(typed.ty).decode(least())) } else { 0.0 };
             result.is_none_or(|got| agree(typed.ty, got, wanted, slack, any_zero))
                 && agree(accessed, memory, new, 0.0, any_zero)
         };
@@ -212,7 +217,11 @@ pub fn check(descs: &[&'static Desc], targets: &[Target], build: Build) -> Vec<S
                     break;
                 }
             }
-            if compared < 4 && !faults.last().is_some_and(|fault| fault.contains(&name)) {
+            let serves = |target: &Target| {
+                let is_on = |guard: &Guard| !matches!(guard, Guard::On(predicate) if !predicate.holds(target));
+                desc.exists_on(target) && typings.first().is_none_or(|typed| guards(typed).iter().all(is_on))
+            };
+            if compared < 4 && targets.iter().any(serves) && !faults.last().is_some_and(|fault| fault.contains(&name)) {
                 faults.push(format!("{name} was compared on {compared} values"));
             }
         }

@@ -17,14 +17,19 @@ type Meaning = fn(&[u32]) -> u32;
 /// The intrinsics on words that a back end makes for itself. Any other is defined as what its instruction does.
 const HELPERS: [(&str, Meaning); 5] = [
     ("llvm.opsmith.pack", |args| args[0] & 0xffff | args[1] << 16),
-    ("llvm.opsmith.leading.zeros", |args| args[0].checked_ilog2().map_or(u32::MAX, |place| 31 - place)),
-    ("llvm.opsmith.trailing.zeros", |args| if args[0] == 0 { u32::MAX } else { args[0].trailing_zeros() }),
+    ("llvm.opsmith.leading.zeros", |args| first_set(args.iter().rev().map(|word| word.leading_zeros()))),
+    ("llvm.opsmith.trailing.zeros", |args| first_set(args.iter().map(|word| word.trailing_zeros()))),
     ("llvm.amdgcn.ubfe", |args| args[0] >> (args[1] % 32) & !(!0 << (args[2] % 32))),
     ("llvm.amdgcn.sbfe", |args| {
         let (shifted, count) = (args[0] as i32 >> (args[1] % 32), args[2] % 32);
         shifted.checked_shl(32 - count).map_or(0, |top| top >> (32 - count)) as u32
     }),
 ];
+
+/// The place of the first set bit, given the zeros before that of each word, or else -1.
+fn first_set(zeros: impl Iterator<Item = u32>) -> u32 {
+    zeros.zip(0..).find(|&(zeros, _)| zeros < 32).map_or(u32::MAX, |(zeros, word)| 32 * word + zeros)
+}
 
 pub fn helper(intrinsic: Intrinsic) -> Option<Meaning> {
     HELPERS.iter().find(|(name, _)| Intrinsic::named(name) == intrinsic).map(|helper| helper.1)
@@ -48,9 +53,18 @@ fn all_types() -> Vec<Type> {
 
 /// The operand types with which an operation gives `ty`, given the type `other` of one that is free to differ.
 fn operands(op: Op, ty: Type, other: Type, count: usize) -> Option<Vec<Type>> {
+    if (op, ty, other) == (Op::Mul, Type::I64, Type::I32) {
+        // The whole product of two words.
+        return Some(vec![other; 2]);
+    }
     let (from, to, is_same) = (other.lane_bits(), ty.lane_bits(), other == ty);
     let (is_condition, has_lanes) = (ty.lane() == Type::I1, other.lanes == ty.lanes);
     let (is_valid, types) = match (op.signature(), op) {
+        // A back end may give amounts and counts 32 bits, whatever the type.
+        (_, Op::Shl | Op::LShr | Op::AShr) if !is_same => {
+            (other == Type::I32 && ty.is_int() && !ty.is_vector(), vec![ty, other])
+        }
+        (_, Op::Ctpop | Op::Ctlz) if !is_same => (ty == Type::I32 && other == Type::I64, vec![other]),
         (Signature::Int(_), _) | (_, Op::PtrAdd) => (is_same && ty.is_int(), vec![ty; count]),
         (Signature::Float(_), _) => (is_same && ty.is_float(), vec![ty; count]),
         (Signature::IntCompare, _) => (is_condition && has_lanes && other.is_int(), vec![other; 2]),
@@ -69,12 +83,14 @@ fn operands(op: Op, ty: Type, other: Type, count: usize) -> Option<Vec<Type>> {
         (_, Op::Select) => (is_same, vec![Type::I1, ty, ty]),
         (_, Op::Ldexp) => (is_same && ty.is_float(), vec![ty, Type::I32]),
         (_, Op::IsFpClass) => (ty == Type::I1 && other.is_float() && has_lanes, vec![other, Type::I32]),
-        (_, Op::FrexpExponent) => (ty == Type::I32 && other.is_float() && has_lanes, vec![other]),
+        (_, Op::FrexpExponent) => (matches!(ty, Type::I16 | Type::I32) && other.is_float() && has_lanes, vec![other]),
         (_, Op::BuildVector) => (is_same && usize::from(ty.lanes) == count, vec![ty.lane(); count]),
         (_, Op::ExtractElement) => (other.is_vector() && other.lane() == ty, vec![other, Type::I32]),
         (_, Op::Store) => (ty == Type::VOID && other != ty, vec![Type::VOID, other]),
         (Signature::IntAtomic, _) | (_, Op::CmpXchg) if !ty.is_int() => return None,
         (Signature::FloatAtomic, _) if !ty.is_float() => return None,
+        // The new value and the expected one may be one operand.
+        (_, Op::CmpXchg) if count == 2 => (other.bits() == 2 * ty.bits(), vec![Type::VOID, other]),
         _ if op == Op::Load || op.is_atomic_update() => {
             (is_same && ty != Type::VOID, [Type::VOID, ty, ty][..count].to_vec())
         }
@@ -101,6 +117,7 @@ fn typings(node: &'static Node, ty: Type, desc: &Desc) -> Vec<Typed> {
         Term::Operation(Root::Op(op), args, _) => {
             all_types().into_iter().filter_map(|other| operands(op, ty, other, args.len())).collect()
         }
+        Term::Operation(_, [_], _) if ty == Type::I32 => vec![vec![ty], vec![Type::I64]],
         Term::Operation(_, args, _) => Vec::from_iter((ty == Type::I32).then(|| vec![ty; args.len()])),
         _ => return vec![alone],
     };
