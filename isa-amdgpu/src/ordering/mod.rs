@@ -6,6 +6,7 @@
 mod cure;
 mod hazards;
 mod insert;
+mod need;
 mod paths;
 mod profile;
 mod routine;
@@ -21,7 +22,8 @@ use opsmith_core::{Issue, Target};
 pub(crate) use self::cure::Cure;
 pub use self::hazards::{HAZARDS, Hazard};
 pub use self::insert::assemble_mended;
-pub(crate) use self::paths::{Analysis, Need, Reason};
+pub(crate) use self::need::{Need, Reason};
+pub(crate) use self::paths::Analysis;
 pub(crate) use self::routine::Step;
 pub(crate) use self::touch::{File, Role, Span};
 

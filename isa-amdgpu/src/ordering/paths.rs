@@ -13,43 +13,15 @@ use opsmith_amdgpu_defs::counters::{Counter, Counts, Flat, Queue};
 use opsmith_core::{Register, Target};
 
 use super::cure::Cure;
-use super::hazards::{Dangers, Hazard, Rules, Violation};
+use super::hazards::{Dangers, Rules, Violation};
+use super::need::{Need, Origin, Reason};
 use super::routine::{Routine, Step};
-use super::touch::{Role, Span};
+use super::touch::Span;
 use super::waits::{Counters, Outstanding, Pending};
 use super::{Entry, Purpose};
 
 /// Where the calling convention keeps the address to return to.
 const RETURN_ADDRESS: Register = Register { bank: banks::SGPR, index: 30, width: 2 };
-
-/// The step that something comes from, and the branches that were taken since.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Origin {
-    pub step: u32,
-    /// One more than a place in [`Analysis::trails`], or 0.
-    trail: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Reason {
-    /// An operation in this queue may be outstanding.
-    Outstanding(Queue),
-    /// A caller's may be.
-    Entry,
-    Hazard(&'static Hazard),
-}
-
-/// Something that must go before a step, with the most pressing of its reasons.
-#[derive(Clone, Copy)]
-pub(crate) struct Need {
-    pub step: u32,
-    pub cure: Cure,
-    pub reason: Reason,
-    pub origin: Origin,
-    pub span: Span,
-    /// What the step does with the registers, unless it is other code that may use them.
-    pub role: Option<Role>,
-}
 
 #[derive(Clone, Default)]
 struct State {
@@ -316,13 +288,5 @@ impl Analysis {
         if is_news && !std::mem::replace(&mut block.is_queued, true) {
             self.queue.push(Reverse((round + u32::from(number as u32 <= current), number as u32)));
         }
-    }
-}
-
-impl Need {
-    /// One need for both, which keeps the reason of the one that asks for more.
-    fn and(self, other: Self) -> Self {
-        let cure = self.cure.and(other.cure);
-        Self { cure, ..if cure == other.cure && cure != self.cure { other } else { self } }
     }
 }

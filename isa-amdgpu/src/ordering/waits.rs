@@ -4,7 +4,7 @@ use opsmith_amdgpu_defs::counters::{Counter, Counts, Queue, Queues};
 use opsmith_amdgpu_defs::{classes, features};
 use opsmith_core::Target;
 
-use super::paths::Origin;
+use super::need::Origin;
 use super::routine::Step;
 use super::touch::{File, Role, Span, Touch};
 
@@ -127,7 +127,7 @@ impl Outstanding {
             if pending.is_over(counts) {
                 pending.proof = Some((index, pending.age));
             }
-            self.add(pending);
+            self.add(pending, 0);
         }
     }
 
@@ -165,28 +165,31 @@ impl Outstanding {
             };
             let followers = if queue == Queue::Translations { joins } else { [0; 2] };
             for &Touch { span, .. } in touches.iter().filter(holds) {
-                self.add(Pending { queue, span, unit: unit(step), age: 0, followers, origin, proof: None });
+                self.add(Pending { queue, span, unit: unit(step), age: 0, followers, origin, proof: None }, 0);
             }
         }
     }
 
     /// Adds what may be outstanding on another path, with `origin` applied to what is news. Says whether any is.
     pub fn join(&mut self, other: &Self, mut origin: impl FnMut(Origin) -> Origin) -> bool {
-        let mut is_news = false;
+        let (mut is_news, mut next) = (false, 0);
         for &pending in &other.0 {
-            if let Some(added) = self.add(pending) {
-                (added.origin, is_news) = (origin(pending.origin), true);
+            // Both lists tend to have the same order.
+            let (place, is_changed) = self.add(pending, next);
+            if is_changed {
+                (self.0[place].origin, is_news) = (origin(pending.origin), true);
             }
+            next = place + 1;
         }
         is_news
     }
 
-    /// Returns its entry, unless that already covered it.
-    fn add(&mut self, new: Pending) -> Option<&mut Pending> {
+    /// Looks for its entry from `start` on first. Returns the entry's place, and whether that did not cover it yet.
+    fn add(&mut self, new: Pending, start: usize) -> (usize, bool) {
         let key = |pending: &Pending| (pending.span, pending.queue, pending.unit, pending.proof);
-        let Some(place) = self.0.iter().position(|known| key(known) == key(&new)) else {
+        let Some(place) = (start..self.0.len()).chain(0..start).find(|&place| key(&self.0[place]) == key(&new)) else {
             self.0.push(new);
-            return self.0.last_mut();
+            return (self.0.len() - 1, true);
         };
         let known = &mut self.0[place];
         let (age, followers) =
@@ -194,6 +197,6 @@ impl Outstanding {
         let is_news = (age, followers) != (known.age, known.followers);
         (known.age, known.followers) = (age, followers);
         known.origin = if is_news { new.origin } else { known.origin };
-        is_news.then_some(known)
+        (place, is_news)
     }
 }
