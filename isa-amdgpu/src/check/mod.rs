@@ -109,10 +109,11 @@ impl Checker {
             scene.check_branches();
             scene.check_kernel(&stated);
             if self.options.hints {
+                let at_best = scene.reader.analysis.loosest_counts(unit.entry);
                 let reader = Reader::for_target(&mut self.readers, &unit.target, Purpose::Mend);
                 reader.read(file, &unit);
                 Scene { file, unit: &unit, written, reader, findings: &mut findings, is_reached: Vec::new() }
-                    .give_hints();
+                    .give_hints(&at_best);
             }
             findings[first..].sort_by_key(|finding| finding.site.as_ref().map(|site| site.address));
         }

@@ -73,10 +73,12 @@ impl Scene<'_> {
     }
 
     /// Lists the waits that are stricter than the registers need. All of them can be loosened at once.
-    pub fn give_hints(&mut self) {
-        let (target, needed) = (self.unit.target, self.reader.analysis.loosest_counts(self.unit.entry).to_vec());
+    ///
+    /// A wait must serve whether the best or the worst is assumed of what the code does not show.
+    pub fn give_hints(&mut self, at_best: &[Counts]) {
+        let (target, at_worst) = (self.unit.target, self.reader.analysis.loosest_counts(self.unit.entry));
         let mut is_prologue = self.unit.entry == Entry::Function;
-        for (index, needed) in needed.into_iter().enumerate() {
+        for (index, needed) in at_worst.into_iter().zip(at_best).map(|(one, &other)| one.and(other)).enumerate() {
             let step = self.reader.analysis.routine.steps[index];
             is_prologue &= step.traits.is(classes::CONTROL);
             if is_prologue || !step.traits.is(classes::WAITS) || step.counts == Counts::NONE {

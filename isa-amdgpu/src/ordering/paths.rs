@@ -77,16 +77,15 @@ impl Analysis {
 
     /// What must be put into the routine, in the order of the code.
     pub fn needs(&mut self, entry: Entry) -> Vec<Need> {
-        self.needed.clear();
         self.settle(entry);
         self.blocks.iter().flat_map(|block| &self.needs[block.needs.clone()]).copied().collect()
     }
 
     /// For each step, the loosest counts that would do in place of its own.
-    pub fn loosest_counts(&mut self, entry: Entry) -> &[Counts] {
+    pub fn loosest_counts(&mut self, entry: Entry) -> Vec<Counts> {
         self.needed = vec![Counts::NONE; self.routine.steps.len()];
         self.settle(entry);
-        &self.needed
+        std::mem::take(&mut self.needed)
     }
 
     /// The branches that are taken from an origin on, in their order. Of more than `most`, the first are left out.

@@ -71,7 +71,9 @@ pub(crate) fn units<'a>(file: &'a ObjectFile<'_>, kernels: &'a [Kernel<'a>], tar
         let end = next.map_or(object[section].bytes.len(), |next| next.1);
         let kernel = if let Start::Kernel(index) = kind { kernels.get(index) } else { None };
         let (start, name) = match kind {
-            Start::Data if stated_end > start as u64 => ((stated_end.min(end as u64) as usize).next_multiple_of(flow::WORD), None),
+            Start::Data if stated_end > start as u64 => {
+                ((stated_end.min(end as u64) as usize).next_multiple_of(flow::WORD), None)
+            }
             Start::Data => continue,
             _ => (start, name),
         };

@@ -180,6 +180,12 @@ fn a_wait_that_only_mending_would_add_excuses_no_other() {
     assert_eq!(check_with("gfx803", &lines(code), true), []);
 }
 
+#[test]
+fn a_wait_for_flat_loads_that_stay_in_order_is_needed() {
+    let code = "flat_load_dword v2, v[0:1]; flat_load_dword v3, v[0:1]; s_waitcnt vmcnt(1); v_mov_b32 v4, v2";
+    assert_eq!(check_with("gfx803", &lines(code), true), []);
+}
+
 /// Seeded programs of loads, arithmetic and branches in both directions.
 #[test]
 fn whatever_is_mended_passes_and_stays_as_it_is() {
