@@ -37,6 +37,9 @@ pub const NARROW_ADDRESSES: Gate = gate!("`.address_size 32`", ..sm75);
 pub const MASK: Gate = gate!("a mask in an initialiser", ptx71);
 pub const MASKED_NUMBER: Gate = gate!("a mask on a number", ptx72);
 pub const INLINED_AT: Gate = gate!("`inlined_at`", ptx70);
+pub const INTERMEDIATE_LOCATION: Gate = gate!("`.loc_intermediate`", ptx94);
+pub const INTERMEDIATE_SOURCE: Gate = gate!("`.nv_intermediate_source_section`", ptx94);
+pub const METADATA_DOMAIN: Gate = gate!("`.metadata_domain`", all(sm107f, ptx95));
 pub const SECTION_LABEL: Gate = gate!("a label in a section", ptx70);
 pub const SECTION_NEGATIVE: Gate = gate!("a negative number in a section", ptx75);
 pub const SECTION_DIFFERENCE: Gate = gate!("a difference of labels", ptx75);
@@ -65,6 +68,9 @@ pub fn of_attribute(attribute: Attribute) -> Option<Gate> {
         Attribute::RequiredCluster => gate!("`.reqnctapercluster`", all(sm90.., ptx78)),
         Attribute::MaxClusterRank => gate!("`.maxclusterrank`", all(sm90.., ptx78)),
         Attribute::BlocksAreClusters => gate!("`.blocksareclusters`", all(sm90.., ptx90)),
+        Attribute::Language => gate!("`.language`", ptx92),
+        Attribute::LocalMaxRegisters => gate!("`.local_maxnreg`", ptx88),
+        Attribute::MinBlockMemory => gate!("`.minperctamemory`", all(sm80.., ptx94)),
         Attribute::NoReturn => gate!("`.noreturn`", ptx64),
         Attribute::AbiPreserve => gate!("`.abi_preserve`", all(sm80.., ptx90)),
         Attribute::AbiPreserveControl => gate!("`.abi_preserve_control`", all(sm80.., ptx90)),
@@ -81,6 +87,7 @@ pub fn of_pragma(text: &str) -> Option<Pragma> {
     let (gate, is_for_kernels) = match text.split_ascii_whitespace().next()? {
         "used_bytes_mask" => (gate!("the pragma `used_bytes_mask`", ptx83), false),
         "enable_smem_spilling" => (gate!("the pragma `enable_smem_spilling`", ptx87), true),
+        "mma_throughput" => (gate!("the pragma `mma_throughput`", ptx93), false),
         "frequency" => (gate!("the pragma `frequency`", ptx90), false),
         _ => return None,
     };

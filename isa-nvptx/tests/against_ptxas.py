@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds the verdicts in nvptx/verdicts.tsv, and the printer, against NVIDIA's ptxas."""
+"""Holds the verdicts in nvptx/verdicts.tsv and nvptx/lines.tsv, and the printer, against NVIDIA's ptxas."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 VERDICTS = Path(__file__).resolve().parent / "nvptx" / "verdicts.tsv"
+LINES = VERDICTS.with_name("lines.tsv")
 # These hold the PTX text, or its line numbers, or the command line.
 ABOUT_THE_TEXT = re.compile(
     r".*\.(nv_debug_(ptx_txt|line_sass|info_reg_\w+)|note\.nv\.tkinfo|strtab|symtab|shstrtab)\b.*"
@@ -67,17 +68,57 @@ def verdict_fault(ptxas: str, row: str) -> str | None:
     return row if (assemble(ptxas, text, "-O0") is not None) != (verdict == "legal") else None
 
 
+def legal_lines(ptxas: str, column: str, lines: list[str]) -> set[str]:
+    """Those that the front end takes. It reads an older target as it does for sm_75, the first that it has code for."""
+    target, version = column.removeprefix("sm_").split("@")
+    head = f".version {version}\n.target sm_{target}\n{LINES.with_name('frame.ptx').read_text()}"
+    architecture = f"compute_{target if int(target.rstrip('af')) >= 75 else 75}"
+    with tempfile.TemporaryDirectory() as folder:
+        while True:
+            scoped = (f"{{ {'.reg .b128 %q<4>; ' * ('%q' in line)}{line} }}\n" for line in lines)
+            Path(folder, "m.ptx").write_text(f"{head}{''.join(scoped)}}}\n")
+            command = [ptxas, "-w", "-arch", architecture, "m.ptx"]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            if done.returncode == 0:
+                return set(lines)
+            numbers = {int(number) for number in re.findall(r"m\.ptx, line (\d+); (?:error|fatal)", done.stderr)}
+            left = [line for number, line in enumerate(lines, head.count("\n") + 1) if number not in numbers]
+            if left == lines:
+                sys.exit(f"against_ptxas.py: for {column}, ptxas fails without naming a line:\n{done.stderr}")
+            lines = left
+
+
+def judge_lines(ptxas: str, rewrite: bool) -> int:
+    """Asks about each line of the table in each column, and counts the rows that say something else."""
+    text = LINES.read_text().splitlines()
+    comments = [row for row in text if row[0] == "#"]
+    header, *rows = text[len(comments) :]
+    lines = [row.rpartition("\t")[2] for row in rows]
+    columns = [legal_lines(ptxas, column, lines) for column in header.split()]
+    judged = [f"{''.join('01'[line in legal] for legal in columns)}\t{line}" for line in lines]
+    if rewrite:
+        LINES.write_text("".join(f"{row}\n" for row in [*comments, header, *judged]))
+        return 0
+    wrong = [row for row, stated in zip(judged, rows, strict=True) if row != stated]
+    print(*wrong, f"{len(rows) - len(wrong)} passed, {len(wrong)} failed", sep="\n")
+    return len(wrong)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="$PTXAS12 names release 12, for targets below sm_75.")
     parser.add_argument("--ptxas", default="ptxas")
     parser.add_argument("--sample", type=int, metavar="N", help="take only so many rows or files")
     modes = parser.add_subparsers(dest="mode", required=True)
     modes.add_parser("verdicts", help="ptxas must agree with each row")
+    lines = modes.add_parser("lines", help="ptxas must agree with each cell")
+    lines.add_argument("--rewrite", action="store_true", help="fill in the cells, after adding lines or columns")
     reprint = modes.add_parser("reprint", help="each module must give the same cubin when it is printed back")
     reprint.add_argument("printer", help="the example `reprint`")
     reprint.add_argument("files", nargs="+")
     options = parser.parse_args()
 
+    if options.mode == "lines":
+        sys.exit(judge_lines(options.ptxas, options.rewrite) > 0)
     is_table = options.mode == "verdicts"
     cases = [row for row in VERDICTS.read_text().splitlines() if row[0] != "#"] if is_table else options.files
     cases = random.Random(0).sample(cases, min(options.sample or len(cases), len(cases)))

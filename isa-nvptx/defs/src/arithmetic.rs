@@ -20,12 +20,12 @@ declare! {
             (Add, "Adds", fadd, add, {
                 commutes, defs(CC = operand(carry)), semantics = plus_or_minus(false, a, b, sat, carry),
                 form(types(u16)), form(types(u64), with(carry = ptx43)),
-                form(types(u32), with(carry, sat = all(sm120f, ptx92))),
+                form(types(u32), with(carry, sat = all(any(sm107f, sm120f), ptx92))),
                 form(types(s16), select = add(a, b)),
                 form(types(s32), with(carry, sat), select = add(a, b)),
                 form(types(s64), with(carry = ptx43), select = add(a, b), select = ptr_add(a, b)),
-                form(types(u16x2, s16x2), predicate = all(sm90.., ptx80), with(sat = all(sm120f, ptx92))),
-                form(types(u8x4, s8x4), predicate = all(sm120f, ptx92), with(sat)),
+                form(types(u16x2, s16x2), predicate = all(sm90.., ptx80), with(sat = all(any(sm107f, sm120f), ptx92))),
+                form(types(u8x4, s8x4), predicate = all(any(sm107f, sm120f), ptx92), with(sat)),
                 require(carry => !sat),
             }, { carry: Carry }),
             (Sub, "Subtracts `b` from `a`", fsub, sub, {
@@ -34,7 +34,7 @@ declare! {
                 form(types(s16), select = sub(a, b)),
                 form(types(s32), with(carry, sat), select = sub(a, b)),
                 form(types(s64), with(carry = ptx43), select = sub(a, b)),
-                form(types(u8x4, s8x4), predicate = all(sm120f, ptx92), with(sat)),
+                form(types(u8x4, s8x4), predicate = all(any(sm107f, sm120f), ptx92), with(sat)),
                 require(carry => !sat),
             }, { carry: Carry }),
             (Mul, "Multiplies floats", fmul, mul, { commutes, }, {}),
@@ -179,7 +179,7 @@ declare! {
         // Only the sign may change, so that the patterns never flush.
         for (Name, what, function, halves_since, integer, float, bytes) in [
             (Neg, "The number with the other sign", neg, ptx60, sub(0, a), { fneg(a).with(ftz = 0) }, {
-                form(types(s8x4), predicate = all(sm120f, ptx92))
+                form(types(s8x4), predicate = all(any(sm107f, sm120f), ptx92))
             }),
             (Abs, "The number without its sign", abs, ptx65, abs(a),
                 { fabs(a).with(ftz = 0), select = nvvm::fabs(a) }, {}),
@@ -212,8 +212,8 @@ declare! {
                 form(types(s32), with(relu = all(sm90.., ptx80)), select = $signed(a, b)),
                 form(types(u16x2), predicate = all(sm90.., ptx80)),
                 form(types(s16x2), predicate = all(sm90.., ptx80), with(relu)),
-                form(types(u8x4), predicate = all(sm120f, ptx92)),
-                form(types(s8x4), predicate = all(sm120f, ptx92), with(relu)),
+                form(types(u8x4), predicate = all(any(sm107f, sm120f), ptx92)),
+                form(types(s8x4), predicate = all(any(sm107f, sm120f), ptx92), with(relu)),
                 form(types(f16, f16x2), predicate = all(sm80.., ptx70), with(ftz, nan, xorsign, abs), $floats),
                 form(types(bf16, bf16x2), predicate = all(sm80.., ptx70), with(nan, xorsign, abs), $floats),
                 form(types(f32), with(ftz, nan = all(sm80.., ptx70), xorsign, abs), $floats),

@@ -115,6 +115,21 @@ declare! {
             pub scope: Option<Scope>,
         }
 
+        group(predicate = all(sm90.., ptx94)) {
+            /// Orders accesses through two addresses of one memory, in one direction.
+            #[instruction(name = "fence.proxy", prefix = "alias", suffix = "sys", require(order => .acquire | .release))]
+            pub struct FenceProxyAlias { pub order: Order, ..Guarded }
+
+            /// Keeps earlier reads of the cluster's shared memory before later asynchronous accesses.
+            #[instruction(name = "fence.proxy", prefix = "async::generic.release.sync_restrict::shared::cluster::read",
+                require(scope => .cta | .cluster))]
+            pub struct FenceProxyReads { pub scope: Scope, ..Guarded }
+
+            /// Keeps earlier reads before later accesses through another address of the memory.
+            #[instruction(name = "fence", prefix = "alias.sync_restrict::read.release.sys", predicate = ptx95)]
+            pub struct FenceAliasReads { ..Guarded }
+        }
+
         /// The strongest fence, which targets without a memory model have too.
         #[instruction(semantics = (), select = nvvm::membar())]
         pub struct Membar { pub level: Level, ..Guarded }

@@ -10,6 +10,8 @@ operands! {
     /// A function, or a register with the address of one.
     pub struct Callee from U64 =
         Slot::register(DataType::U64).also_holding(Registers::of(DataType::U32)).naming(&[Named::Function]);
+    /// The label of a part of the `.metadata_section`.
+    pub struct Event = Slot::symbol(&[Named::Event]);
     /// What an indirect call may reach: a prototype, a list of functions, or an array of their addresses.
     pub struct Callees = Slot::symbol(&[Named::Prototype, Named::CallTargets, Named::Global, Named::Const]);
 }
@@ -44,6 +46,11 @@ impl OperandType for Passed {
     fn load(view: View<'_>, index: usize) -> Self {
         Self(view.list(index).to_vec())
     }
+}
+
+switches! {
+    /// the operand `condition` decides.
+    pub struct Conditional = "cond";
 }
 
 words! {
@@ -99,6 +106,20 @@ declare! {
         /// Counts those whose bits are set.
         #[instruction(name = "pmevent.mask", require(events(0..=0xffff)), semantics = ())]
         pub struct PmeventMask { pub events: Imm, ..Guarded }
+
+        group(name = "trace.mark", predicate = all(sm107f, ptx95), require(id(0..=4095), .cond <=> condition, !condition(constant))) {
+            shape Marked { pub id: Imm, pub condition: Option<Src<Pred>> }
+
+            /// Records the time for the profiler, if the `condition` holds.
+            #[instruction]
+            pub struct TraceMark { ..Marked, ..Guarded, pub event: Option<Event>, pub conditional: Conditional }
+
+            /// Records a `payload` with it.
+            #[instruction(form(types(b32, b64)))]
+            pub struct TraceMarkValue<T: Scalar> {
+                ..Marked, pub payload: Src<T>, ..Guarded, pub event: Option<Event>, pub conditional: Conditional,
+            }
+        }
 
         for (Name, word, what) in [(Inc, "inc", "Raises"), (Dec, "dec", "Lowers")] {
             /// {what} the number of registers that each thread of the warpgroup has.

@@ -25,7 +25,7 @@ words! {
         /// To the nearest, and a tie away from zero.
         Away = "rna",
         /// By chance, with the operand `random`.
-        Stochastic = "rs" if(any(sm100a, sm103a), ptx87),
+        Stochastic = "rs" if(any(sm100a, sm103a, sm107a), ptx87),
     }
 
     /// How the operand `scale` scales the narrow side.
@@ -102,7 +102,7 @@ declare! {
                 select = nvvm::i2f(a), select = nvvm::ll2f(a), select = nvvm::i2d(a), select = nvvm::ll2d(a) },
             { select = fp_trunc(a).with(round = Rounding::Nearest), select = nvvm::d2f(a) },
             any(all(sm90.., ptx78), all(sm89.., ptx81)),
-            all(any(sm100a, sm103a, all(sm110.., arch_specific)), ptx91),
+            all(sm100.., arch_specific, ptx91),
         )] {
             /// Converts one value, or the two of a pair. `sat` exists where the result could be out of range.
             #[instruction(encoding = PTX, require(scaled <=> scale),
@@ -184,7 +184,7 @@ declare! {
                 form(types(ue8m0x2), types(bf16x2), predicate = all($narrow, ptx86), with(satfinite), require(.rz | .rp),
                     semantics = none),
                 form(types(s2f6x2), types(bf16x2), predicate = $fixed, with(relu, satfinite, scaled),
-                    require(satfinite, .rn), semantics = none))]
+                    require(satfinite, .rn | .rz, .rz => on(sm107a, ptx94)), semantics = none))]
             pub struct Cvt<D: Scalar, S: Scalar> {
                 #[def] pub d: Converted<D>, pub a: Convertible<S>, ..Guarded,
                 pub round: Option<Rounding>, ftz: Ftz<F32>, sat: Sat, relu: Relu, satfinite: Satfinite, ..Scalable,
@@ -204,7 +204,7 @@ declare! {
                 form(types(ue8m0x2), types(f32), predicate = all($narrow, ptx86), with(satfinite),
                     require(round => .rz | .rp), semantics = none),
                 form(types(s2f6x2), types(f32), predicate = $fixed, with(relu, satfinite, scaled),
-                    require(satfinite, round => .rn), semantics = none))]
+                    require(satfinite, round => .rn | .rz, .rz => on(sm107a, ptx94)), semantics = none))]
             pub struct CvtPair<D: Scalar, S: Scalar> {
                 #[def] pub d: Converted<D>, pub a: Convertible<S>, pub b: Convertible<S>, pub round: Rounding, ..Guarded,
                 pub random: Option<Reg<Tf32>>, relu: Relu, satfinite: Satfinite, ..Scalable,
@@ -214,7 +214,7 @@ declare! {
 
     group(encoding = PTX) {
         /// Converts four floats, the highest first, and rounds them by the bits of `random`.
-        #[instruction(name = "cvt", prefix = "rs", suffix = "satfinite", predicate = all(any(sm100a, sm103a), ptx87),
+        #[instruction(name = "cvt", prefix = "rs", suffix = "satfinite", predicate = all(any(sm100a, sm103a, sm107a), ptx87),
             form(types(e4m3x4, e5m2x4, e2m3x4, e3m2x4, e2m1x4), types(f32)))]
         pub struct CvtQuad<D: Scalar, S: Scalar> {
             #[def] pub d: Reg<D>, pub a: Quad<S>, pub random: Reg<Tf32>, ..Guarded, pub relu: Relu,

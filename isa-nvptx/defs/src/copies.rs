@@ -15,7 +15,21 @@ words! {
     pub enum Side { Global = "global", Shared = "shared", SharedBlock = "shared::cta" }
 
     /// The data goes to each block of the cluster that has a bit in the operand `blocks`.
-    pub enum Multicast { Cluster = "multicast::cluster", Wide = "multicast::cluster::32b" if(sm107f, ptx94) }
+    pub enum Multicast {
+        Cluster = "multicast::cluster",
+        Narrow = "multicast::cluster::16b" if(ptx94),
+        Wide = "multicast::cluster::32b" if(sm107f, ptx94),
+    }
+
+    /// The bits that mark data as not valid, which the copy then reports to its barrier.
+    pub enum Report {
+        Disabled = "mbarrier::report::disabled" if(sm107f, ptx94),
+        Word = "mbarrier::report::validity::per_16bytes::80000000" if(sm107f, ptx94),
+        Half = "mbarrier::report::validity::per_16bytes::8000" if(sm107f, ptx94),
+        Byte = "mbarrier::report::validity::per_16bytes::80" if(sm107f, ptx94),
+        Nibble = "mbarrier::report::validity::per_16bytes::8" if(sm107f, ptx94),
+        EachElement = "mbarrier::report::validity::per_element::ff" if(sm107f, ptx94),
+    }
 }
 
 switches! {
@@ -23,6 +37,10 @@ switches! {
     pub struct ByteMask = "cp_mask" if(sm100.., ptx86);
     /// the copies need only have read their sources.
     pub struct SourcesRead = "read";
+    /// each 16 bytes are one access.
+    pub struct Atomic = "b128" if(ptx93);
+    /// the second cache keeps the data for as long as it can.
+    pub struct EvictLast = "L2::evict_last" if(sm107f, ptx94);
 }
 
 operands! {
@@ -46,8 +64,9 @@ declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
     shape Bulk<Dst = pointee::To> {
         pub dst: Address<Dst>, pub src: Address<pointee::From>, pub size: Src<U32>,
-        pub to: Space, pub from: Space, pub completion: Completion,
+        pub to: Space, pub from: Space,
     }
+    shape Strong { pub order: Option<Order>, pub scope: Option<Scope> }
     shape Hinted { pub policy: Option<Src<U64>>, pub hint: CacheHint }
     shape Ordered { pub mmio: Mmio, pub order: Option<Order>, pub scope: Option<Scope>, pub space: Option<Space> }
 
@@ -88,23 +107,46 @@ declare! {
 
         group(predicate = all(sm90.., ptx80)) {
             group(require(size(multiple_of_16), size(0..=0xf_fff0))) {
-                /// Starts to copy a block of memory.
-                #[instruction(name = "cp.async.bulk", require(
-                    to(.shared::cta) & from(.global) | to(.shared::cluster) & from(.global | .shared::cta)
-                        | to(.global) & from(.shared::cta),
-                    to(.shared::cta) => on(ptx86),
-                    to(.global) <=> .bulk_group, .mbarrier::complete_tx::bytes <=> barrier,
-                    multicast <=> blocks, multicast => to(.shared::cluster) & from(.global),
-                    hint <=> policy, hint => .global, masked <=> bytes, masked => to(.global)))]
-                pub struct CpAsyncBulk {
-                    ..Bulk, ..Guarded, pub barrier: Option<Address<pointee::Shared>>, pub blocks: Option<Blocks>,
-                    pub multicast: Option<Multicast>, ..Hinted, pub bytes: Option<Mask>, pub masked: ByteMask,
-                }
+                group(first(order, scope), require(
+                    order => .weak | .relaxed, order => on(ptx93), .relaxed <=> scope, .relaxed => atomic, .weak => !atomic,
+                )) {
+                    group(name = "cp.async.bulk", require(hint <=> policy)) {
+                        /// Starts to copy a block to shared memory.
+                        #[instruction(suffix = "mbarrier::complete_tx::bytes", last(multicast, hint, report, atomic), require(
+                            to(.shared::cta | .shared::cluster), from(.global | .shared::cta), from(.shared::cta) => to(.shared::cluster),
+                            to(.shared::cta) => on(ptx86), multicast <=> blocks, multicast => .shared::cluster,
+                            multicast | hint | report | .gpu | .sys => .global,
+                            .relaxed & .shared::cluster & .global => on(any(sm90a, sm100f, sm110f))))]
+                        pub struct CpAsyncBulk {
+                            pub dst: Address<pointee::To>, pub src: Address<pointee::From>, pub size: Src<U32>,
+                            pub barrier: Address<pointee::Shared>, pub to: Space, pub from: Space, ..Guarded,
+                            pub blocks: Option<Blocks>, pub multicast: Option<Multicast>, ..Hinted, ..Strong,
+                            pub report: Option<Report>, pub atomic: Atomic,
+                        }
 
-                /// Starts to copy one to the memory of several devices.
-                #[instruction(name = "multimem.cp.async.bulk", predicate = ptx91,
-                    require(to(.global), from(.shared::cta), completion => .bulk_group, masked <=> bytes))]
-                pub struct MultimemCpAsyncBulk { ..Bulk, ..Guarded, pub bytes: Option<Mask>, pub masked: ByteMask }
+                        /// Does the same, and lets so many bytes at the `start` and the `end` be out of bounds.
+                        #[instruction(suffix = "mbarrier::complete_tx::bytes.ignore_oob", last(hint, report, atomic), predicate = ptx92,
+                            require(to(.shared::cta), from(.global), start(0..=15), end(0..=15), report => .mbarrier::report::disabled))]
+                        pub struct CpAsyncBulkRagged {
+                            ..Bulk, pub start: Src<U32>, pub end: Src<U32>, pub barrier: Address<pointee::Shared>, ..Guarded,
+                            ..Hinted, ..Strong, pub report: Option<Report>, pub atomic: Atomic,
+                        }
+
+                        /// Starts to copy a block from shared to global memory.
+                        #[instruction(suffix = "bulk_group", last(hint, masked, atomic),
+                            require(to(.global), from(.shared::cta), masked <=> bytes))]
+                        pub struct CpAsyncBulkStore {
+                            ..Bulk, ..Guarded, ..Hinted, pub bytes: Option<Mask>, pub masked: ByteMask, ..Strong, pub atomic: Atomic,
+                        }
+                    }
+
+                    /// Starts to copy one to the memory of several devices.
+                    #[instruction(name = "multimem.cp.async.bulk", suffix = "bulk_group", last(masked, atomic), predicate = ptx91,
+                        require(to(.global), from(.shared::cta), masked <=> bytes))]
+                    pub struct MultimemCpAsyncBulk {
+                        ..Bulk, ..Guarded, pub bytes: Option<Mask>, pub masked: ByteMask, ..Strong, pub atomic: Atomic,
+                    }
+                }
 
                 group(
                     form(types(b32, b64), require(op => .and | .or | .xor)),
@@ -114,7 +156,8 @@ declare! {
                     form(types(f16, bf16), with(noftz), require(op => .add | .min | .max, .add <=> noftz)),
                     form(types(f32), with(noftz = ptx94), require(op => .add)),
                     form(types(f64), require(op => .add)),
-                    require(from(.shared::cta)),
+                    first(order, scope),
+                    require(from(.shared::cta), order => .relaxed, order <=> scope, order => on(ptx93), .gpu | .sys => .global),
                 ) {
                     /// Starts to combine a block of shared memory into another block, element by element.
                     #[instruction(name = "cp.reduce.async.bulk", require(
@@ -122,7 +165,8 @@ declare! {
                         .mbarrier::complete_tx::bytes <=> barrier, hint <=> policy, hint => .global,
                         .shared::cluster => .b32 | .u32 | .s32 | .u64 & .add))]
                     pub struct CpReduceAsyncBulk<T: Scalar> {
-                        ..Bulk<pointee::Of<T, pointee::To>>, pub op: Reduction, ..Guarded,
+                        ..Bulk<pointee::Of<T, pointee::To>>, pub completion: Completion, pub op: Reduction, ..Guarded,
+                        ..Strong,
                         pub barrier: Option<Address<pointee::Shared>>, ..Hinted, noftz: Noftz,
                     }
 
@@ -130,13 +174,22 @@ declare! {
                     #[instruction(name = "multimem.cp.reduce.async.bulk", predicate = ptx91,
                         require(to(.global), completion => .bulk_group))]
                     pub struct MultimemCpReduceAsyncBulk<T: Scalar> {
-                        ..Bulk<pointee::Of<T, pointee::To>>, pub op: Reduction, ..Guarded, noftz: Noftz,
+                        ..Bulk<pointee::Of<T, pointee::To>>, pub completion: Completion, pub op: Reduction, ..Guarded,
+                        ..Strong, noftz: Noftz,
                     }
                 }
 
                 /// Starts to bring a block of global memory into the second cache.
-                #[instruction(name = "cp.async.bulk.prefetch", prefix = "L2", require(space => .global, hint <=> policy))]
-                pub struct CpAsyncBulkPrefetch { pub src: Address, pub size: Src<U32>, pub space: Space, ..Guarded, ..Hinted }
+                #[instruction(name = "cp.async.bulk.prefetch", prefix = "L2",
+                    require(space => .global, hint <=> policy, keep => !hint))]
+                pub struct CpAsyncBulkPrefetch {
+                    pub src: Address, pub size: Src<U32>, pub space: Space, ..Guarded, ..Hinted, pub keep: EvictLast,
+                }
+
+                /// Starts to give such a block the normal priority there.
+                #[instruction(name = "applypriority.async.bulk", suffix = "bulk_group.L2::evict_normal",
+                    predicate = all(sm107f, ptx94), require(space => .global))]
+                pub struct ApplypriorityBulk { pub a: Address, pub size: Src<U32>, ..Guarded, pub space: Option<Space> }
             }
 
             /// Makes a group of the bulk copies that the thread has started since the last.
@@ -146,6 +199,10 @@ declare! {
             /// Waits until at most so many of the latest such groups are `pending`.
             #[instruction(name = "cp.async.bulk.wait_group")]
             pub struct CpAsyncBulkWaitGroup { pub pending: Imm, ..Guarded, pub read: SourcesRead }
+
+            /// Waits only until their accesses through the asynchronous proxy are done.
+            #[instruction(name = "cp.async.bulk.wait_group", suffix = "sync_restrict::proxy::async", predicate = ptx95)]
+            pub struct CpAsyncBulkWaitProxy { pub pending: Imm, ..Guarded }
         }
 
         // With `.release` these go to global memory. Otherwise they go to another block, whose barrier counts them.
@@ -157,7 +214,7 @@ declare! {
             !.release & !.shared::cta => completion,
         )) {
             /// Starts a store.
-            #[instruction(name = "st.async", require(order => .weak | .release, .weak => !scope, vector => !.release),
+            #[instruction(name = "st.async", require(order => .weak | .release, .weak | .shared::cta => !scope, vector => !.release),
                 form(types(b8, u8, s8, b16, u16, s16), require(.release)),
                 form(types(b32, u32, s32, f32), with(vector), require(!.v8)),
                 form(types(b64, u64, s64, f64), with(vector), require(vector => .v2)),

@@ -7,7 +7,7 @@ words! {
     /// The precision of the sum on its way.
     pub enum Accumulator {
         F32 = "acc::f32" if(ptx82),
-        F16 = "acc::f16" if(any(sm100f, sm110f, all(sm120, arch_specific)), ptx86),
+        F16 = "acc::f16",
     }
 
     /// Which coordinate of a block.
@@ -21,8 +21,6 @@ words! {
 switches! {
     /// every block of the cluster gets the answer.
     pub struct ToAllBlocks = "multicast::cluster::all" if(family_specific);
-    /// only the operations that fetch are meant.
-    pub struct Fetching = "op_restrict::fetching";
 }
 
 /// The registers for a `T` in the memory of several devices. A word of the smallest floats may have any type.
@@ -113,18 +111,8 @@ declare! {
 
                 /// Starts to add to an address on each device.
                 #[instruction(name = "multimem.red.async", suffix = "add", form(types(u32, s32, u64)))]
-                pub struct MultimemRedAsync<T: Scalar> { pub a: Address<pointee::Block>, pub b: Sent<T>, ..Ordered }
+                pub struct MultimemRedAsync<T: Scalar> { pub a: Address<pointee::Block>, pub b: Src<T>, ..Ordered }
             }
-        }
-
-        group(predicate = all(sm100.., ptx93)) {
-            /// Sends the thread's operations on the fabric between devices on their way.
-            #[instruction(name = "fabric.submit")]
-            pub struct FabricSubmit { ..Guarded, pub fetching: Fetching }
-
-            /// Waits until those have read their shared memory.
-            #[instruction(name = "fabric.wait", suffix = "sync_restrict::reads")]
-            pub struct FabricWait { ..Guarded }
         }
 
         group(predicate = all(sm100.., ptx86)) {

@@ -106,6 +106,12 @@ declare! {
             pub struct Tanh<T: Scalar> { ..Unary<T>, ..Guarded }
         }
 
+        for (Name, name, what) in [(Sin, "sin", "sine"), (Cos, "cos", "cosine")] {
+            /// Estimates the {what} of so many whole turns.
+            #[instruction(name = $name, prefix = "approx.2pi.ftz", predicate = ptx95, form(types(f32)))]
+            pub struct $Name Turns<T: Scalar> { ..Unary<T>, ..Guarded }
+        }
+
         /// Divides to two units in the last place, whatever the size of the operands.
         #[instruction(name = "div.full", form(types(f32), with(ftz)),
             select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp), semantics = a / b,

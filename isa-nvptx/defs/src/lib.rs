@@ -65,11 +65,15 @@ isa! {
     mod convert;
     mod copies;
     mod devices;
+    mod fabric;
     mod float;
     mod matrix;
     mod mbarrier;
     mod memory;
     mod moves;
+    mod overrides;
+    mod packed;
+    mod sparse;
     mod tcgen05;
     mod tensors;
     mod textures;

@@ -27,7 +27,7 @@ words! {
 
     /// A family of element types.
     pub enum Elements {
-        F16 = "kind::f16", Tf32 = "kind::tf32", I8 = "kind::i8", F8f6f4 = "kind::f8f6f4",
+        F16 = "kind::f16", Tf32 = "kind::tf32", I8 = "kind::i8", Ti16 = "kind::ti16" if(sm107f, ptx94), F8f6f4 = "kind::f8f6f4",
         Mxf8f6f4 = "kind::mxf8f6f4", Mxf4 = "kind::mxf4", Mxf4nvf4 = "kind::mxf4nvf4",
     }
 
@@ -162,7 +162,7 @@ declare! {
                         $predicates & (.u4 | .s4 | .b1) => on(..sm90), $predicates & .m8n8k4 => on(..sm80),
                         $predicates & (.e4m3 | .e5m2) => on(any(sm89, sm120)),
                         (a(predicate) | metadata(predicate)) & .sp & (.f16 | .u8 | .s8) => on(..sm100),
-                        (c(predicate) | c(float)) & .m8n8k16 => on(..sm100),
+                        (c(predicate) | c(float) & !c(float_first)) & .m8n8k16 => on(..sm100),
                         (b(predicate) | b(float)) & .m8n8k16 => on(sm100..),
                         (metadata(float) | .f16 & (c(typed) | d(typed))) & (.e4m3 | .e5m2) => on(any(sm89, sm120))),
                     form(types(f16), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64), $halves,
@@ -273,6 +273,13 @@ declare! {
                 #[instruction(name = "ldmatrix", predicate = $narrow, form(types(b8x16), types(b6x16_p32, b4x16_p64)),
                     require(shape => .m8n16 | .m16n16, .m16n16 <=> transpose, .m16n16 => !.x4))]
                 pub struct LdmatrixUnpacked<T: Scalar, S: Scalar> {
+                    #[def] pub d: Rows<T>, pub a: Address<pointee::Of<S>>, ..Moved,
+                }
+
+                /// Does the same, and widens integers of four bits.
+                #[instruction(name = "ldmatrix", predicate = all(sm90.., family_specific, ptx94), form(types(s8), types(s4)),
+                    require(shape => .m8n16, !transpose))]
+                pub struct LdmatrixWidened<T: Scalar, S: Scalar> {
                     #[def] pub d: Rows<T>, pub a: Address<pointee::Of<S>>, ..Moved,
                 }
 

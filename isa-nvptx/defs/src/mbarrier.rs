@@ -5,6 +5,9 @@ use crate::operands::tools::*;
 words! {
     /// How the bits of a barrier are laid out.
     pub enum BarrierLayout { V0 = "layout::v0" if(sm90.., ptx93), V1 = "layout::v1" if(sm90.., ptx93) }
+
+    /// Which phase of a barrier that takes reports: each that completes, or only those without a report.
+    pub enum Phase { Primary = "phase_type::primary", Conditional = "phase_type::conditional" }
 }
 
 switches! {
@@ -49,8 +52,11 @@ declare! {
         }
 
         /// How many arrivals were pending in the `state` that one gave.
-        #[instruction(name = "mbarrier.pending_count", semantics = Mbarrier::from_bits(state).pending())]
-        pub struct MbarrierPendingCount { #[def] pub count: Reg<U32>, pub state: Src<U64>, ..Guarded }
+        #[instruction(name = "mbarrier.pending_count", require(layout => .layout::v0),
+            semantics = Mbarrier::from_bits(state).pending())]
+        pub struct MbarrierPendingCount {
+            #[def] pub count: Reg<U32>, pub state: Src<U64>, ..Guarded, pub layout: Option<BarrierLayout>,
+        }
 
         group(require(order <=> scope, scope => .cta | .cluster, scope => on(ptx80))) {
             for (Name, word, what, change) in [
@@ -62,6 +68,13 @@ declare! {
                     require(order => .relaxed, space => .shared::*),
                     semantics = |memory: u64| Mbarrier::from_bits(memory).expect($change).store())]
                 pub struct Mbarrier $Name { pub barrier: Address, pub bytes: Src<U32>, ..Guarded, ..Ordered }
+
+                /// Does the same in each of some `blocks` of the cluster.
+                #[instruction(name = "mbarrier.{word}", prefix = "multicast::cluster::32b", predicate = all(sm107f, ptx94),
+                    first(order, scope, space), require(order => .relaxed, space => .shared::cluster))]
+                pub struct Mbarrier $Name Multicast {
+                    pub barrier: Address, pub bytes: Src<U32>, pub blocks: Src<U32>, ..Guarded, ..Ordered,
+                }
             }
 
             group(require(.relaxed => on(sm90.., ptx86))) {
@@ -93,6 +106,16 @@ declare! {
                         pub struct Mbarrier $Name ExpectTx {
                             #[def] pub state: Dst<U64>, pub barrier: Address, pub bytes: Src<U32>, ..Guarded, ..Ordered,
                         }
+
+                        for (Kind, end, Amount) in [(Multicast, "", Option<Src<U32>>), (ExpectTxMulticast, ".expect_tx", Src<U32>)] {
+                            /// `mbarrier.{word}{end}` in each of some `blocks` of the cluster.
+                            #[instruction(name = "mbarrier.{word}{end}", prefix = "multicast::cluster::32b",
+                                predicate = all(sm107f, ptx94), first(order, scope, space), require(space => .shared::cluster))]
+                            pub struct Mbarrier $Name $Kind {
+                                #[def] pub state: Dst<U64>, pub barrier: Address, pub amount: $Amount, pub blocks: Src<U32>,
+                                ..Guarded, ..Ordered,
+                            }
+                        }
                     }
                 }
 
@@ -109,6 +132,19 @@ declare! {
                         pub struct Mbarrier $Name {
                             #[def] pub done: Reg<Pred>, pub barrier: Address, pub state: Src<U64>, ..Guarded, $fields,
                             ..Ordered,
+                        }
+
+                        for (Kind, end, awaited, clauses) in [
+                            (Report, "", { pub state: Src<U64> }, { phase => .phase_type::primary }),
+                            (ParityReport, ".parity", { pub parity: Src<U32> }, { parity(0 | 1) }),
+                        ] {
+                            /// `mbarrier.{word}{end}` on a barrier that takes reports. It says whether one was `seen`, and which.
+                            #[instruction(name = "mbarrier.{word}{end}", predicate = all(sm90.., ptx93),
+                                require($clauses, seen | report => .phase_type::primary))]
+                            pub struct Mbarrier $Name $Kind {
+                                #[def] pub done: Reg<Pred>, #[def] pub report: Option<Reg<B8>>, pub barrier: Address, $awaited,
+                                pub phase: Phase, ..Guarded, #[def] pub seen: Option<AlsoDst>, $fields, ..Ordered,
+                            }
                         }
 
                         /// The same for the odd or the even phase.

@@ -5,6 +5,8 @@ use crate::operands::tools::*;
 switches! {
     /// the load goes through the cache for data that the kernel does not write.
     pub struct NonCoherent = "nc";
+    /// the load takes the way for memory that nothing writes.
+    pub struct ReadOnly = "proxy::readonly" if(sm90.., ptx94);
 }
 
 declare! {
@@ -32,9 +34,10 @@ declare! {
                         non_coherent => .global & !order & !.lu & !.cv,
                         fetch => (!space | .global) & !mmio,
                         a(unified) => (!order | .weak) & !non_coherent,
+                        read_only => (!space | .global) & !order & !cache & !evict_l1 & !evict_l2 & !fetch & !hint,
                         a(unified) => on(sm90.., ptx80),
                     }, { #[def] pub d: Loaded<T>, pub a: Address<pointee::Readable> }, { pub non_coherent: NonCoherent },
-                    { pub fetch: Option<Fetch> }),
+                    { pub fetch: Option<Fetch>, pub read_only: ReadOnly }),
                     (St, "Writes memory", { semantics = Store(b) }, { select = store(a, b) }, {
                         order => .weak | .volatile | .relaxed | .release,
                         cache => .wb | .cg | .cs | .wt,
@@ -66,10 +69,12 @@ declare! {
                 with(noftz, vector), require(noftz, op => .add | .min | .max, .min | .max => vector)
             })] {
                 /// Updates memory by `op`, and gives what was there.
-                #[instruction(require(order => .relaxed | .acquire | .release | .acq_rel, .cas <=> c, .cas => !hint),
+                #[instruction(require(order => .relaxed | .acquire | .release | .acq_rel, .cas => c),
+                    // `ptxas` ignores a `c` that a logic operation has.
+                    require(c => (.cas | .b32 | .b64) & !hint),
                     semantics = |memory: T, windows| {
                         let reduced = memory.reduce(op, b, !noftz && windows.is_global(space, a));
-                        exchange(memory, swapped(memory, b, c, reduced))
+                        exchange(memory, swapped(memory, b, c.filter(|_| op == Reduction::CompareAndSwap), reduced))
                     },
                     form(types(b16), predicate = all(sm70.., ptx63), require(op => .cas),
                         select = cmp_xchg(a, b, c).with(op = Reduction::CompareAndSwap)),

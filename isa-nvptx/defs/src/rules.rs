@@ -32,14 +32,22 @@ fn bits(values: &[Operand]) -> Option<u32> {
     DataType::of(first(values)).map(DataType::bits)
 }
 
+/// Whether a list has more than the registers that pairs of halves belong in.
+fn is_typed(values: &[Operand]) -> bool {
+    values.iter().any(|&value| !matches!(DataType::of(value), Some(DataType::B32 | DataType::F16x2)))
+}
+
 properties! {
     sink "`_`" = |values| values.contains(&SINK);
-    constant "a constant" = |values| matches!(first(values).value(), Value::Integer(_));
+    constant "a constant" = |values| values.iter().any(|value| matches!(value.value(), Value::Integer(_)));
     register "a register" = |values| bits(values).is_some();
     predicate "a predicate" = |values| values.iter().any(|&value| DataType::of(value) == Some(DataType::Pred));
     float "a float" =
         |values| values.iter().any(|&value| DataType::of(value) == Some(DataType::F32) || value.flags == SINGLE);
-    typed "a constant or a typed register" = |values| values.iter().any(|&value| DataType::of(value) != Some(DataType::B32));
+    typed "a constant or a typed register" = is_typed;
+    typed_among_2 "a constant or a typed register among the first two" = |values| is_typed(values.get(..2).unwrap_or(values));
+    typed_among_4 "a constant or a typed register among the first four" = |values| is_typed(values.get(..4).unwrap_or(values));
+    float_first "a list that starts with a float register" = |values| DataType::of(first(values)) == Some(DataType::F32);
     word "a 32-bit register" = |values| bits(values) == Some(32);
     negated "a negated register" = |values| first(values).flags.contains(Flags::NEG);
     unified "an address with `.unified`" = |values| first(values).flags.contains(UNIFIED);

@@ -130,10 +130,14 @@ specials! {
     ClusterCtarank "cluster_ctarank": U32, One, CLUSTERS;
     /// How many blocks the cluster has.
     ClusterNctarank "cluster_nctarank": U32, One, CLUSTERS;
+    /// The part of the device that the multiprocessor belongs to.
+    LocalityDomainId "locality_domain_id": U32, One, <condition!(all(sm100.., ptx95))>::PREDICATE;
+    /// 1 if it is not among those that this part is sure to have.
+    LocalityDomainSupplementalSm "locality_domain_supplemental_sm": U32, One, <condition!(all(sm100.., ptx95))>::PREDICATE;
     /// Where the block's own global memory starts.
-    Perctamemoryoffset "perctamemoryoffset": U64, One, <condition!(all(sm90.., ptx94))>::PREDICATE;
+    Perctamemoryoffset "perctamemoryoffset": U64, One, <condition!(all(sm80.., ptx94))>::PREDICATE;
     /// Its size.
-    Perctamemorysize "perctamemorysize": U32, One, <condition!(all(sm90.., ptx94))>::PREDICATE;
+    Perctamemorysize "perctamemorysize": U32, One, <condition!(all(sm80.., ptx94))>::PREDICATE;
 }
 
 impl Special {

@@ -46,8 +46,10 @@ with_versions! {
     feature sm103a;
     /// `sm_103a` and `sm_103f`.
     feature sm103f = sm103a;
+    /// `sm_107a`.
+    feature sm107a;
     /// `sm_107a` and `sm_107f`.
-    feature sm107f;
+    feature sm107f = sm107a;
     /// The targets with a suffix in the family of sm_100: sm_100, sm_103 and sm_107.
     feature sm100f = all(sm100, family_specific);
     /// The same for sm_110, and for sm_101, which was its first name.
@@ -84,7 +86,7 @@ with_versions! {
     generation sm100 {
         "sm_100"(86), "sm_100a"(86): arch_specific + sm100a, "sm_100f"(88): family_specific,
         "sm_103"(88), "sm_103a"(88): arch_specific + sm103a, "sm_103f"(88): family_specific + sm103f,
-        "sm_107"(94), "sm_107a"(94): arch_specific + sm107f, "sm_107f"(94): family_specific + sm107f,
+        "sm_107"(94), "sm_107a"(94): arch_specific + sm107a, "sm_107f"(94): family_specific + sm107f,
     }
     /// Blackwell for embedded systems.
     generation sm110 {

@@ -29,6 +29,12 @@ words! {
         FillB3 = "collector::b3::fill", UseB3 = "collector::b3::use", LastUseB3 = "collector::b3::lastuse",
         DiscardB3 = "collector::b3::discard",
     }
+
+    /// The same for `b`, in a product whose `b` does not stay in place.
+    pub enum CollectorB {
+        Fill = "collector::b::fill", Use = "collector::b::use", LastUse = "collector::b::lastuse",
+        Discard = "collector::b::discard",
+    }
 }
 
 switches! {
@@ -38,6 +44,10 @@ switches! {
     pub struct Unpack = "unpack::16b";
     /// the rows of `a` move down by one.
     pub struct ShiftRows = "ashift";
+    /// no other block of the multiprocessor has tensor memory meanwhile.
+    pub struct Exclusive = "exclusive" if(ptx94);
+    /// the products need only have read their `a` from shared memory.
+    pub struct FactorRead = "sync_restrict::shared::read::mma::a" if(sm107f, ptx94);
 }
 
 fn repeated(slot: &mut Slot, words: &Spelling) {
@@ -53,33 +63,36 @@ lists! {
         Slot::register(DataType::B32).taking(Takes::SINGLE.union(Takes::EACH)).braced(1).refined_by(repeated);
     /// A bit for each lane of tensor memory that keeps its value.
     pub struct Spared<T> [Src<T>; 8] = Slot::register(T::TYPE).taking(Takes::SINGLE.union(Takes::EACH)).braced(4).refined_by(|slot, words| {
-        slot.set_count(4 * words.numbers::<1>("group")[0]);
+        slot.set_count(4 * words.numbers::<1>("cta_group")[0]);
     });
 }
 
 declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
-    shape Grouped { pub group: CtaGroup, ..Guarded }
+    shape Grouped { pub cta_group: CtaGroup, ..Guarded }
     shape Moved { pub access: Access, pub repeat: Repeat }
     shape Product {
         pub d: Address<pointee::Matrix>, pub a: Option<Address<pointee::Matrix>>, pub a_descriptor: Option<Src<U64>>,
         pub b_descriptor: Src<U64>, pub metadata: Option<Address<pointee::Matrix>>, pub descriptor: Src<U32>,
     }
-    shape Typed { pub adds: Src<Pred>, pub group: CtaGroup, pub elements: Elements, ..Guarded, pub sparse: Option<Sparse> }
+    shape Typed { pub adds: Src<Pred>, pub cta_group: CtaGroup, pub elements: Elements, ..Guarded, pub sparse: Option<Sparse> }
 
     group(encoding = PTX, predicate = all(any(sm100f, sm110f), ptx86)) {
         group(prefix = "sync.aligned") {
-            group(first(group)) {
-                group(suffix = "b32", require(columns(32 | 64 | 128 | 256 | 512))) {
+            group(first(cta_group)) {
+                group(suffix = "b32", require(
+                    !exclusive => columns(32 | 64 | 128 | 256 | 512), columns(multiple_of_32), !columns(zero),
+                )) {
                     /// Allocates columns of tensor memory, and writes their address to shared memory.
                     #[instruction(name = "tcgen05.alloc", require(space => .shared::cta))]
                     pub struct TcAlloc {
                         pub dst: Address<pointee::Block>, pub columns: Src<U32>, ..Grouped, pub space: Option<Space>,
+                        pub exclusive: Exclusive,
                     }
 
                     /// Frees them.
                     #[instruction(name = "tcgen05.dealloc")]
-                    pub struct TcDealloc { pub address: Src<U32>, pub columns: Src<U32>, ..Grouped }
+                    pub struct TcDealloc { pub address: Src<U32>, pub columns: Src<U32>, ..Grouped, pub exclusive: Exclusive }
                 }
 
                 /// Promises to allocate no more.
@@ -131,18 +144,18 @@ declare! {
         }
 
         /// Arrives at a barrier once the thread's earlier products and copies are done.
-        #[instruction(name = "tcgen05.commit", prefix = "mbarrier::arrive::one", suffix = "b64", first(group),
+        #[instruction(name = "tcgen05.commit", prefix = "mbarrier::arrive::one", suffix = "b64", first(cta_group),
             require(space => .shared::cluster, multicast <=> blocks))]
         pub struct TcCommit {
             pub barrier: Address<pointee::Block>, ..Grouped, pub blocks: Option<Blocks>, pub space: Option<Space>,
-            pub multicast: Option<Multicast>,
+            pub multicast: Option<Multicast>, pub read: FactorRead,
         }
 
         /// Starts to move the rows of a matrix down by one.
         #[instruction(name = "tcgen05.shift", suffix = "down", predicate = arch_specific)]
         pub struct TcShift { pub a: Address<pointee::Tensor>, ..Grouped }
 
-        group(name = "tcgen05.cp", first(group), require(
+        group(name = "tcgen05.cp", first(cta_group), require(
             access => .4x256b | .32x128b | .64x128b | .128x128b | .128x256b,
             .32x128b <=> .warpx4, .64x128b <=> .warpx2::*,
         )) {
@@ -160,19 +173,39 @@ declare! {
             }
         }
 
-        group(first(sparse, group, elements), require(
+        group(name = "tcgen05.mma", suffix = "decompress::lut::b", predicate = all(sm107f, ptx94), first(cta_group),
+            last(collector, collector_b), require(a <=> !a_descriptor, collector => .collector::a::*),
+        ) {
+            shape LookedUp { ..Product, pub metadata: Address<pointee::Matrix> }
+            shape Collected { pub adds: Src<Pred>, ..Grouped, pub collector: Option<Collector>, pub collector_b: Option<CollectorB> }
+
+            /// Starts to multiply with a `b` whose elements are places in a table, which is at `metadata`.
+            #[instruction(prefix = "kind::f8f6f4")]
+            pub struct TcMmaCompressed { ..LookedUp, pub spared: Option<Spared<B32>>, ..Collected }
+
+            /// Does the same, after it has scaled blocks of `a` and `b`.
+            #[instruction(prefix = "kind::mxf8f6f4.block_scale",
+                require(scale_vector => .block32 | .scale_vec::1X, .scale_vec::1X => on(sm107a)))]
+            pub struct TcMmaCompressedScaled {
+                ..LookedUp, pub scale_a: Address<pointee::Matrix>, pub scale_b: Address<pointee::Matrix>, ..Collected,
+                pub scale_vector: Option<ScaleVector>,
+            }
+        }
+
+        group(first(sparse, cta_group, elements), require(
             a <=> !a_descriptor, sparse => .sp, sparse <=> metadata,
             .kind::i8 => on(any(sm100a, all(sm110, arch_specific))),
         )) {
             /// Starts to multiply, and if `adds` is true to add the product to `d`, which `scale` halves so often first.
             #[instruction(name = "tcgen05.mma", require(
-                elements => .kind::f16 | .kind::tf32 | .kind::f8f6f4 | .kind::i8, collector => .collector::a::*,
+                elements => .kind::f16 | .kind::tf32 | .kind::f8f6f4 | .kind::i8 | .kind::ti16,
+                collector => .collector::a::*, collector_b => on(sm107f, ptx94),
                 shift => a & !.collector::a::fill & !.collector::a::use,
                 scale => !.kind::f8f6f4, scale => on(sm100f), !.kind::i8 => scale(0..=15),
                 scale & .kind::i8 & sparse => !spared))]
             pub struct TcMma {
                 ..Product, pub spared: Option<Spared<B32>>, ..Typed, pub scale: Option<Imm>, pub shift: ShiftRows,
-                pub collector: Option<Collector>,
+                pub collector: Option<Collector>, pub collector_b: Option<CollectorB>,
             }
 
             /// Does the same, after it has scaled blocks of `a` and `b`.
@@ -181,16 +214,16 @@ declare! {
                 .kind::mxf8f6f4 => !scale_vector | .scale_vec::1X | .block32,
                 .kind::mxf4 => !scale_vector | .scale_vec::2X | .block32,
                 .kind::mxf4nvf4 => .scale_vec::2X | .scale_vec::4X | .block16 | .block32,
-                .kind::mxf4nvf4 => on(ptx87), .scale_vec::* => on(arch_specific),
+                collector_b => on(sm107f, ptx94), .kind::mxf4nvf4 => on(ptx87), .scale_vec::* => on(arch_specific),
                 (.kind::mxf4 | .kind::mxf4nvf4) & sparse => on(arch_specific)))]
             pub struct TcMmaScaled {
                 ..Product, pub scale_a: Address<pointee::Matrix>, pub scale_b: Address<pointee::Matrix>, ..Typed,
-                pub scale_vector: Option<ScaleVector>, pub collector: Option<Collector>,
+                pub scale_vector: Option<ScaleVector>, pub collector: Option<Collector>, pub collector_b: Option<CollectorB>,
             }
 
             /// Does the same while `b` stays in place. `zeros` describes columns of it that count as zero.
             #[instruction(name = "tcgen05.mma.ws", require(
-                group => .cta_group::1, elements => .kind::f16 | .kind::tf32 | .kind::f8f6f4 | .kind::i8,
+                cta_group => .cta_group::1, elements => .kind::f16 | .kind::tf32 | .kind::f8f6f4 | .kind::i8 | .kind::ti16,
                 !.collector::a::*))]
             pub struct TcMmaStationary { ..Product, ..Typed, pub zeros: Option<Src<U64>>, pub collector: Option<Collector> }
         }

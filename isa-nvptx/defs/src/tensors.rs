@@ -23,10 +23,16 @@ words! {
         Wide128 = "im2col::w::128" if(any(sm100f, sm110f), ptx86),
         /// Such pixels, without offsets.
         NoOffsets = "im2col_no_offs",
+        /// The same, along the width only.
+        WideNoOffsets = "im2col_no_offs::w" if(sm107f, ptx94),
     }
 
-    /// Whether a block works alone, or with its peer in the cluster. A kernel keeps to one of these.
+    /// Whether a block works alone, or with its peer in the cluster. A kernel keeps to one of these in the
+    /// fields that are named `cta_group`.
     pub enum CtaGroup { One = "cta_group::1", Two = "cta_group::2" }
+
+    /// The size of the allocation that a new address points into.
+    pub enum Allocation { Small = "alloc_small", Large = "alloc_large", Same = "alloc_same" }
 
     /// A field of a tensor map.
     pub enum MapField {
@@ -67,12 +73,12 @@ declare! {
     group(encoding = PTX) {
         group(predicate = all(sm90.., ptx80), require(
             hint <=> policy,
-            .im2col::* | .im2col_no_offs => .3d | .4d | .5d, .tile::gather4 | .tile::scatter4 => .2d,
+            .im2col::* | .im2col_no_offs::* => .3d | .4d | .5d, .tile::gather4 | .tile::scatter4 => .2d,
         )) {
             group(require(traversal => .tile | .tile::gather4 | .im2col::*, .im2col::* <=> taps)) {
                 /// Starts to copy a tile to shared memory.
                 #[instruction(name = "cp.async.bulk.tensor", suffix = "mbarrier::complete_tx::bytes",
-                    last(multicast, group, hint), require(
+                    last(multicast, group, hint, report), require(
                         to(.shared::cta | .shared::cluster), from(.global), .shared::cta => on(ptx86),
                         multicast <=> blocks, multicast => .shared::cluster, group => on(any(sm100f, sm110f), ptx86),
                         (.tile::gather4 | .im2col::w) & .shared::cluster => on(any(sm100f, sm110f))))]
@@ -81,21 +87,22 @@ declare! {
                     pub rank: Rank, pub to: Space, pub from: Space, ..Guarded,
                     pub taps: Option<Taps<U16>>, pub traversal: Option<Traversal>,
                     pub blocks: Option<Blocks>, pub multicast: Option<Multicast>, pub group: Option<CtaGroup>, ..Hinted,
+                    pub report: Option<Report>,
                 }
 
                 /// Starts to bring a tile into the second cache.
                 #[instruction(name = "cp.async.bulk.prefetch.tensor", prefix = "L2.global", first(rank),
-                    require(.tile::gather4 | .im2col::w => on(any(sm100f, sm110f))))]
+                    require(.tile::gather4 | .im2col::w => on(any(sm100f, sm110f)), keep => !hint))]
                 pub struct TensorPrefetch {
                     ..Tile, pub rank: Rank, ..Guarded, pub taps: Option<Taps<U16>>, pub traversal: Option<Traversal>,
-                    ..Hinted,
+                    ..Hinted, pub keep: EvictLast,
                 }
             }
 
             group(suffix = "bulk_group", last(hint), require(to(.global), from(.shared::cta))) {
                 /// Starts to copy a tile from shared memory.
                 #[instruction(name = "cp.async.bulk.tensor",
-                    require(traversal => .tile | .tile::scatter4 | .im2col_no_offs))]
+                    require(traversal => .tile | .tile::scatter4 | .im2col_no_offs::*))]
                 pub struct TensorStore {
                     ..Tile, pub src: Address<pointee::From>, pub rank: Rank, pub to: Space, pub from: Space, ..Guarded,
                     pub traversal: Option<Traversal>, ..Hinted,
@@ -103,7 +110,7 @@ declare! {
 
                 /// Starts to combine shared memory into a tile.
                 #[instruction(name = "cp.reduce.async.bulk.tensor",
-                    require(traversal => .tile | .im2col_no_offs, !.exch, !.cas))]
+                    require(traversal => .tile | .im2col_no_offs::*, !.exch, !.cas))]
                 pub struct TensorReduce {
                     ..Tile, pub src: Address<pointee::From>, pub rank: Rank, pub to: Space, pub from: Space,
                     pub op: Reduction, ..Guarded, pub traversal: Option<Traversal>, ..Hinted,
@@ -111,13 +118,28 @@ declare! {
             }
         }
 
+        /// Starts to give a tile the normal priority in the second cache.
+        #[instruction(name = "applypriority.async.bulk.tensor", suffix = "bulk_group.L2::evict_normal",
+            predicate = all(sm107f, ptx94), require(
+                space => .global, traversal => .tile | .tile::gather4 | .im2col::*, .im2col::* <=> taps,
+                .im2col::* => .3d | .4d | .5d, .tile::gather4 => .2d))]
+        pub struct TensorApplypriority {
+            ..Tile, pub rank: Rank, ..Guarded, pub taps: Option<Taps<U16>>, pub space: Option<Space>,
+            pub traversal: Option<Traversal>,
+        }
+
+        /// Whether a tensor map is for a large allocation.
+        #[instruction(name = "tensormap.query.alloc_class_large", suffix = "b1024",
+            predicate = all(sm90.., family_specific, ptx95), require(space => .global | .shared::cta | .const | .param))]
+        pub struct TensormapQuery { #[def] pub p: Reg<Pred>, pub map: Address<pointee::Block>, ..Guarded, pub space: Option<Space> }
+
         /// Changes one field of a tensor map; of those that each dimension has, that of `dimension`.
         #[instruction(name = "tensormap.replace", prefix = "tile", suffix = "b1024",
             predicate = all(sm90.., family_specific, ptx83),
             form(types(b32), require(!.global_address, !.global_stride)),
             form(types(b64), require(field => .global_address | .global_stride)),
             require(
-                space => .global | .shared::cta,
+                space => .global | .shared::cta, allocation => .global_address, allocation => on(ptx95),
                 .box_dim | .global_dim | .global_stride | .element_stride <=> dimension, dimension(0..=4),
                 .elemtype | .interleave_layout | .swizzle_mode | .swizzle_atomicity | .fill_mode => value(constant),
                 .elemtype => value(0..=15), .elemtype & !value(0..=12) => on(sm100.., ptx87),
@@ -125,7 +147,7 @@ declare! {
                 .interleave_layout => value(0..=2), .swizzle_atomicity => value(0..=3), .fill_mode => value(0 | 1)))]
         pub struct TensormapReplace<T: Scalar> {
             pub map: Address<pointee::Block>, pub dimension: Option<Imm>, pub value: FieldValue<T>, pub field: MapField, ..Guarded,
-            pub space: Option<Space>,
+            pub space: Option<Space>, pub allocation: Option<Allocation>,
         }
 
         /// Copies a tensor map to global memory, and releases it to the copies that will read it.

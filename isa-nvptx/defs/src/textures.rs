@@ -96,19 +96,19 @@ declare! {
             resident => on(sm60.., ptx71), shift | depth => on(ptx43),
             .cube | .acube => !shift, .3d => !depth,
         )) {
-            for (Name, name, what, clauses, fields) in [
-                (Tex, "tex", "", {}, {}),
-                (TexBase, "tex.base", " at its largest size", {}, {}),
-                (TexLevel, "tex.level", " at a level of detail", { !.2dms, !.a2dms }, { pub level: Src<C> }),
+            for (Name, name, what, clauses, of_integers, fields) in [
+                (Tex, "tex", "", {}, {}, {}),
+                (TexBase, "tex.base", " at its largest size", {}, {}, {}),
+                (TexLevel, "tex.level", " at a level of detail", { !.2dms, !.a2dms }, {}, { pub level: Src<C> }),
                 (TexGrad, "tex.grad", " at the level of detail that suits two gradients", {
                     !.2dms, !.a2dms, .cube | .acube => on(ptx43)
-                }, { pub along_x: Gradient<F32>, pub along_y: Gradient<F32> }),
+                }, { .3d & coordinates(float) => on(..sm90) }, { pub along_x: Gradient<F32>, pub along_y: Gradient<F32> }),
             ] {
                 for (integers, floats) in [({ require(!.cube, !.acube) }, { require(!.2dms, !.a2dms) })] {
                     /// Samples a texture{what}. With `depth`, it compares that with the pixels.
                     #[instruction(name = $name, require($clauses),
                         require(.f16x2 => vector(.v2) & !d(predicate), !.f16x2 => vector(.v4), .f16 | .f16x2 => on(sm53.., ptx42)),
-                        form(types(u32, s32, f32, f16, f16x2), types(s32), $integers),
+                        form(types(u32, s32, f32, f16, f16x2), types(s32), $integers, require($of_integers)),
                         form(types(u32, s32, f32, f16, f16x2), types(f32), $floats))]
                     pub struct $Name<D: Scalar, C: Scalar> { ..Sampled<D, C>, $fields, ..Adjusted<C> }
                 }

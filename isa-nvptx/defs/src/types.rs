@@ -96,6 +96,8 @@ scalars! {
     E2m3x4 "e2m3x4" Format 32;
     E3m2x4 "e3m2x4" Format 32;
     E2m1x4 "e2m1x4" Format 16;
+    E2m1p4x4 "e2m1p4x4" Format 32;
+    Ue8m0x4 "ue8m0x4" Format 32;
     E4m3 "e4m3" Format 32;
     E5m2 "e5m2" Format 32;
     E2m3 "e2m3" Format 32;
@@ -106,6 +108,8 @@ scalars! {
     U2 "u2" Format 32;
     S2 "s2" Format 32;
     B1 "b1" Format 32;
+    B2 "b2" Format 32;
+    B4 "b4" Format 32;
     Ue8m0 "ue8m0" Format 32;
     Ue4m3 "ue4m3" Format 32;
     B8x16 "b8x16" Format 32;

@@ -51,7 +51,7 @@ declare! {
         .m8n32k16 | .m32n8k16 => on(ptx61), .m8n8k32 | .m8n8k128 => on(sm75.., ptx63), .m16n16k8 => on(sm80.., ptx70),
     )) {
         for (usual, integers, later) in [({ .m16n16k16 | .m8n32k16 | .m32n8k16 }, all(sm72.., ptx63), all(sm80.., ptx70))] {
-            group(require(space => .global | .shared | .shared::cta, !tile(predicate))) {
+            group(require(space => .global | .shared | .shared::cta, tile(predicate) => .f16 & on(..sm75))) {
                 for (Name, word, side, Tile, major, address) in [
                     (A, "a", "left", DstTileA, { .row }, TILE_A), (B, "b", "right", DstTileB, { .col }, TILE_B),
                 ] {
@@ -84,7 +84,7 @@ declare! {
                     pub struct WmmaLoadC<T: Scalar> { #[def] pub tile: DstTileC<T>, pub a: Address<pointee::Block>, ..Strided }
 
                     /// Stores one.
-                    #[instruction(name = "wmma.store.d",
+                    #[instruction(name = "wmma.store.d", require(tile(predicate) => .row),
                         address = TILE_C, semantics = |tile: Fragment, warp_lane| {
                             Store(Tile::new(Side::C, shape, T::TYPE, Major::Row).reordered(major, tile, warp_lane))
                         })]
@@ -95,7 +95,9 @@ declare! {
             group(name = "wmma.mma", last(satfinite)) {
                 /// Multiplies `a` and `b`, which hold halves, and adds `c`.
                 #[instruction(form(types(f16, f32), types(f16, f32)), require(shape => $usual, satfinite => on(not(ptx65))),
-                    require(.f32 => !d(predicate) & !c(predicate)),
+                    require(.f32 => !d(predicate), .f32 & c(predicate) => on(..sm75)),
+                    require(.m16n16k16 & b(typed_among_4) | .m32n8k16 & b(typed_among_2) | .m8n32k16 & a(typed_among_2)
+                        => on(not(sm75))),
                     semantics = |a: Fragment, b: Fragment, c: Fragment, warp_lane, floats| {
                         let (types, majors) = ([D::TYPE, F16::TYPE, F16::TYPE, C::TYPE], [major_a, major_b]);
                         Product { types, shape, majors, satfinite, logic: None, floats }.of_tiles(a, b, c, warp_lane)
@@ -120,7 +122,7 @@ declare! {
                             c(predicate) & (.u4 | .s4 | .b1) => on(..sm90), .tf32 => !b(typed),
                             (a(predicate) | a(float) | b(predicate) | b(float)) & (.u8 | .s8) => on(sm80..),
                             (a(constant) | b(constant)) & .m8n8k32 => on(sm90..),
-                            (a(constant) & .m8n32k16 | b(constant) & .m32n8k16) & (.u8 | .s8) => on(..sm80)),
+                            (a(constant) & .m8n32k16 | b(constant) & !.m8n32k16) & (.u8 | .s8) => on(..sm80)),
                         form(types(s32), types(u8), types(u8), types(s32), $bytes),
                         form(types(s32), types(s8), types(s8), types(s32), $bytes),
                         form(types(s32), types(u4), types(u4), types(s32), $nibbles),

@@ -35,6 +35,7 @@ const UNDERSTOOD: &[&str] = &[
     "target",
     "targets",
     "uni",
+    "read_only",
     "sync",
     "aligned",
     "order",

@@ -120,6 +120,7 @@ impl Parser<'_> {
         let start = self.tokens.offset();
         match self.tokens.peek_text() {
             ".loc" => self.location(),
+            ".loc_intermediate" => self.intermediate_location(),
             ".pragma" => {
                 self.pragmas(Some(is_kernel), |parser, text| parser.keep(|| Statement::Pragma(text.to_owned())))
             }
@@ -127,7 +128,7 @@ impl Parser<'_> {
             word @ (".branchtargets" | ".calltargets" | ".callprototype") => {
                 Err(self.tokens.error(format_args!("`{word}` needs a label before it")))
             }
-            word @ (".file" | ".section") => {
+            word @ (".file" | ".section" | ".metadata_section" | ".nv_intermediate_source_section") => {
                 Err(self.tokens.error(format_args!("`{word}` belongs outside the functions")))
             }
             _ => match (self.tokens.keyword(Linkage::named), self.tokens.peek_text()) {

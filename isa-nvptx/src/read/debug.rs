@@ -18,6 +18,9 @@ pub struct Known<'a> {
     /// The offset of each label after `function_name`.
     function_names: Vec<u32>,
     has_sections: bool,
+    pub has_metadata: bool,
+    /// The numbers that a `.file` must have, each with its offset.
+    pub needed_files: Vec<(u32, usize)>,
 }
 
 impl<'a> Parser<'a> {
@@ -53,7 +56,15 @@ impl<'a> Parser<'a> {
             inlined = self.keeps.then(|| Box::new(Inlined { function_name: name.to_owned(), addend, at }));
         }
         self.debug.positions.insert(position);
-        self.keep(|| Statement::Location(Location { position, inlined }));
+        self.keep(|| Statement::Location(Location { position, inlined, is_intermediate: false }));
+        Ok(())
+    }
+
+    pub(super) fn intermediate_location(&mut self) -> Result {
+        self.require(gates::INTERMEDIATE_LOCATION, self.tokens.offset());
+        self.tokens.word();
+        let position = self.position()?;
+        self.keep(|| Statement::Location(Location { position, inlined: None, is_intermediate: true }));
         Ok(())
     }
 
@@ -150,6 +161,9 @@ impl<'a> Parser<'a> {
                 let message = format_args!("no section has the label `{name:.128}`; define it in `.debug_str`");
                 self.faults.push(ParseError::new(start as usize, message));
             }
+        }
+        for (file, start) in self.debug.needed_files.iter().filter(|(file, _)| !self.debug.files.contains(file)) {
+            self.faults.push(ParseError::new(*start, format_args!("there is no `.file {file}`")));
         }
         let debug = self.header.options.iter().find(|(option, _)| *option == TargetOption::Debug);
         if let Some(&(_, start)) = debug.filter(|_| !self.debug.has_sections) {

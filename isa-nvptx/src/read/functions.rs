@@ -106,9 +106,14 @@ impl<'a> Parser<'a> {
             let signature = self.signature(written, Some(site));
             self.names.usage.in_kernel = is_kernel;
             let body = self.body(name, is_kernel);
+            let lacks_memory = is_kernel && signature.setting(Attribute::MinBlockMemory).is_none();
+            if let Some(offset) = self.names.usage.block_memory.take().filter(|_| lacks_memory) {
+                self.fault(offset, "this register needs `.minperctamemory` on the kernel");
+            }
             self.names.usage.finish(id, start);
             (signature, Some(body))
         } else {
+            self.only_with_body(&written, start);
             // `ptxas` does without the `;`.
             if !self.tokens.eat(b';') && self.tokens.peek() != b'.' && !self.is_cut_off {
                 return Err(self.tokens.expected("`{` or `;`"));
@@ -138,6 +143,7 @@ impl<'a> Parser<'a> {
         }
         self.tokens.expect_word("_")?;
         self.rest_of_signature(&mut written, false, start);
+        self.only_with_body(&written, start);
         let shape = self.functions.shared(written.shape());
         self.functions.listed.insert(Named::Prototype.symbol(label.0), vec![shape]);
         let signature = self.signature(written, None);

@@ -12,6 +12,7 @@ mod debug;
 mod functions;
 mod header;
 mod initializers;
+mod metadata;
 mod names;
 mod recovery;
 mod scopes;
@@ -197,6 +198,8 @@ impl<'a> Parser<'a> {
             ".pragma" => self.pragmas(None, |parser, pragma| parser.keep_item(|| Item::Pragma(pragma.to_owned()))),
             ".file" => self.file(),
             ".section" => self.section(),
+            ".metadata_section" => self.metadata(),
+            ".nv_intermediate_source_section" => self.sources(),
             ".alias" => self.alias().map(|id| self.keep_item(|| Item::Alias(id))),
             word @ (".version" | ".target" | ".address_size") => {
                 Err(ParseError::new(start, format_args!("`{word}` belongs at the start of the module, and only there")))

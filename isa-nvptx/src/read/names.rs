@@ -4,7 +4,7 @@ use std::mem::take;
 
 use opsmith_core::{Operand, ParseError};
 use opsmith_nvptx_defs::text::{Lookup, Named};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scopes::{Found, Meaning, Scopes, What};
 use super::usage::Usage;
@@ -27,6 +27,8 @@ pub struct Resolver {
     pub scopes: Scopes,
     pub variables: Vec<Variable>,
     pub usage: Usage,
+    /// The labels in the `.metadata_section`.
+    pub events: FxHashSet<Vec<u8>>,
     /// How many variables there were where each open scope began.
     marks: Vec<usize>,
     /// The tables of the function that is being read.
@@ -154,6 +156,15 @@ impl Resolver {
         }
     }
 
+    /// What a name is that no scope has. Special registers are for the caller to find.
+    #[inline(never)]
+    fn unscoped(&mut self, name: &[u8], offset: usize) -> Option<Operand> {
+        if name.starts_with(b"%perctamemory") {
+            self.usage.block_memory.get_or_insert(offset);
+        }
+        self.events.contains(name).then(|| Named::Event.symbol(self.add_label(name)))
+    }
+
     fn add_label(&mut self, name: &[u8]) -> u32 {
         self.body.labels.extend(self.keeps.then(|| String::from_utf8_lossy(name).into_owned()));
         self.labels.push(Label::Awaited);
@@ -197,8 +208,11 @@ impl Resolver {
 
 impl Lookup for Resolver {
     #[inline]
-    fn find(&mut self, name: &[u8], _: usize) -> Option<Operand> {
-        self.operand(self.scopes.find(name)?)
+    fn find(&mut self, name: &[u8], offset: usize) -> Option<Operand> {
+        match self.scopes.find(name) {
+            Some(found) => self.operand(found),
+            None => self.unscoped(name, offset),
+        }
     }
 
     fn element_size(&self, symbol: Operand) -> Option<u32> {

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::calls::Shape;
+use super::tokens::Tokens;
 use super::variables::Site;
 use super::{Parser, Result};
 use crate::gates;
@@ -24,15 +25,20 @@ impl Written {
 
     pub fn shape(&self) -> Shape {
         let slots = |list: &[(Variable, usize)]| list.iter().map(|(variable, _)| variable.into()).collect();
-        let mut settings = Vec::from_iter(self.settings.iter().filter(|it| !it.attribute.is_for_kernels()).cloned());
+        let mut settings = Vec::from_iter(self.settings.iter().filter(|it| it.attribute.is_in_signature()).cloned());
         settings.sort_by_key(|setting| setting.attribute as u8);
         Shape { results: slots(&self.results), parameters: slots(&self.parameters), settings }
     }
 }
 
 impl Attribute {
+    /// Whether it is a part of a function's signature, which kernels do not have.
+    pub(crate) fn is_in_signature(self) -> bool {
+        matches!(self, Self::NoReturn | Self::AbiPreserve | Self::AbiPreserveControl)
+    }
+
     fn is_for_kernels(self) -> bool {
-        !matches!(self, Self::NoReturn | Self::AbiPreserve | Self::AbiPreserveControl)
+        !self.is_in_signature() && !matches!(self, Self::Language | Self::LocalMaxRegisters)
     }
 
     /// How many numbers it takes, and the least that each can be.
@@ -40,8 +46,9 @@ impl Attribute {
         match self {
             Self::MaxThreads | Self::RequiredThreads => (1..=3, 1),
             Self::RequiredCluster => (1..=3, 0),
-            Self::MinBlocks | Self::MaxRegisters => (1..=1, 1),
-            Self::MaxClusterRank | Self::AbiPreserve | Self::AbiPreserveControl => (1..=1, 0),
+            Self::Language => (1..=usize::MAX, 0),
+            Self::MinBlocks | Self::MaxRegisters | Self::LocalMaxRegisters => (1..=1, 1),
+            Self::MaxClusterRank | Self::MinBlockMemory | Self::AbiPreserve | Self::AbiPreserveControl => (1..=1, 0),
             Self::ExplicitCluster | Self::BlocksAreClusters | Self::NoReturn => (0..=0, 0),
         }
     }
@@ -112,6 +119,13 @@ impl Parser<'_> {
         }
     }
 
+    /// Checks the directives of a signature that has no body.
+    pub(super) fn only_with_body(&mut self, written: &Written, start: usize) {
+        if written.has(Attribute::Language) {
+            self.fault(start, "`.language` belongs to a definition");
+        }
+    }
+
     fn settings(&mut self, written: &mut Written, is_kernel: bool) -> Result {
         loop {
             let start = self.tokens.offset();
@@ -127,11 +141,15 @@ impl Parser<'_> {
                 continue;
             };
             let (counts, least) = attribute.numbers();
-            let numbers = if counts.contains(&0) { Vec::new() } else { self.tokens.list(|it| it.number::<u32>())? };
+            let numbers = match attribute {
+                Attribute::Language => self.tokens.list(language)?,
+                _ if counts.contains(&0) => Vec::new(),
+                _ => self.tokens.list(|it| it.number::<u32>())?,
+            };
             let rival = RIVALS.iter().filter(|pair| pair.contains(&attribute)).flatten();
             let refusal = match rival.copied().find(|&other| other != attribute && written.has(other)) {
                 _ if attribute.is_for_kernels() && !is_kernel => "is for kernels".to_owned(),
-                _ if !attribute.is_for_kernels() && is_kernel => "is for functions, not kernels".to_owned(),
+                _ if attribute.is_in_signature() && is_kernel => "is for functions, not kernels".to_owned(),
                 _ if !counts.contains(&numbers.len()) => format!("takes at most {} numbers", counts.end()),
                 _ if numbers.iter().any(|&number| number < least) => "takes numbers above zero".to_owned(),
                 _ if !is_kernel && written.has(attribute) => "is there twice".to_owned(),
@@ -151,6 +169,20 @@ impl Parser<'_> {
             written.settings.push(Setting { attribute, numbers });
         }
     }
+}
+
+/// The number of a language, which may be written as its name.
+fn language(tokens: &mut Tokens<'_>) -> Result<u32> {
+    const NAMES: [&str; 11] =
+        ["unknown", "", "", "ptx", "nvvm", "cuda c++", "cuda c++ tile", "tile ir", "python-cutile", "fortran", "optix"];
+    let start = *tokens;
+    let number = if tokens.peek() == b'"' {
+        let name = tokens.string()?;
+        (0..).zip(NAMES).find(|(_, known)| !known.is_empty() && known.eq_ignore_ascii_case(name)).map(|it| it.0)
+    } else {
+        Some(tokens.number()?).filter(|number| *number < NAMES.len() as u32)
+    };
+    number.ok_or_else(|| start.error(format_args!("a language is from 0 to 10, or one of {}", NAMES[3..].join(", "))))
 }
 
 /// Whether a declaration that lacks its `;` may end before this word.

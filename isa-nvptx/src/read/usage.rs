@@ -26,6 +26,8 @@ pub struct Usage {
     /// Its place there. Without a tree, a later variable may take over the number of an earlier one.
     places: FxHashMap<VariableId, u32>,
     pub in_kernel: bool,
+    /// Where the function that is being read first names the memory that its block has for itself.
+    pub block_memory: Option<usize>,
     current: Own,
     /// Those that use anything.
     functions: FxHashMap<FunctionId, Own>,

@@ -31,6 +31,8 @@ pub struct Location {
     pub position: Position,
     /// For code of an inlined function.
     pub inlined: Option<Box<Inlined>>,
+    /// Whether it is a `.loc_intermediate`, a place in a [`Source`].
+    pub is_intermediate: bool,
 }
 
 /// Which function was inlined, and where.
@@ -42,6 +44,39 @@ pub struct Inlined {
     pub addend: u64,
     /// The call.
     pub at: Position,
+}
+
+/// The text of an intermediate language, in an `.nv_intermediate_source_section`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// The name of the language.
+    pub language: String,
+    /// The index of a [`File`].
+    pub file: u32,
+    /// All between `.source_begin` and `.source_end`.
+    pub text: String,
+}
+
+/// `.metadata_section`: what tools are told about the module.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Metadata {
+    /// `.metadata_domain`.
+    pub domain: Option<u32>,
+    /// Each `.metadata`: its index, and its values, the first of which names it.
+    pub nodes: Vec<(u32, Vec<Metadatum>)>,
+}
+
+/// A value in [`Metadata`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Metadatum {
+    /// The text between quotes.
+    Text(String),
+    /// `.b32`.
+    Number(u32),
+    /// `.metadata_index`: an earlier node.
+    Node(u32),
+    /// `.metadata_label`: a name for `trace.mark`.
+    Label(String),
 }
 
 /// `.section`: DWARF data.

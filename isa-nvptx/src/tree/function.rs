@@ -61,6 +61,12 @@ keywords! {
         MinBlocks ".minnctapersm",
         /// A thread has at most this many registers.
         MaxRegisters ".maxnreg",
+        /// The same for the code of this function alone.
+        LocalMaxRegisters ".local_maxnreg",
+        /// A block has at least this many bytes of global memory for itself.
+        MinBlockMemory ".minperctamemory",
+        /// The languages that the code comes from, by their numbers.
+        Language ".language",
         /// The launch must give the shape of a cluster.
         ExplicitCluster ".explicitcluster",
         /// A cluster has exactly this shape.

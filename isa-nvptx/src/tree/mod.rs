@@ -63,7 +63,7 @@ mod variable;
 use std::ops::{Index, IndexMut};
 
 pub use body::{Body, Operation, Register, Statement};
-pub use debug::{Datum, File, Inlined, Location, Position, Section};
+pub use debug::{Datum, File, Inlined, Location, Metadata, Metadatum, Position, Section, Source};
 pub use function::{Attribute, Function, Setting, Signature};
 use opsmith_codegen::asm::decode_text;
 use opsmith_core::{Diagnostic, Isa, Operand, Target, Value};
@@ -130,7 +130,7 @@ ids! {
     /// An index into [`Module::functions`].
     FunctionId for Function | Kernel,
     /// An index into [`Body::labels`].
-    LabelId for Label | BranchTargets | CallTargets | Prototype,
+    LabelId for Label | BranchTargets | CallTargets | Prototype | Event,
 }
 
 /// A PTX file. It displays as PTX, without the comments that it was read with.
@@ -174,6 +174,10 @@ pub enum Item {
     File(File),
     /// `.section`.
     Section(Section),
+    /// `.nv_intermediate_source_section`.
+    Sources(Vec<Source>),
+    /// `.metadata_section`.
+    Metadata(Metadata),
 }
 
 impl Module {

@@ -54,7 +54,7 @@ fn a_form_or_a_modifier_needs_its_target_and_version() {
             "cvt.rs.f16x2.f32 %r0, %r1, %r2, %r3",
             "sm_100",
             "9.0",
-            "`.rs` needs sm_100a or sm_103a; this module targets sm_100",
+            "`.rs` needs sm_100a, sm_103a or sm_107a; this module targets sm_100",
         ),
     ];
     for (line, name, version, message) in cases {
@@ -78,6 +78,13 @@ fn wrong_lines_get_the_reason_and_the_way_out() {
         ("ld.volatile.ca.b32 %r0, [%rd0]", "in `ld`, `.volatile` cannot have `.ca`"),
         ("ld.v4.b32 {%r0, %r1}, [%rd0]", "must be a list of 4 in braces"),
         ("bar.sync 16", "needs `a` to be from 0 to 15"),
+        (
+            "ld.acquire.gpu.const.b32 %r0, [%rd0]",
+            "`.gpu` cannot have `.const`; drop that, or use `.global` or `.shared`",
+        ),
+        ("ldu.nc.b32 %r0, [%rd0]", "`ldu.b32` has no modifier `.nc`; it takes .global, .v2 and .v4"),
+        ("bar.sync 0, 33", "`bar.sync` needs a multiple of 32 as `threads`"),
+        ("mad.s16.lo %rs0, %rs1, %rs2, %rs3", "`mad` does not exist for `.s16`; use `mad.lo`, `mad.hi` or `mad.wide`"),
         ("@%r0 ret", "a guard must be a predicate register"),
     ];
     for (line, words) in cases {

@@ -3,6 +3,7 @@
 mod declarations;
 mod floats;
 mod intrinsics;
+mod lines;
 mod memory;
 mod modules;
 mod reading;

@@ -49,7 +49,8 @@ pub(crate) const fn lanes(slot: Slot) -> Slot {
         if count > 1 {
             *slot = in_list(*slot);
             slot.takes.remove(Takes::BARE);
-            slot.takes.set(Takes::LEADING_REGISTER, !slot.takes.intersects(Takes::CONSTANT));
+            slot.takes
+                .set(Takes::LEADING_REGISTER, !slot.takes.intersects(Takes::CONSTANT) && slot.ty != DataType::F16);
         }
     })
 }

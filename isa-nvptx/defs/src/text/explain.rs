@@ -5,10 +5,10 @@ use opsmith_core::{Desc, suggestion};
 
 use super::layout::Layout;
 use super::slot::{Misfit, Place, Slot};
-use super::spelling::{Known, Mismatch, Mnemonic, Spelling, fields_for, words_of};
+use super::spelling::{Known, Mismatch, Mnemonic, Spelling, fields_for, is_meant, words_of};
 
 /// The most items that a list in a message names.
-const MOST_LISTED: usize = 24;
+const MOST_LISTED: usize = 16;
 
 /// "a, b and c", without repeats.
 pub(super) fn joined(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
@@ -38,6 +38,22 @@ fn keywords(desc: &Desc, field: usize) -> impl Iterator<Item = &'static str> + u
     desc.operands[field].kind.style.keywords().iter().copied().filter(|word| !word.is_empty())
 }
 
+/// Those of them that the instruction's own list for this modifier has.
+fn choices(desc: &'static Desc, field: usize) -> impl Iterator<Item = &'static str> {
+    let words = (1..).zip(desc.operands[field].kind.style.keywords()).filter(|(_, word)| !word.is_empty());
+    let is_listed = move |setting: u8| {
+        let mut spelling = Spelling { desc, settings: [0; _] };
+        spelling.settings[field] = setting;
+        let known = Known { spelling: &spelling, operands: None, target: None };
+        let lists = |clause: &&Clause| match clause.when {
+            Test::All([]) => is_word_of(desc, field, &clause.then),
+            _ => is_choice_for(known, &clause.when, &clause.then),
+        };
+        spelling.clauses().filter(lists).all(|clause| known.obeys(clause) != Some(false))
+    };
+    words.filter(move |(setting, _)| is_listed(*setting)).map(|(_, word)| *word)
+}
+
 /// Why no instruction has this mnemonic, and where in `text`. `candidates` are those with its name.
 pub(super) fn mnemonic(
     text: &str,
@@ -57,7 +73,16 @@ pub(super) fn mnemonic(
     let namesakes = || candidates.iter().copied().filter(|other| words_of(other).lead == own.lead);
     let types_of = |desc: &Desc| words_of(desc).types.to_owned();
     let at = |word: &str| word.as_ptr().addr() - text.as_ptr().addr() - 1;
-    let with_types = |other: &&&Desc| !types.is_empty() && words_of(other).types == types;
+    let with_types = |other: &&&Desc| {
+        !types.is_empty() && words_of(other).types == types && words_of(other).lead.starts_with(own.lead)
+    };
+    // Of instructions with several types, those that start with the same one say most.
+    let first = types.split_inclusive('.').take(2).collect::<String>();
+    let nearest_types = |descs: Vec<&Desc>, conjunction| {
+        let is_near = |other: &&Desc| first.len() < types.len() && words_of(other).types.starts_with(&first);
+        let any_near = descs.iter().any(is_near);
+        joined(descs.into_iter().filter(|other| !any_near || is_near(other)).map(types_of), conjunction)
+    };
     match mismatch {
         Mismatch::Name => {
             let names = joined(candidates.iter().map(|desc| name_of(desc)), "or");
@@ -68,10 +93,7 @@ pub(super) fn mnemonic(
             (0, format!("{whole} does not exist for `{types:.64}`; use {names}"))
         }
         Mismatch::Types => {
-            let first = types.split_inclusive('.').take(2).collect::<String>();
-            let is_near = |other: &&Desc| first.len() < types.len() && words_of(other).types.starts_with(&first);
-            let any_near = namesakes().any(|other| is_near(&other));
-            let known = joined(namesakes().filter(|other| !any_near || is_near(other)).map(types_of), "or");
+            let known = nearest_types(namesakes().collect(), "or");
             match types.as_str() {
                 "" => (0, format!("{whole} needs a type: {known}")),
                 _ => (0, format!("{whole} does not exist for `{types:.64}`; it takes {known}")),
@@ -79,9 +101,9 @@ pub(super) fn mnemonic(
         }
         Mismatch::Unknown(_, word) => {
             let having = namesakes().filter(|other| fields_for(other, word).next().is_some());
-            let message = match joined(having.map(types_of), "and") {
+            let message = match nearest_types(having.collect(), "and") {
                 others if others.is_empty() || own.types.is_empty() => {
-                    let known = (0..desc.operands.len()).flat_map(|field| keywords(desc, field));
+                    let known = (0..desc.operands.len()).flat_map(|field| choices(desc, field));
                     let known: Vec<_> = known.filter(|known| fields_for(desc, known).next().is_some()).collect();
                     let way_out = match suggestion(word, known.iter().copied()) {
                         _ if known.is_empty() => "; drop it".to_owned(),
@@ -99,6 +121,7 @@ pub(super) fn mnemonic(
         Mismatch::Repeated(word) => {
             (at(word), format!("`.{word}` repeats or contradicts an earlier modifier; drop one"))
         }
+        Mismatch::Early(word, earlier) => (at(word), format!("in {whole}, `.{word}` comes after `.{earlier}`")),
         Mismatch::Lacks(word) => (0, format!("{whole} needs `.{word}`")),
     }
 }
@@ -159,6 +182,15 @@ pub(super) fn clause(known: Known<'_>, clause: &Clause) -> (Option<usize>, Strin
         _ if is_choice_for(known, &clause.when, unmet) => {
             format!("`{}` cannot have {subject}; use {}", stripped(known, &clause.when), wish(known, unmet))
         }
+        Test::Any([Test::Not(given @ Test::Given(_)), others @ ..])
+            if others.iter().all(|other| is_choice_for(known, given, other)) =>
+        {
+            let others = joined(others.iter().map(|other| wish(known, other)), "or");
+            format!("{subject} cannot have {}; drop that, or use {others}", witness(known, given))
+        }
+        _ if matches!(clause.when, Test::Given(given) if field == Some(given.into())) => {
+            format!("`{}` needs {}", known.spelling, wish(known, unmet))
+        }
         _ => format!("{subject} needs {}", wish(known, unmet)),
     };
     (field, if message.contains(whole.trim_end_matches('`')) { message } else { format!("in {whole}, {message}") })
@@ -166,11 +198,15 @@ pub(super) fn clause(known: Known<'_>, clause: &Clause) -> (Option<usize>, Strin
 
 /// Whether `when` says that a modifier is given, and `then` only lists words for it.
 fn is_choice_for(known: Known<'_>, when: &Test, then: &Test) -> bool {
-    match (when, then) {
-        (Test::Given(field), Test::Word(_, word)) => {
-            keywords(known.spelling.desc, (*field).into()).any(|own| own == word.trim_end_matches("::*"))
-        }
-        (_, Test::Any(tests)) => tests.iter().all(|test| is_choice_for(known, when, test)),
+    matches!(*when, Test::Given(field) if is_word_of(known.spelling.desc, field.into(), then))
+}
+
+/// Whether a test only lists words for this modifier.
+fn is_word_of(desc: &Desc, field: usize, test: &Test) -> bool {
+    match *test {
+        Test::Word(Some(own), _) => usize::from(own) == field,
+        Test::Word(None, word) => keywords(desc, field).any(|own| is_meant(own, word)),
+        Test::Any(tests) => tests.iter().all(|test| is_word_of(desc, field, test)),
         _ => false,
     }
 }
@@ -232,7 +268,7 @@ fn wish(known: Known<'_>, test: &Test) -> String {
         Test::Within(field, low, high) => format!("`{}` to be {}", name(field), range(low, high)),
         Test::Has(field, property) => format!("{} as `{}`", property.description, name(field)),
         Test::On(_) => "another target".to_owned(),
-        Test::Not(inner) => format!("no {}", wish(known, inner)),
+        Test::Not(inner) => format!("no {}", wish(known, inner).trim_start_matches("a ")),
         Test::All(tests) => joined(tests.iter().map(|test| wish(known, test)), "and"),
         Test::Any(tests) => {
             let choice = |(place, test): (usize, &Test)| match *test {

@@ -98,7 +98,8 @@ pub fn refusal(subject: &str, target: &Target, has: impl Fn(&Target) -> bool) ->
         }
         None => {}
     }
-    let (having, lacking): (Vec<_>, Vec<_>) = features::FAMILY.targets().partition(&has);
+    let (having, lacking): (Vec<_>, Vec<_>) =
+        features::FAMILY.targets().partition(|other| versions(other, &has).next().is_some());
     let first = having.first()?;
     let place = |target: &Target| features::FAMILY.targets().position(|other| other == *target);
     let needs = if lacking.last().map(place) < Some(place(first)) {
@@ -106,8 +107,11 @@ pub fn refusal(subject: &str, target: &Target, has: impl Fn(&Target) -> bool) ->
     } else {
         joined(having.iter().map(Target::to_string), "or")
     };
-    let later = versions(first, &has).next().filter(|needed| *needed > version);
-    let and_version = later.map_or(String::new(), |needed| format!(" and PTX {needed}"));
+    let and_version = match versions(first, &has).next().zip(versions(first, &has).last()) {
+        Some((oldest, _)) if oldest > version => format!(" and PTX {oldest}"),
+        Some((_, newest)) if newest < version => format!(" and PTX {newest} or earlier"),
+        _ => String::new(),
+    };
     Some(format!("{subject} needs {needs}{and_version}; this module targets {target}"))
 }
 

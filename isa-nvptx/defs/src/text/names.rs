@@ -41,10 +41,12 @@ pub enum Named {
     CallTargets,
     /// The label of a `.callprototype`.
     Prototype,
+    /// A `.metadata_label`.
+    Event,
 }
 
 /// Each kind in the order of the enum, with its description.
-const KINDS: [(Named, &str); 17] = [
+const KINDS: [(Named, &str); 18] = [
     (Named::Global, "a `.global` variable"),
     (Named::Const, "a `.const` variable"),
     (Named::Shared, "a `.shared` variable"),
@@ -62,6 +64,7 @@ const KINDS: [(Named, &str); 17] = [
     (Named::BranchTargets, "a list of branch targets"),
     (Named::CallTargets, "a list of call targets"),
     (Named::Prototype, "a call's prototype"),
+    (Named::Event, "a `.metadata_label`"),
 ];
 
 impl Named {

@@ -276,7 +276,11 @@ impl Slot {
 
     /// The group of an operand that is built already.
     pub(super) fn group_of(&self, is_list: bool) -> Group {
-        if is_list && self.place != Place::Address { self.group } else { Group::Single }
+        match self.group {
+            _ if !is_list || self.place == Place::Address => Group::Single,
+            Group::Single => Group::Braces,
+            own => own,
+        }
     }
 
     /// The group of a written operand, if it stands in the right place.
@@ -399,7 +403,16 @@ impl Slot {
             let rank = |value| DataType::of(value).map(|ty| ty.nature() == Nature::Bits);
             typical = typical.filter(|&typical| rank(typical) >= rank(value)).or(Some(value));
         }
-        self.admits_one(typical.ok_or(Misfit::Value(SINK))?)
+        let typical = typical.ok_or(Misfit::Value(SINK))?;
+        // A float that comes first makes it a list of such floats.
+        if matches!(values[0].flags, SINGLE | DOUBLE) {
+            let is_wider = DataType::of(typical).is_some_and(|ty| ty.bits() > self.ty.bits());
+            let has_integer = values.iter().any(|value| value.flags == INTEGER);
+            if is_wider && self.ty.nature() == Nature::Bits || self.ty == DataType::F16 || has_integer {
+                return Err(Misfit::Mixed);
+            }
+        }
+        self.admits_one(typical)
     }
 
     /// An operand that fits, with a constant as the bits of the slot's type.
@@ -437,11 +450,14 @@ impl Slot {
         };
         let others = [(Takes::INTEGER, "an integer"), (Takes::FLOAT, "a float"), (Takes::SINK, "`_`")];
         let others = others.into_iter().filter(|(what, _)| self.takes.intersects(*what)).map(|(_, name)| name);
-        let symbols = Named::all().filter(|&named| self.takes(named)).map(Named::description);
+        let symbols = match self.symbols.count_ones() {
+            ..=6 => Named::all().filter(|&named| self.takes(named)).map(Named::description).collect(),
+            _ => vec!["the name of a variable"],
+        };
         let one = joined(registers.into_iter().chain(others.chain(symbols).map(str::to_owned)), "or");
         match (self.place, self.group, self.count) {
-            (Place::Address, ..) => format!("in brackets, and {one}"),
-            (Place::Piped, ..) => format!("after a `|`, and {one}"),
+            (Place::Address, ..) => format!("in brackets: {one}"),
+            (Place::Piped, ..) => format!("after a `|`: {one}"),
             (_, Group::Braces, (1, 1)) if self.takes.contains(Takes::BARE) => one,
             (_, Group::Braces, (least, most)) if least == most => format!("a list of {least} in braces, each {one}"),
             (_, Group::Braces, (least, most)) => format!("a list of {least} to {most} in braces, each {one}"),
@@ -468,6 +484,7 @@ fn agree(left: Operand, right: Operand) -> bool {
     let bits = |ty: DataType| if ty == DataType::Pred { 32 } else { ty.bits() };
     let suits = |ty: DataType, constant: Operand| match ty.nature() {
         Nature::Bits => true,
+        Nature::Predicate => false,
         Nature::Float => written_as(constant).intersects(Takes::FLOAT),
         _ => written_as(constant).contains(Takes::INTEGER),
     };

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use opsmith_core::dotted::{Clause, Test, Words};
-use opsmith_core::{Desc, MAX_OPERANDS, Operand, Style, Target, View};
+use opsmith_core::{Desc, MAX_OPERANDS, Operand, OperandType, Style, Target, View};
 
 use crate::types::DataType;
+use crate::{Major, Space};
 
 /// Which instruction it is, which words it has, and which operands are there.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +33,8 @@ pub(super) enum Mismatch<'a> {
     /// With the number of words that were understood.
     Unknown(usize, &'a str),
     Repeated(&'a str),
+    /// The first must follow the second.
+    Early(&'a str, &'static str),
     Lacks(&'static str),
 }
 
@@ -45,6 +48,20 @@ impl<'a> Mnemonic<'a> {
 
 fn each_word(words: &str) -> impl Iterator<Item = &str> {
     words.split('.').skip(1)
+}
+
+/// `shared::*` stands for `shared` and for all that start with `shared::`.
+pub(super) fn is_meant(word: &str, wanted: &str) -> bool {
+    match wanted.strip_suffix("::*") {
+        Some(stem) => word.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with("::")),
+        None => word == wanted,
+    }
+}
+
+/// Whether two words tell by their order which operand each is about.
+fn keep_order(first: &str, second: &str) -> bool {
+    let families = [Space::KIND, Major::KIND].map(|kind| kind.style.keywords());
+    families.iter().any(|words| words.contains(&first) && words.contains(&second))
 }
 
 fn is_type(word: &str) -> bool {
@@ -64,7 +81,7 @@ pub(super) fn fields_for(desc: &'static Desc, word: &str) -> impl Iterator<Item 
 }
 
 impl Spelling {
-    /// Gives the words of `mnemonic` to the modifiers of `desc`. Only the name and the types must keep their order.
+    /// Gives the words of `mnemonic` to the modifiers of `desc`. Only the name, the types, the spaces and the layouts must keep their order.
     pub(super) fn read<'a>(desc: &'static Desc, mnemonic: &Mnemonic<'a>) -> Result<Self, Mismatch<'a>> {
         let own = words_of(desc);
         let rest = mnemonic.rest.strip_prefix(own.lead).filter(|rest| rest.is_empty() || rest.starts_with('.'));
@@ -76,6 +93,9 @@ impl Spelling {
         let (mut settings, mut understood, mut stray) = ([0; MAX_OPERANDS], 0, None);
         for word in each_word(rest).filter(|word| own.types.is_empty() || !is_type(word)) {
             if let Some(place) = fixed.iter().position(|wanted| *wanted == word) {
+                if let Some(earlier) = fixed[..place].iter().find(|earlier| keep_order(earlier, word)) {
+                    return Err(Mismatch::Early(word, earlier));
+                }
                 fixed.remove(place);
             } else if let Some((field, value)) = fields_for(desc, word).find(|&(field, _)| settings[field] == 0) {
                 settings[field] = value as u8 + 1;
@@ -154,16 +174,13 @@ impl Spelling {
         before.chain(modifiers(!(own.first | own.last))).chain(after)
     }
 
-    /// Whether it has this word. `shared::*` stands for `shared` and for all that start with `shared::`.
+    /// Whether it has this word, or one that it [stands for](is_meant).
     pub fn has(&self, wanted: &str) -> bool {
         self.find(None, wanted).is_some()
     }
 
     pub(super) fn find(&self, field: Option<u8>, wanted: &str) -> Option<&'static str> {
-        let is_wanted = |word: &&str| match wanted.strip_suffix("::*") {
-            Some(stem) => word.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with("::")),
-            None => *word == wanted,
-        };
+        let is_wanted = |word: &&str| is_meant(word, wanted);
         match field {
             Some(field) => self.word(field.into()).filter(is_wanted),
             None => self.words().find(is_wanted),

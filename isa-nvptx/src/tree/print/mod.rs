@@ -85,6 +85,8 @@ impl Printer<'_> {
                 Item::Pragma(ref pragma) => self.pragma(pragma)?,
                 Item::File(ref file) => self.file(file)?,
                 Item::Section(ref section) => self.section(section)?,
+                Item::Sources(ref sources) => self.sources(sources)?,
+                Item::Metadata(ref metadata) => self.metadata(metadata)?,
             }
             self.text.str("\n");
         }
@@ -145,9 +147,9 @@ impl Printer<'_> {
     fn declaration(&mut self, id: FunctionId) -> fmt::Result {
         let function = &self.module[id];
         self.header(function, None)?;
-        // The bounds on a launch belong to the definition.
-        if !function.is_kernel {
-            self.settings(&function.signature, " ")?;
+        // The other directives belong to the definition.
+        for setting in function.signature.settings.iter().filter(|setting| setting.attribute.is_in_signature()) {
+            write!(self.text, " {setting}")?;
         }
         self.text.write_char(';')
     }
