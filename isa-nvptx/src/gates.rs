@@ -104,7 +104,7 @@ pub fn of_parameters<'a>(parameters: impl Iterator<Item = &'a Variable>) -> Resu
 }
 
 /// The static shared memory that a kernel can have on every target.
-pub const USUAL_SHARED_BYTES: u64 = 48 << 10;
+const USUAL_SHARED_BYTES: u64 = 48 << 10;
 
 /// That of a kernel with so much static shared memory.
 pub fn of_shared_bytes(bytes: u64) -> Result<Option<Gate>, String> {

@@ -95,15 +95,16 @@ impl Options {
         if is_binary(&input.bytes) && !is_for_ptx {
             return checker.file(Cursor::new(&input.bytes)).map_err(|error| in_file(&error));
         }
-        let stated =
-            self.target.cpu.is_none().then(|| amdgpu::stated_header(&Source::new(name, &input.bytes))).flatten();
+        let is_named_ptx = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx"));
+        let may_state = self.target.cpu.is_none() && !is_named_ptx;
+        let stated = may_state.then(|| amdgpu::stated_header(&Source::new(name, &input.bytes))).flatten();
         let is_named_assembly =
             path.extension().is_some_and(|it| ["s", "asm"].iter().any(|own| it.eq_ignore_ascii_case(own)));
         if is_for_ptx || !(self.target.cpu.is_some() || stated.is_some() || is_named_assembly) {
             let checked = nvptx::check(&input.bytes, self.target.if_any()?.as_ref());
             return checked.map(|()| Vec::new()).map_err(|faults| Failure::in_text(input, faults));
         }
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx")) {
+        if is_named_ptx {
             return Err(Failure::usage(format_args!("{name} is PTX; name a target such as sm_80")));
         }
         let mut header = Header::new(self.target.for_machine_code(stated.map(|stated| stated.target))?);

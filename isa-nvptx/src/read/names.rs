@@ -4,6 +4,7 @@ use std::mem::take;
 
 use opsmith_core::{Operand, ParseError};
 use opsmith_nvptx_defs::text::{Lookup, Named};
+use opsmith_nvptx_defs::types::DataType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scopes::{Found, Meaning, Scopes, What};
@@ -213,6 +214,13 @@ impl Lookup for Resolver {
             Some(found) => self.operand(found),
             None => self.unscoped(name, offset),
         }
+    }
+
+    #[inline(always)]
+    fn usual_register(&mut self, name: &[u8]) -> Option<(DataType, u32)> {
+        let (meaning, member) = self.scopes.member_here(name)?;
+        let What::Register(ty, 1) = meaning.what else { return None };
+        Some((ty, if self.keeps { self.member(meaning, member) } else { meaning.id.wrapping_add(member) }))
     }
 
     fn element_size(&self, symbol: Operand) -> Option<u32> {

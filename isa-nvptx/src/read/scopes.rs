@@ -5,7 +5,7 @@
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
-use opsmith_nvptx_defs::text::Named;
+use opsmith_nvptx_defs::text::{Named, same_word};
 use opsmith_nvptx_defs::types::DataType;
 use rustc_hash::FxHasher;
 
@@ -128,7 +128,7 @@ impl Scopes {
     fn index(&self, name: &[u8], kind: Kind) -> Option<usize> {
         let is_it = |&index: &u32| {
             let entry = &self.entries[index as usize];
-            entry.kind == kind && entry.name(&self.letters) == name
+            entry.kind == kind && same_word(entry.name(&self.letters), name)
         };
         self.innermost.find(hash(name, kind), is_it).map(|&index| index as usize)
     }
@@ -147,6 +147,13 @@ impl Scopes {
             entry = self.entries.get(entry.hidden as usize)?;
         }
         Some((entry, Some(number)))
+    }
+
+    /// The range of the innermost scope that has this name, and the number in the name.
+    #[inline(always)]
+    pub fn member_here(&self, name: &[u8]) -> Option<(Meaning, u32)> {
+        let (entry, member) = self.range(name)?;
+        (entry.depth == self.depth).then_some((entry.meaning(), member?))
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use opsmith_core::{Name, ParseError, View};
+use opsmith_core::{Name, View};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Parser;
@@ -71,50 +71,60 @@ impl Usage {
         }
     }
 
-    /// A function and all that it reaches by direct calls.
-    fn reached(&self, id: FunctionId) -> impl Iterator<Item = &Own> {
-        let (mut seen, mut waiting) = (FxHashSet::from_iter([id]), Vec::from_iter(self.functions.get(&id)));
-        std::iter::from_fn(move || {
-            let own = waiting.pop()?;
-            waiting.extend(own.callees.iter().filter(|&&id| seen.insert(id)).filter_map(|id| self.functions.get(id)));
-            Some(own)
-        })
+    /// What each function uses together with those that it reaches by direct calls, if that is anything.
+    ///
+    /// Each variable goes up from the functions that name it. Few functions have any, so that this visits little.
+    pub fn totals(&self) -> FxHashMap<FunctionId, Total> {
+        let (mut callers, mut users) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+        for (&id, own) in &self.functions {
+            own.callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(id));
+            let shared = own.shared.iter().map(|&place| Used::Shared(place));
+            for used in shared.chain((own.groups != 0).then_some(Used::Groups(own.groups))) {
+                users.entry(used).or_default().push(id);
+            }
+        }
+        let mut totals = FxHashMap::<_, Total>::default();
+        for (used, mut waiting) in users {
+            let mut seen = FxHashSet::from_iter(waiting.iter().copied());
+            while let Some(id) = waiting.pop() {
+                let total = totals.entry(id).or_default();
+                match used {
+                    Used::Shared(place) => total.shared = total.shared.saturating_add(self.sizes[place as usize]),
+                    Used::Groups(groups) => total.groups |= 1 << groups,
+                }
+                waiting.extend(callers.get(&id).into_iter().flatten().filter(|&&caller| seen.insert(caller)));
+            }
+        }
+        totals
     }
+}
 
-    fn bytes<'a>(&self, functions: impl Iterator<Item = &'a Own>) -> u64 {
-        let places: FxHashSet<_> = functions.flat_map(|own| &own.shared).collect();
-        places.into_iter().fold(0, |bytes, &place| bytes.saturating_add(self.sizes[place as usize]))
-    }
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Used {
+    Shared(u32),
+    Groups(u8),
+}
 
-    /// The static shared memory of a function and of those that it calls.
-    pub fn shared_bytes(&self, id: FunctionId) -> u64 {
-        self.bytes(self.reached(id))
-    }
+/// What a function uses together with those that it calls.
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    /// The bytes of static shared memory.
+    pub shared: u64,
+    /// A bit for each value that [`Own::groups`] has among them.
+    groups: u8,
 }
 
 impl Parser<'_> {
     pub(super) fn check_usage(&mut self) {
-        let (usage, mut large) = (&self.names.usage, Vec::new());
-        let is_called: FxHashSet<_> = usage.functions.values().flat_map(|own| &own.callees).collect();
-        let called = || is_called.iter().filter_map(|id| usage.functions.get(id));
-        let (called_bytes, called_groups) = (usage.bytes(called()), called().fold(0, |all, own| all | own.groups));
-        for &(id, start) in &usage.kernels {
-            // Most kernels would pass even if they called every function, which spares the walk.
-            let own = &usage.functions[&id];
-            if usage.bytes([own].into_iter()).saturating_add(called_bytes) > gates::USUAL_SHARED_BYTES {
-                large.push((usage.shared_bytes(id), start));
+        // A function that has both groups itself has had its fault already.
+        const EACH_GROUP_ALONE: u8 = 1 << 0b01 | 1 << 0b10;
+        let totals = self.names.usage.totals();
+        for (id, start) in take(&mut self.names.usage.kernels) {
+            let total = totals.get(&id).copied().unwrap_or_default();
+            if total.groups == EACH_GROUP_ALONE {
+                self.fault(start, "the kernel and the functions that it calls must keep to one `.cta_group`");
             }
-            let is_mixed = |groups: u8| groups.count_ones() > 1;
-            if is_mixed(own.groups | called_groups)
-                && !usage.reached(id).any(|own| is_mixed(own.groups))
-                && is_mixed(usage.reached(id).fold(0, |all, own| all | own.groups))
-            {
-                let message = "the kernel and the functions that it calls must keep to one `.cta_group`";
-                self.faults.push(ParseError::new(start, message));
-            }
-        }
-        for (bytes, start) in large {
-            self.require_room(gates::of_shared_bytes(bytes), start);
+            self.require_room(gates::of_shared_bytes(total.shared), start);
         }
     }
 }

@@ -24,6 +24,27 @@ fn structs_print_and_parse() {
 }
 
 #[test]
+fn a_constant_of_another_nature_than_its_list_prints_as_it_was_read() {
+    let sm_80 = target("sm_80", None).unwrap();
+    for line in [
+        "st.v2.b32 [%rd0], {%r1, 0d3FF8000000000000}",
+        "mov.b64 %rd0, {0d3FF8000000000000, %r1}",
+        "tex.a1d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%rd0, {3, 0f3F800000}]",
+    ] {
+        assert_eq!(parse(line, &sm_80).unwrap().to_text(&sm_80), line);
+    }
+}
+
+#[test]
+fn a_list_cannot_be_built_into_a_plain_operand() {
+    let sm_80 = target("sm_80", None).unwrap();
+    let mut inst = parse("add.u32 %r0, %r1, %r2", &sm_80).unwrap();
+    let last = inst.operands()[2];
+    inst.operands_mut()[2] = inst.list([last]);
+    assert!(opsmith_nvptx::text::Checker::new(&sm_80).check(inst.view()).is_err());
+}
+
+#[test]
 fn bf16_has_no_ftz() {
     let line = "min.ftz.bf16 %rs0, %rs1, %rs2";
     assert_eq!(

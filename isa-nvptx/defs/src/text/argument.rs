@@ -2,7 +2,7 @@
 
 use opsmith_core::{Flags, Operand, ParseError, Symbol, Value, Virtual};
 
-use super::constant::Constant;
+use super::constant::{Constant, float_bits};
 use super::lexer::{Lexer, shown};
 use super::names::Lookup;
 use super::slot::{DOUBLE, Group, INTEGER, Place, SINGLE, SINK, UNIFIED};
@@ -52,6 +52,8 @@ impl Arguments {
         loop {
             let (offset, start) = (lexer.offset(), self.values.len() as u16);
             let group = match lexer.peek() {
+                b'%' if !labels && self.usual_register(lexer, lookup) => Group::Single,
+                b'0' if self.usual_constant(lexer) => Group::Single,
                 b'[' if place == Place::Listed => {
                     (place, in_brackets) = (Place::Address, true);
                     self.address(lexer, lookup)?
@@ -92,6 +94,34 @@ impl Arguments {
         }
         self.values.push(value);
         Ok(())
+    }
+
+    /// Reads a register that is the whole operand, if the lookup has it at hand.
+    #[inline(always)]
+    fn usual_register(&mut self, lexer: &mut Lexer<'_>, lookup: &mut impl Lookup) -> bool {
+        let Some(name) = self.whole_operand(lexer) else { return false };
+        let Some((ty, id)) = lookup.usual_register(name) else { return false };
+        self.values.push(ty.register(id));
+        lexer.advance(name.len());
+        true
+    }
+
+    /// The same for the bits of a float.
+    #[inline(always)]
+    fn usual_constant(&mut self, lexer: &mut Lexer<'_>) -> bool {
+        let Some((bits, word)) = self.whole_operand(lexer).and_then(|word| Some((float_bits(word)?, word))) else {
+            return false;
+        };
+        self.values.push(written(bits));
+        lexer.advance(word.len());
+        true
+    }
+
+    #[inline(always)]
+    fn whole_operand<'a>(&self, lexer: &Lexer<'a>) -> Option<&'a [u8]> {
+        let word = lexer.peek_word();
+        let has_room = self.values.len().max(self.list.len()) < MAX_WRITTEN_OPERANDS;
+        (has_room && matches!(lexer.rest().get(word.len()), Some(b',' | b';'))).then_some(word)
     }
 
     /// A value, perhaps with a selector such as `.b0`, or with an index.
@@ -198,13 +228,18 @@ fn unnamed(lexer: &mut Lexer<'_>, lookup: &mut impl Lookup) -> Result<Operand, P
 }
 
 fn constant(lexer: &mut Lexer<'_>) -> Result<Operand, ParseError> {
-    let (bits, flags) = match lexer.constant()? {
+    lexer.constant().map(written)
+}
+
+#[inline(always)]
+fn written(constant: Constant) -> Operand {
+    let (bits, flags) = match constant {
         Constant::Signed(number) => (number, INTEGER),
         Constant::Unsigned(number) => (number as i64, INTEGER),
         Constant::Single(bits) => (bits.into(), SINGLE),
         Constant::Double(number) => (number.to_bits() as i64, DOUBLE),
     };
-    Ok(Operand::integer(bits).with_flags(flags))
+    Operand::integer(bits).with_flags(flags)
 }
 
 /// A name that needs no declaration. `lexer` is past it.

@@ -135,10 +135,7 @@ impl Lexer<'_> {
         };
         let value = match word {
             b"WARP_SZ" => Some(Constant::Signed(WARP_SIZE)),
-            [b'0', b'f' | b'F', bits @ ..] if bits.len() == 8 => digits(bits, 16).map(|it| Constant::Single(it as u32)),
-            [b'0', b'd' | b'D', bits @ ..] if bits.len() == 16 => {
-                digits(bits, 16).map(f64::from_bits).map(Constant::Double)
-            }
+            [b'0', b'f' | b'F' | b'd' | b'D', ..] => float_bits(word),
             [b'0', b'x' | b'X', rest @ ..] => integer(rest, 16),
             [b'0', b'b' | b'B', rest @ ..] => integer(rest, 2),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
@@ -166,6 +163,25 @@ impl Lexer<'_> {
         let number = number.filter(|it| it.is_finite()).ok_or_else(|| self.expected("a float that fits 64 bits"))?;
         self.advance(end);
         Ok(Constant::Double(number))
+    }
+}
+
+/// The value of a word such as `0f3F800000`.
+#[inline(always)]
+pub(super) fn float_bits(word: &[u8]) -> Option<Constant> {
+    // Letters and digits alternate at random here, so that no branch may tell them apart.
+    let bits = |digits: &[u8]| {
+        let step = |(bits, are_digits): (u64, bool), digit: &u8| {
+            (bits << 4 | u64::from((digit & 15) + 9 * (digit >> 6)) & 15, are_digits & digit.is_ascii_hexdigit())
+        };
+        Some(digits.iter().fold((0, true), step)).filter(|(_, are_digits)| *are_digits).map(|(bits, _)| bits)
+    };
+    match word {
+        [b'0', b'f' | b'F', digits @ ..] if digits.len() == 8 => bits(digits).map(|it| Constant::Single(it as u32)),
+        [b'0', b'd' | b'D', digits @ ..] if digits.len() == 16 => {
+            bits(digits).map(f64::from_bits).map(Constant::Double)
+        }
+        _ => None,
     }
 }
 

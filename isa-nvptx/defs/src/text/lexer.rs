@@ -169,6 +169,21 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// Whether two words are equal. Most are so short that a call of `memcmp` would cost more than comparing them.
+#[inline(always)]
+pub fn same_word(left: &[u8], right: &[u8]) -> bool {
+    fn ends<const N: usize>(word: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (word.first_chunk(), word.last_chunk())
+    }
+    left.len() == right.len()
+        && match left.len() {
+            2..=4 => ends::<2>(left) == ends::<2>(right),
+            5..=8 => ends::<4>(left) == ends::<4>(right),
+            9..=16 => ends::<8>(left) == ends::<8>(right),
+            _ => left == right,
+        }
+}
+
 /// A word of the source as a message shows it.
 pub(super) fn shown(word: &[u8]) -> impl fmt::Display {
     word[..word.len().min(128)].escape_ascii()

@@ -7,7 +7,7 @@
 //! | `%r1`, `%v.y` | a [`Virtual`](opsmith_core::Virtual), whose bank is its [`DataType`](crate::types::DataType) |
 //! | `!%p1`, `-%r1` | the same, with [`Flags::NEG`](opsmith_core::Flags::NEG) |
 //! | `7`, `1.5` | an integer, which for a float is its bits in the operand's type |
-//! | `(1.5)` in a call | its bits as written, with `Flags::LITERAL`, and `Flags::WIDE` if they are 64 |
+//! | `(1.5)`, `{%r1, 1.5}` | a constant of another nature than its operand: its bits as written, with `Flags::LITERAL` |
 //! | `name+8` | a [`Symbol`](opsmith_core::Symbol), whose relocation is a [`Named`] |
 //! | `%tid.x` | what [`Special::of`](crate::Special::of) reads |
 //! | `_` | [`SINK`] |
@@ -30,7 +30,7 @@ mod spelling;
 pub use argument::MAX_WRITTEN_OPERANDS;
 pub use constant::{Constant, WARP_SIZE};
 pub use gates::{Availability, refusal};
-pub use lexer::Lexer;
+pub use lexer::{Lexer, same_word};
 pub use names::{Lookup, Named, Names, Numbered};
 use opsmith_core::dotted::Syntax;
 use opsmith_core::{EncodeError, Inst, Kind, MAX_OPERANDS, Operand, ParseError, Target, View};

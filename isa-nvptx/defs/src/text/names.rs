@@ -98,6 +98,12 @@ pub trait Lookup {
     /// caller's choice. Special registers need no declaration. `offset` is where the name stands in the source.
     fn find(&mut self, name: &[u8], offset: usize) -> Option<Operand>;
 
+    /// The type and the number that [`find`](Self::find) would give for a register that is no vector, if they are quick
+    /// to find. Most operands are such registers.
+    fn usual_register(&mut self, _name: &[u8]) -> Option<(DataType, u32)> {
+        None
+    }
+
     /// The label `name`, which a branch goes to, and which may be defined further down.
     fn label(&mut self, name: &[u8], offset: usize) -> Operand;
 

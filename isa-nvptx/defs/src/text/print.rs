@@ -4,7 +4,7 @@ use opsmith_core::{Flags, Operand, Style, Text, Value, View};
 
 use super::argument::COMPONENTS;
 use super::names::Names;
-use super::slot::{DOUBLE, Group, Place, SINGLE, SINK, Slot, UNIFIED};
+use super::slot::{DOUBLE, Group, INTEGER, Place, SINGLE, SINK, Slot, UNIFIED};
 use super::spelling::words_of;
 use crate::Special;
 use crate::types::DataType;
@@ -92,6 +92,7 @@ fn value(operand: Operand, ty: DataType, names: &impl Names, text: &mut Text) {
     let ty = match operand.flags {
         SINGLE => DataType::F32,
         DOUBLE => DataType::F64,
+        INTEGER => DataType::S64,
         _ => ty,
     };
     match operand.value() {

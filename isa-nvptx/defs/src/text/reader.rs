@@ -1,15 +1,17 @@
 //! Reads instructions. A module has few distinct mnemonics, so that each is resolved once.
 
 use std::cmp::Reverse;
+use std::hash::Hasher;
 use std::ops::Range;
 
-use opsmith_core::{Desc, Inst, Isa, Operand, ParseError, Target, View};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use opsmith_core::{Desc, Flags, Inst, Isa, Operand, ParseError, Target, View};
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::argument::{Arguments, value};
 use super::explain;
 use super::layout::{Fault, Layout};
-use super::lexer::Lexer;
+use super::lexer::{Lexer, same_word};
 use super::names::{Lookup, Named};
 use super::slot::{Group, Slot};
 use super::spelling::{Known, Mnemonic, Spelling};
@@ -22,6 +24,7 @@ const MAX_MNEMONIC: usize = 512;
 
 /// What a mnemonic can be.
 struct Reading {
+    written: Box<[u8]>,
     /// Where its layouts are. Those that have no fault come first.
     layouts: Range<usize>,
     takes_label: bool,
@@ -39,7 +42,7 @@ enum Instructions {
 pub struct Reader {
     instructions: Instructions,
     target: Target,
-    readings: FxHashMap<Box<[u8]>, Reading>,
+    readings: HashTable<Reading>,
     layouts: Vec<Layout>,
     /// How many layouts have been forgotten.
     forgotten: usize,
@@ -86,7 +89,7 @@ impl Reader {
             joined = join_modifiers(mnemonic, lexer);
             mnemonic = &joined;
         }
-        let reading = match self.readings.get(mnemonic) {
+        let reading = match self.readings.find(hash(mnemonic), |reading| same_word(&reading.written, mnemonic)) {
             Some(reading) => reading,
             None => self.resolve(mnemonic),
         };
@@ -138,10 +141,11 @@ impl Reader {
             let values = self.arguments.values(argument);
             let group = slot.group_at(argument.place, argument.group);
             let group = group.and_then(|group| slot.admits(group, values).map(|()| group));
-            inst.operands_mut()[*field] = match (group.map_err(|misfit| Fault::Operand(*field, misfit))?, values) {
-                (Group::Single, &[only]) => slot.settled(only),
-                _ => inst.list(values.iter().map(|&value| slot.settled(value))),
-            };
+            match (group.map_err(|misfit| Fault::Operand(*field, misfit))?, values) {
+                (Group::Single, [only]) if !only.flags.contains(Flags::LITERAL) => inst.operands_mut()[*field] = *only,
+                (Group::Single, &[only]) => inst.operands_mut()[*field] = slot.settled(only),
+                _ => inst.operands_mut()[*field] = inst.list(values.iter().map(|&value| slot.settled(value))),
+            }
         }
         if let Some(field) = layout.guard {
             inst.operands_mut()[field] = guard;
@@ -174,8 +178,10 @@ impl Reader {
             let all = if let Instructions::All(isa) = self.instructions { isa.instructions } else { &[] };
             Box::new(explain::mnemonic(text, &mnemonic, &candidates, all))
         });
-        let reading = Reading { layouts: start..self.layouts.len(), takes_label, unknown };
-        self.readings.entry(written.into()).or_insert(reading)
+        let reading = Reading { written: written.into(), layouts: start..self.layouts.len(), takes_label, unknown };
+        let entry =
+            self.readings.entry(hash(written), |other| *other.written == *written, |other| hash(&other.written));
+        entry.insert(reading).into_mut()
     }
 
     /// Of the layouts, the one that explains most of the instruction has the best message.
@@ -209,6 +215,13 @@ impl Reader {
         let (field, message) = layout.explain(fault, is_filled.then(|| inst.view()), &self.target);
         ParseError::new(field.and_then(|field| self.offset_in(layout, field)).unwrap_or(start), message)
     }
+}
+
+#[inline(always)]
+fn hash(mnemonic: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(mnemonic);
+    hasher.finish()
 }
 
 fn read_guard(lexer: &mut Lexer<'_>, lookup: &mut impl Lookup) -> Result<Operand, ParseError> {

@@ -18,7 +18,7 @@ pub const SINK: Operand = Operand::register(Bank(u8::MAX), 0, 0);
 pub(crate) const UNIFIED: Flags = Flags::HIGH;
 
 // How a constant was written. It keeps these until its slot gives it a type, which is never for a float in a call or
-// among integers.
+// among integers, or for an integer among floats.
 pub(super) const INTEGER: Flags = Flags::LITERAL;
 pub(crate) const SINGLE: Flags = Flags::LITERAL.union(Flags::ABS);
 pub(super) const DOUBLE: Flags = Flags::LITERAL.union(Flags::WIDE);
@@ -421,17 +421,17 @@ impl Slot {
         if !value.flags.contains(Flags::LITERAL) {
             return value;
         }
-        let is_untyped = self.group == Group::Parentheses;
-        if value.flags == DOUBLE && is_untyped
-            || value.flags == SINGLE && (is_untyped || self.ty != DataType::F32 && self.ty != DataType::F64)
-        {
-            return value;
+        let is_float = matches!(self.ty, DataType::F32 | DataType::F64);
+        let is_wide = self.ty.bits() >= 64 && self.group != Group::Parentheses && !self.takes.contains(Takes::PARTS);
+        match value.flags {
+            DOUBLE if self.ty == DataType::F32 => {
+                Operand::integer((f64::from_bits(value.number() as u64) as f32).to_bits().into())
+            }
+            DOUBLE if !is_wide => value,
+            SINGLE if !is_float => value,
+            INTEGER if is_float => value,
+            _ => Operand::integer(value.number()),
         }
-        let is_wide = self.ty.bits() == 64 && !self.takes.contains(Takes::PARTS) || self.ty.bits() == 128;
-        Operand::integer(match value.flags {
-            DOUBLE if !is_wide => (f64::from_bits(value.number() as u64) as f32).to_bits().into(),
-            _ => value.number(),
-        })
     }
 
     /// What it may be, in words.
