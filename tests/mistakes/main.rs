@@ -36,4 +36,7 @@ mistakes! {
     unknown_implicit_register
     missing_on_target
     min_ftz_bf16
+    ptx_wrong_type
+    ptx_wrong_register
+    ptx_old_target
 }
