@@ -36,7 +36,7 @@ def size_of(ty: str) -> int:
 
 def pack(ty: str, value: Number) -> bytes:
     if ty not in FLOATS:
-        return (int(value) % 256 ** size_of(ty)).to_bytes(size_of(ty), "little")
+        return (int(value) % (1 << 8 * size_of(ty))).to_bytes(size_of(ty), "little")
     number = float(value)
     try:
         data = struct.pack(FLOATS[ty], number)

@@ -19,6 +19,7 @@ impl Cfg {
     pub fn new(function: &Function) -> Self {
         let mut order = Vec::with_capacity(function.block_count());
         let mut positions = SecondaryMap::with_default(UNREACHABLE);
+        positions.resize(function.block_count());
         // The last successor is visited first, which puts a branch's true side before its false side.
         let mut stack = vec![(Block::ENTRY, function.successors(Block::ENTRY).iter())];
         let mut preorder = vec![(Block::ENTRY, Block::ENTRY)];

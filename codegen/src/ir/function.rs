@@ -1,13 +1,15 @@
 //! A function and its arenas.
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityList, Keys, ListPool, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{Keys, PrimaryMap, SecondaryMap, entity_impl};
 use opsmith_core::Place;
 use rustc_hash::FxHashMap;
 
+use super::list::List;
 use super::{Attributes, Denormals, Detail, Global, InlineAsm, Inst, Intrinsic, Layout, Op, Param, Type};
 
 /// An instruction, and the value that it makes.
@@ -51,6 +53,8 @@ pub struct Function {
     pub required_workgroup_size: Option<[u32; 3]>,
     /// Its string attributes.
     pub attributes: Attributes,
+    /// The places of the branches that close a loop which is not to be unrolled.
+    pub rolled_loops: BTreeSet<Place>,
     /// For each call that was inlined, from 1 on, the one that made it.
     pub(crate) callers: Vec<u32>,
     pub(crate) assemblies: Vec<Arc<InlineAsm>>,
@@ -58,8 +62,8 @@ pub struct Function {
     made: [u64; (Op::COUNT + 2).div_ceil(64)],
     insts: PrimaryMap<Value, Inst>,
     blocks: PrimaryMap<Block, Vec<Value>>,
-    value_lists: ListPool<Value>,
-    block_lists: ListPool<Block>,
+    value_lists: Vec<Value>,
+    block_lists: Vec<Block>,
     constants: FxHashMap<(Type, u64), Value>,
     addresses: FxHashMap<Global, Value>,
     pub(crate) intrinsic_names: FxHashMap<Intrinsic, Arc<str>>,
@@ -79,13 +83,14 @@ impl Function {
             other_denormals: Denormals::Keep,
             required_workgroup_size: None,
             attributes: Attributes::default(),
+            rolled_loops: BTreeSet::new(),
             callers: Vec::new(),
             assemblies: Vec::new(),
             made: Default::default(),
             insts: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
-            value_lists: ListPool::new(),
-            block_lists: ListPool::new(),
+            value_lists: Vec::new(),
+            block_lists: Vec::new(),
             constants: FxHashMap::default(),
             addresses: FxHashMap::default(),
             intrinsic_names: FxHashMap::default(),
@@ -93,11 +98,13 @@ impl Function {
     }
 
     /// One more than the highest index of a value. Values that were removed keep their indices.
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.insts.len()
     }
 
     /// False only if the function has no such operation. It lets a pass skip a function at once.
+    #[inline]
     pub fn may_have(&self, op: Op) -> bool {
         self.has_made(op.index())
     }
@@ -132,6 +139,7 @@ impl Function {
     }
 
     /// The instructions of a block.
+    #[inline]
     pub fn body(&self, block: Block) -> &[Value] {
         &self.blocks[block]
     }
@@ -148,23 +156,27 @@ impl Function {
     }
 
     /// The instruction that ends a block. Only a block that is still being built has none.
+    #[inline]
     pub fn terminator(&self, block: Block) -> Option<Value> {
         self.body(block).last().copied().filter(|&last| self[last].op.is_terminator())
     }
 
     /// The blocks that a block goes to.
+    #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         self.terminator(block).map_or(&[], |last| self.targets(last))
     }
 
     /// The operands of an instruction.
+    #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
-        self[value].args.as_slice(&self.value_lists)
+        self[value].args.get(&self.value_lists)
     }
 
     /// The blocks that a terminator goes to, or that a phi's operands come from.
+    #[inline]
     pub fn targets(&self, value: Value) -> &[Block] {
-        self[value].blocks.as_slice(&self.block_lists)
+        self[value].blocks.get(&self.block_lists)
     }
 
     /// A phi's operands, each with the block that it comes from.
@@ -173,11 +185,13 @@ impl Function {
     }
 
     /// The bits of a value that is a constant, zero-extended.
+    #[inline]
     pub fn constant_bits(&self, value: Value) -> Option<u64> {
         if let Detail::Bits(bits) = self[value].detail { Some(bits) } else { None }
     }
 
     /// The bits of a value that is a constant, sign-extended.
+    #[inline]
     pub fn constant_signed(&self, value: Value) -> Option<i64> {
         let spare = 64_u32.saturating_sub(self[value].ty.lane_bits()) % 64;
         self.constant_bits(value).map(|bits| (bits << spare) as i64 >> spare)
@@ -226,6 +240,11 @@ impl Function {
     /// Whether floats of this type lose their denormals.
     pub fn flushes(&self, ty: Type) -> bool {
         Denormals::Flush == if ty.lane() == Type::F32 { self.f32_denormals } else { self.other_denormals }
+    }
+
+    /// Makes room for so many more values.
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.insts.reserve(values);
     }
 
     /// Adds an empty block.
@@ -278,19 +297,21 @@ impl Function {
     }
 
     /// Adds a copy of `inst` with these operands, in no block yet.
+    #[inline]
     pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
         self.made[inst.op.index() / 64] |= 1 << (inst.op.index() % 64);
         self.made[Op::COUNT / 64] |= u64::from(inst.ty.is_vector()) << (Op::COUNT % 64);
         self.made[(Op::COUNT + 1) / 64] |= u64::from(inst.ty.is_odd_int()) << ((Op::COUNT + 1) % 64);
-        let args = EntityList::from_slice(args, &mut self.value_lists);
-        self.insts.push(Inst { args, blocks: EntityList::new(), ..inst })
+        let args = List::new(args, &mut self.value_lists);
+        self.insts.push(Inst { args, blocks: List::empty(), ..inst })
     }
 
     /// Puts an instruction at the end of a block, but before its terminator.
+    #[inline]
     pub fn append(&mut self, block: Block, value: Value) {
-        let before = usize::from(self.terminator(block).is_some());
-        let body = &mut self.blocks[block];
-        body.insert(body.len() - before, value);
+        let terminator = self.terminator(block).and_then(|_| self.blocks[block].pop());
+        self.blocks[block].push(value);
+        self.blocks[block].extend(terminator);
     }
 
     /// Empties a block into `body`, so that a pass can fill it anew.
@@ -300,6 +321,7 @@ impl Function {
     }
 
     /// The instructions of a block, to be put in another order.
+    #[inline]
     pub fn body_mut(&mut self, block: Block) -> &mut Vec<Value> {
         &mut self.blocks[block]
     }
@@ -310,27 +332,24 @@ impl Function {
     }
 
     /// The operands of an instruction, to be changed.
+    #[inline]
     pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
-        self.insts[value].args.as_mut_slice(&mut self.value_lists)
+        self.insts[value].args.get_mut(&mut self.value_lists)
     }
 
     /// Gives an instruction other operands.
     pub fn set_args(&mut self, value: Value, args: &[Value]) {
-        let list = &mut self.insts[value].args;
-        list.clear(&mut self.value_lists);
-        list.extend(args.iter().copied(), &mut self.value_lists);
+        self.insts[value].args = List::new(args, &mut self.value_lists);
     }
 
     /// Gives a terminator or a phi other blocks.
     pub fn set_targets(&mut self, value: Value, targets: &[Block]) {
-        let list = &mut self.insts[value].blocks;
-        list.clear(&mut self.block_lists);
-        list.extend(targets.iter().copied(), &mut self.block_lists);
+        self.insts[value].blocks = List::new(targets, &mut self.block_lists);
     }
 
     /// The blocks that a terminator or a phi names, to be changed.
     pub fn targets_mut(&mut self, value: Value) -> &mut [Block] {
-        self.insts[value].blocks.as_mut_slice(&mut self.block_lists)
+        self.insts[value].blocks.get_mut(&mut self.block_lists)
     }
 
     /// Turns a terminator into a jump.
@@ -366,7 +385,7 @@ impl Function {
             return;
         }
         for &value in self.blocks.values().flatten() {
-            for arg in self.insts[value].args.as_mut_slice(&mut self.value_lists) {
+            for arg in self.insts[value].args.get_mut(&mut self.value_lists) {
                 *arg = replacements[*arg].expand().unwrap_or(*arg);
             }
         }
@@ -394,7 +413,7 @@ impl Function {
         }
         self.blocks = blocks;
         for &value in self.blocks.values().flatten() {
-            let targets = self.insts[value].blocks.as_mut_slice(&mut self.block_lists);
+            let targets = self.insts[value].blocks.get_mut(&mut self.block_lists);
             targets.iter_mut().for_each(|target| *target = renamed[*target]);
         }
     }
@@ -403,12 +422,14 @@ impl Function {
 impl Index<Value> for Function {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, value: Value) -> &Inst {
         &self.insts[value]
     }
 }
 
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.insts[value]
     }

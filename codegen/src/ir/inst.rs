@@ -1,8 +1,8 @@
 //! An instruction and what it carries beside its operands.
 
-use cranelift_entity::EntityList;
 use opsmith_core::Place;
 
+use super::list::List;
 use super::{Block, Flags, Global, Intrinsic, Layout, Op, Type, Value};
 
 /// One instruction. Its [`Function`](super::Function) holds its operands and the blocks that it names.
@@ -18,14 +18,14 @@ pub struct Inst {
     pub detail: Detail,
     /// Where the source has it.
     pub place: Place,
-    pub(super) args: EntityList<Value>,
-    pub(super) blocks: EntityList<Block>,
+    pub(super) args: List<Value, 3>,
+    pub(super) blocks: List<Block, 2>,
 }
 
 impl Inst {
     /// An instruction without flags or operands.
     pub fn new(op: Op, ty: Type, detail: Detail, place: Place) -> Self {
-        Self { op, ty, flags: Flags::NONE, detail, place, args: EntityList::new(), blocks: EntityList::new() }
+        Self { op, ty, flags: Flags::NONE, detail, place, args: List::empty(), blocks: List::empty() }
     }
 
     pub(crate) fn with_detail(self, detail: Detail) -> Self {

@@ -8,6 +8,7 @@ mod builder;
 mod evaluate;
 mod function;
 mod inst;
+mod list;
 mod module;
 mod print;
 mod target;

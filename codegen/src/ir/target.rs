@@ -83,6 +83,11 @@ pub trait Target: Sync {
     /// Whether one load or store can move the vector `ty` at this alignment.
     fn keeps_vector_access(&self, ty: Type, space: u8, align: u32) -> bool;
 
+    /// Whether a dense [`Op::Switch`] stays. It then has an `i32` that is one of its cases, which count up from zero.
+    fn has_jump_tables(&self) -> bool {
+        false
+    }
+
     /// Whether an `atomicrmw` operation can be selected. If not, it becomes a compare-and-swap loop. [`Op::CmpXchg`] is
     /// asked about for less than 32 bits.
     fn has_atomic(&self, op: Op, ty: Type, space: u8) -> bool;

@@ -54,6 +54,12 @@ impl Reader<'_> {
             let flags = match name.text {
                 "invariant.load" => Flags::INVARIANT,
                 "nontemporal" => Flags::NONTEMPORAL,
+                "llvm.loop" => {
+                    if self.outline().forbids_unrolling(self.tokens) {
+                        self.function.rolled_loops.insert(self.place);
+                    }
+                    Flags::NONE
+                }
                 "fpmath" => {
                     self.allowed_error(first)?;
                     continue;

@@ -10,6 +10,8 @@ use super::tokens::Tokens;
 use super::{Result, unsupported};
 use crate::ir::Target;
 
+const MAX_LOOP_PROPERTIES: usize = 16;
+
 pub(super) type AttributeGroup = Arc<[(String, String)]>;
 
 /// How a name links, from the weakest to the strongest.
@@ -182,6 +184,18 @@ impl<'a> Outline<'a> {
         }
         node.expect_kind(Kind::Metadata, "`!{`")?;
         node.expect(b'{').map(|()| node)
+    }
+
+    /// Whether the properties of a loop, which `tokens` names, say so.
+    pub fn forbids_unrolling(&self, mut tokens: Tokens<'a>) -> bool {
+        let Ok(mut properties) = self.node_elements(&mut tokens) else { return false };
+        let mut next = || {
+            let property = properties.next.kind == Kind::Metadata;
+            let first = property.then(|| self.node_elements(&mut properties).map_or("", |node| node.next.text));
+            properties.eat(b',');
+            first
+        };
+        (0..MAX_LOOP_PROPERTIES).map_while(|_| next()).any(|name| name == "llvm.loop.unroll.disable")
     }
 
     fn read_annotations(&mut self, mut list: Tokens<'a>) -> Result<()> {

@@ -58,6 +58,12 @@ fn past_empty(function: &Function, block: Block) -> Block {
 }
 
 fn only_target(function: &Function, last: Value) -> Option<Block> {
+    if let (Op::Switch, [number, cases @ ..]) = (function[last].op, function.args(last)) {
+        let (known, default) = (function.constant_bits(*number)?, function.targets(last)[0]);
+        let taken = cases.iter().position(|&case| function.constant_bits(case) == Some(known));
+        let are_known = cases.iter().all(|&case| function.constant_bits(case).is_some());
+        return are_known.then(|| taken.map_or(default, |at| function.targets(last)[at + 1]));
+    }
     let (Op::Branch, &[if_true, if_false]) = (function[last].op, function.targets(last)) else { return None };
     let never_runs = |block| function[function.body(block)[0]].op == Op::Unreachable;
     match function.constant_bits(function.args(last)[0]) {

@@ -124,6 +124,8 @@ fn copy_in(builder: &mut Builder, call: Value, callee: &Function, scope: u32) ->
     let function = &mut *builder.function;
     let (first_block, first_assembly) = (function.block_count(), function.assemblies.len() as u32);
     let moved = |block: Block| Block::new(first_block + block.index());
+    function.reserve(callee.value_count());
+    function.rolled_loops.extend(&callee.rolled_loops);
     function.assemblies.extend(callee.assemblies.iter().cloned());
     function.intrinsic_names.extend(callee.intrinsic_names.iter().map(|(&key, name)| (key, name.clone())));
     let copy = |value: Value| {

@@ -58,8 +58,8 @@ const MAX_ROUNDS: usize = 6;
 
 /// Makes a verified function without calls ready for selection, and gives its loops.
 ///
-/// Afterwards there is no `switch`, `alloca`, `freeze`, `frem`, odd integer or copy of memory, and no atomic that the target
-/// lacks. Vectors are made and used only by parameters, calls, the operations and accesses that the target keeps,
+/// Afterwards there is no `alloca`, `freeze`, `frem`, odd integer or copy of memory, and no `switch` or atomic that the
+/// target lacks. Vectors are made and used only by parameters, calls, the operations and accesses that the target keeps,
 /// [`Op::BuildVector`], and [`Op::ExtractElement`] with a constant index. What [`order_blocks`] promises holds.
 pub fn prepare(
     function: &mut Function,
@@ -75,6 +75,7 @@ pub fn prepare(
         }
     };
     blocks::tidy(function);
+    let mut tidied = function.block_count();
     after("inline", function);
     if [Op::MemCopy, Op::MemMove, Op::MemSet, Op::LoadIf, Op::StoreIf].into_iter().any(|op| function.may_have(op)) {
         arguments::read_in_place(function);
@@ -82,24 +83,29 @@ pub fn prepare(
         after("copies", function);
     }
     if function.may_have(Op::Switch) {
-        switches::lower_switches(function);
+        switches::lower_switches(function, target);
+        tidied = 0;
         after("switches", function);
     }
     if function.may_have(Op::Alloca) {
-        // A slot that held the address of another lets that one go too.
-        for _ in 0..MAX_ROUNDS {
-            blocks::tidy(function);
-            let has_promoted = promote::promote_slots(function);
-            simplify(function, target);
+        // A slot that held the address of another lets that one go too, and so may an index that becomes a constant.
+        for round in 0..MAX_ROUNDS {
+            tidy_after_growth(function, &mut tidied);
+            let outcome = promote::promote_slots(function);
             after("promote", function);
-            if !has_promoted {
+            if !outcome.some_stay || round > 0 && !outcome.some_went {
                 break;
             }
+            simplify(function, target);
+            tidied = 0;
         }
+        remove_dead_code(function, target);
         frame::place_slots(function)?;
         after("frame", function);
     }
-    if spaces::infer_spaces(function, target) {
+    if function.values().any(|value| function[value].ty.space() == Some(0)) {
+        tidy_after_growth(function, &mut tidied);
+        spaces::infer_spaces(function, target);
         after("spaces", function);
     }
     if Op::ALL.iter().any(|&op| op.is_atomic_update() && function.may_have(op)) {
@@ -107,7 +113,7 @@ pub fn prepare(
         after("atomics", function);
     }
     if function.may_have_vectors() || function.may_have(Op::ExtractElement) || function.may_have(Op::InsertElement) {
-        blocks::tidy(function);
+        tidy_after_growth(function, &mut tidied);
         vectors::split_vectors(function, target);
         after("vectors", function);
     }
@@ -128,7 +134,8 @@ pub fn prepare(
         }
     }
     if irreducible::make_reducible(function) {
-        switches::lower_switches(function);
+        switches::lower_switches(function, target);
+        blocks::tidy(function);
         after("irreducible", function);
     }
     let loops = order_blocks(function)?;
@@ -140,4 +147,12 @@ pub fn prepare(
     }
     after("merge", function);
     Ok(loops)
+}
+
+/// Puts the blocks into reverse postorder again, unless they are as many as when that was last done.
+fn tidy_after_growth(function: &mut Function, tidied: &mut usize) {
+    if function.block_count() != *tidied {
+        blocks::tidy(function);
+        *tidied = function.block_count();
+    }
 }

@@ -5,7 +5,7 @@ use opsmith_core::Diagnostic;
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::ir::{Block, Builder, Function, Op, SecondaryMap, Value};
 
-/// Reshapes and renumbers the blocks of a reducible function, and gives the loops.
+/// Reshapes and renumbers the blocks of a reducible function without needless blocks or edges, and gives the loops.
 ///
 /// Afterwards:
 /// - every block is reachable, and a conditional branch has two different targets;
@@ -17,7 +17,6 @@ use crate::ir::{Block, Builder, Function, Op, SecondaryMap, Value};
 /// So no structurizer is needed. A machine visits the blocks by index. It runs each with the lanes that have taken an
 /// edge to it since its last visit, and skips it if there are none. If a latch ran, it goes back to the header.
 pub fn order_blocks(function: &mut Function) -> Result<Loops, Diagnostic> {
-    super::blocks::tidy(function);
     let cfg = Cfg::new(function);
     let mut incoming = SecondaryMap::new();
     for &block in cfg.reverse_postorder() {

@@ -5,18 +5,13 @@ use crate::ir::{Block, Builder, Function, Op, Replacements, Signature, Target, T
 
 const GENERIC: Option<u8> = Some(0);
 
-/// Leaves dead code behind. Says whether there was such a pointer.
-pub(super) fn infer_spaces(function: &mut Function, target: &dyn Target) -> bool {
-    if !function.values().any(|value| function[value].ty.space() == GENERIC) {
-        return false;
-    }
+/// Works on blocks in reverse postorder, and leaves dead code behind.
+pub(super) fn infer_spaces(function: &mut Function, target: &dyn Target) {
+    add_twins(function, target);
     // Pointers in an argument are found in the first round, and what they point to in the second.
-    let mut has_changed = false;
-    for _ in 0..1 + usize::from(function.params.iter().any(|param| param.in_memory.is_some())) {
-        super::blocks::tidy(function);
-        has_changed |= add_twins(function, target);
+    if function.params.iter().any(|param| param.in_memory.is_some()) {
+        add_twins(function, target);
     }
-    has_changed
 }
 
 fn source(function: &Function, target: &dyn Target, value: Value) -> Source<u8> {
@@ -32,7 +27,7 @@ fn source(function: &Function, target: &dyn Target, value: Value) -> Source<u8> 
     }
 }
 
-fn add_twins(function: &mut Function, target: &dyn Target) -> bool {
+fn add_twins(function: &mut Function, target: &dyn Target) {
     let spaces = trace_pointers(function, |value| source(function, target, value));
     let twin_type =
         |value: Value| spaces[value].and_then(|space| Some(Type::pointer(space, target.pointer_bits(space)?)));
@@ -47,7 +42,9 @@ fn add_twins(function: &mut Function, target: &dyn Target) -> bool {
         }
         for &value in &body {
             builder.place = builder.function[value].place;
-            replacements[value] = use_twins(builder.function, target, value, &twins).into();
+            if let Some(twin) = use_twins(builder.function, target, value, &twins) {
+                replacements[value] = twin.into();
+            }
             builder.function.body_mut(block).push(value);
             let Some(ty) = twin_type(value) else { continue };
             let twin = match builder.function[value].op {
@@ -66,7 +63,6 @@ fn add_twins(function: &mut Function, target: &dyn Target) -> bool {
         }
     }
     function.replace_chains(replacements);
-    twins.values().any(|twin| twin.is_some())
 }
 
 fn copy_in_space(builder: &mut Builder, value: Value, ty: Type, twins: &Replacements) -> Value {

@@ -1,12 +1,15 @@
-//! A `switch` becomes a binary search.
+//! A `switch` becomes a binary search, or a table if it is dense and the target has those.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Builder, Function, Op, Value};
+use crate::ir::{Block, Builder, Function, Op, Target, Type, Value};
 
 /// So few ranges are tested one after the other.
 const CHAIN: usize = 3;
+/// A table has at most so many entries for each case, and so many in all.
+const TABLE_SLACK: u64 = 8;
+const MAX_TABLE: u64 = 1024;
 
 #[derive(Clone, Copy)]
 struct Range {
@@ -15,7 +18,7 @@ struct Range {
     target: Block,
 }
 
-pub(super) fn lower_switches(function: &mut Function) {
+pub(super) fn lower_switches(function: &mut Function, target: &dyn Target) {
     // For a block with a switch and one of its targets, the blocks that go there now.
     let mut sources = FxHashMap::<(Block, Block), SmallVec<[Block; 2]>>::default();
     for block in function.blocks() {
@@ -23,10 +26,14 @@ pub(super) fn lower_switches(function: &mut Function) {
         function.body_mut(block).pop();
         let first_new = function.block_count() as u32;
         function.targets(switch).iter().for_each(|&target| _ = sources.insert((block, target), SmallVec::new()));
-        lower(&mut Builder { place: function[switch].place, function, block }, switch);
+        lower(&mut Builder { place: function[switch].place, function, block }, switch, target.has_jump_tables());
         for from in (first_new..function.block_count() as u32).map(Block::from_u32).chain([block]) {
             for &target in function.successors(from) {
-                sources.entry((block, target)).and_modify(|sources| sources.push(from));
+                sources.entry((block, target)).and_modify(|all| {
+                    if all.last() != Some(&from) {
+                        all.push(from);
+                    }
+                });
             }
         }
     }
@@ -46,7 +53,7 @@ pub(super) fn lower_switches(function: &mut Function) {
     }
 }
 
-fn lower(builder: &mut Builder, switch: Value) {
+fn lower(builder: &mut Builder, switch: Value, has_tables: bool) {
     let function = &*builder.function;
     let (number, default) = (function.args(switch)[0], function.targets(switch)[0]);
     let cases = function.args(switch).iter().copied().zip(function.targets(switch).iter().copied()).skip(1);
@@ -63,6 +70,12 @@ fn lower(builder: &mut Builder, switch: Value) {
     };
     ranges.sort_unstable_by_key(|range| range.low);
     let most = u64::MAX >> (64 - bits);
+    if has_tables && ranges.windows(2).filter(|pair| pair[0].target != pair[1].target).count() >= CHAIN {
+        let span = ranges[ranges.len() - 1].low - ranges[0].low;
+        if span < MAX_TABLE.min(TABLE_SLACK * ranges.len() as u64) {
+            return table(builder, number, &ranges, default);
+        }
+    }
     if function[function.body(default).first().copied().unwrap_or(switch)].op == Op::Unreachable {
         // The gaps never come up, so that their neighbours may have them.
         let mut next = None;
@@ -77,6 +90,20 @@ fn lower(builder: &mut Builder, switch: Value) {
         joins
     });
     search(builder, number, &ranges, Range { low: 0, high: most, target: default });
+}
+
+fn table(builder: &mut Builder, number: Value, cases: &[Range], default: Block) {
+    let (low, high) = (cases[0].low, cases[cases.len() - 1].low);
+    let index = builder.with_constant(Op::Sub, number, low);
+    let is_outside = builder.compare_with(Op::IUgt, index, high - low);
+    branch_on(builder, is_outside, default);
+    let mut args = vec![builder.resize(Op::ZExt, index, Type::I32)];
+    args.extend((0..=high - low).map(|case| builder.constant(Type::I32, case)));
+    let mut targets = vec![default; args.len()];
+    cases.iter().for_each(|case| targets[(case.low - low) as usize + 1] = case.target);
+    targets[0] = targets[1];
+    let switch = builder.op(Op::Switch, Type::VOID, &args);
+    builder.function.set_targets(switch, &targets);
 }
 
 /// Goes to `target` if `condition` holds, and leaves the builder where it does not.

@@ -42,7 +42,7 @@ impl Kernel {
             function.f32_denormals = Denormals::Flush;
         }
         early::run(&mut function, variables.globals, target);
-        prepare(&mut function, &Nvptx(target), variables.globals, request)?;
+        let loops = prepare(&mut function, &Nvptx(target), variables.globals, request)?;
         let notes = lower::run(&mut function, target);
         request.after("lower", &function);
 
@@ -68,7 +68,7 @@ impl Kernel {
             sizes.into_iter().chain(settings.iter().map(|setting| Ok(gates::of_attribute(setting.attribute))));
         needs.try_for_each(|gate| output.pass(gate?)).map_err(at_kernel)?;
 
-        let code = Body::select(&function, &notes, variables, &mut output)?;
+        let code = Body::select(&function, &loops, &notes, variables, &mut output)?;
         request.after("select", &code.text);
         Ok(Self { name: function.name, parameters, settings, code, globals, version: output.version })
     }

@@ -71,7 +71,10 @@ impl Lowering<'_> {
         let [first, last] = [args.first(), args.last()].map(|arg| arg.map_or(Type::VOID, |&arg| function[arg].ty));
         match (op, args) {
             (Op::Intrinsic, _) => self.intrinsic(builder, value),
-            (Op::Phi | Op::BuildVector | Op::ExtractElement | Op::Bitcast | Op::InlineAsm | Op::Member, _) => None,
+            (
+                Op::Phi | Op::Switch | Op::BuildVector | Op::ExtractElement | Op::Bitcast | Op::InlineAsm | Op::Member,
+                _,
+            ) => None,
             (Op::Shl | Op::LShr | Op::AShr, &[shifted, amount]) if matches!(last, Type::I16 | Type::I64) => {
                 let amount = match function.constant_bits(amount) {
                     Some(bits) => builder.constant(Type::I32, bits),

@@ -7,6 +7,7 @@ use opsmith_nvptx_defs::{NVPTX, Special};
 
 use super::intrinsics::special;
 use super::{early, system};
+use crate::gates;
 
 /// LLVM's numbers for the address spaces.
 pub mod space {
@@ -82,6 +83,10 @@ impl ir::Target for Nvptx<'_> {
 
     fn keeps_vector_access(&self, ty: Type, _space: u8, align: u32) -> bool {
         align >= ty.bytes() && self.covers(Op::Load, ty, &[ADDRESS])
+    }
+
+    fn has_jump_tables(&self) -> bool {
+        gates::BRANCH_TARGETS.exists.holds(self.0)
     }
 
     fn has_atomic(&self, op: Op, ty: Type, _space: u8) -> bool {

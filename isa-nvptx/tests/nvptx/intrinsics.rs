@@ -75,7 +75,7 @@ fn inline_assembly_gets_its_operands_and_is_checked() {
     let call = r#"call {i32, float} asm sideeffect "add.s32 $0, $2, $4;\0Amov.f32 $1, $3;", "=r,=f,0,f,n"(i32 %i, float %f, i32 -7)"#;
     let ptx = with_assembly("sm_80", call).unwrap();
     assert!(
-        ptx.contains("mov.b32 %r3, %r0;\n\t// inline assembly\n\tadd.s32 %r3, %r3, -7;\nmov.f32 %r4, %r1;\n"),
+        ptx.contains("mov.b32 %r2, %r0;\n\t// inline assembly\n\tadd.s32 %r2, %r2, -7;\nmov.f32 %r3, %r1;\n"),
         "{ptx}"
     );
     let later = r#"call i32 asm sideeffect "bmsk.wrap.b32 $0, 1, 2;", "=r"()"#;

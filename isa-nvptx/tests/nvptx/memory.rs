@@ -14,8 +14,8 @@ fn conditional_subtraction_is_a_compare_and_swap_loop() {
     for op in ["usub_cond", "usub_sat"] {
         let words = accesses("sm_80", "", &format!("%r = atomicrmw {op} ptr addrspace(3) %s, i32 %v monotonic"));
         let (load, swap) = ("ld.relaxed.sys.shared.b32", "atom.relaxed.sys.shared.cas.b32");
-        let step = ["sub.s32", "setp.ge.u32", "selp.b32", swap, "setp.eq.b32", "bra"];
-        assert_eq!(words, [&[load, "mov.b32"][..], &step, &["mov.b32", "bra"]].concat());
+        let step = ["sub.s32", "setp.ge.u32", "selp.b32", swap, "setp.eq.b32", "mov.b32", "bra"];
+        assert_eq!(words, [&[load, "mov.b32"][..], &step].concat());
     }
 }
 
@@ -64,4 +64,17 @@ fn phis_that_feed_each_other_change_at_once() {
     let ptx = compile("sm_80", &kernel("ptr %p", "", body)).unwrap();
     let copies: Vec<_> = instructions(&ptx).filter_map(|line| line.strip_prefix("mov.b32 ")).collect();
     assert_eq!(copies, ["%r0, 1", "%r1, 2", "%r3, %r1", "%r4, %r0", "%r0, %r3", "%r1, %r4"]);
+}
+
+#[test]
+fn a_loop_ends_in_one_branch_and_keeps_what_is_read_after_it() {
+    let body = "entry:; br label %loop; loop:; %i = phi i32 [0, %entry], [%next, %loop]; %next = add i32 %i, 1; \
+                %again = icmp ult i32 %next, %n; br i1 %again, label %loop, label %end, !llvm.loop !1; end:; \
+                store i32 %i, ptr addrspace(1) %p";
+    let rolled = "!1 = distinct !{!1, !2}\n!2 = !{!\"llvm.loop.unroll.disable\"}";
+    let ptx = compile("sm_80", &(kernel("ptr addrspace(1) %p, i32 %n", "", body) + rolled)).unwrap();
+    let expected = "$block1:\n\t.pragma \"nounroll\";\n\tmov.b32 %r0, %r1;\n\tadd.s32 %r3, %r0, 1;\n\
+                    \tsetp.lt.u32 %p0, %r3, %r2;\n\tmov.b32 %r1, %r3;\n\t@%p0 bra $block1;\n\
+                    $block3:\n\tst.global.b32 [%rd0], %r0;";
+    assert!(ptx.contains(expected), "{ptx}");
 }

@@ -11,11 +11,18 @@ use self::pieces::Pieces;
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::{Block, Builder, Detail, Function, Inst, Op, Replacements, SecondaryMap, Type, Value};
 
-/// Works on blocks in reverse postorder. Says whether it found such a slot.
-pub(super) fn promote_slots(function: &mut Function) -> bool {
+/// What became of the slots.
+pub(super) struct Outcome {
+    pub some_went: bool,
+    pub some_stay: bool,
+}
+
+/// Works on blocks in reverse postorder.
+pub(super) fn promote_slots(function: &mut Function) -> Outcome {
     let pieces = Pieces::new(function);
-    if pieces.types.is_empty() {
-        return false;
+    let outcome = Outcome { some_went: !pieces.types.is_empty(), some_stay: pieces.some_stay() };
+    if !outcome.some_went {
+        return outcome;
     }
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
@@ -50,7 +57,7 @@ pub(super) fn promote_slots(function: &mut Function) -> bool {
         }
     }
     function.replace_chains(replacements);
-    true
+    outcome
 }
 
 /// The phis that each block needs, with their pieces. They stand in no block yet.

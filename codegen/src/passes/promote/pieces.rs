@@ -73,6 +73,10 @@ impl Pieces {
         }
     }
 
+    pub fn some_stay(&self) -> bool {
+        !self.stays.is_empty()
+    }
+
     /// The first byte, if `value` reads or writes a slot that goes away.
     pub fn accessed(&self, function: &Function, value: Value) -> Option<u64> {
         let address = matches!(function[value].op, Op::Load | Op::Store).then(|| function.args(value)[0])?;

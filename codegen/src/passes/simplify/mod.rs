@@ -25,7 +25,7 @@ pub fn simplify(function: &mut Function, target: &dyn Target) {
     let cfg = Cfg::new(function);
     let mut simplifier = Simplifier {
         dominators: Dominators::new(&cfg),
-        known: HashTable::with_capacity(function.value_count()),
+        known: HashTable::with_capacity(function.value_count() / 2),
         homes: vec![Home::default(); function.value_count()],
         meanings: function.values().collect(),
         here: Home::default(),

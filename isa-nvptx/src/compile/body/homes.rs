@@ -1,6 +1,6 @@
 //! Where each value is, and the copies and loads that bring it there.
 
-use opsmith_codegen::ir::{Block, Detail, Op, Param, Type, Value};
+use opsmith_codegen::ir::{Detail, Op, Param, Type, Value};
 use opsmith_core::{self as core, Inst, Kind, Operand};
 use opsmith_nvptx_defs::text::{Named, admits, needs_list};
 use opsmith_nvptx_defs::types::{B8, B16, B32, B64, DataType, Pred};
@@ -92,26 +92,6 @@ impl Body<'_> {
         }
         let register = self.in_register(operand, ty)?;
         Ok(if needs_list(kind) { inst.list([register]) } else { register })
-    }
-
-    /// The phis of a block take their values all at once, so that one that feeds another is saved first.
-    pub fn fill_phis(&mut self, from: Block, to: Block) -> Result {
-        let function = self.function;
-        let mut copies = Vec::with_capacity(function.phis(to).len());
-        let mut place = 0;
-        for &phi in function.phis(to) {
-            // The phis of a block mostly list their predecessors in one order.
-            if function.targets(phi).get(place) != Some(&from) {
-                place = function.targets(phi).iter().position(|&block| block == from).unwrap_or_default();
-            }
-            let (source, ty) = (self.home(function.args(phi)[place]), function[phi].ty);
-            let is_phi =
-                matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_counts[usize::from(it.bank.0)]);
-            if source != self.homes[phi] {
-                copies.push((phi, if is_phi && to <= from { self.fresh_copy(source, ty)? } else { source }));
-            }
-        }
-        copies.into_iter().try_for_each(|(phi, source)| self.copy(self.homes[phi], source, function[phi].ty))
     }
 
     pub fn parameter(&mut self, index: u32, param: &Param) -> Result {

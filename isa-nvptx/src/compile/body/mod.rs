@@ -1,19 +1,24 @@
 //! The instructions of a kernel. PTX has as many registers as one likes, so that each is final as it is selected.
 
 mod assembly;
+mod control;
 mod homes;
 mod offsets;
+mod stencils;
 
+use opsmith_codegen::analysis::Loops;
 use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
-use opsmith_core::{Diagnostic, Flags, Inst, Operand, OperandType, Place, Text};
-use opsmith_nvptx_defs::text::{self, Named, Names, Numbered};
+use opsmith_core::{Diagnostic, Inst, Operand, OperandType, Place, Text};
+use opsmith_nvptx_defs::text::Numbered;
 use opsmith_nvptx_defs::types::{B32, B64, DataType};
-use opsmith_nvptx_defs::{Address, Bra, MovPack, MovUnpack, NVPTX, Ret, Version, features, pointee};
+use opsmith_nvptx_defs::{Address, MovPack, MovUnpack, NVPTX, Ret, Version, features, pointee};
 
 pub use self::assembly::ASSEMBLY_MARK;
+use self::control::Flow;
 use self::homes::Operands;
 use self::offsets::Offsets;
+use self::stencils::Stencils;
 use super::intrinsics::special;
 use super::kernel;
 use super::lower::Notes;
@@ -44,8 +49,10 @@ pub struct Body<'a> {
     pub variables: &'a Variables<'a>,
     pub output: &'a mut Output,
     notes: &'a Notes,
+    flow: Flow,
     code: Code,
     text: Text,
+    stencils: Stencils,
     /// Where each value is. A vector that is not packed is a list in `lanes`.
     pub homes: SecondaryMap<Value, Operand>,
     lanes: Vec<Operand>,
@@ -58,6 +65,7 @@ pub struct Body<'a> {
 impl<'a> Body<'a> {
     pub fn select(
         function: &'a Function,
+        loops: &Loops,
         notes: &'a Notes,
         variables: &'a Variables<'a>,
         output: &'a mut Output,
@@ -66,21 +74,21 @@ impl<'a> Body<'a> {
             (Selection::new(&NVPTX, &output.target, function, |_, _| true), Offsets::new(function));
         let (homes, (code, lanes, counts, phi_counts)) =
             (SecondaryMap::with_capacity(function.value_count()), Default::default());
+        let (flow, (text, stencils)) = (Flow::new(function, loops), Default::default());
         let mut body =
-            Self { function, variables, output, notes, code, text: Text::new(), homes, lanes, counts, phi_counts };
-        function.blocks().flat_map(|block| function.phis(block)).for_each(|&phi| _ = body.define(phi));
-        body.phi_counts = body.counts;
+            Self { function, variables, output, notes, flow, code, text, stencils, homes, lanes, counts, phi_counts };
+        body.define_phis();
 
         let at = |value: Value| move |message| Diagnostic::new(function[value].place, message);
-        for (index, param) in (0..).zip(&function.params) {
+        for (index, param) in (0..).zip(&function.params).filter(|(_, param)| offsets.is_used(param.value)) {
             body.parameter(index, param).map_err(at(param.value))?;
         }
         let mut inst = Inst::default();
         for block in function.blocks() {
-            if block != Block::ENTRY {
-                Numbered(&[]).write(Named::Label.symbol(block.as_u32()), &mut body.text);
-                body.text.str(":\n");
+            if !body.flow.is_written(block) {
+                continue;
             }
+            body.start_block(block);
             for &value in function.body(block) {
                 match selection.get(value) {
                     _ if offsets.is_absorbed(function, value) => {}
@@ -103,15 +111,12 @@ impl<'a> Body<'a> {
             .function
             .may_have(Op::Frame)
             .then(|| kernel::bytes(self.variables.frame().0, StateSpace::Local, self.function.frame));
-        Code { declarations: frame.into_iter().chain(registers).collect(), text: self.text.to_string(), ..self.code }
+        let text = String::from_utf8(self.text.as_bytes().to_vec()).expect("only strings were written");
+        Code { declarations: frame.into_iter().chain(registers).collect(), text, ..self.code }
     }
 
     pub fn write_inst(&mut self, inst: &Inst) -> Result {
-        self.output.check(inst)?;
-        self.text.str("\t");
-        text::print(inst.view(), &Numbered(&self.variables.names), &mut self.text);
-        self.text.str(";\n");
-        Ok(())
+        self.stencils.write(inst, &self.variables.names, &mut self.text, || self.output.check(inst))
     }
 
     pub fn emit(&mut self, instruction: impl Into<Inst>) -> Result {
@@ -184,13 +189,14 @@ impl<'a> Body<'a> {
     fn unmatched(&mut self, block: Block, value: Value) -> Result {
         let function = self.function;
         let ty = function[value].ty;
-        match (function[value].op, function.args(value), function.targets(value)) {
-            (Op::Phi | Op::Member, ..) => {}
-            (Op::InlineAsm, ..) => self.assembly(block, value)?,
-            (Op::Intrinsic, ..) if let Some(call) = function[value].intrinsic().and_then(system::call) => {
+        match (function[value].op, function.args(value)) {
+            (Op::Member, _) => {}
+            (Op::Phi | Op::Jump | Op::Branch | Op::Switch, _) => self.control(block, value)?,
+            (Op::InlineAsm, _) => self.assembly(block, value)?,
+            (Op::Intrinsic, _) if let Some(call) = function[value].intrinsic().and_then(system::call) => {
                 self.system_call(value, call)?
             }
-            (Op::Bitcast, &[source], _)
+            (Op::Bitcast, &[source])
                 if ty.lanes != function[source].ty.lanes && !is_packed(ty) && !is_packed(function[source].ty) =>
             {
                 let (from, to) = (self.fit_words(source)?, self.define(value));
@@ -201,39 +207,26 @@ impl<'a> Body<'a> {
                     _ => return Err(self.refusal(value)),
                 }
             }
-            (Op::Bitcast | Op::Freeze | Op::PtrToInt | Op::IntToPtr, &[source], _) => {
+            (Op::Bitcast | Op::Freeze | Op::PtrToInt | Op::IntToPtr, &[source]) => {
                 self.homes[value] = self.home(source)
             }
-            (Op::AddrSpaceCast, &[source], _) => self.cast_address(value, source)?,
-            (Op::BuildVector, &[low, high], _) if is_packed(ty) => {
+            (Op::AddrSpaceCast, &[source]) => self.cast_address(value, source)?,
+            (Op::BuildVector, &[low, high]) if is_packed(ty) => {
                 let (halves, packed) = ([self.register_of(low)?, self.register_of(high)?], self.define(value));
                 self.emit(MovPack::<B32>::new(packed, halves))?;
             }
-            (Op::BuildVector, lanes, _) => {
+            (Op::BuildVector, lanes) => {
                 self.homes[value] = self.list(&lanes.iter().map(|&lane| self.home(lane)).collect::<Operands>());
             }
-            (Op::ExtractElement, &[vector, index], _) => {
+            (Op::ExtractElement, &[vector, index]) => {
                 let lanes = self.lanes_of(self.home(vector)).map_or_else(|| self.unpack(vector), Ok)?;
                 self.homes[value] = lanes[self.home(index).number() as usize];
             }
-            (Op::Intrinsic, [], _) if let Some(read) = function[value].intrinsic().and_then(special) => {
+            (Op::Intrinsic, []) if let Some(read) = function[value].intrinsic().and_then(special) => {
                 self.homes[value] = self.fresh_copy(read, ty)?;
             }
-            (Op::Fence, ..) if let Some(access) = function[value].access() => self.fence(access)?,
-            (Op::Jump, _, &[to]) => {
-                self.fill_phis(block, to)?;
-                self.jump(block, to, Operand::ABSENT)?;
-            }
-            (Op::Branch, &[condition], &[if_true, if_false]) => {
-                let condition = self.register_of(condition)?;
-                if follows(block, if_true) {
-                    self.jump(block, if_false, condition.with_flags(Flags::NEG))?;
-                } else {
-                    self.jump(block, if_true, condition)?;
-                    self.jump(block, if_false, Operand::ABSENT)?;
-                }
-            }
-            (Op::Return, ..) => self.emit(Ret::new())?,
+            (Op::Fence, _) if let Some(access) = function[value].access() => self.fence(access)?,
+            (Op::Return, _) => self.emit(Ret::new())?,
             _ => return Err(self.refusal(value)),
         }
         Ok(())
@@ -266,15 +259,4 @@ impl<'a> Body<'a> {
         let halves = [self.fresh(Type::I16), self.fresh(Type::I16)];
         self.emit(MovUnpack::<B32>::new(halves, self.home(packed))).map(|()| Operands::from_slice(&halves))
     }
-
-    fn jump(&mut self, from: Block, to: Block, guard: Operand) -> Result {
-        if follows(from, to) {
-            return Ok(());
-        }
-        self.emit(Bra { guard: guard.into(), ..Bra::new(Named::Label.symbol(to.as_u32())) })
-    }
-}
-
-fn follows(block: Block, next: Block) -> bool {
-    next.as_u32() == block.as_u32() + 1
 }

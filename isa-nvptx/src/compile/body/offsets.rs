@@ -3,22 +3,28 @@
 use opsmith_codegen::analysis::split_offset;
 use opsmith_codegen::ir::{Function, Op, SecondaryMap, Value};
 
-/// For each `ptradd`, whether something other than an address needs it.
-pub struct Offsets(SecondaryMap<Value, bool>);
+/// For each value that is used, whether something other than an address needs it.
+pub struct Offsets(SecondaryMap<Value, Option<bool>>);
 
 impl Offsets {
     pub fn new(function: &Function) -> Self {
         let mut is_needed = SecondaryMap::with_capacity(function.value_count());
         for (_, user) in function.instructions() {
             let addresses = usize::from(function[user].access().is_some());
-            function.args(user).iter().skip(addresses).for_each(|&arg| is_needed[arg] = true);
+            for (place, &arg) in function.args(user).iter().enumerate() {
+                is_needed[arg] = Some(place >= addresses).max(is_needed[arg]);
+            }
         }
         Self(is_needed)
     }
 
+    pub fn is_used(&self, value: Value) -> bool {
+        self.0[value].is_some()
+    }
+
     /// Whether `value` needs no instruction of its own.
     pub fn is_absorbed(&self, function: &Function, value: Value) -> bool {
-        function[value].op == Op::PtrAdd && !self.0[value] && split(function, value).0 != value
+        function[value].op == Op::PtrAdd && self.0[value] != Some(true) && split(function, value).0 != value
     }
 }
 

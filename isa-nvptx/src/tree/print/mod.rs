@@ -14,7 +14,7 @@ impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut printer = Printer { module: self, text: Text::new() };
         printer.module()?;
-        printer.text.fmt(f)
+        f.write_str(str::from_utf8(printer.text.as_bytes()).map_err(|_| fmt::Error)?)
     }
 }
 
