@@ -110,6 +110,8 @@ pub(super) struct Trail {
     /// Each place with a fault, the line of the source that led there, and whether it is only a warning. A repetition
     /// reports a fault once.
     reported: FxHashSet<(Site, Site, bool)>,
+    /// How often an error has come again there.
+    pub repeated_errors: u32,
 }
 
 impl Trail {
@@ -150,6 +152,7 @@ impl Trail {
         let chain = || std::iter::successors(step(origin), |(_, outer)| step(*outer));
         let outermost = chain().last().map_or(origin.site, |(_, outer)| outer.site);
         if !self.reported.insert((origin.site, outermost, is_warning)) {
+            self.repeated_errors += u32::from(!is_warning);
             return;
         }
         let file = |site: Site| self.files[site.file as usize].clone();

@@ -2,6 +2,7 @@
 
 use opsmith_core::{Cursor, Decoder, Inst, Isa, ParseError, Target};
 
+use super::limits::Expanded;
 use super::reader::Reader;
 use super::tokens::read_name;
 
@@ -73,6 +74,8 @@ impl Reader<'_> {
             return Ok(());
         }
         let name = read_name(cursor)?;
+        // The search costs about a line for each instruction.
+        self.spend(Expanded { lines: isa.instructions.len() as u64, bytes: 0 });
         let mut layouts = isa.instructions.iter().flat_map(|desc| desc.forms(target)).map(|form| form.layout().name);
         let layout = layouts.find(|layout| *layout == name);
         let layout = layout.ok_or_else(|| start.error(format_args!("{target} has no layout `{name:.64}`")))?;

@@ -12,6 +12,8 @@ pub const MAX_EXPANDED_BYTES: u64 = 1 << 31;
 pub const MAX_EXPANDED_LINE: usize = 1 << 20;
 /// How many bytes padding, `.fill`, `.incbin` and their like may add to an object, and how long a piped source may be.
 pub const MAX_BYTES: u64 = 1 << 30;
+/// How often errors may come again in macros and repetitions. Each can cost a search for a similar name.
+pub const MAX_REPEATED_ERRORS: u32 = 1000;
 /// How often a source is read until the sizes that depend on later lines settle.
 pub const MAX_PASSES: usize = 16;
 

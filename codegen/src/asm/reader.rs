@@ -10,7 +10,7 @@ use super::conditions::Conditions;
 use super::directives::{self, Class};
 use super::fault::{Detour, Site};
 use super::fixups::{self, Fixup};
-use super::limits::{Expanded, MAX_INCLUDE_DEPTH};
+use super::limits::{Expanded, MAX_INCLUDE_DEPTH, MAX_REPEATED_ERRORS};
 use super::macros::{Collection, Macros};
 use super::scope::Names;
 use super::source::{Source, Window};
@@ -205,6 +205,9 @@ impl<'a> Reader<'a> {
     pub fn report(&mut self, error: &ParseError, text: &str) {
         let origin = self.program.origin(error.offset());
         self.program.trail.report(origin, error.message().into(), text, false);
+        if self.program.trail.repeated_errors > MAX_REPEATED_ERRORS {
+            self.flow = Flow::Abort;
+        }
     }
 
     fn statement(&mut self, mut cursor: Cursor<'_>) -> Result<(), ParseError> {

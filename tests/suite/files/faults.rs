@@ -58,6 +58,7 @@ fn what_passes_a_limit_is_refused_at_once() {
         (".rept 1 << 40 | s_nop 0 | .endr", "expands to more than"),
         (".rept 1000 | .rept 1000 | .rept 1000 | .endr | .endr | .endr", "expands to more than"),
         (r".macro m a | m \a\a | .endm | m x", "this line grows"),
+        (".rept 10000000 | .lnog 0 | .endr", "unknown directive"),
         (".fill 1 << 40, 4, 1", "larger than 1 GiB"),
         (&format!(".long {}1", "(".repeat(1000)), "nests more than 100 deep"),
         ("start: .zero end - start + 1 | end:", "does not settle"),

@@ -116,25 +116,24 @@ type HashedSymbols = (Vec<(SymbolId, u32)>, Strings, Vec<u8>, Vec<u8>);
 /// The symbols that a loader sees, their names, and the two hash tables. GNU's decides their order.
 fn hashed_symbols(object: &Object<'_>) -> Result<HashedSymbols, ObjectError> {
     let (mut names, mut exported) = (Strings::new(), Vec::new());
-    // No relocation is left that needs an undefined symbol, and a loader would refuse one.
-    for (id, symbol) in
-        object.symbols().filter(|(_, one)| one.binding != Binding::Local && one.place != Place::Undefined)
-    {
-        exported.push((id, names.add(&symbol.name)?, elf::gnu_hash(symbol.name.as_bytes())));
+    for (id, symbol) in object.symbols().filter(|(_, symbol)| symbol.binding != Binding::Local) {
+        let hash = (symbol.place != Place::Undefined).then(|| elf::gnu_hash(symbol.name.as_bytes()));
+        exported.push((id, names.add(&symbol.name)?, hash));
     }
-    let (count, defined) = (exported.len() as u32 + 1, exported.len() as u32);
+    let (count, defined) = (exported.len() as u32 + 1, exported.iter().filter(|one| one.2.is_some()).count() as u32);
     let shape = GnuHashTable {
         bucket_count: (defined / 4).max(1),
         // About twelve bits for each symbol.
         bloom_count: (defined * 3 / 16 + 1).next_power_of_two(),
         bloom_shift: 26,
-        symbol_base: 1,
+        symbol_base: count - defined,
         symbol_count: defined,
     };
-    exported.sort_by_key(|(.., hash)| hash % shape.bucket_count);
+    exported.sort_by_key(|(.., hash)| hash.map(|hash| hash % shape.bucket_count));
     let (mut gnu_hash, mut hash) = (Vec::new(), Vec::new());
     let nth = |index: u32| exported.get((index as usize).wrapping_sub(1));
-    encoder().gnu_hash_table(&mut gnu_hash, &shape, |at| exported[at as usize].2);
+    encoder()
+        .gnu_hash_table(&mut gnu_hash, &shape, |at| nth(shape.symbol_base + at).and_then(|one| one.2).unwrap_or(0));
     encoder().hash_table(&mut hash, count, count, |at| Some(elf::hash(object[nth(at)?.0].name.as_bytes())));
     Ok((exported.into_iter().map(|(id, name, _)| (id, name)).collect(), names, gnu_hash, hash))
 }
