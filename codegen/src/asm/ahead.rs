@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::Assembler;
 use super::reader::Reader;
+use super::repeats::Repeats;
 use super::scope::Numbers;
 use super::statements::{self, Scanner};
 use super::symbols::{Id, RegisterCounts, Symbols};
@@ -50,6 +51,7 @@ impl Run {
 struct Share {
     parser: Parser,
     scanner: Scanner,
+    repeats: Repeats,
     /// The runs that the reader has not passed yet, the next one last.
     runs: Vec<Run>,
     code: Vec<u8>,
@@ -57,7 +59,14 @@ struct Share {
 }
 
 impl Share {
-    fn assemble(&mut self, window: &str, part: Range<usize>, symbols: &Symbols, macros: &FxHashSet<&str>) {
+    fn assemble(
+        &mut self,
+        window: &str,
+        part: Range<usize>,
+        symbols: &Symbols,
+        macros: &FxHashSet<&str>,
+        changes: u64,
+    ) {
         self.runs.clear();
         self.code.clear();
         let numbers = Numbers::new(symbols, std::mem::take(&mut self.used));
@@ -65,19 +74,25 @@ impl Share {
         while at < part.end && faults < MOST_FAULTS {
             let Ok(statement) = self.scanner.first(&window[at..part.end]) else { break };
             let cursor = Cursor::new(statement.text).within(&numbers);
-            let joins = cursor.at_end()
-                || is_instruction(cursor, macros)
-                    && match self.parser.parse_from(cursor) {
-                        Ok((inst, bytes)) => {
-                            self.code.extend_from_slice(&bytes);
-                            run.registers.note(inst);
-                            true
-                        }
-                        Err(_) => {
-                            faults += usize::from(!numbers.has_other.take());
-                            false
-                        }
-                    };
+            let used_before = numbers.used.borrow().len();
+            let joins = if let Some((code, registers)) = self.repeats.find(cursor.rest(), changes) {
+                self.code.extend_from_slice(code);
+                run.registers.merge(registers);
+                true
+            } else if !is_instruction(cursor, macros) {
+                cursor.at_end()
+            } else if let Ok((inst, code)) = self.parser.parse_from(cursor) {
+                let registers = RegisterCounts::of(inst);
+                if numbers.used.borrow().len() == used_before {
+                    self.repeats.keep(cursor.rest(), changes, &code, registers);
+                }
+                self.code.extend_from_slice(&code);
+                run.registers.merge(&registers);
+                true
+            } else {
+                faults += usize::from(!numbers.has_other.take());
+                false
+            };
             let whole = &window[at..at + statement.len];
             let (code, used) = (self.code.len(), numbers.used.borrow().len());
             at += statement.len;
@@ -137,15 +152,16 @@ impl Ahead {
         if self.alone == 0 && self.taken < self.size / 2 {
             (self.alone, self.patience) = (self.patience, self.patience.saturating_mul(2));
         }
-        self.alone = self.alone.saturating_sub(self.size);
+        // Only the reader applies those rules.
+        self.alone = if reader.ignored_bits.is_some() { usize::MAX } else { self.alone.saturating_sub(self.size) };
         if self.alone == 0 && self.shares.is_empty() {
             let Assembler { isa, target, threads, .. } = reader.options;
             let threads = threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
             self.alone = if threads == 1 { usize::MAX } else { 0 };
             self.shares.resize_with(threads.min(MAX_WINDOW / SMALL_WINDOW), || {
-                let (runs, code, used) = Default::default();
+                let (repeats, runs, code, used) = Default::default();
                 let scanner = Scanner::new(reader.program.conventions.comment);
-                Share { parser: Parser::new(isa, target), scanner, runs, code, used }
+                Share { parser: Parser::new(isa, target), scanner, repeats, runs, code, used }
             });
         }
         if self.alone == 0 { MAX_WINDOW.min(SHARE * self.shares.len()) } else { SMALL_WINDOW }
@@ -158,7 +174,7 @@ impl Ahead {
             return;
         }
         let (symbols, macros) = (&reader.program.symbols, &reader.macros.names().collect());
-        let count = self.shares.len();
+        let (count, changes) = (self.shares.len(), reader.macros.changes);
         let boundary = |index: usize| {
             let before = &window.as_bytes()[..window.len() * index / count];
             memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)
@@ -167,12 +183,12 @@ impl Ahead {
             for (index, share) in self.shares.iter_mut().enumerate().rev() {
                 share.runs.clear();
                 let part = boundary(index)..boundary(index + 1);
-                let work = move || share.assemble(window, part, symbols, macros);
+                let work = move || share.assemble(window, part, symbols, macros, changes);
                 // What a thread that cannot start would have done is left to the reader.
                 if index == 0 { work() } else { drop(thread::Builder::new().spawn_scoped(scope, work)) }
             }
         });
-        self.changes = reader.macros.changes;
+        self.changes = changes;
         self.find_next();
     }
 

@@ -4,6 +4,7 @@ use opsmith_core::{Cursor, Decoder, Inst, Isa, ParseError, Target};
 
 use super::limits::Expanded;
 use super::reader::Reader;
+use super::repeats::Repeats;
 use super::tokens::read_name;
 
 const MAX_RULES: usize = 16;
@@ -69,6 +70,7 @@ impl Reader<'_> {
     /// `.ignored_bits LAYOUT, MASK` adds a rule. Without arguments it drops them all.
     pub(super) fn ignore_bits(&mut self, cursor: &mut Cursor<'_>) -> Result<(), ParseError> {
         let (isa, target, start) = (self.options.isa, &self.options.target, *cursor);
+        self.repeats = Repeats::default();
         if cursor.at_end() {
             self.ignored_bits.iter_mut().for_each(|bits| bits.clear());
             return Ok(());

@@ -20,6 +20,7 @@ pub mod limits;
 mod macros;
 mod program;
 mod reader;
+mod repeats;
 mod scope;
 mod sections;
 mod source;

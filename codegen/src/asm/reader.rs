@@ -12,10 +12,11 @@ use super::fault::{Detour, Site};
 use super::fixups::{self, Fixup};
 use super::limits::{Expanded, MAX_INCLUDE_DEPTH, MAX_REPEATED_ERRORS};
 use super::macros::{Collection, Macros};
+use super::repeats::Repeats;
 use super::scope::Names;
 use super::source::{Source, Window};
 use super::statements::{self, Scanner, Unclosed};
-use super::symbols::Location;
+use super::symbols::{Location, RegisterCounts};
 use super::tokens::{expect_end, read_name};
 use super::transcript::Transcript;
 use super::{Assembler, Dialect, Directive, IgnoredBits, Placed, Program};
@@ -40,6 +41,7 @@ pub(super) struct Reader<'a> {
     pub dialect: &'a mut dyn Dialect,
     pub program: Program,
     pub parser: Parser,
+    pub repeats: Repeats,
     pub ignored_bits: Option<Box<IgnoredBits>>,
     pub macros: Macros,
     pub conditions: Conditions,
@@ -69,6 +71,7 @@ impl<'a> Reader<'a> {
             dialect,
             program,
             parser: Parser::new(options.isa, &options.target),
+            repeats: Repeats::default(),
             ignored_bits: None,
             macros: Macros::default(),
             conditions: Conditions::default(),
@@ -211,6 +214,10 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self, mut cursor: Cursor<'_>) -> Result<(), ParseError> {
+        if let Some((code, registers)) = self.repeats.find(cursor.rest(), self.macros.changes) {
+            self.program.symbols.registers.merge(registers);
+            return self.program.emit(code).map_err(|why| cursor.error(why));
+        }
         loop {
             let (start, mut name) = (cursor, cursor.peek_name());
             match cursor.peek() {
@@ -293,13 +300,21 @@ impl<'a> Reader<'a> {
         let known_terms = self.program.expressions.len();
         let names = Names::new(&mut self.program);
         let (inst, bytes) = self.parser.parse_from(start.within(&names))?;
+        let (is_constant, registers) = (!names.was_used.get(), RegisterCounts::of(inst));
         let program = &mut self.program;
         let location = program.here();
         program.emit(&bytes).map_err(|why| start.error(why))?;
-        if let Some(bits) = &mut self.ignored_bits {
-            program.emitted(location, bytes.len()).into_iter().for_each(|emitted| bits.apply(inst, emitted));
+        let mut code = &*bytes;
+        if let Some(bits) = &mut self.ignored_bits
+            && let Some(emitted) = program.emitted(location, code.len())
+        {
+            bits.apply(inst, emitted);
+            code = emitted;
         }
-        program.symbols.registers.note(inst);
+        if is_constant && !self.options.needs_each_line() {
+            self.repeats.keep(start.rest(), self.macros.changes, code, registers);
+        }
+        program.symbols.registers.merge(&registers);
         let first_fixup = program.fixups.len();
         if program.expressions.len() > known_terms {
             for (offset, slot, term) in fixups::slots(inst, bytes.len()) {

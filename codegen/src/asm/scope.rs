@@ -11,12 +11,16 @@ use super::symbols::{Definition, Id, Symbols};
 use super::tokens::{read_character, read_name};
 
 /// A program's symbols, as a cursor sees them.
-pub(super) struct Names<'p>(RefCell<&'p mut Program>);
+pub(super) struct Names<'p> {
+    program: RefCell<&'p mut Program>,
+    /// Whether it was asked for a name, or told a warning.
+    pub was_used: Cell<bool>,
+}
 
 impl<'p> Names<'p> {
     #[inline]
     pub fn new(program: &'p mut Program) -> Self {
-        Self(RefCell::new(program))
+        Self { program: RefCell::new(program), was_used: false.into() }
     }
 
     #[inline(never)]
@@ -31,7 +35,7 @@ impl<'p> Names<'p> {
         if cursor.peek() == b'(' {
             return self.call(name, start, cursor, depth);
         }
-        let program = &mut **self.0.borrow_mut();
+        let program = &mut **self.program.borrow_mut();
         if name == "." {
             return Ok(program.expressions.add(Node::Here(program.here())));
         }
@@ -41,7 +45,7 @@ impl<'p> Names<'p> {
     }
 
     fn numeric_label(&self, cursor: &mut Cursor<'_>) -> Result<Term, ParseError> {
-        let (start, program) = (*cursor, &mut **self.0.borrow_mut());
+        let (start, program) = (*cursor, &mut **self.program.borrow_mut());
         let word = cursor.word();
         let (digits, direction) = word.split_at(word.len() - 1);
         let id = digits.parse().ok().and_then(|label| program.symbols.numeric(label, direction == "f"));
@@ -51,7 +55,7 @@ impl<'p> Names<'p> {
     }
 
     fn call(&self, name: &str, start: Cursor<'_>, cursor: &mut Cursor<'_>, depth: u32) -> Result<Term, ParseError> {
-        let functions = self.0.borrow().conventions.functions;
+        let functions = self.program.borrow().conventions.functions;
         let Some(function) = functions.iter().find(|function| function.name == name) else {
             let hint = suggestion(name, functions.iter().map(|function| function.name));
             return Err(start.error(format_args!("unknown function `{name:.64}`{hint}")));
@@ -61,7 +65,7 @@ impl<'p> Names<'p> {
             arguments.push(cursor.nested_expression(depth)?);
         }
         cursor.expect(")")?;
-        let program = &mut **self.0.borrow_mut();
+        let program = &mut **self.program.borrow_mut();
         let number = |term: &Term| if let Term::Number(number) = *term { Some(number) } else { None };
         match arguments.iter().map(number).collect::<Option<SmallVec<[i64; 8]>>>() {
             Some(numbers) => {
@@ -87,27 +91,30 @@ fn read_operator(cursor: &mut Cursor<'_>, program: &Program) -> Result<Option<u3
 
 impl Scope for Names<'_> {
     fn read(&self, cursor: &mut Cursor<'_>, depth: u32) -> Result<Term, ParseError> {
-        let number = self.0.borrow().symbols.read_number(cursor);
+        self.was_used.set(true);
+        let number = self.program.borrow().symbols.read_number(cursor);
         number.map_or_else(|| self.read_other(cursor, depth), |(_, number)| Ok(Term::Number(number)))
     }
 
     fn defines(&self, name: &str) -> bool {
-        self.0.borrow().symbols.is_defined(name)
+        self.was_used.set(true);
+        self.program.borrow().symbols.is_defined(name)
     }
 
     fn warn(&self, offset: usize, message: &str) -> Result<(), ParseError> {
-        let mut program = self.0.borrow_mut();
+        self.was_used.set(true);
+        let mut program = self.program.borrow_mut();
         let origin = program.origin(offset);
         program.trail.report(origin, message.into(), "", true);
         Ok(())
     }
 
     fn combine(&self, operator: Operator, left: Term, right: Term) -> Term {
-        self.0.borrow_mut().expressions.add(Node::Operation(operator, left, right))
+        self.program.borrow_mut().expressions.add(Node::Operation(operator, left, right))
     }
 
     fn settle(&self, late: u32) -> Result<i64, String> {
-        self.0.borrow_mut().number(Term::Late(late))
+        self.program.borrow_mut().number(Term::Late(late))
     }
 }
 

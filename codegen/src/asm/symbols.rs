@@ -80,23 +80,20 @@ pub(super) struct Alias {
 
 /// For each bank, one above the highest register that was named.
 #[derive(Clone, Copy, Default)]
-pub(super) struct RegisterCounts([i64; 8]);
+pub(super) struct RegisterCounts([i16; 8]);
 
 impl RegisterCounts {
     #[inline]
-    pub fn note(&mut self, inst: &Inst) {
-        for operand in inst.operands() {
-            if let Value::Register(register) = operand.value()
-                && let Some(count) = self.0.get_mut(usize::from(register.bank.0))
-            {
-                *count = (*count).max(i64::from(register.index) + i64::from(register.width));
-            }
-        }
-    }
-
     pub fn of(inst: &Inst) -> Self {
         let mut counts = Self::default();
-        counts.note(inst);
+        for operand in inst.operands() {
+            if let Value::Register(register) = operand.value()
+                && let Some(count) = counts.0.get_mut(usize::from(register.bank.0))
+            {
+                let end = i64::from(register.index) + i64::from(register.width);
+                *count = (*count).max(end.try_into().unwrap_or(i16::MAX));
+            }
+        }
         counts
     }
 
@@ -106,10 +103,10 @@ impl RegisterCounts {
     }
 
     pub fn get(&self, bank: Bank) -> i64 {
-        self.0.get(usize::from(bank.0)).copied().unwrap_or(0)
+        self.0.get(usize::from(bank.0)).map_or(0, |&count| count.into())
     }
 
-    fn set(&mut self, bank: Bank, count: i64) {
+    fn set(&mut self, bank: Bank, count: i16) {
         self.0.get_mut(usize::from(bank.0)).into_iter().for_each(|own| *own = count);
     }
 }
@@ -242,11 +239,13 @@ impl Symbols {
         self[id].is_listed = true;
         match (self[id].definition, term) {
             _ if self[id].is_fixed => return Err(self.defined_twice(id)),
-            (Definition::Counter(bank), Term::Number(count)) => {
-                self.registers.set(bank, count);
+            (Definition::Counter(bank), Term::Number(count @ -0x8000..0x8000)) => {
+                self.registers.set(bank, count as i16);
                 return Ok(id);
             }
-            (Definition::Counter(_), _) => return Err(format!("{} takes only a known number", self.shown(id))),
+            (Definition::Counter(_), _) => {
+                return Err(format!("{} takes only a known count of registers", self.shown(id)));
+            }
             (Definition::Undefined, _) => {}
             _ if self[id].is_captured => id = self.supersede(id),
             _ => {}

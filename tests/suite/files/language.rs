@@ -79,6 +79,16 @@ fn a_line_that_comes_again_follows_what_has_changed_since() {
 }
 
 #[test]
+fn an_instruction_that_comes_again_in_a_long_source_follows_them_too() {
+    let lines = "s_nop x | s_nop 1 | v_mov_b32 v7, 0 | ";
+    let source =
+        |changes: &str| format!("x = 0 | {}{changes} | {lines}.long .amdgcn.next_free_vgpr", lines.repeat(600));
+    let (nop, mov) = (0xbf80_0000, 0x7e0e_0280);
+    assert_eq!(words(&source("x = 2 | .set .amdgcn.next_free_vgpr, 0"))[1800..], [nop + 2, nop + 1, mov, 8]);
+    assert_eq!(words(&source(r".macro s_nop n | .long \n | .endm"))[1800..], [0, 1, mov, 8]);
+}
+
+#[test]
 fn data_is_laid_out_and_code_is_padded_with_nops() {
     let source = r#".data | .byte 255, -128 | .short -2 | .asciz "a\x41\101\t" | .p2align 2, 7 | .float 1.5
         .fill 2, 2, 0x102 | .uleb128 300 | .sleb128 -1 | .org 24"#;
