@@ -84,8 +84,8 @@ impl Work {
                     group.perform(&plan.call, access, (&mut wave.rows, outputs), lanes, context)?;
                 }
             }
-            if !queues.is_empty() {
-                wave.outstanding.issue(queues, &plan.touched, wave.current);
+            if !plan.queues[1].is_empty() {
+                wave.outstanding.issue(queues, plan.queues[1], &plan.touched, wave.current);
             }
             *writing = lanes;
         }

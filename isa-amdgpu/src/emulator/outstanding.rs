@@ -103,8 +103,10 @@ impl Outstanding {
 
     /// Counts the operation at `address`, whose results are outstanding from now on. A full counter makes the oldest finish.
     #[inline(always)]
-    pub fn issue(&mut self, queues: Queues, touched: &Touched, address: u64) {
-        self.issued.iter_mut().enumerate().for_each(|(queue, issued)| *issued += u64::from(queues.has(queue)));
+    pub fn issue(&mut self, queues: Queues, possible: Queues, touched: &Touched, address: u64) {
+        // A flat access keeps its place in an ordered queue even if its results do not come back by that.
+        let counted = Queues(queues.0 | (possible.0 & ((1 << IN_ORDER) - 1)));
+        self.issued.iter_mut().enumerate().for_each(|(queue, issued)| *issued += u64::from(counted.has(queue)));
         for (queue, limit) in self.limits.into_iter().enumerate() {
             self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(limit));
         }

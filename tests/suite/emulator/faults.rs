@@ -51,6 +51,14 @@ fn a_flat_load_counts_for_lds_only_if_it_goes_there() {
 }
 
 #[test]
+fn a_flat_access_of_global_memory_keeps_its_place_among_those_of_lds() {
+    let start = "ds_load_b32 v5, v1\nv_mov_b32 v2, s4\nv_mov_b32 v3, s5\nflat_load_b32 v4, v[2:3]";
+    let code = |count| format!("{start}\ns_waitcnt lgkmcnt({count})\nv_not_b32 v6, v5");
+    assert_eq!(run(&code(1)).0, Ok(()));
+    assert!(matches!(fault(&code(2)).cause, Cause::MissingWait { .. }));
+}
+
+#[test]
 fn an_access_outside_a_buffer_names_its_lane() {
     let stored = fault("global_store_b32 v1, v0, s[4:5] offset:8");
     assert_eq!((stored.workgroup, stored.wave, stored.lane), ([0; 3], 1, 30));
