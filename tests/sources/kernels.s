@@ -38,7 +38,7 @@ table:
 	.endr
 	.size table, . - table
 
-	.amdgpu_metadata
+.amdgpu_metadata
 amdhsa.version: [1, 2]
 amdhsa.target: amdgcn-amd-amdhsa--gfx1100
 amdhsa.kernels:
@@ -54,4 +54,4 @@ amdhsa.kernels:
     .sgpr_count: 7
     .vgpr_count: 6
     .max_flat_workgroup_size: 64
-	.end_amdgpu_metadata
+.end_amdgpu_metadata
