@@ -89,16 +89,19 @@ struct Reach<'a> {
 impl<'a> Reach<'a> {
     #[inline(always)]
     fn new(offsets: &'a Row, lanes: u64, size: usize) -> Self {
-        let (first, count) = (lanes.trailing_zeros() as usize % MAX_LANES, lanes.count_ones());
-        let (start, step) = (offsets[first], offsets[(first + 1) % MAX_LANES].wrapping_sub(offsets[first]));
-        let step = if step as usize == size && lanes >> first == first_lanes(count) { step } else { 0 };
+        let (first, last) = (lanes.trailing_zeros() as usize % MAX_LANES, (lanes | 1).ilog2() as usize);
+        let (start, span) = (offsets[first], offsets[last].wrapping_sub(offsets[first]));
+        let follow = span as usize == size * (last - first) && lanes >> first == first_lanes((last - first) as u32 + 1);
+        let step = if follow { size as u32 } else { 0 };
         let origin = start.wrapping_sub(step * first as u32);
-        let regular = lanes_that(
-            lanes,
-            #[inline(always)]
-            |lane| offsets[lane] == origin.wrapping_add(step * lane as u32),
-        );
-        let end = start.checked_add(step * (count - 1) + size as u32).filter(|_| regular == lanes);
+        let is_regular = (follow || span == 0)
+            && lanes
+                == lanes_that(
+                    lanes,
+                    #[inline(always)]
+                    |lane| offsets[lane] == origin.wrapping_add(step * lane as u32),
+                );
+        let end = offsets[last].checked_add(size as u32).filter(|&end| is_regular && end > start);
         Self { offsets, lanes, size, stretch: end.map(|end| start as usize..end as usize) }
     }
 }
@@ -144,7 +147,7 @@ impl Transfer<'_> {
         match (&mut *self, stretch.and_then(|stretch| window.get(stretch)).map(<[u8]>::as_chunks::<4>)) {
             (Self::Load(rows), Some((words, []))) if 4 * words.len() == size => {
                 for (row, word) in rows.iter_mut().zip(words) {
-                    match lanes.count_ones() {
+                    match lanes >> first {
                         1 => row[first] = u32::from_le_bytes(*word),
                         _ => merge(row, &[u32::from_le_bytes(*word); MAX_LANES], lanes, u32::MAX),
                     }

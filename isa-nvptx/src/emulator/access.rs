@@ -146,9 +146,8 @@ impl Running<'_, '_> {
         for (index, run) in op.runs.iter().enumerate() {
             if index > 0 {
                 self.fetch(&run.sources, path);
-                let Part { address: [low, high, _], continues, .. } = &mut self.work.parts[0];
-                let [lower, upper] = add_wide(words(low), words(high), size as u64);
-                (*words_mut(low), *words_mut(high), *continues) = (lower, upper, true);
+                add_wide(&mut self.work.parts[0].address, size as u64);
+                self.work.parts[0].continues = true;
             }
             let access = Access { space, size, parts: &self.work.parts[..parts] };
             if self.copies.are_in_use() {
@@ -170,15 +169,14 @@ impl Running<'_, '_> {
         let (context, rows) = (self.context(op), &mut self.warp.rows);
         let parts = match locator.way {
             Way::Offset { low, high, offset } => {
-                let (low, part) = (words(&rows[path.row(low)]), &mut self.work.parts[0]);
-                let [lower, upper, _] = &mut part.address;
-                match high.map(|high| words(&rows[path.row(high)])) {
-                    Some(high) if offset == 0 => (*words_mut(lower), *words_mut(upper)) = (*low, *high),
-                    Some(high) => [*words_mut(lower), *words_mut(upper)] = add_wide(low, high, offset),
-                    None => lower.iter_mut().zip(low).for_each(|(sum, word)| *sum = word.wrapping_add(offset as u32)),
+                let part = &mut self.work.parts[0];
+                *words_mut(&mut part.address[0]) = *words(&rows[path.row(low)]);
+                high.into_iter().for_each(|high| *words_mut(&mut part.address[1]) = *words(&rows[path.row(high)]));
+                if offset != 0 {
+                    add_wide(&mut part.address, offset);
                 }
                 if high.is_some() && matches!(locator.space, Space::Shared | Space::Private) {
-                    let window = join(upper[path.lanes.trailing_zeros() as usize % 32], 0);
+                    let window = join(part.address[1][path.lanes.trailing_zeros() as usize % 32], 0);
                     let is_generic = window == SHARED_WINDOW || window == PRIVATE_WINDOW;
                     let message = "its address is a generic one; convert that with `cvta.to`";
                     blame(if is_generic { path.lanes } else { 0 }, |_| Cause::Access(message.to_owned()))?;

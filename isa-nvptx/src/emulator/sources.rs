@@ -62,15 +62,14 @@ pub(super) enum Fill {
     Tally,
 }
 
-/// Adds to a 64-bit value in each lane.
+/// Adds to the 64-bit value that each lane has in the first two rows.
 #[inline(always)]
-pub(super) fn add_wide(low: &[u32; 32], high: &[u32; 32], offset: u64) -> [[u32; 32]; 2] {
-    let mut sums = [[0; 32]; 2];
-    for lane in 0..32 {
-        sums[0][lane] = low[lane].wrapping_add(offset as u32);
-        sums[1][lane] = high[lane].wrapping_add((offset >> 32) as u32).wrapping_add((sums[0][lane] < low[lane]).into());
+pub(super) fn add_wide(rows: &mut [Row], offset: u64) {
+    let [low, high, ..] = rows else { return };
+    for (low, high) in words_mut(low).iter_mut().zip(words_mut(high)) {
+        let (sum, carries) = (low.wrapping_add(offset as u32), *low > !(offset as u32));
+        (*low, *high) = (sum, high.wrapping_add((offset >> 32) as u32).wrapping_add(carries.into()));
     }
-    sums
 }
 
 fn set_wide(rows: &mut [Row], value: impl Fn(usize, u64) -> u64) {
@@ -106,10 +105,7 @@ impl Source {
             Fill::Not { from } => {
                 *words_mut(&mut rows[row]) = words(&rows[path.row(from)]).map(|word| (word == 0).into())
             }
-            Fill::Add(offset) => {
-                let [low, high] = add_wide(words(&rows[row]), words(&rows[row + 1]), offset);
-                (*words_mut(&mut rows[row]), *words_mut(&mut rows[row + 1])) = (low, high);
-            }
+            Fill::Add(offset) => add_wide(&mut rows[row..], offset),
             Fill::Generic => set_wide(&mut rows[row..], |_, address| loaded.windows.generic(Space::Const, address)),
             Fill::Flush(format, count) => flush(&mut rows[row..row + count as usize], ALL, format),
             Fill::Special(special, part) => {

@@ -27,7 +27,7 @@ pub fn with_carry<T: Whole>(subtracts: bool, a: T, b: T, carry: bool) -> (T, Car
     (T::from_low_bits(result), CarryOut(overflows || result > ones(T::SIZE)))
 }
 
-/// `a + b` or `a - b`, which saturates with `sat`. The carry is only worked out if it is `kept`.
+/// `a + b` or `a - b`, which saturates with `sat`. The carry is only right if it is `kept`.
 #[inline(always)]
 pub fn plus_or_minus<T: Packing<One: Whole>>(
     subtracts: bool,
@@ -36,12 +36,18 @@ pub fn plus_or_minus<T: Packing<One: Whole>>(
     sat: bool,
     kept: bool,
 ) -> (T, CarryOut<bool>) {
-    let result = a.zip(b, |a, b| match (sat && T::One::SIZE <= 32, subtracts) {
-        (true, _) => fit(if subtracts { a.exact() - b.exact() } else { a.exact() + b.exact() }, true),
-        (false, true) => a.minus(b),
-        (false, false) => a.plus(b),
-    });
-    (result, CarryOut(kept && with_carry(subtracts, a.ends()[0], b.ends()[0], false).1.0))
+    // Up to 32 bits, computing everything is quicker than a branch, which keeps the loop from vectorising.
+    let is_narrow = T::One::SIZE <= 32;
+    let wrapped = a.zip(b, |a, b| if subtracts { a.minus(b) } else { a.plus(b) });
+    let held = a.zip(b, |a, b| saturating(subtracts, a, b));
+    let (x, y, result) = (a.ends()[0], b.ends()[0], wrapped.ends()[0]);
+    let carries = if subtracts { !x & y | !(x ^ y) & result } else { x & y | (x | y) & !result };
+    (if is_narrow && sat { held } else { wrapped }, CarryOut((is_narrow || kept) && bit(carries, T::One::SIZE - 1)))
+}
+
+#[inline(always)]
+fn saturating<T: Whole>(subtracts: bool, a: T, b: T) -> T {
+    if subtracts { a.saturating_sub(b) } else { a.saturating_add(b) }
 }
 
 /// `a + b + carry`, which saturates with `sat`.
