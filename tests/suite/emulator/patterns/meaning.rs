@@ -48,6 +48,7 @@ impl Meaning<'_> {
         };
         let result = match op {
             Op::Bitcast => args[0],
+            Op::Select => args[if args[0] == 0 { 2 } else { 1 }],
             Op::BuildVector => vector(ty, |number| Some(args[usize::from(number)]))?,
             Op::ExtractElement => lane(args[0], typed.args[0].ty, args[1] as u8),
             Op::Mul if typed.args[0].ty != ty => {
@@ -103,7 +104,8 @@ fn keeps(flags: Flags, op: Op, ty: Type, args: &[u128], result: u128) -> bool {
     let signed = |bits: u128| (bits << spare) as i128 >> spare;
     let exact = |args: Vec<u128>| evaluate(op, Type::int(128), Type::int(128), &args, &|_| false);
     let floats = || args.iter().chain([&result]).map(|&bits| float_format(ty).decode(bits as u64));
-    let promises: [(Flags, &dyn Fn() -> bool); 9] = [
+    let least_normal = || float_format(ty).decode(float_format(ty).least_normal());
+    let promises: [(Flags, &dyn Fn() -> bool); 10] = [
         (Flags::NUW, &|| exact(args.to_vec()) == Some(result)),
         (Flags::NSW, &|| exact(args.iter().map(|&arg| signed(arg) as u128).collect()) == Some(signed(result) as u128)),
         (Flags::DISJOINT, &|| args[0] & args[1] == 0),
@@ -113,6 +115,8 @@ fn keeps(flags: Flags, op: Op, ty: Type, args: &[u128], result: u128) -> bool {
         (Flags::NNAN, &|| !floats().any(f64::is_nan)),
         (Flags::NINF, &|| !floats().any(f64::is_infinite)),
         (Flags::NSZ, &|| floats().all(|value| value != 0.0)),
+        // As in LLVM, such a division may go through a reciprocal, which is lost if it is a denormal.
+        (Flags::AFN, &|| op != Op::FDiv || float_format(ty).decode(args[1] as u64).abs() * least_normal() <= 1.0),
     ];
     promises.iter().all(|(flag, holds)| !flags.contains(*flag) || holds())
 }

@@ -4,6 +4,7 @@
 
 mod amdgpu;
 mod meaning;
+mod nvptx;
 mod typing;
 
 use fastrand::Rng;
@@ -184,7 +185,14 @@ fn compare(typed: &Typed, selected: &Selected<'_>, mut run: Run, random: &mut Rn
 pub fn check(descs: &[&'static Desc], targets: &[Target], build: Build) -> Vec<String> {
     let (mut random, mut faults) = (Rng::with_seed(8), Vec::new());
     for &desc in descs {
-        for (number, pattern) in desc.patterns.iter().enumerate().filter(|(_, pattern)| has_meaning(&pattern.node)) {
+        // Forms share their patterns, and one that sets a modifier which its form lacks is never selected.
+        let can_set = |&(index, number): &(u8, i64)| {
+            targets
+                .iter()
+                .any(|target| desc.operands[usize::from(index)].is_available(Operand::integer(number), target))
+        };
+        let counts = |pattern: &Pattern| has_meaning(&pattern.node) && pattern.settings.iter().all(can_set);
+        for (number, pattern) in desc.patterns.iter().enumerate().filter(|(_, pattern)| counts(pattern)) {
             let (typings, mut compared, mut users) = (all_typings(desc, pattern), 0, 0);
             let name = format!(
                 "pattern {number} of {}{}",

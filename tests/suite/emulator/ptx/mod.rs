@@ -21,7 +21,7 @@ fn module(target: &str, outside: &str, code: &str) -> String {
     )
 }
 
-fn kernel(target: &str, outside: &str, code: &str) -> Kernel {
+pub fn kernel(target: &str, outside: &str, code: &str) -> Kernel {
     Kernel::new(module(target, outside, code).as_bytes(), "k").unwrap_or_else(|error| panic!("{error}\n{code}"))
 }
 
