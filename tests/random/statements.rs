@@ -139,9 +139,13 @@ impl Generator<'_> {
         let (number, lowest) = (self.resize("zext", Type::I32, &number, ty), self.pick(&[0, 0, -3, 100]));
         let number = self.emit(format_args!("add {ty} {number}, {lowest}"));
         let labels: Vec<_> = (0..self.random.u8(2..6)).map(|_| self.name("case")).collect();
-        let cases = (lowest..lowest + 8)
-            .filter_map(|case| (!self.chance(4)).then(|| format!("{ty} {case}, label %{}", self.pick(&labels))));
-        let (cases, default) = (cases.collect::<Vec<_>>().join(" "), self.pick(&labels));
+        let mut cases = Vec::new();
+        for case in lowest..lowest + 8 {
+            if !self.chance(4) {
+                cases.push(format!("{ty} {case}, label %{}", self.pick(&labels)));
+            }
+        }
+        let (cases, default) = (cases.join(" "), self.pick(&labels));
         self.line(format_args!("switch {ty} {number}, label %{default} [{cases}]"));
         for pair in labels.windows(2) {
             let next = if self.chance(3) { &pair[1] } else { &labels[labels.len() - 1] };
