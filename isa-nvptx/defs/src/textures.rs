@@ -102,7 +102,9 @@ declare! {
                 (TexLevel, "tex.level", " at a level of detail", { !.2dms, !.a2dms }, {}, { pub level: Src<C> }),
                 (TexGrad, "tex.grad", " at the level of detail that suits two gradients", {
                     !.2dms, !.a2dms, .cube | .acube => on(ptx43)
-                }, { .3d & coordinates(float) => on(..sm90) }, { pub along_x: Gradient<F32>, pub along_y: Gradient<F32> }),
+                }, { .3d & (coordinates(float) | coordinates(predicate)) => on(..sm90) }, {
+                    pub along_x: Gradient<F32>, pub along_y: Gradient<F32>
+                }),
             ] {
                 for (integers, floats) in [({ require(!.cube, !.acube) }, { require(!.2dms, !.a2dms) })] {
                     /// Samples a texture{what}. With `depth`, it compares that with the pixels.

@@ -77,7 +77,7 @@ declare! {
                     form(types(f64), predicate = $later, require(shape => .m8n8k4)),
                 ) {
                     /// Loads a sum.
-                    #[instruction(name = "wmma.load.c",
+                    #[instruction(name = "wmma.load.c", require(!tile(predicate)),
                         address = TILE_C, semantics = |memory: Fragment, warp_lane| {
                             Tile::new(Side::C, shape, T::TYPE, major).reordered(Major::Row, memory, warp_lane)
                         })]
@@ -122,7 +122,7 @@ declare! {
                             c(predicate) & (.u4 | .s4 | .b1) => on(..sm90), .tf32 => !b(typed),
                             (a(predicate) | a(float) | b(predicate) | b(float)) & (.u8 | .s8) => on(sm80..),
                             (a(constant) | b(constant)) & .m8n8k32 => on(sm90..),
-                            (a(constant) & .m8n32k16 | b(constant) & !.m8n32k16) & (.u8 | .s8) => on(..sm80)),
+                            (a(constant) & .m8n32k16 | b(constant) & !b(float) & !.m8n32k16) & (.u8 | .s8) => on(..sm80)),
                         form(types(s32), types(u8), types(u8), types(s32), $bytes),
                         form(types(s32), types(s8), types(s8), types(s32), $bytes),
                         form(types(s32), types(u4), types(u4), types(s32), $nibbles),
