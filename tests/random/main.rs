@@ -1,7 +1,7 @@
 //! Seeded random kernels, compiled and emulated on each target and held to the interpreter of the IR.
 //!
 //! `OPSMITH_SEEDS=0..100000` picks the seeds, and `OPSMITH_CPUS=gfx942,gfx1100+wave64` the processors. A kernel that
-//! fails is reduced, and written to Cargo's folder for test files.
+//! fails is reduced, and written to Cargo's folder for test files. Those in `reduced` once failed.
 
 mod expressions;
 mod kernel;
@@ -62,4 +62,19 @@ fn random_kernels_give_what_the_interpreter_gives() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.into_iter().map(|(_, why)| why + "\n").collect::<String>());
+}
+
+#[test]
+fn kernels_that_once_failed_pass() {
+    let cpus = setting("OPSMITH_CPUS", CPUS);
+    let cpus: Vec<_> = cpus.split(',').collect();
+    for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("random/reduced").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        // The first line has the seed of the inputs.
+        let inputs = Inputs::new(text[2..].split_whitespace().next().unwrap().parse().unwrap());
+        for (cpu, outcome) in cpus.iter().zip(compare(&text, &cpus, &inputs)) {
+            assert_eq!(outcome, Ok(()), "{} on {cpu}", path.display());
+        }
+    }
 }
