@@ -80,7 +80,8 @@ declare! {
                 #[instruction(name = "cp.async.bulk.tensor", suffix = "mbarrier::complete_tx::bytes",
                     last(multicast, group, hint, report), require(
                         to(.shared::cta | .shared::cluster), from(.global), .shared::cta => on(ptx86),
-                        multicast <=> blocks, multicast => .shared::cluster, group => on(any(sm100f, sm110f), ptx86),
+                        multicast <=> blocks, multicast => .shared::cluster,
+                        corner(predicate) & .shared::cluster => on(..sm120), group => on(any(sm100f, sm110f), ptx86),
                         (.tile::gather4 | .im2col::w) & .shared::cluster => on(any(sm100f, sm110f))))]
                 pub struct TensorLoad {
                     pub dst: Address<pointee::To>, ..Tile, pub barrier: Address<pointee::Shared>,
