@@ -195,7 +195,7 @@ impl Options {
         let mut dialect = Dialect::new(header);
         let assembly = match self.insert_waits {
             true => amdgpu::ordering::assemble_mended(&assembler, &mut dialect, source),
-            false => assembler.assemble(&mut dialect, source),
+            false => amdgpu::ordering::assemble_padded(&assembler, &mut dialect, source),
         };
         let assembly = assembly.map_err(Failure::InAssembly)?;
         Ok(Part::Assembled(dialect.header(), assembly.into()))

@@ -16,12 +16,13 @@ use opsmith_core::{Cursor, ParseError, Target};
 use self::kernels::Kernels;
 use crate::object::relocation::{self, Kind, Measure, Part};
 use crate::object::{Header, Metadata, ObjectFile, Settings, System};
+use crate::ordering::assemble_padded;
 
-/// Assembles `source` into a relocatable object. For includes, definitions and transcripts, use an [`Assembler`] with a
-/// [`Dialect`].
+/// Assembles `source` into a relocatable object. For includes, definitions and transcripts, give an [`Assembler`] and a
+/// [`Dialect`] to [`assemble_padded`].
 pub fn assemble(target: &Target, source: &str) -> Result<ObjectFile<'static>, Vec<Fault>> {
     let mut dialect = Dialect::new(Header::new(*target));
-    let assembly = Assembler::new(&AMDGPU, target).assemble(&mut dialect, &Source::new("<source>", source))?;
+    let assembly = assemble_padded(&Assembler::new(&AMDGPU, target), &mut dialect, &Source::new("<source>", source))?;
     Ok(ObjectFile::new(dialect.header(), assembly.object))
 }
 

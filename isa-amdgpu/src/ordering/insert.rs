@@ -10,7 +10,7 @@ use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Placed, Source
 use opsmith_codegen::object::{Place, SectionFlags, SectionId};
 use opsmith_core::{Diagnostic, Target};
 
-use super::units::{Reader, is_faulty_branch, relocation_in, units};
+use super::units::{Reader, is_faulty_branch, is_faulty_distance, relocation_in, units};
 use super::{Cure, Purpose};
 use crate::Dialect;
 use crate::flow::{Share, WORD};
@@ -53,19 +53,44 @@ pub fn assemble_mended(
     dialect: &mut Dialect,
     source: &Source<'_>,
 ) -> Result<Assembly, Vec<Fault>> {
+    amend(assembler, dialect, source, true)
+}
+
+/// Assembles `source` as it stands, but pads each branch that gfx10.1 would take wrongly.
+pub fn assemble_padded(
+    assembler: &Assembler,
+    dialect: &mut Dialect,
+    source: &Source<'_>,
+) -> Result<Assembly, Vec<Fault>> {
+    let (assembly, target) = (assembler.assemble(dialect, source)?, &assembler.target);
+    // A branch has its distance in the lower half of its word, so that most code is cleared without decoding.
+    let may_be_faulty =
+        |word: &[u8; WORD]| is_faulty_distance(i64::from(i16::from_le_bytes([word[0], word[1]])) * WORD as i64, target);
+    let code = assembly.object.sections.iter().filter(|section| section.flags.contains(SectionFlags::EXECUTE));
+    let is_suspect = code.flat_map(|section| section.bytes.as_chunks().0).any(may_be_faulty);
+    if is_suspect { amend(assembler, dialect, source, false) } else { Ok(assembly) }
+}
+
+fn amend(
+    assembler: &Assembler,
+    dialect: &mut Dialect,
+    source: &Source<'_>,
+    adds_waits: bool,
+) -> Result<Assembly, Vec<Fault>> {
     let (mut readers, mut amendments) = (Vec::new(), BTreeMap::<usize, Amendment>::new());
     let mut first: Option<Round> = None;
     for _ in 0..MAX_ROUNDS {
         let amended = amendments.values().cloned().collect();
         let assembler_now = Assembler { places_instructions: true, amendments: amended, ..assembler.clone() };
-        let round = Round::new(assembler_now.assemble(dialect, source)?, dialect, &assembler.target, &mut readers)?;
+        let round =
+            Round::new(assembler_now.assemble(dialect, source)?, dialect, &assembler.target, &mut readers, adds_waits)?;
         let original = first.as_ref().unwrap_or(&round);
         let line = |placed: &Placed| (placed.file, placed.line);
         if !original.assembly.instructions.iter().map(line).eq(round.assembly.instructions.iter().map(line)) {
             return Err(fault(
                 source.name(),
                 None,
-                "waits cannot be put in: which lines are assembled depends on sizes",
+                "instructions cannot be put in: which lines are assembled depends on sizes",
             ));
         }
         let corrections: Vec<_> = (original.pointers.iter())
@@ -95,7 +120,7 @@ pub fn assemble_mended(
         }
         first = first.or(Some(round));
     }
-    Err(fault(source.name(), None, "waits cannot be put in: the sizes of the code do not settle"))
+    Err(fault(source.name(), None, "instructions cannot be put in: the sizes of the code do not settle"))
 }
 
 fn fault(file: &str, at: Option<&Placed>, message: impl Into<String>) -> Vec<Fault> {
@@ -110,6 +135,7 @@ impl Round {
         dialect: &Dialect,
         target: &Target,
         readers: &mut Vec<Reader>,
+        adds_waits: bool,
     ) -> Result<Self, Vec<Fault>> {
         let mut order: Vec<_> = (0..assembly.instructions.len()).collect();
         order.sort_by_key(|&number| assembly.instructions[number].location.key());
@@ -118,7 +144,7 @@ impl Round {
         for unit in units(&file, &file.kernels(), target) {
             let reader = Reader::for_target(readers, &unit.target, Purpose::Mend);
             reader.read(&file, &unit);
-            for need in reader.analysis.needs(unit.entry) {
+            for need in adds_waits.then(|| reader.analysis.needs(unit.entry)).into_iter().flatten() {
                 let offset = reader.offsets[need.step as usize] as i64;
                 let lines = need.cure.texts(&unit.target);
                 match this.last_from(unit.section, offset) {

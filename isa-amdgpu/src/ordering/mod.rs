@@ -21,7 +21,7 @@ use opsmith_core::{Issue, Target};
 
 pub(crate) use self::cure::Cure;
 pub use self::hazards::{HAZARDS, Hazard};
-pub use self::insert::assemble_mended;
+pub use self::insert::{assemble_mended, assemble_padded};
 pub(crate) use self::need::{Need, Reason};
 pub(crate) use self::paths::Analysis;
 pub(crate) use self::routine::Step;

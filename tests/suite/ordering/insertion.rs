@@ -65,6 +65,18 @@ fn gfx10_1_never_branches_over_63_words() {
 }
 
 #[test]
+fn plain_assembly_pads_that_branch_and_adds_no_wait() {
+    let bytes = |processor, padding| {
+        let source =
+            format!("s_cbranch_scc0 1f\n{padding}\n.rept 62\ns_not_b32 s0, 0\n.endr\ns_not_b32 s1, 1\n1: s_endpgm");
+        let source = format!("s_load_dword s0, s[2:3], 0\n{source}");
+        opsmith::amdgpu::assemble(&crate::target(processor), &source).unwrap().object.sections[0].bytes.to_vec()
+    };
+    assert_eq!(bytes("gfx1010", ""), bytes("gfx1030", "s_nop 0"));
+    assert_eq!(bytes("gfx1030", "").len(), 8 + 65 * 4);
+}
+
+#[test]
 fn a_function_waits_for_its_caller() {
     let code = |wait| format!(".type f,@function; f: {wait}; {USE}; s_setpc_b64 s[30:31]");
     assert_mended("gfx1100", &code(""), &code("s_waitcnt 0"));
