@@ -8,24 +8,7 @@ use super::{Legalizer, Values, WORD};
 
 /// The comparison that gives the opposite answer, and the one that gives the same with its operands swapped.
 fn relatives(op: Op) -> (Op, Op) {
-    use Op::*;
-    const ROWS: [[Op; 4]; 12] = [
-        [IEq, INe, IEq, INe],
-        [IUlt, IUge, IUgt, IUle],
-        [IUgt, IUle, IUlt, IUge],
-        [ISlt, ISge, ISgt, ISle],
-        [ISgt, ISle, ISlt, ISge],
-        [FOeq, FUne, FOeq, FUne],
-        [FOne, FUeq, FOne, FUeq],
-        [FOrd, FUno, FOrd, FUno],
-        [FOlt, FUge, FOgt, FUle],
-        [FOgt, FUle, FOlt, FUge],
-        [FOle, FUgt, FOge, FUlt],
-        [FOge, FUlt, FOle, FUgt],
-    ];
-    let mut rows =
-        ROWS.iter().flat_map(|&[one, not_one, other, not_other]| [[one, not_one, other], [not_one, one, not_other]]);
-    rows.find(|row| row[0] == op).map_or((op, op), |row| (row[1], row[2]))
+    (op.inverted().unwrap_or(op), op.swapped().unwrap_or(op))
 }
 
 impl Legalizer<'_> {
