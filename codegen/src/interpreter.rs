@@ -5,7 +5,9 @@
 use opsmith_core::Diagnostic;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Block, Detail, EntityRef, Function, Globals, Layout, Module, Op, Signature, Type, Value, evaluate};
+use crate::ir::{
+    Block, Detail, EntityRef, Function, Globals, Layout, Module, Op, Signature, Type, Value, evaluate, updated,
+};
 
 /// The bits of each lane of a value.
 pub type Lanes = SmallVec<[u128; 1]>;
@@ -241,7 +243,7 @@ impl<'m> Thread<'m> {
                 let old = memory.read(address(0)?, ty)?;
                 let each = old.iter().zip(self.get(args[1])).map(|(&old, &operand)| match op {
                     Op::CmpXchg => Some(if old == operand { number(2) } else { old }),
-                    _ => updated(op, ty.lane(), old, operand, function),
+                    _ => updated(op, ty.lane(), old, operand, &|ty| function.flushes(ty)),
                 });
                 memory.write(address(0)?, ty, &each.collect::<Option<Lanes>>()?)?;
                 return Some(old);
@@ -249,19 +251,4 @@ impl<'m> Thread<'m> {
         }
         Some(Lanes::new())
     }
-}
-
-/// What an `atomicrmw` leaves in memory, before that is cut to its width.
-fn updated(op: Op, ty: Type, old: u128, operand: u128, function: &Function) -> Option<u128> {
-    Some(match op {
-        Op::AtomicXchg => operand,
-        Op::AtomicNand => !(old & operand),
-        Op::AtomicUIncWrap if old >= operand => 0,
-        Op::AtomicUIncWrap => old + 1,
-        Op::AtomicUDecWrap if old == 0 || old > operand => operand,
-        Op::AtomicUDecWrap => old - 1,
-        Op::AtomicUSubCond => old.checked_sub(operand).unwrap_or(old),
-        Op::AtomicUSubSat => old.saturating_sub(operand),
-        _ => evaluate(op.without_atomicity()?, ty, ty, &[old, operand], &|ty| function.flushes(ty))?,
-    })
 }

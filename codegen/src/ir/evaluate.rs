@@ -59,6 +59,21 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u128], flushes: &dyn Fn(Ty
     Some(result & mask(to.bits()))
 }
 
+/// What an `atomicrmw` leaves in memory, before that is cut to its width.
+pub fn updated(op: Op, ty: Type, old: u128, operand: u128, flushes: &dyn Fn(Type) -> bool) -> Option<u128> {
+    Some(match op {
+        Op::AtomicXchg => operand,
+        Op::AtomicNand => !(old & operand),
+        Op::AtomicUIncWrap if old >= operand => 0,
+        Op::AtomicUIncWrap => old + 1,
+        Op::AtomicUDecWrap if old == 0 || old > operand => operand,
+        Op::AtomicUDecWrap => old - 1,
+        Op::AtomicUSubCond => old.checked_sub(operand).unwrap_or(old),
+        Op::AtomicUSubSat => old.saturating_sub(operand),
+        _ => evaluate(op.without_atomicity()?, ty, ty, &[old, operand], flushes)?,
+    })
+}
+
 fn mask(bits: u32) -> u128 {
     u128::MAX >> (128 - bits)
 }

@@ -18,7 +18,7 @@ mod verify;
 pub use assembly::{Constraint, InlineAsm, Piece};
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-pub use evaluate::{classes, evaluate, float_code, float_format};
+pub use evaluate::{classes, evaluate, float_code, float_format, updated};
 pub use function::{Block, Function, Replacements, Value};
 pub use inst::{Access, Detail, Inst, Ordering, Scope};
 pub use module::{Attributes, Denormals, Global, GlobalVariable, Globals, Layout, Module, Param, Relocation};

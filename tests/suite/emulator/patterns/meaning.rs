@@ -2,7 +2,7 @@
 
 use opsmith::ir::{Flags, Op, Type};
 use opsmith::pattern::{Guard, Root, Term};
-use opsmith_codegen::ir::{evaluate, float_code, float_format};
+use opsmith_codegen::ir::{evaluate, float_code, float_format, updated};
 
 use super::typing::{Typed, helper};
 
@@ -81,17 +81,13 @@ impl Meaning<'_> {
         let (old, operand) = (low(self.memory, ty.bits()), args.first().copied().unwrap_or(0));
         let new = match op {
             Op::Load => return Some(old),
-            Op::Store | Op::AtomicXchg => operand,
+            Op::Store => operand,
             Op::CmpXchg if old == operand => args[1],
             Op::CmpXchg => old,
-            Op::AtomicNand => !(old & operand),
-            Op::AtomicUIncWrap if old >= operand => 0,
-            Op::AtomicUIncWrap => old + 1,
-            Op::AtomicUDecWrap if old == 0 || old > operand => operand,
-            Op::AtomicUDecWrap => old - 1,
-            Op::AtomicUSubCond => old.checked_sub(operand).unwrap_or(old),
-            Op::AtomicUSubSat => old.saturating_sub(operand),
-            _ => self.lanewise(op.without_atomicity()?, ty, ty, &[old, operand])?,
+            _ => vector(ty, |number| {
+                let new = updated(op, ty.lane(), lane(old, ty, number), lane(operand, ty, number), self.flushes)?;
+                Some(low(new, ty.lane_bits()))
+            })?,
         };
         self.memory = low(new, stored.bits());
         Some(old)
