@@ -9,6 +9,8 @@ pub mod emulator;
 pub mod flow;
 pub mod object;
 pub mod ordering;
+pub mod resources;
+pub mod stats;
 
 pub use assembler::{Dialect, assemble, stated_header};
 pub use compile::{Emit, compile, compile_request};

@@ -24,6 +24,9 @@ pub struct Facts {
     /// The last one wins.
     #[darling(multiple)]
     address: Vec<Quotable<Ident>>,
+    /// Likewise.
+    #[darling(multiple)]
+    timing: Vec<Quotable<Ident>>,
 }
 
 impl Facts {
@@ -50,7 +53,11 @@ impl Facts {
             )
         });
         let address = self.address.last().map_or(quote!(None), |address| item("addresses", &address.0));
-        quote!(__opsmith::Facts { uses: #uses, defs: #defs, classes: #classes, rules: &[#(#rules),*], address: #address })
+        let timing = self.timing.last().map(|timing| item("timings", &timing.0));
+        let timing = timing.map_or(quote!(None), |timing| quote!(Some(#timing)));
+        quote!(__opsmith::Facts {
+            uses: #uses, defs: #defs, classes: #classes, rules: &[#(#rules),*], address: #address, timing: #timing,
+        })
     }
 }
 

@@ -36,6 +36,7 @@ use template::{Declaration, Subject};
 /// | `select = fadd(src0, src1)` | a piece of IR that it computes; the core's module `pattern` has the syntax |
 /// | `semantics = src0 + src1`, `semantics = \|scc\| ..` | what one lane computes, in the words of the module `semantics` |
 /// | `address = GLOBAL` | an item of the module `addresses`, which says where in memory the semantics read and write |
+/// | `timing = quarter_rate` | a function of the module `timings`, which gives its cycles on a target |
 /// | `commutes` | its first two sources can change places |
 /// | `form(types(f32, f64), with(ftz, nan = sm80..), ..)` | one family of a generic struct, with keys of its own |
 /// | `name = "mul.lo"` | in a text-only encoding, a name whose words must keep their order |
@@ -61,7 +62,7 @@ pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | key | meaning |
 /// |---|---|
 /// | `fixed(24..=31 = 0xcd)` | the bits that identify it, among the first 128 |
-/// | `predicate`, `uses`, `defs`, `classes`, `rules`, `address` | as on an instruction; they hold for each that is in it |
+/// | `predicate`, `uses`, `defs`, `classes`, `rules`, `address`, `timing` | as on an instruction; they hold for each that is in it |
 /// | `size = 8` | bytes, if not the whole words that its bits need |
 /// | `literal`, `wide_literal` | a constant of 32 bits, or of up to 64, may follow |
 /// | `suffix = "_e64"`, `shown = "with_operands"` | what it adds to the mnemonic; also `"always"`, `"if_ambiguous"` and `"never"` |

@@ -1,7 +1,6 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::{Args, Parser};
 use opsmith::amdgpu::features;
@@ -26,16 +25,8 @@ pub enum Command {
     Compile(crate::compile::Options),
     /// Finds missing waits, hazards and descriptor faults in AMDGPU code, and illegal lines in PTX
     Check(crate::check::Options),
-    /// Prints the lowest target and version that PTX modules need, and the figures of each kernel
-    #[command(after_help = "Example: opsmith stats kernel.ptx")]
-    Stats {
-        /// The files; `-` is standard input
-        #[arg(required = true, value_name = "FILE")]
-        inputs: Vec<PathBuf>,
-        /// Where the output goes, if not to standard output
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    /// Prints the registers, memory, occupancy, instructions and estimated cycles of each kernel
+    Stats(crate::stats::Options),
     /// Runs a kernel on the CPU, and prints its buffers as JSON
     #[command(after_help = "Example: opsmith run kernel.hsaco --launch launch.json")]
     Run(crate::run::Options),

@@ -1,9 +1,8 @@
 //! The `disasm` command.
 
-use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read, Seek};
+use std::io::{self, IsTerminal};
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ColorChoice};
 use opsmith::amdgpu::{AMDGPU, Disassembly, DisassemblyError, DisassemblyOptions};
@@ -11,7 +10,7 @@ use opsmith::{Text, asm};
 
 use crate::arguments::TargetOptions;
 use crate::failure::Failure;
-use crate::files::{Input, convert, is_standard_stream, write_output};
+use crate::files::{convert, is_standard_stream, open, write_output};
 
 const FOR_LISTINGS: [&str; 3] = ["descriptors", "metadata", "relocations"];
 
@@ -68,18 +67,6 @@ pub struct Options {
     /// Where the output goes, if not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-}
-
-trait Seekable: Read + Seek {}
-impl<T: Read + Seek> Seekable for T {}
-
-/// A file is read in parts, as it may be huge. A pipe can only be read whole.
-fn open(path: &Path) -> Result<(String, Box<dyn Seekable>), Failure> {
-    if !is_standard_stream(path) && path.is_file() {
-        let file = File::open(path).map_err(|error| Failure::in_file(path.display(), error))?;
-        return Ok((path.display().to_string(), Box::new(file)));
-    }
-    Input::read(path).map(|Input { name, bytes }| (name, Box::new(Cursor::new(bytes)) as _))
 }
 
 impl Options {

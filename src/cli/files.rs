@@ -1,7 +1,7 @@
 //! Reading inputs, and writing an output whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use opsmith::Diagnostic;
@@ -17,17 +17,37 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+pub fn is_plain_file(path: &Path) -> bool {
+    !is_standard_stream(path) && path.is_file()
+}
+
+/// What messages call an input.
+pub fn name_of(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
 impl Input {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        let mut bytes = Vec::new();
-        let (name, read) = if is_standard_stream(path) {
-            ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes))
-        } else {
-            (path.display().to_string(), File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)))
+        let (name, mut bytes) = (name_of(path), Vec::new());
+        let read = match is_standard_stream(path) {
+            true => io::stdin().read_to_end(&mut bytes),
+            false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
         };
         read.map_err(|error| Failure::in_file(&name, error))?;
         Ok(Self { name, bytes })
     }
+}
+
+pub trait Seekable: Read + Seek {}
+impl<T: Read + Seek> Seekable for T {}
+
+/// A file is read in parts, as it may be huge. A pipe can only be read whole.
+pub fn open(path: &Path) -> Result<(String, Box<dyn Seekable>), Failure> {
+    if is_plain_file(path) {
+        let file = File::open(path).map_err(|error| Failure::in_file(path.display(), error))?;
+        return Ok((name_of(path), Box::new(file)));
+    }
+    Input::read(path).map(|Input { name, bytes }| (name, Box::new(Cursor::new(bytes)) as _))
 }
 
 /// Turns each file into an output, and writes these in a row. Nothing is written unless all are sound.

@@ -3,6 +3,7 @@
 mod arguments;
 mod asm;
 mod check;
+mod code;
 mod compile;
 mod disasm;
 mod failure;
@@ -28,7 +29,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Disasm(options) => options.run(),
         Command::Compile(options) => options.run(),
         Command::Check(options) => options.run(),
-        Command::Stats { inputs, output } => stats::run(&inputs, output),
+        Command::Stats(options) => options.run(),
         Command::Run(options) => run::run(options),
         Command::Features { cpu, adjustments } => {
             let target = TargetOptions { cpu: Some(cpu), adjustments }.resolve(None)?;

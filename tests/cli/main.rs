@@ -8,6 +8,7 @@ mod ordering;
 mod processors;
 mod ptx;
 mod run;
+mod stats;
 
 use std::fs::{self, File};
 use std::process::Command;

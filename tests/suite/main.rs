@@ -16,6 +16,7 @@ mod reference;
 mod reported;
 mod round_trip;
 mod samples;
+mod stats;
 mod targets;
 mod unresolved;
 mod vector_alu;

@@ -7,6 +7,7 @@ use tinyvec::TinyVec;
 use crate::declare::desc::{Desc, Form, OperandDesc, Role, position};
 use crate::declare::implicit::{Classes, Effects, Registers};
 use crate::declare::kind::Related;
+use crate::declare::layout::Timing;
 use crate::name::Name;
 use crate::operand::{Operand, Value};
 use crate::target::Target;
@@ -107,6 +108,13 @@ impl<'a> View<'a> {
     /// Its own classes and those of its encoding on `target`.
     pub fn classes(self, target: &Target) -> Classes {
         self.desc.facts.classes | self.likely_form(target).map_or(Classes::NONE, |form| form.layout().facts.classes)
+    }
+
+    /// How long it takes on `target`, if its declaration or its encoding says.
+    #[inline]
+    pub fn timing(self, target: &Target) -> Option<Timing> {
+        let shared = || self.form.or_else(|| self.desc.forms(target).next())?.layout().facts.timing;
+        self.desc.facts.timing.or_else(shared).map(|rule| rule(self, target))
     }
 }
 

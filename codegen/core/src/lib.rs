@@ -26,7 +26,7 @@ pub use declare::bits::{Field, FieldType, Piece, Window};
 pub use declare::desc::{Alias, Desc, Form, MAX_OPERANDS, OperandDesc, Placement, Role};
 pub use declare::implicit::{Classes, Effects, Implicit, Registers, When};
 pub use declare::kind::{Kind, OperandType, Plain, Related, Room, Style, Values, Width, Widths};
-pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Opaque, Rule, Shown, Violation};
+pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Opaque, Rule, Shown, Timing, TimingRule, Violation};
 pub use declare::run::{Literal, Meaning, Run};
 pub use diagnostic::{Diagnostic, Place};
 pub use inst::{Inst, View};

@@ -12,6 +12,7 @@ pub mod rules;
 #[cfg(feature = "emulator")]
 pub mod semantics;
 mod table;
+pub mod timings;
 
 pub use instructions::AMDGPU;
 #[cfg(not(feature = "emulator"))]
@@ -24,5 +25,5 @@ pub mod prelude {
     pub use opsmith_core::prelude::*;
 
     pub use crate::operands::*;
-    pub use crate::{addresses, classes, encodings, features, registers, rules, semantics};
+    pub use crate::{addresses, classes, encodings, features, registers, rules, semantics, timings};
 }

@@ -17,6 +17,7 @@ use self::kernels::Kernels;
 use crate::object::relocation::{self, Kind, Measure, Part};
 use crate::object::{Header, Metadata, ObjectFile, Settings, System};
 use crate::ordering::assemble_padded;
+use crate::resources::Resources;
 
 /// Assembles `source` into a relocatable object. For includes, definitions and transcripts, give an [`Assembler`] and a
 /// [`Dialect`] to [`assemble_padded`].
@@ -98,14 +99,9 @@ impl Dialect {
 
 /// `.amdgpu_lds NAME, SIZE, ALIGNMENT`
 fn reserve_shared(cursor: &mut Cursor<'_>, program: &mut Program) -> Result<(), ParseError> {
-    let kibibytes = match program.target() {
-        target if target.has::<features::gfx1250_insts>() => 320,
-        target if target.has::<features::gfx950_insts>() => 160,
-        _ => 64,
-    };
     let (start, name) = (*cursor, read_name(cursor)?);
     cursor.expect(",")?;
-    let size = program.unsigned(cursor, "the size", kibibytes << 10)?;
+    let size = program.unsigned(cursor, "the size", Resources::of(program.target()).workgroup_lds_bytes.into())?;
     let (is_aligned, at) = (cursor.eat(","), *cursor);
     let align = if is_aligned { program.unsigned(cursor, "the alignment", 1 << 30)? } else { 4 };
     if !align.is_power_of_two() {

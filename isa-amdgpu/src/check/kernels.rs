@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::{Finding, Scene};
 use crate::object::spelling::shown;
-use crate::object::{DESCRIPTOR_SUFFIX, Descriptor, ENTRY_ALIGN, Kernel, Metadata, ObjectError, Setting, Settings};
+use crate::object::{Descriptor, ENTRY_ALIGN, Kernel, Metadata, ObjectError, Setting, Settings};
 use crate::ordering::{File, Role, Span, Step};
 
 /// What the metadata and a source's directives say of each kernel, by its name.
@@ -20,11 +20,7 @@ pub(super) struct Stated<'a> {
 
 impl<'a> Stated<'a> {
     pub fn new(metadata: Option<&'a Metadata>, directives: &'a [(String, Settings)]) -> Self {
-        let named = |entry: &'a Value| {
-            let symbol = entry[".symbol"].as_str()?;
-            Some((symbol.strip_suffix(DESCRIPTOR_SUFFIX).unwrap_or(symbol), entry))
-        };
-        let metadata = metadata.map(|metadata| metadata.kernel_entries().filter_map(named).collect());
+        let metadata = metadata.map(Metadata::entries_by_name);
         Self { metadata, directives: directives.iter().map(|(name, settings)| (&**name, settings)).collect() }
     }
 

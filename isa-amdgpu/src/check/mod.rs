@@ -12,8 +12,7 @@ use opsmith_core::Target;
 use self::finding::Scene;
 pub use self::finding::{Finding, Level, Line, Site};
 use crate::Dialect;
-use crate::disassembly::runs_on;
-use crate::object::{Container, Extent, ObjectError, ObjectFile, Settings, fault};
+use crate::object::{ObjectError, ObjectFile, Settings, visit_objects};
 use crate::ordering::Purpose;
 use crate::ordering::units::{Reader, units};
 
@@ -75,22 +74,12 @@ impl Checker {
 
     /// Checks an object, an offload bundle, or a library that embeds some.
     pub fn file(&mut self, file: impl Read + Seek) -> Result<Vec<Finding>, ObjectError> {
-        let cpu = self.options.cpu;
-        let is_meant = |id: &str| cpu.is_none_or(|cpu| runs_on(id, &cpu));
-        let mut container = Container::open(file, is_meant)?;
-        let members = container.members().iter().map(|member| member.target.clone()).enumerate();
-        let members: Vec<_> = members.filter(|(_, id)| is_meant(id)).collect();
-        if let Some(cpu) = cpu.filter(|_| members.is_empty()) {
-            return Err(fault!("it holds no code for {cpu}"));
-        }
-        let mut findings = Vec::new();
-        for (index, id) in members {
-            let member = (!container.is_bare()).then(|| format!("{index}.{id}"));
-            let found = container.visit(index, Extent::Notes, |file| self.object(&file)).flatten();
-            let found =
-                found.map_err(|why| if member.is_some() { fault!("code object {index}: {why}") } else { why })?;
-            findings.extend(found.into_iter().map(|finding| Finding { member: member.clone(), ..finding }));
-        }
+        let (cpu, mut findings) = (self.options.cpu, Vec::new());
+        visit_objects(file, cpu.as_ref(), |file, member| {
+            let found = self.object(file)?.into_iter();
+            findings.extend(found.map(|finding| Finding { member: member.map(str::to_owned), ..finding }));
+            Ok(())
+        })?;
         Ok(findings)
     }
 

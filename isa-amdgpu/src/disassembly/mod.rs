@@ -19,7 +19,7 @@ pub use self::listing::Listing;
 use self::names::Query;
 use self::regions::presented;
 use self::stream::Printers;
-use crate::object::{Container, Extent, Member, ObjectError, ObjectFile, fault};
+use crate::object::{Container, Extent, Member, ObjectError, ObjectFile, fault, processor, runs_on};
 
 /// What a [`Disassembly`] shows. The default is the listing of all code.
 #[derive(Clone, Debug, Default)]
@@ -70,19 +70,6 @@ pub struct Disassembly<'o, R> {
     options: &'o DisassemblyOptions,
     /// The members to show. If there are none, the targets are listed.
     chosen: Vec<usize>,
-}
-
-fn processor(id: &str) -> &str {
-    id.split(':').next().unwrap_or(id)
-}
-
-/// Whether code for the target id `id` runs on `cpu`.
-pub(crate) fn runs_on(id: &str, cpu: &Target) -> bool {
-    let clashes = |setting: &str| match (setting.strip_suffix('+'), setting.strip_suffix('-')) {
-        (Some(name), _) => cpu.setting(name) == Some(false),
-        (_, name) => name.and_then(|name| cpu.setting(name)) == Some(true),
-    };
-    processor(id) == cpu.processor().name && !id.split(':').skip(1).any(clashes)
 }
 
 impl<'o, R: Read + Seek> Disassembly<'o, R> {

@@ -16,6 +16,7 @@ pub(crate) mod spelling;
 use opsmith_codegen::object::Object;
 
 pub use self::container::{Container, MAX_BUNDLE_BYTES, MAX_UNPACKED_BYTES, Member};
+pub(crate) use self::container::{processor, runs_on, visit_objects};
 pub use self::descriptor::{Descriptor, DescriptorError, InitialSgprs, Setting, Settings};
 pub(crate) use self::elf::read::Extent;
 pub use self::header::{Header, System};

@@ -25,7 +25,7 @@ pub use self::insert::{assemble_mended, assemble_padded};
 pub(crate) use self::need::{Need, Reason};
 pub(crate) use self::paths::Analysis;
 pub(crate) use self::routine::Step;
-pub(crate) use self::touch::{File, Role, Span};
+pub(crate) use self::touch::{File, Role, Span, Touch};
 
 /// Which way to lean where the code does not show what happens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

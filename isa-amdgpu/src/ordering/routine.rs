@@ -4,7 +4,7 @@ use opsmith_amdgpu_defs::codes::banks;
 use opsmith_amdgpu_defs::counters::{Counts, Flat, Queues};
 use opsmith_amdgpu_defs::instructions::{SSetVgprMsb, SWaitcntDepctr};
 use opsmith_amdgpu_defs::operands::{HardwareBits, mask_width};
-use opsmith_amdgpu_defs::{classes, features, registers};
+use opsmith_amdgpu_defs::{classes, features, registers, timings};
 use opsmith_core::{Desc, Flags, Instruction, Issue, Name, Register, Registers, Target, Value, View};
 use rustc_hash::FxHashMap;
 
@@ -219,20 +219,8 @@ fn describe_special(view: View<'_>, target: &Target, step: &mut Step, touches: &
         let role = if view.defs().next().is_some() { Role::Source } else { Role::Result };
         touches.push(Touch { span: Span::hardware(HardwareBits(immediate).parts()[0]), role, file: File::Hardware });
     } else if known.is(classes::MATRIX) {
-        step.number = passes(view, known, target);
+        step.number = timings::passes(view, target);
     }
-}
-
-fn passes(view: View<'_>, known: Traits, target: &Target) -> u8 {
-    /// The formats below this one have 8 bits.
-    const SIX_BITS: i64 = 2;
-    let paces = [(classes::PASSES_16, 16), (classes::PASSES_8, 8), (classes::PASSES_4, 4)];
-    let declared = paces.into_iter().find(|&(class, _)| known.is(class)).map_or(2, |(_, passes)| passes);
-    // A factor that has a format is sized by it.
-    let format = |factor: &Name| view.find(factor).and_then(|(index, _)| view.desc.operands[index].related(0));
-    let is_narrow = |factor: &Name| format(factor).is_some_and(|format| view.operands[format].number() >= SIX_BITS);
-    let is_halved = known.is(classes::HALVED_ON_CDNA3) && target.has::<features::gfx940_insts>();
-    declared >> u8::from(is_halved || const { [Name::new("src0"), Name::new("src1")] }.iter().all(is_narrow))
 }
 
 /// Adds what an instruction may touch, although nothing shows that it does.

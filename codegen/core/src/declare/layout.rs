@@ -3,7 +3,7 @@
 use super::bits::Field;
 use super::implicit::{Classes, Implicit};
 use crate::compile_time::each;
-use crate::inst::Inst;
+use crate::inst::{Inst, View};
 use crate::predicate::{Condition, Predicate};
 use crate::target::Target;
 
@@ -33,7 +33,23 @@ pub struct Facts {
     pub rules: &'static [Rule],
     /// How the operands give an address in memory. An instruction's own takes the place of its encoding's.
     pub address: Opaque,
+    /// How long it takes. An instruction's own takes the place of its encoding's.
+    pub timing: Option<TimingRule>,
 }
+
+/// How many cycles an instruction takes, each counted from its issue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    /// Until the next instruction can be issued.
+    pub issue: u16,
+    /// Until its unit takes another instruction.
+    pub interval: u16,
+    /// Until its results can be read.
+    pub latency: u16,
+}
+
+/// Gives the [`Timing`] of an instruction on a target. The view may lack its operands.
+pub type TimingRule = fn(View<'_>, &Target) -> Timing;
 
 /// Semantics, which only an emulator looks into. This crate just carries them, so that they can be left out.
 pub type Opaque = Option<&'static (dyn std::any::Any + Send + Sync)>;

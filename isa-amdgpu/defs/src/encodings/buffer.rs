@@ -27,7 +27,7 @@ declare! {
     shape Untyped { #[bits(16)] lds: bool, #[bits(18..=24)] opcode: u32 }
     shape Typed { #[bits(15..=18)] opcode: u32, #[bits(19..=25)] format: u32 }
 
-    group(classes(VMEM, BUFFER), uses(EXEC), address = BUFFER) {
+    group(classes(VMEM, BUFFER), timing = vector_memory, uses(EXEC), address = BUFFER) {
         group(fixed(26..=31 = 0x38)) {
             group(uses(M0 = operand(lds))) {
                 /// A buffer, which may have a 64-bit address in each lane.

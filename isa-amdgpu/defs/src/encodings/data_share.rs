@@ -18,7 +18,8 @@ declare! {
 
     // The rule for M0 stands here, so that no instruction can get it wrong. Only those that take an address or a count
     // from M0 add to it.
-    group(fixed(26..=31 = 0x36), classes(LDS, DSCNT), uses(EXEC, M0 = any(lds_needs_m0, operand(gds))), address = LDS) {
+    group(fixed(26..=31 = 0x36), classes(LDS, DSCNT), timing = local_memory,
+        uses(EXEC, M0 = any(lds_needs_m0, operand(gds))), address = LDS) {
         /// The first layout, to which gfx10 went back.
         #[encoding(predicate = not(gfx8..gfx10))]
         pub struct DS_GFX6 { ..Access, #[bits(17)] gds: bool, #[bits(18..=25)] opcode: u32 }

@@ -4,7 +4,7 @@ use crate::codes::*;
 use crate::prelude::*;
 
 declare! {
-    group(classes(VALU), uses(EXEC), rules(constant_bus)) {
+    group(classes(VALU), timing = vector, uses(EXEC), rules(constant_bus)) {
         group(predicate = gfx11.., fixed(26..=31 = 0x32), literal, rules(dual_banks)) {
             /// The first of two instructions that are issued together.
             #[encoding(issue = "first")]

@@ -42,7 +42,7 @@ declare! {
         #[bits(72..=95)] offset: i32,
     }
 
-    group(classes(VMEM), uses(EXEC)) {
+    group(classes(VMEM), timing = vector_memory, uses(EXEC)) {
         group(fixed(26..=31 = 0x37)) {
             group(classes(FLAT), uses(FLAT_SCR), address = FLAT) {
                 /// A flat address, to which nothing can be added.
@@ -137,7 +137,8 @@ declare! {
     pub struct GLOBAL;
 
     /// A copy between a tensor and LDS, in an image's layout with one dimension and one channel.
-    #[encoding(predicate = gfx1250_insts, fixed(0..=2 = 1, 22..=31 = 0x341, 56..=63 = 0x7c), classes(VMEM))]
+    #[encoding(predicate = gfx1250_insts, fixed(0..=2 = 1, 22..=31 = 0x341, 56..=63 = 0x7c),
+        classes(VMEM), timing = vector_memory)]
     pub struct TENSOR {
         #[bits(7)] nv: bool,
         #[bits(14..=21)] opcode: u32,

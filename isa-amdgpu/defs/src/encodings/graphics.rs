@@ -11,7 +11,7 @@ declare! {
         #[bits(20..=21)] opcode: u32,
     }
 
-    group(fixed(24..=31 = 0xce), classes(LDS_DIRECT, EXPCNT), uses(EXEC, M0)) {
+    group(fixed(24..=31 = 0xce), classes(LDS_DIRECT, EXPCNT), timing = local_memory, uses(EXEC, M0)) {
         /// A load from LDS that can wait for the vector ALU.
         #[encoding(predicate = all(graphics_insts, gfx11))]
         pub struct LDSDIR_GFX11 { ..Direct }
@@ -24,7 +24,7 @@ declare! {
     #[encoding(forms(LDSDIR_GFX11, LDSDIR_GFX12))]
     pub struct LDSDIR;
 
-    group(classes(VALU, READS_M0_EARLY), uses(EXEC, M0, MODE)) {
+    group(classes(VALU, READS_M0_EARLY), timing = vector, uses(EXEC, M0, MODE)) {
         for (GFX, gfx, generations, id, shown) in [
             (GFX6, "gfx6 and gfx7", ..gfx8, 0x32, "never"),
             (GFX8, "gfx8 and gfx9", gfx8..gfx10, 0x35, "if_ambiguous"),
@@ -71,7 +71,7 @@ declare! {
     pub struct VINTRP_LONG;
 
     /// Interpolation of parameters that are held in VGPRs.
-    #[encoding(predicate = vinterp, fixed(24..=31 = 0xcd), classes(VALU), uses(EXEC))]
+    #[encoding(predicate = vinterp, fixed(24..=31 = 0xcd), classes(VALU), timing = vector, uses(EXEC))]
     pub struct VINTERP {
         #[bits(0..=7, high = 14)] vdst: VgprNumber,
         #[bits(8..=10)] wait_exp: u32,
@@ -92,7 +92,7 @@ declare! {
         #[bits(56..=63, 3)] src3: AnyCode,
     }
 
-    group(classes(EXPORT, EXPCNT), uses(EXEC)) {
+    group(classes(EXPORT, EXPCNT), timing = export, uses(EXEC)) {
         for (GFX, gfx, generations, id) in [
             (GFX6, "gfx6, gfx7 and gfx10", any(..gfx8, gfx10), 0x3e), (GFX8, "gfx8 and gfx9", gfx8..gfx10, 0x31),
         ] {

@@ -52,7 +52,7 @@ declare! {
         #[bits(52..=54, 50..=51)] cache: u32,
     }
 
-    group(predicate = image_insts, uses(EXEC), classes(VMEM, IMAGE)) {
+    group(predicate = image_insts, uses(EXEC), classes(VMEM, IMAGE), timing = vector_memory) {
         group(fixed(26..=31 = 0x3c)) {
             /// The first layout.
             #[encoding(predicate = ..gfx9)]

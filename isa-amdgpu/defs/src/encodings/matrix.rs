@@ -15,7 +15,7 @@ declare! {
         #[bits(61..=63)] blgp: u32,
     }
 
-    group(classes(VALU), uses(EXEC, MODE), rules(one_sum_file), suffix = "_e64", shown = "never") {
+    group(classes(VALU), timing = product, uses(EXEC, MODE), rules(one_sum_file), suffix = "_e64", shown = "never") {
         group(fixed(23..=31 = 0x1a7, 40 = 1, 49 = 1)) {
             /// A product whose sums are in accumulation registers.
             #[encoding(predicate = all(mai_insts, not(gfx90a_insts)))]
@@ -65,7 +65,7 @@ declare! {
         #[bits(61..=62)] matrix_a_scale_fmt: u32,
     }
 
-    group(fixed(24..=31 = 0xcc), classes(VALU), uses(EXEC), suffix = "_e64", shown = "never") {
+    group(fixed(24..=31 = 0xcc), classes(VALU), timing = product, uses(EXEC), suffix = "_e64", shown = "never") {
         /// A product of matrices that are spread over a wave. Its modifiers share the bits that select halves.
         #[encoding(predicate = gfx11..)]
         pub struct WMMA {

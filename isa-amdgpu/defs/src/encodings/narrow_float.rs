@@ -7,7 +7,7 @@ use crate::codes::*;
 use crate::prelude::*;
 
 declare! {
-    group(classes(VALU), uses(EXEC), rules(constant_bus)) {
+    group(classes(VALU), timing = vector, uses(EXEC), rules(constant_bus)) {
         /// SDWA that selects a part of the one source, and always writes the whole result.
         #[encoding(predicate = fp8_insts, fixed(0..=8 = 0xf9, 25..=31 = 0x3f), rules(no_lds_direct), suffix = "_sdwa")]
         pub struct VOP1_SDWA_SOURCE {

@@ -4,7 +4,7 @@ use crate::codes::*;
 use crate::prelude::*;
 
 declare! {
-    group(classes(SALU)) {
+    group(classes(SALU), timing = scalar) {
         /// Scalar arithmetic with one source.
         #[encoding(fixed(23..=31 = 0x17d), wide_literal)]
         pub struct SOP1 {
@@ -46,7 +46,7 @@ declare! {
     }
 
     /// Program control, with a 16-bit immediate.
-    #[encoding(fixed(23..=31 = 0x17f), classes(CONTROL))]
+    #[encoding(fixed(23..=31 = 0x17f), classes(CONTROL), timing = control)]
     pub struct SOPP {
         #[bits(0..=15)] imm: u32,
         #[bits(0..=15, overlays(imm))] target: i32,

@@ -22,7 +22,7 @@ declare! {
     ))]
     pub struct SMEM;
 
-    group(classes(SMEM, KMCNT), address = SCALAR) {
+    group(classes(SMEM, KMCNT), timing = scalar_memory, address = SCALAR) {
         /// A scalar read with its offset in a register, or without an address.
         #[encoding(predicate = ..gfx8, fixed(27..=31 = 0x18, 8 = 0))]
         pub struct SMRD_REGISTER { ..Short, #[bits(0..=7)] soffset: AnyCode }

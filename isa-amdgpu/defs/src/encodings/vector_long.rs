@@ -54,7 +54,7 @@ declare! {
         #[bits(61..=63, overlays(src0, src1, src2))] neg_lo: u32,
     }
 
-    group(classes(VALU), uses(EXEC), rules(constant_bus)) {
+    group(classes(VALU), timing = vector, uses(EXEC), rules(constant_bus)) {
         group(suffix = "_e64", shown = "if_ambiguous", rules(long_form)) {
             group(fixed(26..=31 = 0x34)) {
                 /// Modifiers and three sources, before gfx8.

@@ -19,7 +19,7 @@ declare! {
     }
     shape Compare<Vgpr> { #[bits(9..=16)] src1: Vgpr, #[bits(17..=24)] opcode: u32, sdst: ImpliedVcc }
 
-    group(classes(VALU), uses(EXEC), rules(constant_bus)) {
+    group(classes(VALU), timing = vector, uses(EXEC), rules(constant_bus)) {
         // From gfx11 on, a 16-bit operand uses the top bit of a VGPR's number to select a half.
         for (NAME, what, Fields, id, dpp_shown, second) in [
             (VOP1, "one source", Unary, {25..=31 = 0x3f}, "with_operands", {}),
@@ -85,7 +85,8 @@ declare! {
     shape Selects<Defaults> { #[bits(48..=50, 56..=58, 40..=44, required)] sdwa: Defaults }
     shape SourceSelects { #[bits(48..=50, 56..=58, required)] sdwa: SdwaOfSources }
 
-    group(predicate = sdwa, classes(VALU), uses(EXEC), rules(constant_bus, no_lds_direct), fixed(0..=8 = 0xf9), suffix = "_sdwa") {
+    group(predicate = sdwa, classes(VALU), timing = vector, uses(EXEC), rules(constant_bus, no_lds_direct),
+        fixed(0..=8 = 0xf9), suffix = "_sdwa") {
         for (GENERATION, when, First, Second, omod) in [
             (_GFX8, gfx8, FirstGfx8, SecondGfx8, {}), ({}, gfx9.., First, Second, {#[bits(46..=47)] omod: u32}),
         ] {

@@ -84,7 +84,7 @@ declare! {
         group(encoding = "VOP3") {
             /// The upper word of the product.
             #[instruction(opcode(gfx6 = 364 - 2 * $unsigned, gfx8 = 647 - $unsigned, gfx10 = 364 - 2 * $unsigned, gfx11 = 814 - $unsigned),
-                select = $high(src0, src1), semantics = mul_high(src0, src1))]
+                select = $high(src0, src1), semantics = mul_high(src0, src1), timing = quarter_rate)]
             pub struct VMulHi $I 32 { ..Sources2<$T>, #[modifiers] pub dpp: WideDpp }
             /// Multiplies the lowest 24 bits of `src0` and `src1`, and adds `src2`.
             #[instruction(opcode(gfx6 = 322 + $unsigned, gfx8 = 450 + $unsigned, gfx10 = 322 + $unsigned, gfx11 = 522 + $unsigned),
@@ -106,7 +106,7 @@ declare! {
             /// Multiplies two 32-bit values and adds a 64-bit one, with each lane's overflow in `sdst`.
             #[instruction(encoding = "VOP3SD", renamed("v_mad_co_{i}64_{i}32" = gfx12..),
                 opcode(gfx7 = 375 - $unsigned, gfx8 = 489 - $unsigned, gfx10 = 375 - $unsigned, gfx11 = 767 - $unsigned),
-                semantics = wide_product_sum(src0, src1, src2, clamp),
+                semantics = wide_product_sum(src0, src1, src2, clamp), timing = quarter_rate,
                 select = mul(src0, src1).when($sign).with(src2 = 0), select = add(mul(src0, src1).when($sign), src2),
                 select = ptr_add(src2, mul(src0, src1).when($sign)))]
             pub struct VMad $I 64 $I 32 {
@@ -115,18 +115,18 @@ declare! {
             }
             /// Multiplies two 32-bit values and adds a 64-bit one.
             #[instruction(opcode(gfx1250_insts = 763 - $unsigned),
-                semantics = wide_product_sum(src0, src1, src2, clamp).0)]
+                semantics = wide_product_sum(src0, src1, src2, clamp).0, timing = quarter_rate)]
             pub struct VMadNc $I 64 $I 32 { ..Sources3<$Long>, pub src0: Src<$T>, pub src1: Src<$T>, ..Clamped, pub dpp: WideDpp }
         }
     }
 
     /// The lower word of the product.
     #[instruction(encoding = "VOP3", opcode(gfx6 = 361, gfx8 = 645, gfx10 = 361, gfx11 = 812), aliases("v_mul_lo_i32" = gfx8..gfx10),
-        select = mul(src0, src1), semantics = mul(src0, src1))]
+        select = mul(src0, src1), semantics = mul(src0, src1), timing = quarter_rate)]
     pub struct VMulLoU32 { ..Sources2<u32>, #[modifiers] pub dpp: WideDpp }
     /// The lower word of the product, which is the same with and without a sign.
     #[instruction(encoding = "VOP3", opcode(gfx6 = 363, gfx8 = none, gfx10 = 363, gfx10_3_insts = none),
-        semantics = mul(src0, src1))]
+        semantics = mul(src0, src1), timing = quarter_rate)]
     pub struct VMulLoI32 { ..Sources2<i32> }
     /// The lower half of the product.
     #[instruction(opcode(gfx8 = VOP2(41), gfx10 = VOP3(773)), rules(clamp_needs_sdwa), semantics = mul(src0, src1))]
@@ -134,10 +134,10 @@ declare! {
         ..Sources2<u16>, #[modifiers] pub op_sel: OpSel, #[only(..gfx11)] pub clamp: Clamp, pub dpp: Dpp, pub sdwa: Sdwa,
     }
     /// The lower 64 bits of the product.
-    #[instruction(encoding = "VOP2", opcode(gfx1250_insts = 42), semantics = mul(src0, src1))]
+    #[instruction(encoding = "VOP2", opcode(gfx1250_insts = 42), semantics = mul(src0, src1), timing = quarter_rate)]
     pub struct VMulU64 { ..Sources2<u64> }
     /// The lower word of `src0 * src1 + src2`.
-    #[instruction(encoding = "VOP3", opcode(gfx1250_insts = 565), semantics = fma(src0, src1, src2),
+    #[instruction(encoding = "VOP3", opcode(gfx1250_insts = 565), timing = quarter_rate, semantics = fma(src0, src1, src2),
         select = add(mul(src0, src1), src2))]
     pub struct VMadU32 { ..Sources3<u32>, #[modifiers] pub dpp: WideDpp }
 
@@ -168,7 +168,7 @@ declare! {
         ] {
             /// Slides `src1` along `src0` a byte at a time, and adds four sums of absolute differences to `src2`, {how}.
             #[instruction(predicate = $feature, opcode(gfx6 = $gfx6, gfx8 = $gfx8, gfx10 = $gfx6, gfx11 = $gfx11),
-                semantics = |src2: [$Sum; 4]| sliding_distances(src0, src1, src2, $masked, clamp))]
+                semantics = |src2: [$Sum; 4]| sliding_distances(src0, src1, src2, $masked, clamp), timing = quarter_rate)]
             pub struct V $Op {
                 #[def(early_clobber)] pub vdst: Vgpr<$T>, pub src0: Src<u64>, pub src1: Src<u32>, pub src2: $Sums<$T>, ..Clamped
             }

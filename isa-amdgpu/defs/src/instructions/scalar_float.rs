@@ -5,7 +5,7 @@ use crate::prelude::*;
 declare! {
     shape Binary<D, S = D> { #[def] pub sdst: Sgpr<D>, pub src0: ScalarSrc<S>, pub src1: ScalarSrc<S> }
 
-    group(predicate = salu_float, uses(MODE)) {
+    group(predicate = salu_float, uses(MODE), timing = scalar_float) {
         group(encoding = "SOP1") {
             for (Op, whither, Way, place, op) in [
                 (Ceil, "up", Up, 0, ceil), (Floor, "down", Down, 1, floor), (Trunc, "towards zero", Zero, 2, ftrunc),

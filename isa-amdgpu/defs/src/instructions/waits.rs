@@ -21,7 +21,7 @@ declare! {
         #[instruction(opcode(gfx10 = 33, gfx11 = 5), classes(CLAUSE))]
         pub struct SClause { pub imm: Bits16 }
         /// Lets other waves run while the results that the next instructions need are not ready.
-        #[instruction(opcode(gfx11 = 7))]
+        #[instruction(opcode(gfx11 = 7), timing = hint)]
         pub struct SDelayAlu { pub imm: Delay }
         /// Waits for register reads and writes that the hardware does not track by itself.
         #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12))]

@@ -12,6 +12,7 @@ use memchr::memmem;
 use object::elf::{self, ELFMAG, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, ReadCache, pod};
+use opsmith_core::Target;
 
 use self::bundle::{COMPRESSED_MAGIC, PLAIN_MAGIC, Table};
 pub use self::bundle::{MAX_BUNDLE_BYTES, MAX_UNPACKED_BYTES};
@@ -216,6 +217,40 @@ impl<R: Read + Seek> Container<R> {
         self.members.push(Member { target: target_of(header), offset, size, storage: Storage::InFile });
         Ok(size)
     }
+}
+
+pub(crate) fn processor(id: &str) -> &str {
+    id.split(':').next().unwrap_or(id)
+}
+
+/// Whether code for the target id `id` runs on `cpu`.
+pub(crate) fn runs_on(id: &str, cpu: &Target) -> bool {
+    let clashes = |setting: &str| match (setting.strip_suffix('+'), setting.strip_suffix('-')) {
+        (Some(name), _) => cpu.setting(name) == Some(false),
+        (_, name) => name.and_then(|name| cpu.setting(name)) == Some(true),
+    };
+    processor(id) == cpu.processor().name && !id.split(':').skip(1).any(clashes)
+}
+
+/// Lends each code object of a file to `visit`, or only those that run on `cpu`. Unless it is the whole file, it comes
+/// with its number and target id.
+pub(crate) fn visit_objects(
+    file: impl Read + Seek,
+    cpu: Option<&Target>,
+    mut visit: impl FnMut(&ObjectFile<'_>, Option<&str>) -> Result<(), ObjectError>,
+) -> Result<(), ObjectError> {
+    let is_meant = |id: &str| cpu.is_none_or(|cpu| runs_on(id, cpu));
+    let mut container = Container::open(file, is_meant)?;
+    let members = container.members().iter().map(|member| member.target.clone()).enumerate();
+    let members: Vec<_> = members.filter(|(_, id)| is_meant(id)).collect();
+    if let Some(cpu) = cpu.filter(|_| members.is_empty()) {
+        return Err(fault!("it holds no code for {cpu}"));
+    }
+    members.into_iter().try_for_each(|(index, id)| {
+        let member = (!container.is_bare()).then(|| format!("{index}.{id}"));
+        let visited = container.visit(index, Extent::Notes, |file| visit(&file, member.as_deref())).flatten();
+        visited.map_err(|why| if member.is_some() { fault!("code object {index}: {why}") } else { why })
+    })
 }
 
 fn target_of(header: &FileHeader64<LE>) -> String {

@@ -141,6 +141,12 @@ impl Metadata {
         self.0[KERNELS].as_array().into_iter().flatten()
     }
 
+    /// The entry of each kernel, by [`Kernel::name`](super::Kernel::name).
+    pub(crate) fn entries_by_name(&self) -> rustc_hash::FxHashMap<&str, &Value> {
+        let named = self.kernel_entries().filter_map(|entry| Some((entry[".symbol"].as_str()?, entry)));
+        named.map(|(symbol, entry)| (symbol.strip_suffix(super::DESCRIPTOR_SUFFIX).unwrap_or(symbol), entry)).collect()
+    }
+
     /// The symbol of each kernel's descriptor, and how to launch it.
     pub(super) fn launches(&self) -> impl Iterator<Item = Result<(&str, Launch), ObjectError>> {
         self.kernel_entries().enumerate().map(|(index, kernel)| {
