@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Mutex;
 
-use opsmith_core::Diagnostic;
+use opsmith_core::{Diagnostic, Faults};
 
 use crate::ir::{Function, Module, Target};
 use crate::llvm;
@@ -16,6 +16,8 @@ const PARALLEL_VALUES: usize = 2000;
 /// Takes the name of a pass, and a function as that pass left it.
 pub type Observer<'a> = &'a (dyn Fn(&str, &dyn Display) + Sync);
 
+type Maker<'a> = &'a (dyn Fn(&dyn Target) -> Result<Module, Diagnostic> + Sync);
+
 /// What to compile, and how.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -25,6 +27,9 @@ pub struct Request<'a> {
     pub observer: Option<Observer<'a>>,
     /// Whether the output of each pass is checked, which panics for a fault of the compiler.
     pub verify: bool,
+    /// Makes the module, in place of the sources.
+    #[doc(hidden)]
+    pub built: Option<Maker<'a>>,
 }
 
 /// A fault in one of the sources of a [`Request`].
@@ -36,9 +41,17 @@ pub struct Fault {
     pub diagnostic: Diagnostic,
 }
 
+impl Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "source {}:{}", self.source, self.diagnostic)
+    }
+}
+
+impl std::error::Error for Fault {}
+
 impl Fault {
     /// The faults of a request that has one source.
-    pub fn diagnostics(faults: Vec<Self>) -> Vec<Diagnostic> {
+    pub fn diagnostics(faults: Faults<Self>) -> Faults {
         faults.into_iter().map(|fault| fault.diagnostic).collect()
     }
 }
@@ -46,12 +59,12 @@ impl Fault {
 impl<'a> Request<'a> {
     /// Compiles `sources` without an observer. Only a debug build verifies.
     pub fn new(sources: &'a [&'a [u8]]) -> Self {
-        Self { sources, observer: None, verify: cfg!(debug_assertions) }
+        Self { sources, observer: None, verify: cfg!(debug_assertions), built: None }
     }
 
     /// The linked module. Its lines count on from one source to the next, until [`Request::locate`] parts them.
     pub fn read(&self, target: &dyn Target) -> Result<Module, Diagnostic> {
-        llvm::link(self.sources, target)
+        self.built.map_or_else(|| llvm::link(self.sources, target), |make| make(target))
     }
 
     /// Shows the observer what `pass` made.
@@ -60,7 +73,7 @@ impl<'a> Request<'a> {
     }
 
     /// The faults in order, each with its source and its line there.
-    pub fn locate(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Fault> {
+    pub fn locate(&self, mut diagnostics: Vec<Diagnostic>) -> Faults<Fault> {
         diagnostics.sort_by_key(|diagnostic| diagnostic.place);
         diagnostics.dedup();
         let texts: Vec<_> = self.sources.iter().map(|source| crate::asm::decode_text(source)).collect();

@@ -15,7 +15,10 @@ mod stats;
 pub mod tree;
 
 pub use compile::{compile, compile_request};
-use opsmith_core::{Inst, ParseError, Target, TargetError};
+use opsmith_codegen::BuildError;
+use opsmith_codegen::jit::{self, Intrinsics};
+use opsmith_core::{Faults, Inst, ParseError, Target, TargetError};
+#[doc(no_inline)]
 pub use opsmith_nvptx_defs::*;
 pub use read::{check, check_with};
 pub use stats::{FunctionStats, Need, Stats, stats};
@@ -25,6 +28,17 @@ pub use tree::Module;
 pub fn target(name: &str, version: Option<&str>) -> Result<Target, TargetError> {
     let target = features::FAMILY.target(name)?;
     version.map_or(Ok(target), |version| version.parse::<Version>()?.restrict(&target))
+}
+
+/// Compiles kernels that were built in Rust into one module.
+pub fn compile_kernels(kernels: &[&jit::Kernel], target: &Target) -> Result<String, Faults<BuildError>> {
+    const INTRINSICS: Intrinsics = Intrinsics {
+        local_id: "llvm.nvvm.read.ptx.sreg.tid",
+        group_id: "llvm.nvvm.read.ptx.sreg.ctaid",
+        barrier: "llvm.nvvm.barrier0",
+        barrier_needs_fences: false,
+    };
+    jit::compile(kernels, &INTRINSICS, |request| compile_request(request, target))
 }
 
 /// The features of `target` as clang lists them: a version, and the processor itself.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use opsmith_codegen::asm::decode_text;
-use opsmith_core::{Diagnostic, Place, Target};
+use opsmith_core::{Faults, Place, Target};
 use opsmith_nvptx_defs::{NVPTX, Version};
 use rustc_hash::FxHashMap;
 
@@ -52,7 +52,7 @@ pub struct FunctionStats {
 }
 
 /// The figures of a PTX module. A `.target` or a `.version` that is too low is no error here, but any other fault is.
-pub fn stats(source: &[u8]) -> Result<Stats, Vec<Diagnostic>> {
+pub fn stats(source: &[u8]) -> Result<Stats, Faults> {
     let text = decode_text(source);
     let Outcome { module, usage, survey } = read(&NVPTX, &text, Goal::Survey)?;
     let (target, version) = survey.map_or(((module.target, None), (module.version, None)), |survey| survey.lowest());

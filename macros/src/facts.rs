@@ -41,6 +41,11 @@ impl Facts {
         Some(quote_spanned!(predicate.span()?=> __opsmith::expansion::satisfiable(#value, #written);))
     }
 
+    /// The implicit registers that are read, and those that are written.
+    pub fn implicit(&self) -> [impl Iterator<Item = &Entry<Ident, Predicate>>; 2] {
+        [flatten(&self.uses), flatten(&self.defs)]
+    }
+
     /// The keys as a `Facts`.
     pub fn value(&self) -> TokenStream {
         let (uses, defs) = (implicit(&self.uses), implicit(&self.defs));

@@ -35,7 +35,11 @@ impl Parse for Input {
             } else {
                 input.parse::<Token![use]>().map_err(|_| input.error("expected `mod`, `use` or `extends`"))?;
                 let path: Path = input.parse()?;
-                sources.push((quote!(<#path as __opsmith::Instruction>::EDITIONS), path.span()));
+                let list = match path.is_ident("self") {
+                    true => quote!(self::INSTRUCTIONS),
+                    false => quote!(<#path as __opsmith::Instruction>::EDITIONS),
+                };
+                sources.push((list, path.span()));
             }
             input.parse::<Token![;]>()?;
         }

@@ -1,13 +1,14 @@
 //! The macros of opsmith. They know syntax only: a name in an attribute becomes a Rust path, and what it means is
 //! settled by the constants of `opsmith-core` that they expand to.
 //!
-//! `docs/declaring.md` in the repository describes every key.
+//! `docs/declaring.md` describes every key, with its errors.
 
 mod encoding;
 mod facts;
 mod instruction;
 mod isa;
 mod list;
+mod page;
 mod predicate;
 mod processors;
 mod template;
@@ -107,8 +108,8 @@ pub fn processors(input: TokenStream) -> TokenStream {
 
 /// Builds the tables of an instruction set: `pub static NAME;`, followed by where its instructions come from.
 ///
-/// `mod name;` declares a module that holds a [`declare!`], and exports its structs. `use Struct;` adds one struct, and
-/// `extends OTHER;` all of another instruction set.
+/// `mod name;` declares a module that holds a [`declare!`], and exports its structs. `use self;` adds those of the
+/// `declare!` in this module, `use Struct;` one struct, and `extends OTHER;` all of another instruction set.
 #[proc_macro]
 pub fn isa(input: TokenStream) -> TokenStream {
     finish(syn::parse::<isa::Input>(input).map(|input| input.expand()).map_err(Into::into))
@@ -118,6 +119,13 @@ pub fn isa(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn condition(input: TokenStream) -> TokenStream {
     finish(syn::parse::<predicate::Predicate>(input).map(ToTokens::into_token_stream).map_err(Into::into))
+}
+
+/// The part of an instruction's documentation that derives from its declaration.
+#[doc(hidden)]
+#[proc_macro]
+pub fn page(input: TokenStream) -> TokenStream {
+    finish(page::expand(input.into()))
 }
 
 fn lone(subject: Subject, keys: TokenStream, item: TokenStream) -> TokenStream {

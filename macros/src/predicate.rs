@@ -48,6 +48,17 @@ impl Predicate {
         matches!(self, Self::Operand(_) | Self::Register(_)) || self.terms().iter().any(Self::reads_operand)
     }
 
+    /// Whether it holds. `has` is asked for each name, and whether later generations count too.
+    pub fn holds(&self, has: &mut impl FnMut(&Ident, bool) -> bool) -> bool {
+        match self {
+            Self::Name(name) | Self::Operand(name) | Self::Register(name) => has(name, false),
+            Self::Onward(name) => has(name, true),
+            Self::Not(inner) => !inner.holds(has),
+            Self::All(terms) => terms.iter().all(|term| term.holds(has)),
+            Self::Any(terms) => terms.iter().any(|term| term.holds(has)),
+        }
+    }
+
     /// The predicate as a `&'static Predicate`.
     pub fn value(&self) -> TokenStream {
         quote!(<#self as __opsmith::Condition>::PREDICATE)

@@ -30,6 +30,10 @@ pub enum Command {
     /// Runs a kernel on the CPU, and prints its buffers as JSON
     #[command(after_help = "Example: opsmith run kernel.hsaco --launch launch.json")]
     Run(crate::run::Options),
+    /// Describes an instruction: its operands, its bits, its implicit registers and where it exists
+    Explain(crate::reference::Explain),
+    /// Writes a processor's instruction set as JSON
+    Export(crate::reference::Export),
     /// Prints a processor's features, as clang spells them
     Features {
         /// The processor
@@ -108,7 +112,7 @@ impl Adjustments {
         if self.ptx.is_some() {
             return Err(Failure::usage(format_args!("`--ptx` is for targets such as sm_80, not for {target}")));
         }
-        let wave = self.wave64.then_some(<features::wavefrontsize64 as opsmith::Feature>::NAME);
+        let wave = self.wave64.then_some(<features::wavefrontsize64 as opsmith::declare::Feature>::NAME);
         Ok(self.features.iter().map(String::as_str).chain(wave).collect::<Vec<_>>().join(","))
     }
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use clap::{Args, ValueEnum};
-use opsmith::Cursor;
 use opsmith::amdgpu::object::{Header, ObjectFile, System, link};
 use opsmith::amdgpu::{self, AMDGPU, Dialect};
 use opsmith::asm::{Assembler, Assembly, Shown, Source};
+use opsmith::declare::Cursor;
 
 use crate::arguments::TargetOptions;
 use crate::failure::Failure;
@@ -98,7 +98,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     for (_, part) in &mut parts {
         if let Part::Assembled(_, assembly) = part {
             eprint!("{}", assembly.printed);
-            Failure::InAssembly(std::mem::take(&mut assembly.warnings)).report();
+            Failure::InAssembly(std::mem::take(&mut assembly.warnings).into()).report();
             texts.extend_from_slice(assembly.transcript.as_bytes());
             texts.extend_from_slice(assembly.hex().as_bytes());
         }

@@ -25,6 +25,9 @@ pub struct Options {
     /// Write assembly that `asm` turns back into an equivalent object
     #[arg(long, conflicts_with_all = FOR_LISTINGS, conflicts_with_all = ["list", "demangle"])]
     source: bool,
+    /// Write each function's control-flow graph, for Graphviz's `dot`
+    #[arg(long, conflicts_with_all = FOR_LISTINGS, conflicts_with_all = ["source", "list", "hex"])]
+    graph: bool,
     /// List the code objects and their kernels
     #[arg(long, conflicts_with_all = FOR_LISTINGS)]
     list: bool,
@@ -118,6 +121,7 @@ impl Options {
             features: self.target.adjustments.amdgpu_changes("AMDGPU")?,
             kernel: self.kernel.clone(),
             contents: list,
+            graph: self.graph,
             threads: self.threads,
             object,
             source,

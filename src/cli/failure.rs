@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use opsmith::{Diagnostic, asm};
+use opsmith::{Diagnostic, Faults, asm};
 
 use crate::files::Input;
 
@@ -14,8 +14,8 @@ pub enum Failure {
     Usage(String),
     /// A file as a whole is wrong, or out of reach.
     File(String),
-    Text(Input, Vec<Diagnostic>),
-    InAssembly(Vec<asm::Fault>),
+    Text(Input, Faults),
+    InAssembly(Faults<asm::Fault>),
     Several(Vec<Failure>),
 }
 
@@ -28,7 +28,7 @@ impl Failure {
         Self::File(format!("{name}: error: {message}"))
     }
 
-    pub fn in_text(input: Input, faults: Vec<Diagnostic>) -> Self {
+    pub fn in_text(input: Input, faults: Faults) -> Self {
         Self::Text(input, faults)
     }
 

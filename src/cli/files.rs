@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use opsmith::Diagnostic;
+use opsmith::Faults;
 
 use crate::failure::Failure;
 
@@ -54,7 +54,7 @@ pub fn open(path: &Path) -> Result<(String, Box<dyn Seekable>), Failure> {
 pub fn convert<T>(
     paths: &[PathBuf],
     output: Option<PathBuf>,
-    each: impl Fn(&[u8]) -> Result<T, Vec<Diagnostic>>,
+    each: impl Fn(&[u8]) -> Result<T, Faults>,
     bytes: fn(&T) -> &[u8],
 ) -> Result<(), Failure> {
     let converted = Failure::gather(paths.iter().map(|path| {

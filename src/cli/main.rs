@@ -8,6 +8,7 @@ mod compile;
 mod disasm;
 mod failure;
 mod files;
+mod reference;
 mod run;
 mod stats;
 
@@ -31,6 +32,8 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Check(options) => options.run(),
         Command::Stats(options) => options.run(),
         Command::Run(options) => run::run(options),
+        Command::Explain(options) => options.run(),
+        Command::Export(options) => options.run(),
         Command::Features { cpu, adjustments } => {
             let target = TargetOptions { cpu: Some(cpu), adjustments }.resolve(None)?;
             let features = match is_ptx(&target) {

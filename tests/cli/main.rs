@@ -7,6 +7,7 @@ mod machine_code;
 mod ordering;
 mod processors;
 mod ptx;
+mod reference;
 mod run;
 mod stats;
 

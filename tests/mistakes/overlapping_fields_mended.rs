@@ -9,5 +9,5 @@ pub struct TINY {
 }
 
 fn main() {
-    assert_eq!(<TINY as opsmith::Encoding>::MEMBERS[0].layout.size, 4);
+    assert_eq!(<TINY as opsmith::declare::Encoding>::MEMBERS[0].layout.size, 4);
 }

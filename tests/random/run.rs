@@ -51,7 +51,7 @@ pub fn compare(text: &str, cpus: &[&str], inputs: &Inputs) -> Vec<Result<(), Str
 fn emulate(text: &str, cpu: &str, inputs: &Inputs) -> Result<Vec<u8>, String> {
     let sources = [text.as_bytes()];
     let request = Request { verify: true, ..Request::new(&sources) };
-    let refusal = |faults: Vec<opsmith::driver::Fault>| faults[0].diagnostic.to_string();
+    let refusal = |faults: opsmith::Faults<opsmith::driver::Fault>| faults[0].diagnostic.to_string();
     let kernel: Box<dyn Kernel> = if cpu.starts_with("sm") {
         let ptx = nvptx::compile_request(&request, &nvptx::target(cpu, None).unwrap()).map_err(refusal)?;
         Box::new(nvptx::emulator::Kernel::new(ptx.as_bytes(), "k").map_err(|error| error.to_string())?)

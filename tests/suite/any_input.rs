@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use opsmith::amdgpu::{self, AMDGPU, Emit, Listing};
-use opsmith::{Diagnostic, Place, asm, nvptx};
+use opsmith::{Diagnostic, Faults, Place, asm, nvptx};
 
 use crate::samples::{flipped, garbled, nearest};
 use crate::{all_targets, target};
@@ -12,7 +12,7 @@ const PTX_KERNEL: &str = include_str!("../../examples/divide_ptx.ll");
 
 /// Asserts that each fault lies in `source`, and returns whether there was one.
 #[track_caller]
-fn has_placed_faults<T>(result: Result<T, Vec<Diagnostic>>, source: &str) -> bool {
+fn has_placed_faults<T>(result: Result<T, Faults>, source: &str) -> bool {
     let Err(faults) = result else { return false };
     assert!(!faults.is_empty(), "{source:?}");
     for Diagnostic { place: Place { line, column }, message } in faults {

@@ -5,7 +5,8 @@ use opsmith::amdgpu::instructions::{VFmacF32, VMadU64U32};
 use opsmith::amdgpu::prelude::*;
 use opsmith::amdgpu::processors::Gfx1100;
 use opsmith::amdgpu::registers::{EXEC, M0, MODE};
-use opsmith::{DecodeError, Flags, Meaning, OperandDesc, Registers, Role, Values};
+use opsmith::declare::{Meaning, OperandDesc, Role, Values};
+use opsmith::{DecodeError, Flags, Registers};
 
 use crate::target;
 
@@ -31,9 +32,9 @@ pub struct SLoadNear {
     pub offset: Near,
 }
 
-opsmith::operand_type! {
+opsmith::declare::operand_type! {
     /// An offset within 16 bytes.
-    pub struct Near(i32) = opsmith::Kind { values: Values::Range(-16, 15), ..opsmith::Kind::NUMBER };
+    pub struct Near(i32) = opsmith::declare::Kind { values: Values::Range(-16, 15), ..opsmith::declare::Kind::NUMBER };
 }
 
 const TEXT: &str = "v_interp_p10_f32 v0, -v1, v2, v3 clamp wait_exp:7";

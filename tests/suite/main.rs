@@ -2,6 +2,7 @@
 
 mod allocation;
 mod any_input;
+mod builders;
 mod compound;
 mod data_share;
 mod emulator;
@@ -11,7 +12,9 @@ mod images;
 mod implicit;
 mod lone_struct;
 mod names;
+mod new_instruction;
 mod ordering;
+mod own_isa;
 mod reference;
 mod reported;
 mod round_trip;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use opsmith::amdgpu::AMDGPU;
-use opsmith::{Decoder, Form, Parser, Target, Text, asm};
+use opsmith::declare::Form;
+use opsmith::{Decoder, Parser, Target, Text, asm};
 
 use crate::all_targets;
 use crate::samples::{flipped, nearest, sets};

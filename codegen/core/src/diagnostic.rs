@@ -34,3 +34,73 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// Every fault that a call has found, in order. It derefs to a slice, and displays as one fault after another.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Faults<F = Diagnostic>(Vec<F>);
+
+impl<F> Default for Faults<F> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<F> From<Vec<F>> for Faults<F> {
+    fn from(faults: Vec<F>) -> Self {
+        Self(faults)
+    }
+}
+
+impl<F> From<Faults<F>> for Vec<F> {
+    fn from(faults: Faults<F>) -> Self {
+        faults.0
+    }
+}
+
+impl<F> FromIterator<F> for Faults<F> {
+    fn from_iter<I: IntoIterator<Item = F>>(faults: I) -> Self {
+        Self(faults.into_iter().collect())
+    }
+}
+
+impl<F> IntoIterator for Faults<F> {
+    type Item = F;
+    type IntoIter = std::vec::IntoIter<F>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<'a, F> IntoIterator for &'a Faults<F> {
+    type Item = &'a F;
+    type IntoIter = std::slice::Iter<'a, F>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+impl<F> std::ops::Deref for Faults<F> {
+    type Target = [F];
+
+    fn deref(&self) -> &[F] {
+        &self.0
+    }
+}
+
+impl<F: fmt::Display> fmt::Display for Faults<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separators = std::iter::once("").chain(std::iter::repeat("\n"));
+        separators.zip(self).try_for_each(|(separator, fault)| write!(f, "{separator}{fault}"))
+    }
+}
+
+/// This is what `unwrap` and `main` show, so it is the messages too.
+impl<F: fmt::Display> fmt::Debug for Faults<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl<F: fmt::Display> std::error::Error for Faults<F> {}

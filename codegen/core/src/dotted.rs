@@ -104,6 +104,10 @@ pub struct Syntax {
     pub check: fn(View<'_>, &Target) -> Result<(), crate::EncodeError>,
     /// Prints it, with the name of each symbol by its number.
     pub print: fn(View<'_>, &[String], &mut Text),
+    /// Shows people how it is written for the target, with the names of its fields.
+    pub synopsis: fn(&'static Desc, &Target) -> String,
+    /// Says what the field with this index may be, unless the target has no use for it.
+    pub describe: fn(&'static Desc, usize, &Target) -> Option<String>,
 }
 
 /// What a text-only instruction has instead of bits.

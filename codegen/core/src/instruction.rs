@@ -5,7 +5,7 @@ use std::fmt;
 use crate::codec::{self, DecodeError, EncodeError, Encoded};
 use crate::declare::desc::{Desc, OperandDesc};
 use crate::declare::implicit::Registers;
-use crate::declare::kind::OperandType;
+use crate::declare::operand_type::OperandType;
 use crate::inst::{Inst, View};
 use crate::predicate::{Condition, Exists, Holds, StaticTarget};
 use crate::syntax::{self, ParseError};

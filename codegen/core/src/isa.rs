@@ -9,7 +9,7 @@ use crate::declare::implicit::{Classes, Implicit, Registers};
 use crate::declare::layout::{Facts, Issue};
 use crate::name::{self, Name, scatter};
 use crate::pattern::{Index, Pattern, Root, Rows};
-use crate::target::{Family, ProcessorSet, Target};
+use crate::target::{Family, ProcessorSet, Target, TargetError};
 
 const NO_REGISTERS: Implicit = Implicit { always: Registers::NONE, conditional: &[] };
 
@@ -33,6 +33,8 @@ pub(crate) static PLACEHOLDER: Desc = Desc {
     semantics: None,
     former: None,
     declared: ("", 0),
+    rust_name: "",
+    description: "",
 };
 
 /// The most distinct sets of identifying bits that the layouts of an instruction set can have.
@@ -75,6 +77,11 @@ pub struct Isa {
 }
 
 impl Isa {
+    /// The target with an id such as `gfx90a:xnack-`, for which each tool uses this instruction set.
+    pub fn target(&'static self, id: &str) -> Result<Target, TargetError> {
+        self.family.target(id).map(|target| target.with_isa(self))
+    }
+
     /// The instructions that are, or once were, called `name`, on any processor.
     #[inline]
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {

@@ -25,10 +25,11 @@ pub use declare::binding::Binding;
 pub use declare::bits::{Field, FieldType, Piece, Window};
 pub use declare::desc::{Alias, Desc, Form, MAX_OPERANDS, OperandDesc, Placement, Role};
 pub use declare::implicit::{Classes, Effects, Implicit, Registers, When};
-pub use declare::kind::{Kind, OperandType, Plain, Related, Room, Style, Values, Width, Widths};
+pub use declare::kind::{Kind, Related, Room, Steps, Style, Values, Width, Widths};
 pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Opaque, Rule, Shown, Timing, TimingRule, Violation};
+pub use declare::operand_type::{OperandType, Plain};
 pub use declare::run::{Literal, Meaning, Run};
-pub use diagnostic::{Diagnostic, Place};
+pub use diagnostic::{Diagnostic, Faults, Place};
 pub use inst::{Inst, View};
 pub use instruction::Instruction;
 pub use isa::Isa;
@@ -69,4 +70,5 @@ pub mod expansion {
     pub use crate::instruction::{debug, equal, tied};
     pub use crate::isa::{Sizes, Source, Tables};
     pub use crate::pattern::Index;
+    pub use opsmith_macros::page;
 }

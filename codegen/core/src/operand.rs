@@ -211,9 +211,7 @@ impl Operand {
     pub(crate) const fn set_number(&mut self, number: i64) {
         self.number = number;
     }
-}
 
-impl Operand {
     /// The two words that the fields make up. Comparing these takes two steps instead of six.
     #[inline]
     fn words(&self) -> (u64, i64) {

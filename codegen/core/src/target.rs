@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::compile_time::each;
+use crate::isa::Isa;
 use crate::name::suggestion;
 use crate::predicate::Predicate;
 
@@ -142,6 +143,8 @@ fn names(processor: &Processor) -> impl Iterator<Item = &'static str> + use<> {
 #[derive(Clone, Copy)]
 pub struct Target {
     family: &'static Family,
+    /// The instruction set, if it may not be the family's usual one. It takes no part in comparisons.
+    isa: Option<&'static Isa>,
     processor: u16,
     features: FeatureSet,
     /// In the order of [`Family::settings`]. Code for a target without one runs either way.
@@ -159,7 +162,7 @@ impl Target {
                 stock[index / 64] = 1 << (index % 64);
             }
         });
-        Self { family, processor: processor as u16, features, settings: [None; _], stock }
+        Self { family, isa: None, processor: processor as u16, features, settings: [None; _], stock }
     }
 
     /// The bit of the stock configuration with just these features, or 0. It answers a predicate in one step.
@@ -171,6 +174,28 @@ impl Target {
     /// The table that this target comes from.
     pub const fn family(&self) -> &'static Family {
         self.family
+    }
+
+    /// The same target, for which each tool takes its instructions from `isa`.
+    pub const fn with_isa(self, isa: &'static Isa) -> Self {
+        Self { isa: Some(isa), ..self }
+    }
+
+    /// The instruction set that it was given, or else `usual`.
+    #[inline]
+    pub fn isa_or(&self, usual: &'static Isa) -> &'static Isa {
+        self.isa.unwrap_or(usual)
+    }
+
+    /// The same target with one feature switched, by its place in the table. Nothing checks that the result can exist.
+    pub fn with_feature(self, index: usize, on: bool) -> Self {
+        let mut features = self.features;
+        features.set(index, on);
+        self.with_features(features)
+    }
+
+    fn with_features(self, features: FeatureSet) -> Self {
+        Self { settings: self.settings, isa: self.isa, ..Self::new(self.family, self.processor.into(), features) }
     }
 
     /// The processor.
@@ -235,7 +260,7 @@ impl Target {
                 others.for_each(|other| features.set(other.feature, false));
             }
         }
-        let target = Self { settings: self.settings, ..Self::new(self.family, self.processor.into(), features) };
+        let target = self.with_features(features);
         self.family.choices.iter().try_for_each(|choice| target.check(choice))?;
         Ok(target)
     }

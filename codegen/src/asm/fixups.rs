@@ -158,7 +158,7 @@ impl Program {
 
     fn store_distance(&mut self, fixup: &Fixup, distance: i64) -> Result<(), String> {
         let Slot::Field { kind, size, .. } = fixup.slot else { return self.store(fixup, distance) };
-        let steps = (kind.steps)(distance, size.into()).ok_or("the target is not aligned as instructions are")?;
+        let steps = kind.steps.count(distance, size.into()).ok_or("the target is not aligned as instructions are")?;
         self.store(fixup, steps).map_err(|_| format!("the target is {distance} bytes away, which is out of reach"))
     }
 

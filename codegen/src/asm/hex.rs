@@ -1,21 +1,18 @@
 //! Machine code as text: one instruction's bytes on each line.
 
-use opsmith_core::{Cursor, Decoder, Diagnostic, Isa, ParseError, Place, Registers, Target, Text};
+use opsmith_core::{Cursor, Decoder, Diagnostic, Faults, Isa, ParseError, Place, Registers, Target, Text};
 
 use super::statements::{self, Scanner, Unclosed};
 use super::{Assembler, Conventions, PlainDialect, Source, diagnostics};
 
 /// Assembles `source` into one line such as `00 00 b0 bf` for each instruction.
-pub fn assemble_to_hex(isa: &'static Isa, target: &Target, source: &str) -> Result<Text, Vec<Diagnostic>> {
+pub fn assemble_to_hex(isa: &'static Isa, target: &Target, source: &str) -> Result<Text, Faults> {
     let assembler = Assembler { places_instructions: true, ..Assembler::new(isa, target) };
     assembler.assemble(&mut PlainDialect, &Source::new("", source)).map(|assembly| assembly.hex()).map_err(diagnostics)
 }
 
 /// Calls `statement` with each line that has something besides blanks and comments, and collects its faults.
-fn each_statement(
-    source: &str,
-    mut statement: impl FnMut(&str) -> Result<(), ParseError>,
-) -> Result<(), Vec<Diagnostic>> {
+fn each_statement(source: &str, mut statement: impl FnMut(&str) -> Result<(), ParseError>) -> Result<(), Faults> {
     let (mut rest, mut line) = (source.strip_prefix('\u{feff}').unwrap_or(source), 1u32);
     let (mut scanner, mut faults) = (Scanner::new(Conventions::PLAIN.comment), Vec::new());
     while !rest.is_empty() {
@@ -35,18 +32,13 @@ fn each_statement(
         line = line.saturating_add(statements::folds(&rest[..len]).count() as u32);
         rest = &rest[len..];
     }
-    if faults.is_empty() { Ok(()) } else { Err(faults) }
+    if faults.is_empty() { Ok(()) } else { Err(faults.into()) }
 }
 
 /// Disassembles lines such as `00 01`, `0x00,0x01` or `[0x00,0x01]`, each of which is one instruction.
 ///
 /// With `effects`, each line ends in `; implicit-defs: a,b ; implicit-uses: c,d`.
-pub fn disassemble_hex(
-    isa: &'static Isa,
-    target: &Target,
-    source: &str,
-    effects: bool,
-) -> Result<Text, Vec<Diagnostic>> {
+pub fn disassemble_hex(isa: &'static Isa, target: &Target, source: &str, effects: bool) -> Result<Text, Faults> {
     let (mut decoder, mut bytes, mut text) = (Decoder::new(isa, target), Vec::new(), Text::new());
     let mut names: Vec<_> = isa.registers.iter().map(|name| name.to_lowercase()).zip(0..).collect();
     names.sort();

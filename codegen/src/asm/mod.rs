@@ -32,7 +32,7 @@ mod transcript;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use opsmith_core::{Diagnostic, Isa, Target, Text};
+use opsmith_core::{Faults, Isa, Target, Text};
 
 pub use self::amend::Amendment;
 pub use self::dialect::{Conventions, Dialect, Directive, Function, PlainDialect, Reference};
@@ -129,7 +129,7 @@ impl Assembler {
     }
 
     /// Assembles `source`. If it has a fault, this returns all faults and warnings.
-    pub fn assemble(&self, dialect: &mut dyn Dialect, source: &Source<'_>) -> Result<Assembly, Vec<Fault>> {
+    pub fn assemble(&self, dialect: &mut dyn Dialect, source: &Source<'_>) -> Result<Assembly, Faults<Fault>> {
         let (mut hints, mut passes) = (Vec::new(), 0);
         loop {
             let mut reader = Reader::new(self, dialect, hints);
@@ -149,7 +149,7 @@ impl Assembler {
     }
 }
 
-fn finish(mut reader: Reader<'_>) -> Result<Assembly, Vec<Fault>> {
+fn finish(mut reader: Reader<'_>) -> Result<Assembly, Faults<Fault>> {
     if let Some(site) = reader.conditions.innermost().filter(|_| reader.flow == Flow::Continue) {
         let origin = reader.program.trail.origin(site);
         reader.program.report(origin, "this has no `.endif`");
@@ -159,12 +159,12 @@ fn finish(mut reader: Reader<'_>) -> Result<Assembly, Vec<Fault>> {
     let is_cut_short = reader.flow != Flow::Continue && has_error(&reader.program);
     let Reader { options, dialect, mut program, placed, transcript, printed, .. } = reader;
     if is_cut_short {
-        return Err(program.trail.faults);
+        return Err(program.trail.faults.into());
     }
     dialect.finish(&mut program);
     let object = program.take_object(options.relocates);
     if has_error(&program) {
-        return Err(program.trail.faults);
+        return Err(program.trail.faults.into());
     }
     let transcript = transcript.map(|transcript| transcript.text.to_string()).unwrap_or_default();
     Ok(Assembly {
@@ -191,11 +191,11 @@ impl Assembly {
 }
 
 /// The bytes of `.text` for a source that needs no dialect and no linker.
-pub fn assemble(isa: &'static Isa, target: &Target, source: &str) -> Result<Vec<u8>, Vec<Diagnostic>> {
+pub fn assemble(isa: &'static Isa, target: &Target, source: &str) -> Result<Vec<u8>, Faults> {
     let assembly = Assembler::new(isa, target).assemble(&mut PlainDialect, &Source::new("", source));
     assembly.map(|mut assembly| assembly.object.sections.swap_remove(0).bytes.into_owned()).map_err(diagnostics)
 }
 
-fn diagnostics(faults: Vec<Fault>) -> Vec<Diagnostic> {
+fn diagnostics(faults: Faults<Fault>) -> Faults {
     faults.into_iter().filter(|fault| !fault.is_warning).map(|fault| fault.diagnostic).collect()
 }

@@ -4,6 +4,7 @@
 
 mod access;
 mod barriers;
+mod cpu;
 mod error;
 mod file;
 mod grid;
@@ -14,6 +15,7 @@ mod memory;
 mod runner;
 mod stepper;
 
+pub use cpu::{Cpu, CpuFault};
 pub use error::{Cause, Fault, RunError};
 pub use file::{LaunchFile, LaunchFileError};
 pub use launch::{Argument, DEFAULT_STEP_LIMIT, Launch};

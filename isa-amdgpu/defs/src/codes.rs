@@ -68,12 +68,12 @@ pub mod banks {
     }
 
     /// Whether the registers of a bank are written with a number.
-    pub(crate) const fn is_numbered(bank: Bank) -> bool {
+    pub const fn is_numbered(bank: Bank) -> bool {
         bank.0 <= TTMP.0
     }
 
     /// Whether a bank is a pair of words called `_lo` and `_hi`.
-    pub(crate) const fn is_pair(bank: Bank) -> bool {
+    pub const fn is_pair(bank: Bank) -> bool {
         bank.0 > TTMP.0 && bank.0 < M0.0
     }
 }

@@ -8,32 +8,43 @@ use crate::codes::banks;
 use crate::instructions::*;
 use crate::prelude::*;
 
-/// A counter, as gfx12 has them. Earlier processors join some.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Counter {
-    /// Vector loads, and atomics that return.
-    Load,
-    /// Vector stores. Before gfx10 they count as loads.
-    Store,
-    /// Image samples. Before gfx12 they count as loads.
-    Sample,
-    /// Ray intersections. Before gfx12 they count as loads.
-    Ray,
-    /// Exports and parameter loads.
-    Export,
-    /// LDS and GDS accesses.
-    Lds,
-    /// Scalar accesses and messages. Before gfx12 they share a counter with LDS.
-    Scalar,
-    /// Address translations, on gfx1250.
-    Translation,
+/// Declares an enum, and the list of its variants.
+macro_rules! listed {
+    ($(#[$doc:meta])* pub enum $Name:ident { $($(#[$variant_doc:meta])* $Variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $Name { $($(#[$variant_doc])* $Variant,)* }
+
+        impl $Name {
+            /// All of them.
+            pub const ALL: [Self; [$($Name::$Variant),*].len()] = [$(Self::$Variant),*];
+        }
+    };
+}
+
+listed! {
+    /// A counter, as gfx12 has them. Earlier processors join some.
+    pub enum Counter {
+        /// Vector loads, and atomics that return.
+        Load,
+        /// Vector stores. Before gfx10 they count as loads.
+        Store,
+        /// Image samples. Before gfx12 they count as loads.
+        Sample,
+        /// Ray intersections. Before gfx12 they count as loads.
+        Ray,
+        /// Exports and parameter loads.
+        Export,
+        /// LDS and GDS accesses.
+        Lds,
+        /// Scalar accesses and messages. Before gfx12 they share a counter with LDS.
+        Scalar,
+        /// Address translations, on gfx1250.
+        Translation,
+    }
 }
 
 impl Counter {
-    /// All of them.
-    pub const ALL: [Self; 8] =
-        [Self::Load, Self::Store, Self::Sample, Self::Ray, Self::Export, Self::Lds, Self::Scalar, Self::Translation];
-
     fn class(self) -> Classes {
         use classes::*;
         [LOADCNT, STORECNT, SAMPLECNT, BVHCNT, EXPCNT, DSCNT, KMCNT, XCNT][self as usize]
@@ -177,64 +188,43 @@ impl Counts {
 /// The bits of each count in a wait for two counters.
 const PAIRED_COUNT: u16 = 0x3f;
 
-/// A way that operations take. Several ways may share a counter, and then they overtake each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Queue {
-    /// Vector loads, with whatever else counts as one on the processor.
-    Loads,
-    /// Vector stores, from gfx10 on.
-    Stores,
-    /// Image samples, from gfx12 on.
-    Samples,
-    /// Ray intersections, from gfx12 on.
-    Rays,
-    /// LDS accesses.
-    Lds,
-    /// GDS accesses.
-    Gds,
-    /// Messages and their answers.
-    Messages,
-    /// Loads of a pixel's parameters.
-    Parameters,
-    /// Exports, which read their sources late.
-    Exports,
-    /// The data of GDS accesses and, on gfx6, of stores, which is read late too.
-    Data,
-    /// The translation of vector accesses on gfx1250. Until it ends, an access may read its sources again.
-    Translations,
-    /// The same for scalar accesses. This queue and the later ones keep no order.
-    ScalarTranslations,
-    /// Scalar accesses.
-    Scalars,
-    /// Before gfx10, the lanes of a flat access that go to memory.
-    FlatLoads,
-    /// Before gfx10, those that go to LDS.
-    FlatLds,
+listed! {
+    /// A way that operations take. Several ways may share a counter, and then they overtake each other.
+    pub enum Queue {
+        /// Vector loads, with whatever else counts as one on the processor.
+        Loads,
+        /// Vector stores, from gfx10 on.
+        Stores,
+        /// Image samples, from gfx12 on.
+        Samples,
+        /// Ray intersections, from gfx12 on.
+        Rays,
+        /// LDS accesses.
+        Lds,
+        /// GDS accesses.
+        Gds,
+        /// Messages and their answers.
+        Messages,
+        /// Loads of a pixel's parameters.
+        Parameters,
+        /// Exports, which read their sources late.
+        Exports,
+        /// The data of GDS accesses and, on gfx6, of stores, which is read late too.
+        Data,
+        /// The translation of vector accesses on gfx1250. Until it ends, an access may read its sources again.
+        Translations,
+        /// The same for scalar accesses. This queue and the later ones keep no order.
+        ScalarTranslations,
+        /// Scalar accesses.
+        Scalars,
+        /// Before gfx10, the lanes of a flat access that go to memory.
+        FlatLoads,
+        /// Before gfx10, those that go to LDS.
+        FlatLds,
+    }
 }
 
 impl Queue {
-    /// All of them.
-    pub const ALL: [Self; 15] = {
-        use Queue::*;
-        [
-            Loads,
-            Stores,
-            Samples,
-            Rays,
-            Lds,
-            Gds,
-            Messages,
-            Parameters,
-            Exports,
-            Data,
-            Translations,
-            ScalarTranslations,
-            Scalars,
-            FlatLoads,
-            FlatLds,
-        ]
-    };
-
     /// The counter that it raises.
     #[inline]
     pub const fn counter(self) -> Counter {

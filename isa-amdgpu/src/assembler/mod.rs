@@ -6,12 +6,12 @@ mod kernels;
 use std::io::Read;
 
 use opsmith_amdgpu_defs::codes::banks;
-use opsmith_amdgpu_defs::{AMDGPU, features};
+use opsmith_amdgpu_defs::features;
 use opsmith_codegen::asm::{
     self, Assembler, Conventions, Directive, Fault, Origin, Program, Reference, Source, read_name, read_string,
 };
 use opsmith_codegen::object::Place;
-use opsmith_core::{Cursor, ParseError, Target};
+use opsmith_core::{Cursor, Faults, ParseError, Target};
 
 use self::kernels::Kernels;
 use crate::object::relocation::{self, Kind, Measure, Part};
@@ -21,9 +21,10 @@ use crate::resources::Resources;
 
 /// Assembles `source` into a relocatable object. For includes, definitions and transcripts, give an [`Assembler`] and a
 /// [`Dialect`] to [`assemble_padded`].
-pub fn assemble(target: &Target, source: &str) -> Result<ObjectFile<'static>, Vec<Fault>> {
+pub fn assemble(target: &Target, source: &str) -> Result<ObjectFile<'static>, Faults<Fault>> {
     let mut dialect = Dialect::new(Header::new(*target));
-    let assembly = assemble_padded(&Assembler::new(&AMDGPU, target), &mut dialect, &Source::new("<source>", source))?;
+    let assembly =
+        assemble_padded(&Assembler::new(crate::isa(target), target), &mut dialect, &Source::new("<source>", source))?;
     Ok(ObjectFile::new(dialect.header(), assembly.object))
 }
 

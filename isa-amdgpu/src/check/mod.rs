@@ -7,7 +7,7 @@ mod order;
 use std::io::{Read, Seek};
 
 use opsmith_codegen::asm::{Assembler, Fault, Source};
-use opsmith_core::Target;
+use opsmith_core::{Faults, Target};
 
 use self::finding::Scene;
 pub use self::finding::{Finding, Level, Line, Site};
@@ -55,7 +55,7 @@ impl Checker {
         assembler: &Assembler,
         dialect: &mut Dialect,
         source: &Source<'_>,
-    ) -> Result<Vec<Finding>, Vec<Fault>> {
+    ) -> Result<Vec<Finding>, Faults<Fault>> {
         let mut assembly = Assembler { places_instructions: true, ..assembler.clone() }.assemble(dialect, source)?;
         assembly.instructions.sort_by_key(|placed| placed.location.key());
         let written =
@@ -66,9 +66,7 @@ impl Checker {
 
     /// Checks an object or a code object.
     pub fn object(&mut self, file: &ObjectFile<'_>) -> Result<Vec<Finding>, ObjectError> {
-        // Functions run in the waves of the kernels that call them.
-        let target = file.kernels().first().map_or(file.header.target, |kernel| kernel.target);
-        let target = target.adjusted(&self.options.features).map_err(|error| ObjectError(error.0))?;
+        let target = file.code_target().adjusted(&self.options.features).map_err(|error| ObjectError(error.0))?;
         Ok(self.findings(file, &target, &Written::default()))
     }
 

@@ -31,15 +31,18 @@ use opsmith_amdgpu_defs::prelude::{__opsmith, condition, features, mask_width};
 use opsmith_codegen::driver::{Fault, Request};
 use opsmith_codegen::ir::{Denormals, Function, Globals};
 use opsmith_codegen::passes;
-use opsmith_core::{Diagnostic, Place, Target};
+use opsmith_core::{Diagnostic, Faults, Place, Target};
 
 use self::arguments::Layout;
 use self::finish::{Program, listing};
 use self::lower::{Lowered, Start};
+pub(crate) use self::output::lone_kernel;
 use self::output::{Contents, Kernel};
 use self::registers::{MAX_SCRATCH_BYTES, Shortage, Usage};
 use self::target::{Amdgpu, space};
+pub(crate) use self::variables::is_spellable;
 use crate::object::{self, Setting, Settings, System};
+use crate::start;
 
 const START: Place = Place { line: 1, column: 1 };
 
@@ -55,12 +58,12 @@ pub enum Emit {
 }
 
 /// Compiles the kernels of a module of LLVM IR text. An error gives the first fault of each kernel.
-pub fn compile(source: &[u8], target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Diagnostic>> {
+pub fn compile(source: &[u8], target: &Target, emit: Emit) -> Result<Vec<u8>, Faults> {
     compile_request(&Request::new(&[source]), target, emit).map_err(Fault::diagnostics)
 }
 
 /// The same for several sources, or with other options.
-pub fn compile_request(request: &Request, target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Fault>> {
+pub fn compile_request(request: &Request, target: &Target, emit: Emit) -> Result<Vec<u8>, Faults<Fault>> {
     compile_sources(request, target, emit).map_err(|faults| request.locate(faults))
 }
 
@@ -71,7 +74,7 @@ fn compile_sources(request: &Request, target: &Target, emit: Emit) -> Result<Vec
     let file = compile_module(request, target, |program, _, _| program.machine)?.object(target);
     let written = match emit {
         Emit::CodeObject => object::link(&[("the module", &file)]),
-        _ => file.write().map_err(|fault| vec![fault]),
+        _ => file.write().map_err(|fault| vec![fault].into()),
     };
     written.map_err(|faults| faults.into_iter().map(|fault| Diagnostic::new(START, fault.0)).collect())
 }
@@ -189,20 +192,15 @@ fn chosen_settings(
 ) -> Vec<(Setting, u32)> {
     let mut chosen = lowered.settings;
     let initial_vgprs = match chosen.iter().find(|(setting, _)| *setting == Setting::WorkitemId) {
-        Some((_, last_axis)) if !target.has::<condition!(any(gfx90a_insts, gfx11..))>() => last_axis + 1,
+        Some((_, last_axis)) if !start::packs_workitem_id(*last_axis, target) => last_axis + 1,
         _ => 1,
     };
-    // From CDNA 2 on, the AGPRs follow the VGPRs in one file.
-    let vgprs = usage.vgprs.max(initial_vgprs);
-    let first_agpr = vgprs.next_multiple_of(4);
-    let is_joint = target.has::<features::gfx90a_insts>() && usage.agprs > 0;
+    chosen.extend(start::vector_registers(usage.vgprs.max(initial_vgprs), usage.agprs, target));
     chosen.extend([
         (Setting::GroupSegmentSize, layout.shared_bytes),
         (Setting::PrivateSegmentSize, usage.scratch_bytes),
         (Setting::PrivateSegment, (usage.scratch_bytes > 0).into()),
         (Setting::KernargSize, layout.argument_bytes()),
-        (Setting::NextFreeVgpr, if is_joint { first_agpr + usage.agprs } else { vgprs.max(usage.agprs) }),
-        (Setting::AccumOffset, first_agpr),
         (Setting::NextFreeSgpr, usage.sgprs.max(lowered.initial_sgprs)),
         (Setting::Wave32, (wave_size(target) == 32).into()),
         (Setting::Denormals32, denormal_mode(function.f32_denormals).into()),

@@ -11,7 +11,8 @@ use opsmith_codegen::object::{
 use opsmith_core::Target;
 
 use crate::object::{
-    DESCRIPTOR_SUFFIX, Descriptor, ENTRY_ALIGN, Header, Launch, Metadata, ObjectFile, Settings, relocation, spelling,
+    DESCRIPTOR_SUFFIX, Descriptor, DescriptorError, ENTRY_ALIGN, Header, Launch, Metadata, ObjectFile, Settings,
+    relocation, spelling,
 };
 
 /// The size of a line of the instruction cache.
@@ -158,6 +159,19 @@ impl Contents<Machine> {
         }
         symbols
     }
+}
+
+/// The assembly of a module that has one kernel with these lines of code, and no variables.
+pub(crate) fn lone_kernel(
+    name: &str,
+    code: String,
+    settings: Settings,
+    launch: Launch,
+    target: &Target,
+) -> Result<String, DescriptorError> {
+    let descriptor = settings.finish()?;
+    let kernel = Kernel { name: name.into(), code, settings, descriptor, launch, variables: Vec::new() };
+    Ok(Contents { kernels: vec![kernel], globals: Globals::new(), variables: Vec::new() }.assembly(target))
 }
 
 impl Contents<String> {

@@ -1,6 +1,5 @@
 //! Joins vector instructions that can be issued together. An instruction's twin for that has `dual` in its name.
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::classes::VALU;
 use opsmith_amdgpu_defs::codes::banks::VGPR;
 use opsmith_amdgpu_defs::instructions::VDualMovB32;
@@ -48,7 +47,7 @@ type Twin = (&'static Desc, bool);
 
 fn twin(desc: &Desc, target: &Target) -> Option<Twin> {
     let name = format!("v_dual_{}", desc.name.as_str().strip_prefix("v_")?);
-    let twin = AMDGPU.named(&name).find(|twin| twin.exists_on(target))?;
+    let twin = crate::isa(target).named(&name).find(|twin| twin.exists_on(target))?;
     let short = || twin.forms(target).filter(|form| form.layout().size == PAIR_BYTES);
     short().next().map(|_| (twin, short().any(|form| form.layout().issue == Issue::First)))
 }

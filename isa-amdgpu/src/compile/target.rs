@@ -1,6 +1,5 @@
 //! What the neutral half of the compiler must know about AMDGPU.
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::classes::{SALU, VMEM};
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::ir::{self, Divergence, Function, Intrinsic, Op, Scope, Type, Value};
@@ -25,7 +24,7 @@ pub(super) const CONSTANT_POINTER: Type = Type::pointer(space::CONSTANT, 64);
 /// Whether a pattern of `target` has an instruction for the scalar unit that takes `op` with these types.
 pub(super) fn has_scalar_pattern(root: Root, result: Type, operand: Type, target: &Target) -> bool {
     let plain = |ty: Type| if ty.is_pointer() { ty.lane_as_int() } else { ty };
-    AMDGPU.patterns(root).any(|(desc, pattern)| {
+    crate::isa(target).patterns(root).any(|(desc, pattern)| {
         let holds = |typing, field: Option<u8>, ty| match (typing, field) {
             (Typing::Exactly(own), _) => own == plain(ty),
             (_, field) => field.is_some_and(|field| desc.operands[usize::from(field)].kind.types.contains(&plain(ty))),
@@ -72,13 +71,14 @@ impl ir::Target for Amdgpu<'_> {
     }
 
     fn knows(&self, intrinsic: Intrinsic) -> bool {
-        intrinsics::nature(intrinsic).is_some() || AMDGPU.patterns(Root::Intrinsic(intrinsic)).next().is_some()
+        intrinsics::nature(intrinsic).is_some()
+            || crate::isa(self.0).patterns(Root::Intrinsic(intrinsic)).next().is_some()
     }
 
     fn may_write(&self, intrinsic: Intrinsic) -> bool {
         match intrinsics::nature(intrinsic) {
             Some(nature) => nature == Nature::Effect,
-            None => AMDGPU.patterns(Root::Intrinsic(intrinsic)).any(|(desc, pattern)| {
+            None => crate::isa(self.0).patterns(Root::Intrinsic(intrinsic)).any(|(desc, pattern)| {
                 pattern.result.is_none() || View { desc, form: None, operands: &[] }.classes(self.0).intersects(VMEM)
             }),
         }
@@ -116,13 +116,13 @@ impl ir::Target for Amdgpu<'_> {
                 // On gfx1250 a scalar source of packed f32 arithmetic has no upper half.
                 let is_usable =
                     ty.lane() == Type::F16 || (ty.lane() == Type::F32 && !self.0.has::<features::gfx1250_insts>());
-                is_usable && covers(&AMDGPU, self.0, op, ty, &[ty; 3])
+                is_usable && covers(crate::isa(self.0), self.0, op, ty, &[ty; 3])
             }
             Op::And | Op::Or | Op::Xor => ty.bits() == 32 && ty.lane_bits() >= 8,
             _ => {
                 ty == Type::I16.with_lanes(2)
                     && op.signature() == ir::Signature::Int(2)
-                    && covers(&AMDGPU, self.0, op, ty, &[ty; 2])
+                    && covers(crate::isa(self.0), self.0, op, ty, &[ty; 2])
             }
         }
     }
@@ -137,7 +137,7 @@ impl ir::Target for Amdgpu<'_> {
         // An exchange moves bits of any type, and reaches selection as one of integers.
         let ty = if matches!(op, Op::AtomicXchg | Op::CmpXchg) { ty.lane_as_int() } else { ty };
         let holds = |guard: &Guard| matches!(guard, Guard::On(predicate) if predicate.holds(self.0));
-        AMDGPU.patterns(Root::Op(op)).any(|(desc, pattern)| {
+        crate::isa(self.0).patterns(Root::Op(op)).any(|(desc, pattern)| {
             let Term::Operation(_, [address, ..], guards) = pattern.node.term else { return false };
             let gives_type = |def: u8| match pattern.node.typing {
                 Typing::Exactly(own) => own == ty,

@@ -13,7 +13,7 @@ use crate::object::spelling;
 const MAX_BYTES: u64 = 1 << 30;
 
 /// Assemblers keep a leading dot for themselves.
-pub(super) fn is_spellable(name: &str) -> bool {
+pub(crate) fn is_spellable(name: &str) -> bool {
     spelling::can_spell(name) && !name.starts_with('.')
 }
 

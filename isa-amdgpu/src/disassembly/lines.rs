@@ -3,7 +3,6 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_codegen::object::{Object, Relocation, Section};
 use opsmith_core::{Decoder, Target, Text};
 
@@ -58,7 +57,7 @@ pub(super) struct Printer {
 
 impl Printer {
     pub fn new(target: &Target, is_coloured: bool) -> Self {
-        Self { target: *target, is_coloured, decoder: Decoder::new(&AMDGPU, target) }
+        Self { target: *target, is_coloured, decoder: Decoder::new(crate::isa(target), target) }
     }
 
     /// Writes the lines that start from `from` on and before `end`. Returns where the next one starts.

@@ -18,6 +18,7 @@ use opsmith_core::{Target, suggestion};
 pub use self::listing::Listing;
 use self::names::Query;
 use self::regions::presented;
+pub(crate) use self::source::{Change, edited_source};
 use self::stream::Printers;
 use crate::object::{Container, Extent, Member, ObjectError, ObjectFile, fault, processor, runs_on};
 
@@ -36,6 +37,8 @@ pub struct DisassemblyOptions {
     pub contents: bool,
     /// Write assembly that makes an equivalent object, and no listing.
     pub source: bool,
+    /// Write the control-flow graph of each function for Graphviz, and no listing.
+    pub graph: bool,
     /// Show the kernel descriptors after the code.
     pub descriptors: bool,
     /// Show the metadata after the code.
@@ -229,9 +232,26 @@ impl<'o, R: Read + Seek> Disassembly<'o, R> {
                     Ok::<_, DisassemblyError>(output.write_all(text.as_bytes())?)
                 }
                 DisassemblyOptions { source: true, .. } => source::write(&file, &target, output),
+                DisassemblyOptions { graph: true, .. } => Ok(write_graphs(file, target, options, output)?),
                 _ => Ok(Listing(file).write_with(&title, &target, options, &mut printers, output)?),
             })?;
         }
         Ok(())
     }
+}
+
+fn write_graphs(
+    mut file: ObjectFile<'_>,
+    target: Target,
+    options: &DisassemblyOptions,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    let query = options.kernel.as_deref().map(Query::new);
+    file.header.target = target;
+    crate::binary::each_function(&file, |mut function| {
+        let name = function.name.take().unwrap_or_default();
+        function.name = Some(presented(&name, options.demangle).into_owned());
+        let is_wanted = !function.blocks.is_empty() && query.as_ref().is_none_or(|query| query.matches(&name));
+        if is_wanted { output.write_all(function.graphviz().to_string().as_bytes()) } else { Ok(()) }
+    })
 }

@@ -44,7 +44,7 @@ impl Kernel {
     pub fn new(file: &[u8], name: &str) -> Result<Self, ObjectError> {
         let object = ObjectFile::read(file)?;
         if !object.is_linked() {
-            return Self::new(&link(&[("the object", &object)]).map_err(|mut errors| errors.swap_remove(0))?, name);
+            return Self::new(&link(&[("the object", &object)]).map_err(|errors| errors[0].clone())?, name);
         }
         let kernels = object.kernels();
         let kernel = kernels.iter().find(|kernel| kernel.name == name).ok_or_else(|| {

@@ -65,6 +65,11 @@ impl ObjectFile<'_> {
         kernels.into_iter().map(|(_, kernel)| kernel).collect()
     }
 
+    /// The target of code that is no kernel. Functions run in the waves of the kernels that call them.
+    pub(crate) fn code_target(&self) -> Target {
+        self.kernels().first().map_or(self.header.target, |kernel| kernel.target)
+    }
+
     fn unlinked_entry(&self, section: SectionId, offset: u64, descriptor: &Descriptor) -> Option<(SectionId, u64)> {
         let (within, relocations) = (Descriptor::ENTRY.start as u64, &self.object[section].relocations);
         let Ok(index) = relocations.binary_search_by_key(&(offset + within), |relocation| relocation.offset) else {

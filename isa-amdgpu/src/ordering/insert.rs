@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Placed, Source};
 use opsmith_codegen::object::{Place, SectionFlags, SectionId};
-use opsmith_core::{Diagnostic, Target};
+use opsmith_core::{Diagnostic, Faults, Target};
 
 use super::units::{Reader, is_faulty_branch, is_faulty_distance, relocation_in, units};
 use super::{Cure, Purpose};
@@ -52,7 +52,7 @@ pub fn assemble_mended(
     assembler: &Assembler,
     dialect: &mut Dialect,
     source: &Source<'_>,
-) -> Result<Assembly, Vec<Fault>> {
+) -> Result<Assembly, Faults<Fault>> {
     amend(assembler, dialect, source, true)
 }
 
@@ -61,7 +61,7 @@ pub fn assemble_padded(
     assembler: &Assembler,
     dialect: &mut Dialect,
     source: &Source<'_>,
-) -> Result<Assembly, Vec<Fault>> {
+) -> Result<Assembly, Faults<Fault>> {
     let (assembly, target) = (assembler.assemble(dialect, source)?, &assembler.target);
     // A branch has its distance in the lower half of its word, so that most code is cleared without decoding.
     let may_be_faulty =
@@ -76,7 +76,7 @@ fn amend(
     dialect: &mut Dialect,
     source: &Source<'_>,
     adds_waits: bool,
-) -> Result<Assembly, Vec<Fault>> {
+) -> Result<Assembly, Faults<Fault>> {
     let (mut readers, mut amendments) = (Vec::new(), BTreeMap::<usize, Amendment>::new());
     let mut first: Option<Round> = None;
     for _ in 0..MAX_ROUNDS {
@@ -123,10 +123,10 @@ fn amend(
     Err(fault(source.name(), None, "instructions cannot be put in: the sizes of the code do not settle"))
 }
 
-fn fault(file: &str, at: Option<&Placed>, message: impl Into<String>) -> Vec<Fault> {
+fn fault(file: &str, at: Option<&Placed>, message: impl Into<String>) -> Faults<Fault> {
     let (line, column) = at.map_or((1, 1), |placed| (placed.line, placed.column));
     let diagnostic = Diagnostic::new(opsmith_core::Place { line, column }, message);
-    vec![Fault { file: file.into(), diagnostic, is_warning: false, line: String::new(), notes: Vec::new() }]
+    vec![Fault { file: file.into(), diagnostic, is_warning: false, line: String::new(), notes: Vec::new() }].into()
 }
 
 impl Round {
@@ -136,7 +136,7 @@ impl Round {
         target: &Target,
         readers: &mut Vec<Reader>,
         adds_waits: bool,
-    ) -> Result<Self, Vec<Fault>> {
+    ) -> Result<Self, Faults<Fault>> {
         let mut order: Vec<_> = (0..assembly.instructions.len()).collect();
         order.sort_by_key(|&number| assembly.instructions[number].location.key());
         let mut this = Self { assembly, order, missing: Vec::new(), pointers: BTreeMap::new() };

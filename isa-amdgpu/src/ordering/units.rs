@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use opsmith_amdgpu_defs::{AMDGPU, classes, features};
+use opsmith_amdgpu_defs::{classes, features};
 use opsmith_codegen::object::{Place, SectionFlags, SectionId, SymbolKind};
 use opsmith_core::{Decoder, Target};
 
@@ -96,14 +96,16 @@ pub(crate) struct Reader {
 impl Reader {
     /// The one among `readers` for a target, which is added if need be.
     pub fn for_target<'a>(readers: &'a mut Vec<Self>, target: &Target, purpose: Purpose) -> &'a mut Self {
-        let suits =
-            |reader: &Self| (&reader.analysis.routine.target, reader.analysis.routine.purpose) == (target, purpose);
+        let key = |target: &Target, purpose| (*target, std::ptr::from_ref(crate::isa(target)), purpose);
+        let suits = |reader: &Self| {
+            key(&reader.analysis.routine.target, reader.analysis.routine.purpose) == key(target, purpose)
+        };
         let place = readers.iter().position(suits).unwrap_or_else(|| {
             // Before gfx9 there is no other instruction for global memory, and compilers wait only for the vector counter.
             let is_global = purpose == Purpose::Report && !target.has::<features::gfx9_insts>();
             let analysis = Analysis::new(target, purpose, if is_global { Flat::Global } else { Flat::Anywhere });
             let (offsets, references) = Default::default();
-            readers.push(Self { decoder: Decoder::new(&AMDGPU, target), analysis, offsets, references });
+            readers.push(Self { decoder: Decoder::new(crate::isa(target), target), analysis, offsets, references });
             readers.len() - 1
         });
         &mut readers[place]

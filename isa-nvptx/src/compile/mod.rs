@@ -16,7 +16,7 @@ mod variables;
 
 use opsmith_codegen::driver::{Fault, Request};
 use opsmith_codegen::ir::Module;
-use opsmith_core::{Diagnostic, Place, Target};
+use opsmith_core::{Diagnostic, Faults, Place, Target};
 use opsmith_nvptx_defs::{Version, features};
 use rustc_hash::FxHashSet;
 
@@ -31,12 +31,12 @@ use crate::tree;
 const START: Place = Place { line: 1, column: 1 };
 
 /// Compiles LLVM IR text to a PTX module. The errors are in the order of the source, and each kernel gives its first.
-pub fn compile(source: &[u8], target: &Target) -> Result<String, Vec<Diagnostic>> {
+pub fn compile(source: &[u8], target: &Target) -> Result<String, Faults> {
     compile_request(&Request::new(&[source]), target).map_err(Fault::diagnostics)
 }
 
 /// The same for several sources, or with other options.
-pub fn compile_request(request: &Request, target: &Target) -> Result<String, Vec<Fault>> {
+pub fn compile_request(request: &Request, target: &Target) -> Result<String, Faults<Fault>> {
     compile_sources(request, target).map_err(|faults| request.locate(faults))
 }
 

@@ -30,7 +30,7 @@ pub struct Nvptx<'a>(pub &'a Target);
 
 impl Nvptx<'_> {
     pub fn covers(&self, op: Op, result: Type, operands: &[Type]) -> bool {
-        covers(&NVPTX, self.0, op, result, operands)
+        covers(self.0.isa_or(&NVPTX), self.0, op, result, operands)
     }
 }
 

@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 use opsmith_codegen::emulator::machine::{Dispatch, Memory, Unit};
 use opsmith_codegen::emulator::{self, RunError};
-use opsmith_core::{Diagnostic, Isa, suggestion};
+use opsmith_core::{Faults, Isa, suggestion};
 
 use self::program::Program;
 use crate::{Module, NVPTX};
@@ -38,8 +38,8 @@ pub struct Kernel(Arc<Program>);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KernelError {
     /// The module is not legal. These are the errors of [`check`](crate::check).
-    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
-    Illegal(Vec<Diagnostic>),
+    #[error("{0}")]
+    Illegal(Faults),
     /// It has no such kernel, or one that the emulator cannot hold.
     #[error("{0}")]
     Unusable(String),

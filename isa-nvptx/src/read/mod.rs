@@ -25,7 +25,7 @@ mod variables;
 use std::fmt::Display;
 
 use opsmith_codegen::asm::decode_text;
-use opsmith_core::{Diagnostic, Inst, Isa, ParseError, Place, Target};
+use opsmith_core::{Diagnostic, Faults, Inst, Isa, ParseError, Place, Target};
 use opsmith_nvptx_defs::text::{Lexer, Reader};
 use opsmith_nvptx_defs::{NVPTX, features};
 
@@ -48,12 +48,12 @@ type Result<T = (), E = ParseError> = std::result::Result<T, E>;
 ///
 /// With a `target`, the question is whether the module would be legal there instead of on its own `.target`. Its
 /// `.version` then rises to the first that knows this processor, unless `target` is held to a version.
-pub fn check(source: &[u8], target: Option<&Target>) -> Result<(), Vec<Diagnostic>> {
+pub fn check(source: &[u8], target: Option<&Target>) -> Result<(), Faults> {
     check_with(&NVPTX, source, target)
 }
 
 /// The same as [`check`], for an instruction set that extends PTX.
-pub fn check_with(isa: &'static Isa, source: &[u8], target: Option<&Target>) -> Result<(), Vec<Diagnostic>> {
+pub fn check_with(isa: &'static Isa, source: &[u8], target: Option<&Target>) -> Result<(), Faults> {
     read(isa, &decode_text(source), Goal::Faults(target)).map(drop)
 }
 
@@ -74,7 +74,7 @@ pub struct Outcome {
     pub survey: Option<Survey>,
 }
 
-pub fn read(isa: &'static Isa, text: &str, goal: Goal<'_>) -> Result<Outcome, Vec<Diagnostic>> {
+pub fn read(isa: &'static Isa, text: &str, goal: Goal<'_>) -> Result<Outcome, Faults> {
     let (mut tokens, mut faults) = (Tokens::new(text), Vec::new());
     let header = match text.len() {
         ..=MAX_SOURCE_BYTES => Header::read(&mut tokens, goal, &mut faults),

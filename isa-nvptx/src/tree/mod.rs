@@ -66,7 +66,7 @@ pub use body::{Body, Operation, Register, Statement};
 pub use debug::{Datum, File, Inlined, Location, Metadata, Metadatum, Position, Section, Source};
 pub use function::{Attribute, Function, Setting, Signature};
 use opsmith_codegen::asm::decode_text;
-use opsmith_core::{Diagnostic, Isa, Operand, Target, Value};
+use opsmith_core::{Faults, Isa, Operand, Target, Value};
 use opsmith_nvptx_defs::text::Named;
 use opsmith_nvptx_defs::types::DataType;
 use opsmith_nvptx_defs::{NVPTX, Version};
@@ -189,17 +189,17 @@ impl Module {
     }
 
     /// Reads a legal module. The errors are those of [`check`](crate::check).
-    pub fn parse(source: &[u8]) -> Result<Self, Vec<Diagnostic>> {
+    pub fn parse(source: &[u8]) -> Result<Self, Faults> {
         Self::parse_with(&NVPTX, source)
     }
 
     /// The same for an instruction set that extends PTX.
-    pub fn parse_with(isa: &'static Isa, source: &[u8]) -> Result<Self, Vec<Diagnostic>> {
+    pub fn parse_with(isa: &'static Isa, source: &[u8]) -> Result<Self, Faults> {
         read(isa, &decode_text(source), Goal::Tree).map(|outcome| outcome.module)
     }
 
     /// Whether the module is still legal. The places are those in its printed text.
-    pub fn check(&self) -> Result<(), Vec<Diagnostic>> {
+    pub fn check(&self) -> Result<(), Faults> {
         crate::check(self.to_string().as_bytes(), None)
     }
 

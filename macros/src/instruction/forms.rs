@@ -17,7 +17,7 @@ pub struct Instance {
     pub operands: Vec<Operand>,
     types: Vec<Ident>,
     /// The fields that its form names in `with`.
-    modifiers: Vec<Ident>,
+    pub modifiers: Vec<Ident>,
 }
 
 impl Instance {

@@ -101,7 +101,7 @@ impl Keys {
         self.name.clone().unwrap_or_else(|| snake_case(&name.to_string()))
     }
 
-    /// The mnemonic up to its first dot, and a `&Words` with the rest. `types` has a dot before each.
+    /// The mnemonic, and a `&Words` that for a text-only one takes all from its first dot on. `types` has a dot before each.
     pub fn spelling(
         &self,
         name: &Ident,
@@ -110,9 +110,8 @@ impl Keys {
         clauses: &[Ident],
     ) -> syn::Result<(String, TokenStream)> {
         let mut mnemonic = self.mnemonic(name);
-        let lead = mnemonic.split_off(mnemonic.find('.').unwrap_or(mnemonic.len()));
-        let [prefix, suffix] =
-            [&self.prefix, &self.suffix].map(|words| words.as_ref().map_or(String::new(), |words| format!(".{words}")));
+        let lead = mnemonic.split_off(mnemonic.find('.').filter(|_| !self.has_opcode()).unwrap_or(mnemonic.len()));
+        let [prefix, suffix] = self.fixed_words();
         let set =
             |fields| flatten(fields).try_fold(0u16, |set, field| index_of(operands, field).map(|at| set | 1 << at));
         let (first, last) = (set(&self.first)?, set(&self.last)?);
@@ -123,6 +122,18 @@ impl Keys {
             }
         };
         Ok((mnemonic, words))
+    }
+
+    /// The prefix and the suffix, each with its dot.
+    pub fn fixed_words(&self) -> [String; 2] {
+        [&self.prefix, &self.suffix].map(|words| words.as_ref().map_or(String::new(), |words| format!(".{words}")))
+    }
+
+    /// Its other names, each with where it is printed, if it is anywhere.
+    pub fn other_names(&self) -> impl Iterator<Item = (String, Option<&Predicate>)> {
+        let printed = [&self.called, &self.renamed, &self.formerly].into_iter().flat_map(|names| flatten(names));
+        let printed = printed.map(|Assignment(name, only)| (name.value(), Some(only)));
+        printed.chain(flatten(&self.aliases).map(|Entry(name, _)| (name.value(), None)))
     }
 
     /// Each other name as an `Alias`.

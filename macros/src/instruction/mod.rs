@@ -1,15 +1,16 @@
 //! Expands `#[instruction]`.
 
 mod clauses;
-mod forms;
-mod keys;
-mod operands;
+pub mod forms;
+pub mod keys;
+pub mod operands;
 mod pattern;
 mod semantics;
 mod typed;
 
 use std::collections::HashMap;
 
+use darling::FromMeta;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
@@ -20,6 +21,7 @@ use self::keys::{Keys, Row};
 use self::operands::Operand;
 use crate::facts::{self, flatten};
 use crate::list::Assignment;
+use crate::page;
 use crate::predicate::{Predicate, join};
 use crate::template::Declaration;
 
@@ -36,6 +38,7 @@ struct Pool {
 
 /// An instruction with one type for each field. It has a second edition if older processors have other types.
 struct Edition<'a> {
+    description: &'a str,
     operands: &'a [Operand],
     /// Where the fields have these types, if not everywhere.
     limit: Option<Predicate>,
@@ -68,13 +71,13 @@ impl Pool {
     }
 
     /// Adds one instruction, and returns the type that says where it exists.
-    fn add(&mut self, name: &Ident, instance: &Instance) -> syn::Result<Ident> {
-        let mut edition = Edition { operands: &instance.operands, limit: None, former: None };
+    fn add(&mut self, name: &Ident, description: &str, instance: &Instance) -> syn::Result<Ident> {
+        let mut edition = Edition { description, operands: &instance.operands, limit: None, former: None };
         if let Some((operands, older)) = operands::former(&instance.operands)? {
             let (desc, _) = self.describe(
                 name,
                 instance,
-                &Edition { operands: &operands, limit: Some(older.clone()), former: None },
+                &Edition { description, operands: &operands, limit: Some(older.clone()), former: None },
             )?;
             (edition.limit, edition.former) = (Some(older.not()), Some(self.constant(quote!(__opsmith::Desc), desc)));
         }
@@ -112,6 +115,7 @@ impl Pool {
             keys.semantics.last().map_or(Ok(quote!(None)), |written| self.semantics(&written.0, operands))?;
         let declared = quote_spanned!(name.span()=> __opsmith::expansion::here());
         let former = keys::optional(edition.former.as_ref().map(|former| quote!(&#former)));
+        let (rust_name, description) = (name.to_string(), edition.description);
         let desc = quote! {
             __opsmith::Desc {
                 name: __opsmith::Name::new(#mnemonic),
@@ -126,6 +130,8 @@ impl Pool {
                 semantics: #semantics,
                 former: #former,
                 declared: #declared,
+                rust_name: #rust_name,
+                description: #description,
             }
         };
         Ok((desc, self.alias(join(&quote!(Any), &requires).unwrap_or_default())))
@@ -188,18 +194,26 @@ fn member(encoding: &Ident, item: TokenStream) -> TokenStream {
     quote!(<#encoding as __opsmith::Encoding>::#item)
 }
 
+/// The doc comment, as one line.
+fn description(item: &syn::ItemStruct) -> String {
+    let lines = item.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let lines: Vec<_> = lines.filter_map(|line| String::from_meta(&line.meta).ok()).collect();
+    lines.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ")
+}
+
 /// With `collect`, the instructions are also listed in a constant for `isa!`.
 pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
     let mut pool = Pool::default();
     let (mut output, mut implementations, mut listed) = (TokenStream::new(), TokenStream::new(), Vec::new());
     for mut declaration in declarations {
+        let record = page::Record::of(&declaration);
         let operands = operands::take(&mut declaration.item.fields);
-        let name = &declaration.item.ident;
-        let described = operands.map_err(Into::into).and_then(|operands| {
+        let (name, description) = (&declaration.item.ident, description(&declaration.item));
+        let described = operands.map_err(darling::Error::from).and_then(|operands| {
             let instances = forms::instances(&declaration, &operands)?;
             for instance in &instances {
                 let (index, ty) = (pool.descs.len(), instance.rust_type(name));
-                let requires = pool.add(name, instance)?;
+                let requires = pool.add(name, &description, instance)?;
                 implementations.extend(typed::implementation(
                     &ty,
                     &operands,
@@ -216,10 +230,10 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
             let (bound, methods) = forms::gates(&declaration.item, &mnemonic, &operands, &instances);
             let methods = [methods, forms::setters(&declaration.item, &operands, &instances)].into_iter().collect();
             implementations.extend([methods, typed::constructor(&declaration.item, &operands, &bound)]);
-            Ok::<_, darling::Error>(mnemonic)
+            record.attributes(&instances)
         });
         // The struct stands even if its attribute is wrong, so that its uses add no errors of their own.
-        output.extend(typed::definition(&declaration.item, described.as_deref().ok()));
+        output.extend(typed::definition(&declaration.item, described.as_ref().ok()));
         output.extend(described.err().map(darling::Error::write_errors));
     }
     let Pool { items, descs, .. } = pool;

@@ -5,10 +5,10 @@ use quote::quote;
 
 use super::operands::Operand;
 
-/// The struct itself, and the traits that it does not derive on its own.
-pub fn definition(item: &syn::ItemStruct, mnemonic: Option<&str>) -> TokenStream {
-    let name = &item.ident;
-    let Some(mnemonic) = mnemonic else { return quote!(#item) };
+/// The struct itself, and the traits that it does not derive on its own. One that is wrong has no `documentation`.
+pub fn definition(item: &syn::ItemStruct, documentation: Option<&TokenStream>) -> TokenStream {
+    let (name, attributes) = (&item.ident, &item.attrs);
+    let Some(documentation) = documentation else { return quote!(#item) };
     let own_derives = item.attrs.iter().any(|attribute| attribute.path().is_ident("derive"));
     let (generics, arguments, _) = item.generics.split_for_impl();
     let exists = (!item.generics.params.is_empty()).then(|| quote!(where Self: __opsmith::Instruction));
@@ -31,7 +31,12 @@ pub fn definition(item: &syn::ItemStruct, mnemonic: Option<&str>) -> TokenStream
             }
         }
     });
-    quote!(#[doc(alias = #mnemonic)] #[allow(missing_docs)] #item #derives)
+    let syn::ItemStruct { vis, struct_token, generics: parameters, fields, semi_token, .. } = item;
+    quote! {
+        #(#attributes)* #documentation #[allow(missing_docs)]
+        #vis #struct_token #name #parameters #fields #semi_token
+        #derives
+    }
 }
 
 pub fn implementation(

@@ -11,6 +11,7 @@ use self::resolve::{Features, MAX_FEATURES, Resolved};
 use self::table::Table;
 use crate::facts::item;
 use crate::list::Assignment;
+use crate::page;
 
 /// A type that is true of the processors with one of some features.
 struct Test {
@@ -37,7 +38,7 @@ pub fn expand(table: &Table) -> darling::Result<TokenStream> {
         tests.push(Test { name: name.clone(), features: alone });
         let mut onward = name.clone();
         if bit >= table.features.len() {
-            onward = format_ident!("__{name}_onward");
+            onward = onward_name(name);
             items.extend(quote!(#[doc(hidden)] pub struct #onward;));
             tests.push(Test { name: onward.clone(), features: resolved.onward(bit) });
         }
@@ -51,6 +52,9 @@ pub fn expand(table: &Table) -> darling::Result<TokenStream> {
             }
         });
     }
+    let names = resolved.processors.iter().map(|(processor, _)| processor_name(processor));
+    let passing = |test: &Test| resolved.processors.iter().map(|(_, own)| (*own & test.features).any()).collect();
+    let offer = page::Processors::new(names, tests.iter().map(|test| (test.name.to_string(), passing(test)))).offer();
     let conditions = tests.iter().map(|test| condition(test, &resolved));
     let test_names = tests.iter().map(|test| &test.name);
     let processors = (0..resolved.processors.len()).map(|index| static_target(index, &tests, &resolved));
@@ -61,6 +65,7 @@ pub fn expand(table: &Table) -> darling::Result<TokenStream> {
         pub mod features {
             use super::{__opsmith, features};
             #items
+            #offer
             #(#conditions)*
             #[doc(hidden)]
             pub trait Answers { #(type #test_names: __opsmith::Bool;)* }
@@ -75,6 +80,11 @@ pub fn expand(table: &Table) -> darling::Result<TokenStream> {
         }
         #(const _: Option<#unknown> = None;)*
     })
+}
+
+/// The type that holds from this generation on.
+pub fn onward_name(generation: &Ident) -> Ident {
+    format_ident!("__{generation}_onward")
 }
 
 /// `dot7_insts` is `dot7-insts`. An item cannot start with a digit, so `_16_bit_insts` is `16-bit-insts`.

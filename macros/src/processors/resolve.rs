@@ -104,14 +104,8 @@ impl<'a> Resolved<'a> {
     }
 
     fn holds(&mut self, predicate: &Predicate, features: Features) -> bool {
-        match predicate {
-            Predicate::Name(name) | Predicate::Operand(name) | Predicate::Register(name) => {
-                self.bit(name).is_some_and(|bit| features[bit])
-            }
-            Predicate::Onward(name) => self.bit(name).is_some_and(|bit| (self.onward(bit) & features).any()),
-            Predicate::Not(inner) => !self.holds(inner, features),
-            Predicate::All(terms) => terms.iter().all(|term| self.holds(term, features)),
-            Predicate::Any(terms) => terms.iter().any(|term| self.holds(term, features)),
-        }
+        predicate.holds(&mut |name, onward| {
+            self.bit(name).is_some_and(|bit| if onward { (self.onward(bit) & features).any() } else { features[bit] })
+        })
     }
 }

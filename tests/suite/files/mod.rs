@@ -24,8 +24,7 @@ fn kernels() -> String {
 
 /// In the sources of these tests, ` | ` stands for a line's end.
 fn assembled(cpu: &str, source: &str) -> Result<ObjectFile<'static>, String> {
-    let lines = |faults: Vec<_>| faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
-    amdgpu::assemble(&target(cpu), &source.replace(" | ", "\n")).map_err(lines)
+    amdgpu::assemble(&target(cpu), &source.replace(" | ", "\n")).map_err(|faults| faults.to_string())
 }
 
 #[track_caller]

@@ -64,7 +64,7 @@ enum Cause {
     NoSuchForm,
     NeedsPartner,
     NotFirst,
-    Operand { index: usize, declared: Option<&'static OperandDesc>, value: Operand, misfit: Misfit },
+    Operand { index: u32, field: u32, value: Operand, misfit: Misfit },
 }
 
 /// An instruction that the target lacks, or whose operands no form of it can hold.
@@ -100,15 +100,15 @@ impl EncodeError {
 
     pub(crate) fn operand(inst: &Inst, target: &Target, index: usize, misfit: Misfit) -> Self {
         let part = inst.second.filter(|second| second.start <= index).unwrap_or(inst.first);
-        let declared = part.desc.operands.get(index - part.start);
         let value = inst.operands.get(index).copied().unwrap_or_default();
-        Self { desc: part.desc, target: *target, cause: Cause::Operand { index, declared, value, misfit } }
+        let (index, field) = (index as u32, (index - part.start) as u32);
+        Self { desc: part.desc, target: *target, cause: Cause::Operand { index, field, value, misfit } }
     }
 
     /// The operand at fault, as an index into [`Inst::operands`].
     pub fn operand_index(&self) -> Option<usize> {
         match &self.cause {
-            Cause::Operand { index, .. } => Some(*index),
+            Cause::Operand { index, .. } => Some(*index as usize),
             Cause::Stated(stated) => stated.0,
             _ => None,
         }
@@ -174,8 +174,10 @@ impl fmt::Display for EncodeError {
                 return write!(f, "`{mnemonic}` cannot be the second of a pair");
             }
             Cause::Operand { misfit: Misfit::Rule(rule), .. } => return f.write_str(rule),
-            Cause::Operand { declared: None, .. } => return write!(f, "`{mnemonic}` has an invalid operand"),
-            Cause::Operand { declared: Some(declared), value, misfit, .. } => (declared, value, misfit),
+            Cause::Operand { field, value, misfit, .. } => match self.desc.operands.get(field as usize) {
+                Some(declared) => (declared, value, misfit),
+                None => return write!(f, "`{mnemonic}` has an invalid operand"),
+            },
         };
         write!(f, "`{}` of `{mnemonic}` ", declared.name.as_str())?;
         match misfit {

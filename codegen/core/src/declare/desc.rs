@@ -142,6 +142,11 @@ impl Form {
         self.layout().suffix.eq_ignore_ascii_case(suffix)
     }
 
+    /// The value of a bit that no operand fills: a fixed one, one of the opcode, or one of a field that is left unused.
+    pub const fn preset_bit(self, bit: u8) -> bool {
+        self.identifying_bits().with(self.binding.preset).get(bit)
+    }
+
     /// The fixed bits and the opcode.
     #[inline]
     pub(crate) const fn identifying_bits(self) -> Bits {
@@ -216,6 +221,10 @@ pub struct Desc {
     pub former: Option<&'static Desc>,
     /// The file and the line of the declaration.
     pub declared: (&'static str, u32),
+    /// The name of its struct.
+    pub rust_name: &'static str,
+    /// The struct's doc comment, as one line.
+    pub description: &'static str,
 }
 
 /// Some of the forms that an instruction has with one opcode.

@@ -7,4 +7,5 @@ pub mod desc;
 pub mod implicit;
 pub mod kind;
 pub mod layout;
+pub mod operand_type;
 pub mod run;

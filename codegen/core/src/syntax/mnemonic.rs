@@ -55,7 +55,7 @@ pub(super) struct Found {
 
 /// Looks up the mnemonic that `cursor` stands on.
 pub(super) fn find(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> Result<Found, ParseError> {
-    let word = cursor.peek_word();
+    let word = cursor.peek_name();
     let found = [word].into_iter().chain(stems(word)).find_map(|name| {
         let suffix = &word[name.len()..];
         let fits =
@@ -111,7 +111,7 @@ impl Recent {
 
 #[cold]
 fn no_mnemonic(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> ParseError {
-    let word = cursor.peek_word();
+    let word = cursor.peek_name();
     let candidates =
         || [word].into_iter().chain(stems(word)).flat_map(|name| names.named(name).map(move |desc| (name, desc)));
     let plausible = || candidates().filter(|(name, desc)| *name == word || desc.has_suffix(&word[name.len()..]));

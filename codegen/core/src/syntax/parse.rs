@@ -148,7 +148,7 @@ trait Find<'a>: FnMut(&'a str, &Cursor<'a>) -> Result<Found, ParseError> {
     /// Steps over a mnemonic.
     #[inline(always)]
     fn mnemonic(&mut self, cursor: &mut Cursor<'a>) -> Result<Found, ParseError> {
-        let word = cursor.peek_word();
+        let word = cursor.peek_name();
         self(word, cursor).inspect(|_| cursor.advance(word.len()))
     }
 }

@@ -53,6 +53,7 @@ impl Site<'_> {
         match kind.style {
             Style::Omittable | Style::Trailing if operand.is_absent() => return comma,
             Style::Modifier(_) if operand == kind.default => return comma,
+            Style::Attached => {}
             style => text.separator(comma && matches!(style, Style::Positional | Style::Omittable | Style::Trailing)),
         }
         let start = text.len();

@@ -5,7 +5,7 @@
 use std::ops;
 
 use half::{bf16, f16};
-use opsmith_core::{Bank, Flags, Operand, OperandType, Symbol, Value, Virtual, Width};
+use opsmith_core::{Bank, Flags, Operand, OperandType, Register, Symbol, Value, Virtual, Width};
 
 use super::*;
 use crate::codes::banks;
@@ -30,6 +30,17 @@ macro_rules! registers {
             /// `width` registers from this one on, for an operand whose type does not fix that.
             pub const fn wide(self, width: u8) -> Self {
                 Self(self.0.with_width(width))
+            }
+
+            /// The one register that lies `offset` after the first of these.
+            pub const fn at(self, offset: u8) -> Self {
+                Self(Operand::new(match self.0.value() {
+                    Value::Register(Register { bank, index, .. }) => {
+                        Value::Register(Register { bank, index: index.saturating_add(offset as u32), width: 1 })
+                    }
+                    Value::Virtual(own) => Value::Virtual(Virtual { offset: own.offset.saturating_add(offset), width: 1, ..own }),
+                    other => other,
+                }))
             }
 
             /// The absolute value.

@@ -1,6 +1,8 @@
 //! The immediates of scalar and control instructions.
 
-use opsmith_core::{Cursor, Kind, Operand, ParseError, Reading, Run, Site, Style, Term, Text, Values, operand_type};
+use opsmith_core::{
+    Cursor, Kind, Operand, ParseError, Reading, Run, Site, Steps, Style, Term, Text, Values, operand_type,
+};
 
 use super::data::{Format, is_small};
 use super::names::{Names, names};
@@ -63,7 +65,7 @@ operand_type! {
     pub struct Label = Kind {
         expected: "a label or a number of words",
         relative: true,
-        steps: |distance, size| (distance % 4 == 0).then(|| distance.wrapping_sub(size) / 4),
+        steps: Steps { bytes: 4, from_end: true },
         print: |text, site| text.decimal(site.operand().number() & 0xffff),
         parse: parse_label,
         ..Kind::NUMBER

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::codes::banks::{self, AGPR, SGPR, VGPR};
 use opsmith_amdgpu_defs::counters::Counts;
 use opsmith_amdgpu_defs::instructions::VMovB32;
@@ -140,7 +139,7 @@ impl Late {
             Self::Assembly(template, place) => {
                 let fault = |message: &str| Diagnostic::new(*place, format!("in this inline assembly: {message}"));
                 let text = filled(template, id, operands).ok_or_else(|| fault("an operand is missing"))?;
-                let bytes = asm::assemble(&AMDGPU, target, &text)
+                let bytes = asm::assemble(crate::isa(target), target, &text)
                     .map_err(|faults| fault(faults.first().map_or("", |it| &it.message)))?;
                 decode(&bytes, target, code).map_err(fault)?;
             }
@@ -175,7 +174,7 @@ fn filled(template: &[Piece], id: u32, operands: &[Operand]) -> Option<String> {
 
 /// Adds the instructions in `bytes`, with labels for their branches, so that waits can be put between them.
 fn decode(bytes: &[u8], target: &Target, code: &mut Code) -> Result<(), &'static str> {
-    let (mut decoder, mut insts, mut at) = (Decoder::new(&AMDGPU, target), Vec::new(), 0);
+    let (mut decoder, mut insts, mut at) = (Decoder::new(crate::isa(target), target), Vec::new(), 0);
     let mut labels = std::collections::BTreeMap::new();
     while at < bytes.len() {
         let (inst, size) = decoder.decode(&bytes[at..]).map_err(|_| "it has data that is no instruction")?;

@@ -12,19 +12,13 @@ use super::memory::scalar_load;
 use crate::compile::emitter::{ZERO, halves, word, words};
 use crate::compile::intrinsics::*;
 use crate::compile::target::{CONSTANT_POINTER, space};
-use crate::compile::wave_size;
 use crate::object::{Setting, relocation};
+use crate::start;
 
-/// A wave of 32 is started wrongly on the first processors of gfx11 unless this many SGPRs are set up.
-const MIN_WAVE32_SGPRS: u32 = 16;
-/// Where the first VGPR holds the work-item's x, y and z, each has this many bits.
-const WORKITEM_BITS: u32 = 10;
 /// Where the scratch descriptor lies if inline assembly may ask for the lowest SGPRs. Every processor has these.
 const HIGH_DESCRIPTOR: u32 = 84;
 /// The hardware registers that gfx10 has in place of `flat_scratch`.
 const FLAT_SCRATCH_REGISTERS: [u16; 2] = [20, 21];
-/// The bit of MODE by which gfx1250 can replay any instruction after a page fault.
-const REPLAY_MODE: HardwareBits = HardwareBits::new(1, 25, 1);
 
 /// What a kernel needs beyond what its instructions show.
 #[derive(Clone, Copy)]
@@ -93,13 +87,10 @@ impl Lowering<'_> {
             self.inputs.registers.extend(register.map(|register| (intrinsic, ty, register)));
         }
         let flat = ask(self, &mut next, Setting::FlatScratchInit, 2, has_flat);
-        if wave_size(target) == 32 && target.has::<condition!(all(gfx11, not(salu_float)))>() {
-            next = next.max(MIN_WAVE32_SGPRS - WORKGROUP_ID.iter().filter(|id| called.contains(id)).count() as u32);
-        }
+        let id_count = WORKGROUP_ID.iter().filter(|id| called.contains(id)).count();
+        next = next.max(start::least_user_sgprs(id_count as u32, target));
         let user_count = next;
-        for (id, setting) in
-            WORKGROUP_ID.into_iter().zip([Setting::WorkgroupIdX, Setting::WorkgroupIdY, Setting::WorkgroupIdZ])
-        {
+        for (id, setting) in WORKGROUP_ID.into_iter().zip(start::WORKGROUP_IDS) {
             let register = ask(self, &mut next, setting, 1, called.contains(&id));
             self.inputs.registers.extend(register.map(|register| (id, Type::I32, register)));
         }
@@ -111,14 +102,12 @@ impl Lowering<'_> {
         );
 
         self.inputs.initial_sgprs = next;
-        self.inputs.is_packed = last_axis > 0 && target.has::<condition!(any(gfx90a_insts, gfx11..))>();
+        self.inputs.is_packed = start::packs_workitem_id(last_axis, target);
         for axis in 0..=if self.inputs.is_packed { 0 } else { last_axis } {
             let register = self.initial(VGPR, axis, 1);
             self.inputs.registers.push((WORKITEM_ID[axis as usize], Type::I32, register));
         }
-        if target.has::<features::gfx1250_insts>() {
-            self.out.emit(SSetregImm32B32::new(REPLAY_MODE, 1));
-        }
+        start::first_instruction(target).into_iter().for_each(|inst| self.out.emit(inst));
         self.load_arguments(wanted_words, start.argument_bytes / 4);
         self.inputs.scratch = match descriptor.zip(wave_offset) {
             Some((descriptor, wave_offset)) => self.open_scratch(descriptor, wave_offset, flat),
@@ -208,23 +197,14 @@ impl Lowering<'_> {
                 && self.inputs.is_packed =>
             {
                 let (packed, id) = (self.inputs.registers.last()?.2, self.register(value));
-                match axis {
-                    0 => self.out.emit(VAndB32::new(id, word(!(u32::MAX << WORKITEM_BITS)), packed)),
-                    _ => self.out.emit(VBfeU32::new(id, packed, word(axis * WORKITEM_BITS), word(WORKITEM_BITS))),
-                }
+                self.out.emit(start::unpack_workitem_id(id, packed, axis));
                 Some(id)
             }
             _ if let Some(axis) = axis(WORKGROUP_ID)
                 && target.has::<condition!(gfx12..)>() =>
             {
-                // The trap handler's registers hold x, and y below z.
-                let (id, held) =
-                    (self.out.code.register(SGPR, 1), Operand::register(banks::TTMP, if axis == 0 { 9 } else { 7 }, 1));
-                match axis {
-                    0 => self.out.assign(id, held),
-                    1 => self.out.emit(SAndB32::new(id, held, word(0xffff))),
-                    _ => self.out.emit(SLshrB32::new(id, held, word(16))),
-                }
+                let id = self.out.code.register(SGPR, 1);
+                self.out.emit(start::unpack_workgroup_id(id, axis, target)?);
                 Some(id)
             }
             _ => self.inputs.registers.iter().find(|input| (input.0, input.1) == (intrinsic, ty)).map(|input| input.2),

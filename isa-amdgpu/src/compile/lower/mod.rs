@@ -17,7 +17,6 @@ mod route;
 mod schedule;
 mod units;
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::classes::{LDS, MATRIX, SALU, SMEM, VALU, VMEM};
 use opsmith_amdgpu_defs::codes::banks::{AGPR, SGPR, VGPR};
 use opsmith_amdgpu_defs::prelude::*;
@@ -63,7 +62,7 @@ pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &T
         let is_needless = is_alone && function[value].intrinsic() == Some(intrinsics::BARRIER);
         !is_torn(function, value) && !is_needless
     };
-    let selection = Selection::among(&AMDGPU, target, function, &wanted, &mut suits);
+    let selection = Selection::among(crate::isa(target), target, function, &wanted, &mut suits);
     let count = function.blocks().map(|block| function.body(block).len()).sum::<usize>();
     let mut lowering = Lowering {
         function,

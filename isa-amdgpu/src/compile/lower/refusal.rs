@@ -1,6 +1,5 @@
 //! The error for a value that no pattern and no expansion computes.
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::prelude::features;
 use opsmith_codegen::ir::{self, Value};
 use opsmith_core::Diagnostic;
@@ -17,7 +16,7 @@ impl Lowering<'_> {
             inst.intrinsic().and_then(intrinsics::name).map_or_else(|| self.function.op_name(value), str::to_owned);
         let what = match (self.function.args(value), inst.intrinsic()) {
             (_, Some(intrinsic)) => {
-                let descs = || AMDGPU.patterns(Root::Intrinsic(intrinsic)).map(|(desc, _)| desc);
+                let descs = || crate::isa(self.out.target).patterns(Root::Intrinsic(intrinsic)).map(|(desc, _)| desc);
                 let elsewhere = features::FAMILY.targets().find(|other| descs().any(|desc| desc.exists_on(other)));
                 match elsewhere.filter(|_| !descs().any(|desc| desc.exists_on(target))) {
                     Some(other) => {

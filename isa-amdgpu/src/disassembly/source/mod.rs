@@ -9,10 +9,11 @@ mod plan;
 mod reassembler;
 mod writer;
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write;
 
-use opsmith_codegen::object::{Section, SectionFlags, SectionKind};
+use opsmith_codegen::object::{Section, SectionFlags, SectionId, SectionKind};
 use opsmith_core::Target;
 use rustc_hash::FxHashMap;
 
@@ -37,8 +38,40 @@ fn is_written(file: &ObjectFile<'_>, section: &Section<'_>) -> bool {
 
 pub(super) fn write(file: &ObjectFile<'_>, target: &Target, output: &mut dyn Write) -> Result<(), DisassemblyError> {
     let names = Names::new(file)?;
-    let plan = Plan::new(file, &names, target)?;
-    let mut writer = Writer::new(file, &names, &plan, target, output);
+    write_plan(file, &names, &Plan::new(file, &names, target)?, target, output)
+}
+
+/// What changes at one instruction.
+#[derive(Default)]
+pub(crate) struct Change {
+    /// Lines that go before it, after its labels.
+    pub before: String,
+    /// Lines of labels that go after those.
+    pub labels: String,
+    /// Its size if it is taken out, and else zero.
+    pub removed: usize,
+}
+
+/// The source with changes to the instructions at some offsets in their sections.
+pub(crate) fn edited_source(
+    file: &ObjectFile<'_>,
+    target: &Target,
+    changes: &BTreeMap<(SectionId, usize), Change>,
+) -> Result<Vec<u8>, DisassemblyError> {
+    let (names, mut source) = (Names::new(file)?, Vec::new());
+    let mut plan = Plan::new(file, &names, target)?;
+    plan.change(file, changes)?;
+    write_plan(file, &names, &plan, target, &mut source).map(|()| source)
+}
+
+fn write_plan(
+    file: &ObjectFile<'_>,
+    names: &Names<'_>,
+    plan: &Plan,
+    target: &Target,
+    output: &mut dyn Write,
+) -> Result<(), DisassemblyError> {
+    let mut writer = Writer::new(file, names, plan, target, output);
     let is_wave64 = target.has::<features::wavefrontsize64>() && file.header.target.has::<features::wavefrontsize32>();
     let (wave, extension) = (if is_wave64 { " --wave64" } else { "" }, if file.is_linked() { "hsaco" } else { "o" });
     _ = writeln!(writer.text, "; opsmith asm --cpu {}{wave} FILE.s -o FILE.{extension}", file.header.target);
@@ -60,7 +93,7 @@ pub(super) fn write(file: &ObjectFile<'_>, target: &Target, output: &mut dyn Wri
         }
         let group = groups.get(&id).copied();
         let twins = seen.entry((&section.name, group.map(|group| group.signature))).or_insert(0);
-        directives::section(&mut writer.text, section, group, *twins, &names);
+        directives::section(&mut writer.text, section, group, *twins, names);
         *twins += 1;
         writer.section(id)?;
     }

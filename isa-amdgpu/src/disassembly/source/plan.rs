@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_codegen::object::{Binding, Place, Relocation, SectionFlags, SectionId, SymbolId, SymbolKind, Visibility};
 use opsmith_core::{Decoder, Flags, Inst, Target, Text};
 use rustc_hash::FxHashSet;
 
-use super::directives;
 use super::names::Names;
+use super::{Change, directives};
 use crate::disassembly::listing::wave_remark;
 use crate::disassembly::regions;
 use crate::features;
@@ -30,6 +29,8 @@ pub(super) struct Mark {
     pub has_label: bool,
     /// Lines of comment.
     pub remark: &'static str,
+    /// Lines that an edit puts in.
+    pub inserted: String,
 }
 
 /// Lines that stand for some bytes.
@@ -73,6 +74,29 @@ impl Plan {
             section.relocations.iter().try_for_each(|relocation| planner.data(id, relocation))?;
         }
         Ok(planner.plan)
+    }
+
+    /// Takes in an edit, unless the code has a distance that would not follow it.
+    pub fn change(
+        &mut self,
+        file: &ObjectFile<'_>,
+        changes: &BTreeMap<(SectionId, usize), Change>,
+    ) -> Result<(), ObjectError> {
+        for ((_, section), plan) in file.object.sections().zip(&self.sections).filter(|_| !changes.is_empty()) {
+            if let Some((&offset, _)) = plan.marks.iter().find(|(_, mark)| [FIXED, UNEXPLAINED].contains(&mark.remark))
+            {
+                let address = section.address.wrapping_add(offset);
+                return Err(fault!(
+                    "the code at {address:#x} counts from the program counter in a way that cannot be mended"
+                ));
+            }
+        }
+        for (&(section, offset), Change { before, labels, removed }) in changes {
+            let plan = &mut self.sections[section.0 as usize];
+            plan.marks.entry(offset as u64).or_default().inserted = format!("{before}{labels}");
+            plan.fields.extend((*removed > 0).then(|| (offset, Field { size: *removed, lines: String::new() })));
+        }
+        Ok(())
     }
 
     /// Whether a section is nothing but its bytes.
@@ -153,7 +177,7 @@ impl Planner<'_> {
     }
 
     fn code(&mut self) {
-        let (object, mut decoder) = (&self.file.object, Decoder::new(&AMDGPU, self.target));
+        let (object, mut decoder) = (&self.file.object, Decoder::new(crate::isa(self.target), self.target));
         let symbols = regions::symbols_by_section(object);
         for id in regions::code_sections(object) {
             let section = &object[id];

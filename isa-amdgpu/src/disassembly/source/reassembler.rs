@@ -1,6 +1,5 @@
 //! Makes sure that an instruction's text gives its bytes again.
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_codegen::asm::IgnoredBits;
 use opsmith_core::{Parser, Target};
 
@@ -14,7 +13,8 @@ pub(super) struct Reassembler {
 
 impl Reassembler {
     pub fn new(target: &Target) -> Self {
-        let (parser, ignored_bits) = (Parser::new(&AMDGPU, target), IgnoredBits::new(&AMDGPU, target));
+        let (parser, ignored_bits) =
+            (Parser::new(crate::isa(target), target), IgnoredBits::new(crate::isa(target), target));
         Self { parser, ignored_bits, has_rules: false, bytes: Vec::new() }
     }
 

@@ -4,7 +4,6 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use opsmith_amdgpu_defs::AMDGPU;
 use opsmith_amdgpu_defs::classes::FILLER;
 use opsmith_codegen::object::{Section, SectionFlags, SectionId, SectionKind, Visibility};
 use opsmith_core::{Decoder, Symbol, Target, Text, Value};
@@ -42,7 +41,7 @@ impl<'a> Writer<'a> {
         target: &'a Target,
         output: &'a mut dyn Write,
     ) -> Self {
-        let (decoder, reassembler) = (Decoder::new(&AMDGPU, target), Reassembler::new(target));
+        let (decoder, reassembler) = (Decoder::new(crate::isa(target), target), Reassembler::new(target));
         Self { text: Text::new(), output, file, names, plan, target, decoder, reassembler }
     }
 
@@ -147,6 +146,7 @@ impl<'a> Writer<'a> {
             define(text, &self.names.label(section, offset));
         }
         text.str(mark.remark);
+        text.str(&mark.inserted);
     }
 
     /// Writes the padding that `run` starts with, and returns its size. If that reaches the run's end, and what follows

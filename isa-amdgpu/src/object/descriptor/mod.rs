@@ -98,9 +98,22 @@ impl Descriptor {
 
     fn store(&mut self, setting: Setting, value: u32) {
         if let Some(first) = setting.bits(&self.target).and_then(|bits| bits.first).map(usize::from) {
+            let others = !(setting.max(&self.target) << (first % 32));
             let word = &mut self.bytes.as_chunks_mut().0[first / 32];
-            *word = (u32::from_le_bytes(*word) | value << (first % 32)).to_le_bytes();
+            *word = (u32::from_le_bytes(*word) & others | value << (first % 32)).to_le_bytes();
         }
+    }
+
+    /// The same with other values for some settings. Every other bit stays, even one that no directive sets.
+    pub(crate) fn with(mut self, changes: &[(Setting, u32)]) -> Result<Self, DescriptorError> {
+        let mut settings = Settings::new(&self.target);
+        for (setting, old) in self.values() {
+            settings.set(setting, changes.iter().find(|change| change.0 == setting).map_or(old, |change| change.1))?;
+        }
+        for &(setting, _) in changes {
+            self.store(setting, settings.stored(setting)?);
+        }
+        Ok(self)
     }
 
     /// Each setting that it stores, with its value.

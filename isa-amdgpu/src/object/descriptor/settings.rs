@@ -91,7 +91,7 @@ impl Settings {
     }
 
     /// What goes into a setting's bits.
-    fn stored(&self, setting: Setting) -> Result<u32, DescriptorError> {
+    pub(super) fn stored(&self, setting: Setting) -> Result<u32, DescriptorError> {
         let value = self.get(setting);
         let check = |holds: bool, complaint: &dyn Fn() -> String| ensure(holds, setting, complaint);
         match setting {
@@ -146,7 +146,7 @@ impl Settings {
     }
 
     /// How many numbered SGPRs a kernel can use.
-    pub(super) fn max_sgprs(&self) -> u32 {
+    pub(crate) fn max_sgprs(&self) -> u32 {
         match () {
             _ if self.target.has::<condition!(gfx10..)>() => 106,
             _ if self.target.has::<features::sgpr_init_bug>() => 96 - self.reserved_sgprs(),

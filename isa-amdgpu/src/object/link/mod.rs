@@ -13,6 +13,8 @@ mod symbols;
 
 use opsmith_core::Target;
 
+use opsmith_core::Faults;
+
 use self::dynamic::Tables;
 use self::relocate::Relocator;
 use self::sections::Joined;
@@ -24,8 +26,8 @@ type Input<'i> = (&'i str, &'i ObjectFile<'i>);
 
 /// Links relocatable objects, each given with a name for errors, into the bytes of a code object. An error names every
 /// symbol that is defined twice, or else every one that is used and not defined.
-pub fn link(inputs: &[(&str, &ObjectFile<'_>)]) -> Result<Vec<u8>, Vec<ObjectError>> {
-    let alone = |fault| vec![fault];
+pub fn link(inputs: &[(&str, &ObjectFile<'_>)]) -> Result<Vec<u8>, Faults<ObjectError>> {
+    let alone = |fault| Faults::from(vec![fault]);
     let header = common_header(inputs).map_err(alone)?;
     let resolution = Resolution::new(inputs)?;
     let mut joined = Joined::new(inputs, &resolution, &header).map_err(alone)?;

@@ -108,6 +108,27 @@ impl Metadata {
         }
     }
 
+    /// Raises numbers of the kernels to the `least` values for the symbols of their descriptors. Returns whether any rose.
+    pub(crate) fn raise<'a>(&mut self, least: impl Fn(&str) -> &'a [(&'a str, u32)]) -> bool {
+        let Some((_, Value::Array(kernels))) = self.entries().iter_mut().find(|(key, _)| key.as_str() == Some(KERNELS))
+        else {
+            return false;
+        };
+        let mut has_risen = false;
+        for kernel in kernels {
+            let (least, Value::Map(entries)) = (kernel[".symbol"].as_str().map_or(&[][..], &least), kernel) else {
+                continue;
+            };
+            for (key, value) in entries {
+                let is_higher = |new: &&(&str, u32)| key.as_str() == Some(new.0) && value.as_u64() < Some(new.1.into());
+                if let Some(&(_, new)) = least.iter().find(is_higher) {
+                    (*value, has_risen) = (new.into(), true);
+                }
+            }
+        }
+        has_risen
+    }
+
     /// One document for several: their kernels and format strings follow each other, and of any other key the first
     /// value holds.
     pub(crate) fn merged(all: impl IntoIterator<Item = Self>) -> Option<Self> {

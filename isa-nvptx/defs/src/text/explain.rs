@@ -39,7 +39,7 @@ fn keywords(desc: &Desc, field: usize) -> impl Iterator<Item = &'static str> + u
 }
 
 /// Those of them that the instruction's own list for this modifier has.
-fn choices(desc: &'static Desc, field: usize) -> impl Iterator<Item = &'static str> {
+pub(super) fn choices(desc: &'static Desc, field: usize) -> impl Iterator<Item = &'static str> {
     let words = (1..).zip(desc.operands[field].kind.style.keywords()).filter(|(_, word)| !word.is_empty());
     let is_listed = move |setting: u8| {
         let mut spelling = Spelling { desc, settings: [0; _] };

@@ -26,6 +26,7 @@ pub(crate) mod print;
 mod reader;
 pub(crate) mod slot;
 mod spelling;
+mod synopsis;
 
 pub use argument::MAX_WRITTEN_OPERANDS;
 pub use constant::{Constant, WARP_SIZE};
@@ -47,6 +48,8 @@ pub static SYNTAX: Syntax = Syntax {
     parse: |desc, line, target| read_line(Reader::only(desc, target), line),
     check: |view, target| Checker::new(target).check(view),
     print: |view, symbols, text| print(view, &Numbered(symbols), text),
+    synopsis: synopsis::synopsis,
+    describe: synopsis::describe,
 };
 
 /// The instruction on `line`, if `target` has it. Its names must be those of [`Numbered`]. The `;` may be left out.

@@ -70,8 +70,10 @@ impl<'a> Body<'a> {
         variables: &'a Variables<'a>,
         output: &'a mut Output,
     ) -> std::result::Result<Code, Diagnostic> {
-        let (selection, offsets) =
-            (Selection::new(&NVPTX, &output.target, function, |_, _| true), Offsets::new(function));
+        let (selection, offsets) = (
+            Selection::new(output.target.isa_or(&NVPTX), &output.target, function, |_, _| true),
+            Offsets::new(function),
+        );
         let (homes, (code, lanes, counts, phi_counts)) =
             (SecondaryMap::with_capacity(function.value_count()), Default::default());
         let (flow, (text, stencils)) = (Flow::new(function, loops), Default::default());

@@ -3,9 +3,10 @@
 use opsmith::amdgpu::codes::banks;
 use opsmith::amdgpu::prelude::*;
 use opsmith::amdgpu::{AMDGPU, features::FAMILY};
+use opsmith::declare::ir::Type;
+use opsmith::declare::{Meaning, Role, Width};
 use opsmith::emulator::{Argument, Launch, Stepper};
-use opsmith::ir::Type;
-use opsmith::{Bank, Desc, Flags, Inst, Isa, Meaning, Operand, Role, Value, Width};
+use opsmith::{Bank, Desc, Flags, Inst, Isa, Operand, Value};
 
 use super::super::{kernel_with, target};
 use super::{BLANK, Given, PLACES, Run, SPACING, Selected, check};

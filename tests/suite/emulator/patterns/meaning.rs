@@ -1,7 +1,7 @@
 //! What the IR says that a pattern computes.
 
-use opsmith::ir::{Flags, Op, Type};
-use opsmith::pattern::{Guard, Root, Term};
+use opsmith::declare::ir::{Flags, Op, Type};
+use opsmith::declare::pattern::{Guard, Root, Term};
 use opsmith_codegen::ir::{evaluate, float_code, float_format, updated};
 
 use super::typing::{Typed, helper};

@@ -8,8 +8,8 @@ mod nvptx;
 mod typing;
 
 use fastrand::Rng;
-use opsmith::ir::{self, Op, Scalar, Type};
-use opsmith::pattern::{Guard, Pattern, Root, Term, Typing};
+use opsmith::declare::ir::{self, Op, Scalar, Type};
+use opsmith::declare::pattern::{Guard, Pattern, Root, Term, Typing};
 use opsmith::{Desc, Flags, Isa, Operand, Target};
 use opsmith_codegen::ir::{float_code, float_format};
 
@@ -92,7 +92,7 @@ fn select<'a>(
     random: &mut Rng,
 ) -> Selected<'a> {
     let follows = |guard: Guard| holds(&guard, target, flushes) == Some(true);
-    let is_on = |declared: &opsmith::OperandDesc| {
+    let is_on = |declared: &opsmith::declare::OperandDesc| {
         declared.kind.follows.is_some_and(follows) && declared.is_available(Operand::integer(1), target)
     };
     let mut fields =

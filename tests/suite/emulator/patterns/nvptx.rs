@@ -1,10 +1,11 @@
 //! Runs PTX's selected instructions in one thread.
 
+use opsmith::declare::OperandType;
 use opsmith::emulator::{Argument, Launch, Stepper};
 use opsmith::nvptx::text::{Numbered, admits, arrangement};
 use opsmith::nvptx::types::DataType;
 use opsmith::nvptx::{self, NVPTX, Vector};
-use opsmith::{Flags, Inst, Operand, OperandType, Value};
+use opsmith::{Flags, Inst, Operand, Value};
 
 use super::super::ptx::kernel;
 use super::meaning::low;

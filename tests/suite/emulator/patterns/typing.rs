@@ -1,8 +1,8 @@
 //! The types that each part of a pattern can have.
 
 use opsmith::Desc;
-use opsmith::ir::{Intrinsic, Op, Signature, Type};
-use opsmith::pattern::{Node, Pattern, Root, Term, Typing};
+use opsmith::declare::ir::{Intrinsic, Op, Signature, Type};
+use opsmith::declare::pattern::{Node, Pattern, Root, Term, Typing};
 
 /// A part of a pattern, with one choice of types. An address that is accessed has none.
 #[derive(Clone)]

@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use opsmith::declare::Style;
 use opsmith::emulator::{Cause, Launch, RunError};
 use opsmith::nvptx::emulator::Kernel;
 use opsmith::nvptx::semantics::{Place, Semantics, places};
 use opsmith::nvptx::text::{Arrangement, Checker, Numbered, arrangement};
 use opsmith::nvptx::types::DataType;
 use opsmith::nvptx::{self, NVPTX};
-use opsmith::{Desc, Inst, Operand, Style, Target, Value};
+use opsmith::{Desc, Inst, Operand, Target, Value};
 
 use super::module;
 

@@ -1,36 +1,43 @@
 //! Expands `#[encoding]`.
 
-use bitvec::BitArr;
+pub mod fields;
+
 use darling::FromMeta;
 use darling::util::Flag;
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::spanned::Spanned;
-use syn::{Expr, Ident, LitInt, Token, parenthesized};
+use syn::{Expr, Ident, LitInt, Token};
 
+use self::fields::{BitRange, Bits, Field, Mask};
 use crate::facts::{Facts, flatten};
 use crate::list::{Assignment, List, keys};
+use crate::page;
 use crate::predicate::join;
 use crate::template::Declaration;
 
-const MAX_BITS: usize = 192;
-type Mask = BitArr!(for MAX_BITS, in u64);
-
 #[derive(FromMeta)]
-struct Keys {
+pub struct Keys {
     #[darling(multiple)]
-    fixed: Vec<List<Assignment<BitRange, LitInt>>>,
+    pub fixed: Vec<List<Assignment<BitRange, LitInt>>>,
     size: Option<u8>,
     literal: Flag,
     wide_literal: Flag,
-    suffix: Option<String>,
+    pub suffix: Option<String>,
     shown: Option<Shown>,
     issue: Option<Issue>,
     syntax: Option<Expr>,
-    forms: Option<List<Choice>>,
+    pub forms: Option<List<Choice>>,
     #[darling(flatten)]
-    facts: Facts,
+    pub facts: Facts,
+}
+
+impl Keys {
+    /// The bytes of a layout with these fields.
+    pub fn size(&self, fields: &[Field<'_>]) -> u8 {
+        let ranges = flatten(&self.fixed).map(|fixed| fixed.0).chain(fields.iter().flat_map(Field::ranges));
+        self.size.unwrap_or(ranges.map(|range| (range.high / 32 + 1) * 4).max().unwrap_or(0) as u8)
+    }
 }
 
 #[derive(Debug, FromMeta)]
@@ -49,7 +56,7 @@ enum Issue {
 }
 
 /// `VOP3` or `VOP3 + 0x100`.
-struct Choice(Ident, Option<Expr>);
+pub struct Choice(pub Ident, pub Option<Expr>);
 
 impl Parse for Choice {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
@@ -57,142 +64,17 @@ impl Parse for Choice {
     }
 }
 
-/// `5`, `0..=7` or `!56`.
-#[derive(Clone, Copy)]
-struct BitRange {
-    low: usize,
-    high: usize,
-    mirrored: bool,
-    span: Span,
-}
-
-impl Parse for BitRange {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let mirrored = input.parse::<Option<Token![!]>>()?.is_some();
-        let first: LitInt = input.parse()?;
-        let last = if input.parse::<Option<Token![..=]>>()?.is_some() { input.parse()? } else { first.clone() };
-        let (low, high, span) = (first.base10_parse()?, last.base10_parse()?, first.span());
-        if low > high || high >= MAX_BITS {
-            return Err(syn::Error::new(span, format!("give the low bit first, and no bit above {}", MAX_BITS - 1)));
-        }
-        Ok(Self { low, high, mirrored, span })
-    }
-}
-
-impl BitRange {
-    fn mask(self) -> Mask {
-        let mut mask = Mask::ZERO;
-        mask[self.low..=self.high].fill(!self.mirrored);
-        mask
-    }
-
-    fn width(self) -> usize {
-        self.high - self.low + 1
-    }
-
-    /// One piece for each word of 64 bits that the range touches.
-    fn pieces(self) -> impl Iterator<Item = TokenStream> {
-        (self.low / 64..=self.high / 64).map(move |word| {
-            let (low, high) = (self.low.max(word * 64) as u8, self.high.min(word * 64 + 63) as u8);
-            let (width, mirrored) = (high - low + 1, self.mirrored);
-            quote!(__opsmith::Piece { low: #low, width: #width, mirrored: #mirrored })
-        })
-    }
-}
-
-/// The inside of `#[bits(..)]`.
-#[derive(Default)]
-struct Bits {
-    ranges: Vec<BitRange>,
-    flags: Vec<(Ident, BitRange)>,
-    unused: Option<Expr>,
-    required: bool,
-    overlays: Vec<Ident>,
-}
-
-impl Parse for Bits {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let mut bits = Self::default();
-        while !input.is_empty() {
-            match input.parse::<Option<Ident>>()? {
-                None => bits.ranges.push(input.parse()?),
-                Some(key) if key == "required" => bits.required = true,
-                Some(key) if key == "overlays" => {
-                    let names;
-                    parenthesized!(names in input);
-                    bits.overlays = names.parse::<List<_>>()?.0;
-                }
-                Some(key) => {
-                    input.parse::<Token![=]>()?;
-                    if key == "unused" {
-                        bits.unused = Some(input.parse()?);
-                    } else {
-                        bits.flags.push((key, input.parse()?));
-                    }
-                }
-            }
-            if !input.is_empty() {
-                input.parse::<Token![,]>()?;
-            }
-        }
-        Ok(bits)
-    }
-}
-
-struct Field<'a> {
-    name: &'a Ident,
-    ty: &'a syn::Type,
-    bits: Bits,
-}
-
-impl<'a> Field<'a> {
-    fn new(field: &'a syn::Field) -> syn::Result<Self> {
-        let name = field.ident.as_ref().ok_or_else(|| syn::Error::new(field.span(), "a field needs a name"))?;
-        let bits = field.attrs.iter().find(|attribute| attribute.path().is_ident("bits"));
-        Ok(Self { name, ty: &field.ty, bits: bits.map(syn::Attribute::parse_args).transpose()?.unwrap_or_default() })
-    }
-
-    fn ranges(&self) -> impl Iterator<Item = BitRange> {
-        self.bits.ranges.iter().copied().chain(self.bits.flags.iter().map(|(_, bit)| *bit))
-    }
-
-    fn mask(&self) -> Mask {
-        self.ranges().fold(Mask::ZERO, |mask, range| mask | range.mask())
-    }
-}
-
-impl ToTokens for Field<'_> {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Bits { ranges, flags, unused, required, .. } = &self.bits;
-        let (name, ty) = (self.name.to_string(), self.ty);
-        let pieces = ranges.iter().flat_map(|range| range.pieces());
-        let width = ranges.iter().map(|range| range.width()).sum::<usize>() as u8;
-        let flags = flags.iter().map(|(flag, bit)| {
-            let (flag, bit) = (Ident::new(&flag.to_string().to_uppercase(), flag.span()), bit.low as u8);
-            quote!((__opsmith::Flags::#flag, #bit))
-        });
-        let unused = unused.as_ref().map_or(quote!(0), ToTokens::to_token_stream);
-        let window = quote_spanned!(ty.span()=> <#ty as __opsmith::FieldType>::WINDOW);
-        tokens.extend(quote! {
-            __opsmith::Field {
-                name: __opsmith::Name::new(#name),
-                pieces: &[#(#pieces),*],
-                width: #width,
-                window: #window,
-                flags: &[#(#flags),*],
-                unused: #unused,
-                required: #required,
-            }
-        });
-    }
-}
-
 pub fn expand(declaration: Declaration) -> TokenStream {
     let syn::ItemStruct { attrs, vis, ident, .. } = &declaration.item;
+    let mut record = page::Record::of(&declaration);
     let body = keys(declaration.all_keys()).and_then(|keys: Keys| match &keys.forms {
-        Some(forms) => Ok(union(&forms.0)),
+        Some(forms) => {
+            record.needs.extend(forms.0.iter().map(|choice| choice.0.clone()));
+            Ok(union(&forms.0))
+        }
         None => layout(&declaration.item, &keys),
     });
+    let offer = record.offer(vis);
     let name = ident.to_string();
     let implementation = body.map_or_else(darling::Error::write_errors, |(items, body)| {
         quote! {
@@ -209,6 +91,7 @@ pub fn expand(declaration: Declaration) -> TokenStream {
         #(#attrs)*
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         #vis struct #ident;
+        #offer
         #implementation
     }
 }
@@ -240,8 +123,7 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
     check_overlaps(&fields, fixed_mask, &mut errors);
     errors.finish()?;
 
-    let used = fields.iter().fold(fixed_mask, |mask, field| mask | field.mask());
-    let size = keys.size.unwrap_or(used.last_one().map_or(0, |bit| (bit / 32 + 1) * 4) as u8);
+    let size = keys.size(&fields);
     let (opcode, operands): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.name == "opcode");
     let no_opcode = Field { name: &format_ident!("opcode"), ty: &syn::parse_quote!(u32), bits: Bits::default() };
     let opcode = opcode.first().copied().unwrap_or(&no_opcode);

@@ -1,7 +1,8 @@
 //! An instruction set with its own processors, encodings and registers.
 
+use opsmith::declare::{Kind, Values, operand_type};
 use opsmith::prelude::*;
-use opsmith::{Desc, Kind, Registers, Target, Values, asm, operand_type};
+use opsmith::{Desc, Registers, Target, asm};
 
 processors! {
     /// What the encoding needs.
@@ -17,7 +18,7 @@ processors! {
 }
 
 mod registers {
-    opsmith::members! { opsmith::Registers:
+    opsmith::declare::members! { opsmith::Registers:
         /// The accumulator.
         ACC,
         /// Where an address is counted from.
