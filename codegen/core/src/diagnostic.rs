@@ -29,7 +29,7 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: error: {}", self.place.line, self.place.column, self.message)
+        write!(f, "{}:{}: error: {}", self.place.line, self.place.column, shown(&self.message))
     }
 }
 
@@ -104,3 +104,14 @@ impl<F: fmt::Display> fmt::Debug for Faults<F> {
 }
 
 impl<F: fmt::Display> std::error::Error for Faults<F> {}
+
+/// Text from an input, with escapes for whatever could start a line or steer a terminal.
+pub fn shown(text: &str) -> impl fmt::Display {
+    fmt::from_fn(move |out| {
+        if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+            return out.write_str(text);
+        }
+        text.chars()
+            .try_for_each(|c| if c.is_control() { write!(out, "{}", c.escape_default()) } else { write!(out, "{c}") })
+    })
+}

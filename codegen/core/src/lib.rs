@@ -29,7 +29,7 @@ pub use declare::kind::{Kind, Related, Room, Steps, Style, Values, Width, Widths
 pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Opaque, Rule, Shown, Timing, TimingRule, Violation};
 pub use declare::operand_type::{OperandType, Plain};
 pub use declare::run::{Literal, Meaning, Run};
-pub use diagnostic::{Diagnostic, Faults, Place};
+pub use diagnostic::{Diagnostic, Faults, Place, shown};
 pub use inst::{Inst, View};
 pub use instruction::Instruction;
 pub use isa::Isa;

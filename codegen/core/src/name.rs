@@ -51,12 +51,13 @@ pub(crate) const fn scatter(key: u64) -> u64 {
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let limit = (name.len() / 4).clamp(1, 3);
     let beginning = |text: &str| text.bytes().take(2).map(|byte| byte.to_ascii_lowercase()).collect::<TwoBytes>();
+    let (own_beginning, own_letters) = (beginning(name), letters(name));
     // The cheap tests keep a file full of unknown names from costing an edit distance for every known name.
     let nearest = known
         .into_iter()
         .filter(|known| known.len().abs_diff(name.len()) <= limit)
-        .filter(|known| beginning(known) == beginning(name) || known.as_bytes().last() == name.as_bytes().last())
-        .filter(|known| (letters(known) ^ letters(name)).count_ones() as usize <= 2 * limit)
+        .filter(|known| beginning(known) == own_beginning || known.as_bytes().last() == name.as_bytes().last())
+        .filter(|known| (letters(known) ^ own_letters).count_ones() as usize <= 2 * limit)
         .map(|known| (strsim::osa_distance(name, known), known))
         .min();
     match nearest {
@@ -67,6 +68,7 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
 
 type TwoBytes = tinyvec::ArrayVec<[u8; 2]>;
 
-fn letters(text: &str) -> u128 {
-    text.bytes().fold(0, |set, byte| set | 1 << (byte & 127))
+/// A set with a bit for each letter, digit and underscore.
+fn letters(text: &str) -> u64 {
+    text.bytes().fold(0, |set, byte| set | 1 << (byte % 32 + (byte >> 6) % 2 * 32))
 }

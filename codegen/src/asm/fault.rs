@@ -1,9 +1,9 @@
 //! Faults in a source, and the chain of macros and includes that leads to each.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use opsmith_core::{Diagnostic, Place};
+use opsmith_core::{Diagnostic, Place, shown};
 use rustc_hash::FxHashSet;
 
 /// A fault or a warning. It displays as `FILE:LINE:COL: error: message`, with a line for each of its notes.
@@ -32,9 +32,7 @@ pub struct Note {
 
 fn write_line(f: &mut fmt::Formatter<'_>, file: &str, level: &str, diagnostic: &Diagnostic) -> fmt::Result {
     let Diagnostic { place: Place { line, column }, message } = diagnostic;
-    // Names and messages come from the source, and must not start a line or steer a terminal.
-    let text = format!("{file}:{line}:{column}: {level}: {message}");
-    text.chars().try_for_each(|c| if c.is_control() { c.escape_default().fmt(f) } else { f.write_char(c) })
+    write!(f, "{}:{line}:{column}: {level}: {}", shown(file), shown(message))
 }
 
 impl Display for Note {

@@ -1,6 +1,8 @@
 //! Names from a file, spelt so that they stay text in assembly and in messages.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
+
+pub(crate) use opsmith_core::shown;
 
 /// A symbol or a section, in quotes unless it is plain.
 pub(crate) fn symbol(name: &str) -> impl Display {
@@ -14,11 +16,4 @@ pub(crate) fn symbol(name: &str) -> impl Display {
 /// Whether [`symbol`] can spell this. Assemblers differ on escapes in a name.
 pub(crate) fn can_spell(name: &str) -> bool {
     !name.is_empty() && !name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\'))
-}
-
-/// A name that cannot start a line or steer a terminal.
-pub(crate) fn shown(name: &str) -> impl Display {
-    fmt::from_fn(move |out| {
-        name.chars().try_for_each(|c| if c.is_control() { c.escape_default().fmt(out) } else { out.write_char(c) })
-    })
 }

@@ -1,5 +1,8 @@
 //! Finds the instruction that a mnemonic stands for, or says why there is none.
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
 use super::cursor::{Cursor, ParseError};
 use crate::codec::EncodeError;
 use crate::declare::desc::{Candidates, Desc, OperandDesc};
@@ -14,16 +17,36 @@ pub(super) trait Names {
     fn unknown(&self, name: &str, target: &Target) -> String;
 }
 
-impl Names for Isa {
+/// The mnemonics of an instruction set, for one target.
+pub(super) struct Vocabulary {
+    isa: &'static Isa,
+    /// The target's own, and the suffixes of all forms. They are listed when the first word is unknown.
+    known: OnceLock<[Vec<&'static str>; 2]>,
+}
+
+impl Vocabulary {
+    pub fn new(isa: &'static Isa) -> Self {
+        Self { isa, known: OnceLock::new() }
+    }
+}
+
+impl Names for Vocabulary {
     #[inline]
     fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {
-        Isa::named(self, name)
+        self.isa.named(name)
     }
 
     fn unknown(&self, name: &str, target: &Target) -> String {
-        let known = self.instructions.iter().filter(|desc| desc.exists_on(target)).map(|desc| desc.mnemonic(target));
-        let stem = stems(name).find(|stem| self.instructions.iter().any(|desc| desc.has_suffix(&name[stem.len()..])));
-        format!("unknown instruction `{name:.64}`{}", suggestion(stem.unwrap_or(name), known))
+        let [mnemonics, suffixes] = self.known.get_or_init(|| {
+            let (all, mut suffixes) = (self.isa.instructions.iter(), Vec::new());
+            for binding in all.clone().flat_map(|desc| desc.placements).flat_map(|placement| placement.bindings) {
+                suffixes.extend(Some(binding.layout.suffix).filter(|suffix| !suffixes.contains(suffix)));
+            }
+            [all.filter(|desc| desc.exists_on(target)).map(|desc| desc.mnemonic(target)).collect(), suffixes]
+        });
+        let stem =
+            stems(name).find(|stem| suffixes.iter().any(|suffix| suffix.eq_ignore_ascii_case(&name[stem.len()..])));
+        format!("unknown instruction `{name:.64}`{}", suggestion(stem.unwrap_or(name), mnemonics.iter().copied()))
     }
 }
 
@@ -68,23 +91,32 @@ pub(super) fn find(names: &impl Names, cursor: &Cursor<'_>, target: &Target) -> 
     found.ok_or_else(|| no_mnemonic(names, cursor, target))
 }
 
-/// The mnemonics that have been found. A program uses few, again and again.
-pub(super) struct Recent(Table<(Key, Found), 4096>);
+/// The words that have been looked up. A program uses few, again and again.
+pub(super) struct Recent {
+    found: Table<(Key, Found), 4096>,
+    /// What is wrong with those that are no mnemonic here, which takes long to put into words.
+    refused: BTreeMap<Key, String>,
+}
 
 /// A word's length, and pieces that cover all of a word of up to 32 bytes.
 type Key = (usize, [u64; 4]);
 
 impl Recent {
     pub fn new() -> Self {
-        Self(Table::new())
+        Self { found: Table::new(), refused: BTreeMap::new() }
     }
 
-    /// What `find` gives for `word`.
+    /// What `find` gives for `word`, which is at `offset` in its line.
     #[inline(always)]
-    pub fn get(&mut self, word: &str, find: impl FnOnce() -> Result<Found, ParseError>) -> Result<Found, ParseError> {
+    pub fn get(
+        &mut self,
+        word: &str,
+        offset: usize,
+        find: impl FnOnce() -> Result<Found, ParseError>,
+    ) -> Result<Found, ParseError> {
         let bytes = word.as_bytes();
         let key = match (bytes.first_chunk(), bytes.last_chunk()) {
-            _ if bytes.len() > 32 => return find(),
+            _ if !(1..=32).contains(&bytes.len()) => return find(),
             (Some(first), Some(last)) => {
                 let inner = |at: usize| bytes[at.min(bytes.len() - 8)..].first_chunk().unwrap_or(last);
                 [first, inner(8), inner(16), last].map(|chunk| u64::from_le_bytes(*chunk))
@@ -94,18 +126,31 @@ impl Recent {
         let (hash, key) = (key[0] ^ key[1].rotate_left(21) ^ key[3].rotate_left(43), (bytes.len(), key));
         // Compared as vectors, the key would first have to go through memory.
         let differences = |known: &Key| (0..4).fold((known.0 ^ key.0) as u64, |all, at| all | known.1[at] ^ key.1[at]);
-        match self.0.find(hash, |(known, _)| differences(known) == 0) {
-            Some(place) => Ok(self.0[place].1),
-            None => find().inspect(|found| self.keep(hash, key, *found)),
+        match self.found.find(hash, |(known, _)| differences(known) == 0) {
+            Some(place) => Ok(self.found[place].1),
+            None => self.learn(hash, key, offset, find),
         }
     }
 
     #[cold]
-    fn keep(&mut self, hash: u64, key: Key, found: Found) {
-        if self.0.room() == 0 {
-            self.0.clear();
+    fn learn(
+        &mut self,
+        hash: u64,
+        key: Key,
+        offset: usize,
+        find: impl FnOnce() -> Result<Found, ParseError>,
+    ) -> Result<Found, ParseError> {
+        const MAX_REFUSED: usize = 4096;
+        if let Some(message) = self.refused.get(&key) {
+            return Err(ParseError::new(offset, message));
         }
-        self.0.insert(hash, (key, found));
+        if self.found.room() == 0 || self.refused.len() == MAX_REFUSED {
+            self.found.clear();
+            self.refused.clear();
+        }
+        let found = find().inspect_err(|error| _ = self.refused.insert(key, error.message().into()))?;
+        self.found.insert(hash, (key, found));
+        Ok(found)
     }
 }
 

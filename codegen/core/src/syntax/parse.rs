@@ -1,7 +1,7 @@
 //! Reads an instruction from a line of assembly.
 
 use super::cursor::{Cursor, ParseError};
-use super::mnemonic::{self, Found, Recent};
+use super::mnemonic::{self, Found, Recent, Vocabulary};
 use crate::codec::Encoded;
 use crate::codec::pack::pack;
 use crate::declare::desc::{Desc, MAX_OPERANDS, OperandDesc, Role, members};
@@ -230,7 +230,7 @@ pub(crate) fn parse_as(desc: &'static Desc, line: &str, target: &Target) -> Resu
 
 /// Reads the instructions of one target from assembly text.
 pub struct Parser {
-    isa: &'static Isa,
+    names: Vocabulary,
     target: Target,
     inst: Inst,
     recent: Recent,
@@ -239,7 +239,7 @@ pub struct Parser {
 impl Parser {
     /// A parser for the instructions of `isa` that `target` has.
     pub fn new(isa: &'static Isa, target: &Target) -> Self {
-        Self { isa, target: *target, inst: Inst::default(), recent: Recent::new() }
+        Self { names: Vocabulary::new(isa), target: *target, inst: Inst::default(), recent: Recent::new() }
     }
 
     /// The instruction on `line`, which has no label and no comment, and its bytes.
@@ -249,8 +249,9 @@ impl Parser {
 
     /// The same for the rest of a line. The bits of an operand that is a symbol are zero.
     pub fn parse_from(&mut self, start: Cursor<'_>) -> Result<(&Inst, Encoded), ParseError> {
-        let Self { isa, target, inst, recent } = self;
-        let find = |word, cursor: &_| recent.get(word, || mnemonic::find(*isa, cursor, target));
+        let Self { names, target, inst, recent } = self;
+        let find =
+            |word, cursor: &Cursor<'_>| recent.get(word, cursor.offset(), || mnemonic::find(names, cursor, target));
         parse(find, start, target, inst).map(|encoded| (&*inst, encoded))
     }
 }
