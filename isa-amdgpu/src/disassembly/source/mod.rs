@@ -110,10 +110,11 @@ fn metadata_blocks(section: &Section<'_>) -> Option<String> {
     let (documents, _) = Metadata::in_section(section).ok()?;
     let (mut blocks, mut bytes) = (String::new(), Vec::new());
     for document in &documents {
-        let made = Metadata::from_yaml(&document.to_string()).ok()?.to_section();
+        let yaml = document.to_yaml();
+        let made = Metadata::section_from_yaml(&yaml).ok()?;
         (made.name == section.name).then_some(())?;
         bytes.extend_from_slice(&made.bytes);
-        _ = write!(blocks, "\n{}", document.block());
+        blocks.extend(["\n", &Metadata::block_of(&yaml)]);
     }
     (!documents.is_empty() && bytes == *section.bytes).then_some(blocks)
 }

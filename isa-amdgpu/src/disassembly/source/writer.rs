@@ -78,8 +78,10 @@ impl<'a> Writer<'a> {
         let (mut at, end, mut is_aligned) = (range.start as usize, range.end as usize, false);
         // The instruction that is being written as data ends here.
         let mut data_end = 0;
+        let mut fields = plan.fields.range(at..).peekable();
         while at < end {
-            let field = plan.fields.range(at..).next();
+            while fields.next_if(|&(&start, _)| start < at).is_some() {}
+            let field = fields.peek().copied();
             let next_field = field.map_or(usize::MAX, |(&start, _)| start);
             let code = plan.code.get(plan.code.partition_point(|code| code.end <= at));
             at += match (field, code) {
@@ -184,8 +186,8 @@ impl<'a> Writer<'a> {
             text.truncate(line);
             return Err(rest.len().min(WORD));
         };
-        let printed = String::from_utf8_lossy(&text.as_bytes()[line + 1..]);
-        let (directives, symbolic) = (self.reassembler.directives(&printed, &rest[..size]), plan.operands.get(&at));
+        let printed = &text.as_bytes()[line + 1..];
+        let (directives, symbolic) = (self.reassembler.directives(printed, &rest[..size]), plan.operands.get(&at));
         let is_data = symbolic.is_none() && (directives.is_none() || at + size > next_field);
         let directives = directives.unwrap_or_default();
         if let Some((operand, expression)) = symbolic {
@@ -195,6 +197,7 @@ impl<'a> Writer<'a> {
             _ = write!(text, "{directives}\t");
             inst.print(self.target, std::slice::from_ref(expression), text);
         } else if is_data || !directives.is_empty() {
+            let printed = String::from_utf8_lossy(printed);
             let lines = format!("{directives}\t{}{printed}", if is_data { "; " } else { "" });
             text.truncate(line);
             text.str(&lines);

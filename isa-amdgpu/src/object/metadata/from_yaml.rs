@@ -8,13 +8,28 @@ use std::ops::Range;
 
 use opsmith_core::{Diagnostic, Place, suggestion};
 use rmpv::Value;
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 
 use super::MAX_DEPTH;
+use super::plain_yaml::PlainYaml;
 use super::schema::{DOCUMENT, Key, Shape};
 
+/// The parser of the whole language takes a fifth of the time to assemble a library's source. So it reads only what is
+/// not plain, and what has a fault, whose place it knows.
 pub(super) fn pack(text: &str) -> Result<Vec<u8>, Diagnostic> {
-    let mut reader = Reader { parser: Parser::new_from_str(text), packed: Vec::new(), entries: Vec::new() };
+    let (mut plain, start) = (PlainYaml::new(text), Marker::new(0, 1, 0));
+    pack_events(|| plain.next().map(|event| (event, start)).ok_or_else(|| fault(start, ""))).or_else(|_| {
+        let mut parser = Parser::new_from_str(text);
+        pack_events(|| match parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, span.start)),
+            Some(Err(error)) => Err(fault(*error.marker(), format!("the metadata is not YAML: {}", error.info()))),
+            None => Ok((Event::StreamEnd, start)),
+        })
+    })
+}
+
+fn pack_events<'a>(events: impl FnMut() -> Result<Located<'a>, Diagnostic>) -> Result<Vec<u8>, Diagnostic> {
+    let mut reader = Reader { events, packed: Vec::new(), entries: Vec::new() };
     loop {
         match reader.next()? {
             (Event::StreamStart | Event::DocumentStart(_), _) => {}
@@ -63,8 +78,8 @@ struct Entry<'a> {
     packed: Range<usize>,
 }
 
-struct Reader<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+struct Reader<'a, F> {
+    events: F,
     packed: Vec<u8>,
     /// Those of the maps that are open.
     entries: Vec<Entry<'a>>,
@@ -76,13 +91,10 @@ fn fault(at: Marker, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Place { line: at.line() as u32, column: at.col() as u32 + 1 }, message)
 }
 
-impl<'a> Reader<'a> {
+impl<'a, F: FnMut() -> Result<Located<'a>, Diagnostic>> Reader<'a, F> {
+    #[inline]
     fn next(&mut self) -> Result<Located<'a>, Diagnostic> {
-        match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.start)),
-            Some(Err(error)) => Err(fault(*error.marker(), format!("the metadata is not YAML: {}", error.info()))),
-            None => Ok((Event::StreamEnd, Marker::new(0, 1, 0))),
-        }
+        (self.events)()
     }
 
     fn node(&mut self, (event, at): Located<'a>, slot: Slot) -> Result<(), Diagnostic> {

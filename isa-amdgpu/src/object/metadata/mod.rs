@@ -2,6 +2,7 @@
 
 mod from_yaml;
 mod launch;
+mod plain_yaml;
 mod schema;
 mod to_yaml;
 
@@ -70,7 +71,19 @@ impl Metadata {
 
     /// The lines of assembly that make that section.
     pub(crate) fn block(&self) -> String {
-        format!("\t.amdgpu_metadata\n{self}\t.end_amdgpu_metadata\n")
+        Self::block_of(&self.to_yaml())
+    }
+
+    /// The same for its YAML.
+    pub(crate) fn block_of(yaml: &str) -> String {
+        ["\t.amdgpu_metadata\n", yaml, "\t.end_amdgpu_metadata\n"].concat()
+    }
+
+    /// What it displays as.
+    pub(crate) fn to_yaml(&self) -> String {
+        let mut yaml = String::from("---");
+        _ = to_yaml::write(&mut yaml, &self.0, 0, false);
+        yaml + "\n...\n"
     }
 
     /// The metadata in a section of any kind, and whether that holds other notes too.
@@ -180,8 +193,6 @@ impl Metadata {
 
 impl fmt::Display for Metadata {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("---")?;
-        to_yaml::write(out, &self.0, 0, false)?;
-        out.write_str("\n...\n")
+        out.write_str(&self.to_yaml())
     }
 }
