@@ -212,9 +212,9 @@ impl Planner<'_> {
         let mut defs = (0..self.view.desc.operands.len()).filter(|&index| self.view.desc.operands[index].role.is_def());
         let (mut sinks, mut row) = (Vec::new(), 0);
         for &port in self.semantics.outputs() {
-            if let Some(destination) = self.destination(port, &mut defs)? {
-                destination.span().into_iter().for_each(|span| touched.write(span));
-                sinks.extend(self.finish(port, row).into_iter().chain(destination.sinks(row)));
+            if let Some(goal) = self.goal(port, &mut defs)? {
+                goal.span().into_iter().for_each(|span| touched.write(span));
+                sinks.extend(self.finish(port, row).into_iter().chain(goal.sinks(row)));
             }
             row += port.shape.words();
         }

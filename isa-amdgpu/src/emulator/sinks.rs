@@ -23,13 +23,19 @@ pub(super) struct Sink {
     destination: Destination,
 }
 
+/// Where a whole result goes.
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    /// Each of its words goes to one of these.
+    Registers(Span),
+    One(Destination),
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Destination {
     /// It stays, for another sink.
     Finish(Finish),
     Written,
-    /// These become a sink for each register, of the next two kinds.
-    Registers(Span),
     Vector(usize),
     /// It takes the value of the first active lane.
     Scalar(usize),
@@ -76,20 +82,16 @@ impl Planner<'_> {
     }
 
     /// There is none for a result that is dropped, or that the access takes.
-    pub fn destination(
-        &self,
-        port: Port,
-        defs: &mut impl Iterator<Item = usize>,
-    ) -> Result<Option<Destination>, Cause> {
+    pub fn goal(&self, port: Port, defs: &mut impl Iterator<Item = usize>) -> Result<Option<Goal>, Cause> {
         let words = port.shape.words();
         let bits = |(scalar, first, count)| Destination::Bits(Span::scalars(scalar, 1), first, count);
-        Ok(Some(match port.place {
+        Ok(Some(Goal::One(match port.place {
             Place::Memory => return Ok(None),
             Place::Implicit(register) => match implicit(register)? {
                 first if port.shape.element == Element::Bool && first != scalars::SCC => {
                     Destination::Mask(self.mask(first))
                 }
-                first => Destination::Registers(Span::scalars(first, words)),
+                first => return Ok(Some(Goal::Registers(Span::scalars(first, words)))),
             },
             Place::Written => Destination::Written,
             Place::Jump => {
@@ -107,10 +109,10 @@ impl Planner<'_> {
             Place::Own(places::INDEXED_OPERANDS) => bits((scalars::M0, 12, 4)),
             Place::Own(places::VGPR_BANKS) => bits((scalars::VGPR_BANKS, 0, 8)),
             _ => return self.def(defs.next().ok_or_else(|| unsupported("a result without a `#[def]`"))?, port),
-        }))
+        })))
     }
 
-    fn def(&self, index: usize, port: Port) -> Result<Option<Destination>, Cause> {
+    fn def(&self, index: usize, port: Port) -> Result<Option<Goal>, Cause> {
         let written = self.view.defs().find(|&(def, operand)| def == index && operand.bank() != Some(banks::NULL));
         let Some((_, operand)) = written else { return Ok(None) };
         let span =
@@ -126,7 +128,7 @@ impl Planner<'_> {
         let loads_whole = self.target.has::<features::gfx90a_insts>() && !self.classes.intersects(classes::VALU);
         let half = |first, keeps| Some(((first, 16), if keeps { Unused::Preserve } else { Unused::Pad }));
         let part = match port.place {
-            _ if port.shape.element == Element::Bool => return Ok(Some(Destination::Mask(span))),
+            _ if port.shape.element == Element::Bool => return Ok(Some(Goal::One(Destination::Mask(span)))),
             _ if !span.is_vector() => None,
             _ if self.encodes("sdwa") => self.modifier("sdwa").and_then(|sdwa| Sdwa(sdwa as u16).result_part()),
             _ if operand.flags.contains(Flags::HIGH) => half(16, true),
@@ -135,28 +137,32 @@ impl Planner<'_> {
             _ if port.shape.total_bits() == 16 => half(0, keeps_half),
             _ => None,
         };
-        Ok(Some(match part {
-            Some((bits, Unused::Preserve)) => {
-                Destination::Part(Span { halves: 1 << (bits.0 / 16), ..span }, bits, Unused::Preserve)
-            }
-            Some((bits, rest)) => Destination::Part(span, bits, rest),
-            None => Destination::Registers(span),
-        }))
+        let Some((bits, rest)) = part else { return Ok(Some(Goal::Registers(span))) };
+        let halves = if rest == Unused::Preserve { 1 << (bits.0 / 16) } else { span.halves };
+        Ok(Some(Goal::One(Destination::Part(Span { halves, ..span }, bits, rest))))
     }
 }
 
-impl Destination {
+impl Goal {
     /// The registers that it writes.
     pub fn span(self) -> Option<Span> {
-        use Destination::{Bits, Mask, Part, Registers};
-        if let Registers(span) | Part(span, ..) | Bits(span, ..) | Mask(span) = self { Some(span) } else { None }
+        use Destination::{Bits, Mask, Part};
+        if let Self::Registers(span) | Self::One(Part(span, ..) | Bits(span, ..) | Mask(span)) = self {
+            Some(span)
+        } else {
+            None
+        }
     }
 
     /// The sinks for a result that starts at `row`.
     pub fn sinks(self, row: usize) -> Vec<Sink> {
-        let Self::Registers(span) = self else { return vec![Sink { row, destination: self }] };
-        let each = if span.is_vector() { Self::Vector } else { Self::Scalar };
-        (row..).zip(span.registers()).map(|(row, register)| Sink { row, destination: each(register) }).collect()
+        match self {
+            Self::One(destination) => vec![Sink { row, destination }],
+            Self::Registers(span) => {
+                let each = if span.is_vector() { Destination::Vector } else { Destination::Scalar };
+                (row..).zip(span.registers()).map(|(row, register)| Sink { row, destination: each(register) }).collect()
+            }
+        }
     }
 }
 
@@ -180,7 +186,6 @@ impl Sink {
         match self.destination {
             Destination::Finish(ref finish) => finish.apply(&mut rows[..finish.words], lanes | 1),
             Destination::Written => *writing = lanes_where(&rows[0], lanes, |word| word != 0),
-            Destination::Registers(_) => {}
             Destination::Vector(register) => merge(&mut wave.rows[register], &rows[0], lanes, u32::MAX),
             Destination::Scalar(register) => wave.scalars[register] = rows[0][lane],
             Destination::Part(Span { first, .. }, (at, count), rest) => {
