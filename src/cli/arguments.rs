@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use clap::{Args, Parser};
+use clap::builder::PossibleValuesParser;
+use clap::{Args, CommandFactory, Parser};
 use opsmith::amdgpu::features;
 use opsmith::{Target, nvptx};
 
@@ -11,7 +12,16 @@ use crate::failure::Failure;
 
 /// An assembler, a disassembler and a compiler for AMDGPU and PTX.
 #[derive(Parser)]
-#[command(name = "opsmith", version)]
+// Only the options of the subcommand in use are set up.
+#[command(
+    name = "opsmith",
+    version,
+    defer = true,
+    after_help = "Examples:
+  opsmith compile --cpu gfx1100 kernel.ll -o kernel.hsaco
+  opsmith disasm kernel.hsaco
+  opsmith help compile"
+)]
 pub enum Command {
     /// Assembles sources, and links them and objects into a code object
     #[command(after_help = "Examples:
@@ -35,6 +45,7 @@ pub enum Command {
     /// Writes a processor's instruction set as JSON
     Export(crate::reference::Export),
     /// Prints a processor's features, as clang spells them
+    #[command(after_help = "Example: opsmith features gfx1100 --wave64")]
     Features {
         /// The processor
         cpu: String,
@@ -43,6 +54,12 @@ pub enum Command {
     },
     /// Lists the known processors, each with its older names
     Cpus,
+    /// Writes a script with which a shell completes commands, options and processors
+    #[command(after_help = "Example: opsmith completions bash > ~/.local/share/bash-completion/completions/opsmith")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -77,6 +94,20 @@ pub fn parse() -> Command {
         _ => word,
     };
     Command::parse_from(std::env::args_os().map(with_two_dashes))
+}
+
+pub fn processors() -> impl Iterator<Item = &'static opsmith::Processor> {
+    features::FAMILY.processors.iter().chain(nvptx::features::FAMILY.processors)
+}
+
+/// The command line, with the processors as the values of `--cpu`. It takes target ids too, so this is only for hints.
+pub fn with_processors() -> clap::Command {
+    let names = PossibleValuesParser::new(processors().map(|processor| processor.name));
+    let mut command = Command::command();
+    command.build();
+    command.mut_subcommands(|one| {
+        one.mut_args(|it| if it.get_id() == "cpu" { it.value_parser(names.clone()) } else { it })
+    })
 }
 
 impl TargetOptions {

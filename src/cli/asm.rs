@@ -13,7 +13,8 @@ use opsmith::declare::Cursor;
 
 use crate::arguments::TargetOptions;
 use crate::failure::Failure;
-use crate::files::{is_standard_stream, write_output};
+use crate::files::{announce, is_standard_stream, write_output};
+use crate::progress;
 
 /// The long options that `llvm-mc` takes with one dash.
 pub const LLVM_OPTIONS: &[&str] =
@@ -94,6 +95,7 @@ enum Part {
 pub fn run(options: &Options) -> Result<(), Failure> {
     let kind = options.kind()?;
     let mut parts = Failure::gather(options.read_all(kind).into_iter())?;
+    progress::end();
     let mut texts = Vec::new();
     for (_, part) in &mut parts {
         if let Part::Assembled(_, assembly) = part {
@@ -166,6 +168,7 @@ impl Options {
     fn read(&self, path: &Path, kind: Kind) -> Result<(String, Part), Failure> {
         let source = if is_standard_stream(path) { Source::read("<stdin>", io::stdin()) } else { Source::open(path) };
         let source = source.map_err(|error| Failure::in_file(path.display(), error))?;
+        announce(path);
         let part = match read_object(&source).map_err(|error| Failure::in_file(source.name(), error))? {
             Some(bytes) if kind == Kind::Hsaco => Part::Object(bytes),
             Some(_) => {
@@ -195,7 +198,7 @@ impl Options {
         let mut dialect = Dialect::new(header);
         let assembly = match self.insert_waits {
             true => amdgpu::ordering::assemble_mended(&assembler, &mut dialect, source),
-            false => amdgpu::ordering::assemble_padded(&assembler, &mut dialect, source),
+            false => assembler.assemble(&mut dialect, source),
         };
         let assembly = assembly.map_err(Failure::InAssembly)?;
         Ok(Part::Assembled(dialect.header(), assembly.into()))

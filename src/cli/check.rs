@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::code::{Code, Inputs};
 use crate::failure::Failure;
 use crate::files::{name_of, write_output};
+use crate::progress;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -35,7 +36,9 @@ impl Options {
         let (mut entries, mut failures, mut has_error) = (Vec::new(), Vec::new(), false);
         for path in &self.inputs.paths {
             let name = name_of(path);
-            match self.check(path, &mut checker) {
+            let checked = self.check(path, &mut checker);
+            progress::end();
+            match checked {
                 Ok(findings) => {
                     has_error |= findings.iter().any(|finding| finding.level == Level::Error);
                     if self.json {

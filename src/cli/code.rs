@@ -48,6 +48,7 @@ impl Inputs {
     pub fn with<T>(&self, path: &Path, visit: impl FnOnce(Code<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
         let is_for_ptx = self.cpu()?.is_some_and(|cpu| is_ptx(&cpu));
         let ((name, mut file), mut bytes) = (files::open(path)?, Vec::new());
+        files::announce(path);
         let in_file = |error| Failure::in_file(&name, error);
         file.by_ref().take(16).read_to_end(&mut bytes).map_err(in_file)?;
         if !is_for_ptx && MAGICS.iter().any(|magic| bytes.starts_with(magic)) {

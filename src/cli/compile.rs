@@ -12,7 +12,7 @@ use opsmith::{Target, nvptx};
 
 use crate::arguments::{TargetOptions, is_ptx};
 use crate::failure::Failure;
-use crate::files::{Input, is_standard_stream, write_output};
+use crate::files::{Input, announce, is_standard_stream, write_output};
 
 /// The names and aliases are also the extensions that stand for each.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -74,6 +74,9 @@ impl Options {
                 _ = write!(BufWriter::new(stderr().lock()), "; after {pass}\n{code}");
             }
         };
+        if self.print_after.is_empty() {
+            announce(&self.inputs[0]);
+        }
         let mut request = Request::new(&sources);
         request.verify |= self.verify;
         request.observer = (!self.print_after.is_empty()).then_some(&observer);

@@ -1,6 +1,6 @@
 //! The `disasm` command.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::num::NonZero;
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use opsmith::{Text, asm};
 
 use crate::arguments::TargetOptions;
 use crate::failure::Failure;
-use crate::files::{convert, is_standard_stream, open, write_output};
+use crate::files::{announce, convert, is_standard_stream, open, wants_colour, write_output};
 
 const FOR_LISTINGS: [&str; 3] = ["descriptors", "metadata", "relocations"];
 
@@ -85,6 +85,9 @@ impl Options {
         let options = self.options()?;
         let read = |path: &PathBuf, use_it: &mut dyn FnMut(Disassembly<'_, _>) -> Result<(), DisassemblyError>| {
             let (name, file) = open(path)?;
+            if self.writes_file() {
+                announce(path);
+            }
             match Disassembly::new(&name, file, &options).map_err(Into::into).and_then(use_it) {
                 Err(DisassemblyError::Input(fault)) => Err(Failure::in_file(name, fault)),
                 Err(DisassemblyError::Output(error)) => Ok(Err(error)),
@@ -109,10 +112,13 @@ impl Options {
         failure.map_or(written, Err)
     }
 
+    fn writes_file(&self) -> bool {
+        !self.output.as_deref().is_none_or(is_standard_stream)
+    }
+
     fn options(&self) -> Result<DisassemblyOptions, Failure> {
-        let is_for_terminal = self.output.as_deref().is_none_or(is_standard_stream) && io::stdout().is_terminal();
         let colour = match self.color {
-            ColorChoice::Auto => is_for_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            ColorChoice::Auto => !self.writes_file() && wants_colour(&io::stdout()),
             choice => choice == ColorChoice::Always,
         };
         let &Self { source, list, object, descriptors, metadata, relocations, demangle, .. } = self;

@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use opsmith::{Diagnostic, Faults, asm};
+use opsmith::{Diagnostic, Faults, asm, shown};
 
-use crate::files::Input;
+use crate::files::{Input, wants_colour};
 
 pub enum Failure {
     /// The command line is wrong.
@@ -40,10 +40,13 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        let mut errors = BufWriter::new(io::stderr().lock());
+        let mut errors = BufWriter::with_capacity(1 << 16, io::stderr().lock());
         // With standard error gone, the exit status is all that is left to tell.
         let _ = self.write(&mut errors, io::stderr().is_terminal());
-        ExitCode::from(if self.is_usage() { 2 } else { 1 })
+        let status = if self.is_usage() { 2 } else { 1 };
+        // The process is about to end, and freeing many faults takes as long as writing them.
+        std::mem::forget(self);
+        ExitCode::from(status)
     }
 
     fn is_usage(&self) -> bool {
@@ -53,7 +56,7 @@ impl Failure {
     fn write(&self, out: &mut impl Write, with_source: bool) -> io::Result<()> {
         match self {
             Self::Usage(message) => writeln!(out, "error: {message}"),
-            Self::File(message) => writeln!(out, "{message}"),
+            Self::File(message) => writeln!(out, "{}", shown(message)),
             Self::Several(all) => all.iter().try_for_each(|failure| failure.write(out, with_source)),
             Self::InAssembly(faults) => faults.iter().try_for_each(|fault| {
                 writeln!(out, "{fault}")?;
@@ -64,7 +67,7 @@ impl Failure {
                 let source = asm::decode_text(if with_source { &input.bytes } else { &[] });
                 let lines: Vec<_> = source.lines().collect();
                 faults.iter().try_for_each(|fault| {
-                    writeln!(out, "{}:{fault}", input.name)?;
+                    writeln!(out, "{}:{fault}", shown(&input.name))?;
                     let line = lines.get((fault.place.line as usize).wrapping_sub(1));
                     line.map_or(Ok(()), |line| writeln!(out, "{}", excerpt(line, fault)))
                 })
@@ -78,5 +81,6 @@ fn excerpt(line: &str, fault: &Diagnostic) -> String {
     let at = line.floor_char_boundary((fault.place.column as usize).saturating_sub(1));
     let snippet =
         Snippet::source(line).line_start(fault.place.line as usize).annotation(AnnotationKind::Primary.span(at..at));
-    Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)])
+    let renderer = if wants_colour(&io::stderr()) { Renderer::styled() } else { Renderer::plain() };
+    renderer.render(&[Group::with_level(Level::ERROR).element(snippet)])
 }

@@ -1,12 +1,13 @@
 //! Reading inputs, and writing an output whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Cursor, Read, Seek, Write};
+use std::io::{self, Cursor, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use opsmith::Faults;
 
 use crate::failure::Failure;
+use crate::progress::{self, Counted, Measure};
 
 pub struct Input {
     pub name: String,
@@ -24,6 +25,16 @@ pub fn is_plain_file(path: &Path) -> bool {
 /// What messages call an input.
 pub fn name_of(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// Shows on a terminal that this input is being worked on.
+pub fn announce(path: &Path) {
+    progress::begin(path.file_name().unwrap_or_default().display(), Measure::Bytes);
+}
+
+/// Whether a stream wants colours, by the convention of <https://no-color.org>.
+pub fn wants_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 impl Input {
@@ -45,7 +56,7 @@ impl<T: Read + Seek> Seekable for T {}
 pub fn open(path: &Path) -> Result<(String, Box<dyn Seekable>), Failure> {
     if is_plain_file(path) {
         let file = File::open(path).map_err(|error| Failure::in_file(path.display(), error))?;
-        return Ok((name_of(path), Box::new(file)));
+        return Ok((name_of(path), Box::new(Counted(file))));
     }
     Input::read(path).map(|Input { name, bytes }| (name, Box::new(Cursor::new(bytes)) as _))
 }
@@ -72,6 +83,8 @@ pub fn write_output(
     match path.filter(|path| !is_standard_stream(path)) {
         Some(path) => replace(&path, write).map_err(|error| Failure::in_file(path.display(), error)),
         None => {
+            // A pipe may lead to a pager, or to anything else that writes to the terminal.
+            progress::end();
             let mut out = io::stdout().lock();
             match write(&mut out).and_then(|()| out.flush()) {
                 // A reader such as `head` has seen all that it wants.

@@ -9,19 +9,22 @@ mod disasm;
 mod failure;
 mod files;
 mod reference;
+mod progress;
 mod run;
 mod stats;
 
 use std::process::ExitCode;
 
-use opsmith::{amdgpu, nvptx};
+use opsmith::nvptx;
 
 use self::arguments::{Command, TargetOptions, is_ptx};
 use self::failure::Failure;
 use self::files::write_output;
 
 fn main() -> ExitCode {
-    run(arguments::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let outcome = run(arguments::parse());
+    progress::end();
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn run(command: Command) -> Result<(), Failure> {
@@ -42,9 +45,14 @@ fn run(command: Command) -> Result<(), Failure> {
             };
             write_output(None, |out| writeln!(out, "+{features}"))
         }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut arguments::with_processors(), "opsmith", &mut script);
+            write_output(None, |out| out.write_all(&script))
+        }
         Command::Cpus => write_output(None, |out| {
-            let mut processors = amdgpu::features::FAMILY.processors.iter().chain(nvptx::features::FAMILY.processors);
-            processors.try_for_each(|one| writeln!(out, "{}", [&[one.name], one.aliases].concat().join(" ")))
+            arguments::processors()
+                .try_for_each(|one| writeln!(out, "{}", [&[one.name], one.aliases].concat().join(" ")))
         }),
     }
 }

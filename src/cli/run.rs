@@ -9,6 +9,7 @@ use opsmith::{amdgpu, asm, nvptx};
 
 use crate::failure::Failure;
 use crate::files::{Input, write_output};
+use crate::progress::{self, Measure};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -40,6 +41,11 @@ pub fn run(options: Options) -> Result<(), Failure> {
     let kernel = load(input, file.kernel())?;
     let mut launch = file.launch();
     (launch.step_limit, launch.threads) = (options.step_limit, options.threads);
+    launch.progress = Some(&progress::DONE);
+    if !options.trace {
+        let workgroups = launch.grid.into_iter().fold(1, |count: u64, side| count.saturating_mul(side.into()));
+        progress::begin(kernel.name(), Measure::Workgroups(workgroups));
+    }
     let done = if options.trace { trace(launch, &*kernel) } else { launch.run(&*kernel) };
     done.map_err(|error| {
         Failure::in_file(if matches!(error, RunError::Fault(_)) { name } else { settings.name }, error)

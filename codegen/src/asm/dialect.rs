@@ -1,8 +1,8 @@
 //! What an instruction set adds to the assembler beside its instructions.
 
-use opsmith_core::{Bank, Cursor, ParseError, Target};
+use opsmith_core::{Bank, Cursor, Faults, ParseError, Target};
 
-use super::{Origin, Program};
+use super::{Assembler, Assembly, Fault, Origin, Program, Source};
 
 /// The directives and the conventions of an instruction set. Every method has a default that adds nothing.
 pub trait Dialect {
@@ -24,6 +24,12 @@ pub trait Dialect {
 
     /// Runs after the last line, when every symbol has its value.
     fn finish(&mut self, _: &mut Program) {}
+
+    /// Has the last word on what a source has come to. To get around a fault of the hardware, it may amend the source
+    /// and call [`Assembler::assemble_as_written`].
+    fn review(&mut self, assembly: Assembly, _: &Assembler, _: &Source<'_>) -> Result<Assembly, Faults<Fault>> {
+        Ok(assembly)
+    }
 }
 
 /// The dialect that adds nothing.

@@ -130,6 +130,12 @@ impl Assembler {
 
     /// Assembles `source`. If it has a fault, this returns all faults and warnings.
     pub fn assemble(&self, dialect: &mut dyn Dialect, source: &Source<'_>) -> Result<Assembly, Faults<Fault>> {
+        let assembly = self.assemble_as_written(dialect, source)?;
+        dialect.review(assembly, self, source)
+    }
+
+    /// The same, without the dialect's [review](Dialect::review).
+    pub fn assemble_as_written(&self, dialect: &mut dyn Dialect, source: &Source<'_>) -> Result<Assembly, Faults<Fault>> {
         let (mut hints, mut passes) = (Vec::new(), 0);
         loop {
             let mut reader = Reader::new(self, dialect, hints);

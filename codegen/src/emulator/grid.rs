@@ -4,6 +4,7 @@
 //! touched what an earlier one changed, as atomics on one counter do, or that met a fault, is run again on the result.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Fault;
 use super::runner::{Plan, Runner};
@@ -11,12 +12,14 @@ use super::runner::{Plan, Runner};
 /// About so many steps take as long as starting a thread.
 const STEPS_PER_THREAD: u64 = 20_000;
 
-pub(super) fn run(runner: &mut Runner<'_>, threads: usize) -> Result<(), Box<Fault>> {
-    runner.complete(0)?;
+pub(super) fn run(runner: &mut Runner<'_>, threads: usize, ended: &AtomicU64) -> Result<(), Box<Fault>> {
+    let complete =
+        |runner: &mut Runner<'_>, number| runner.complete(number).inspect(|()| _ = ended.fetch_add(1, Relaxed));
+    complete(runner, 0)?;
     let (rest, steps) = (runner.plan.workgroups() - 1, runner.steps);
     let threads = (threads as u64).min(rest).min(rest.saturating_mul(steps) / STEPS_PER_THREAD);
     if threads < 2 {
-        return (1..=rest).try_for_each(|number| runner.complete(number));
+        return (1..=rest).try_for_each(|number| complete(runner, number));
     }
     let stretches = (0..threads).map(|thread| 1 + rest * thread / threads..1 + rest * (thread + 1) / threads);
     // A workgroup that waits for an earlier one would spin on a draft until the limit.
@@ -27,7 +30,7 @@ pub(super) fn run(runner: &mut Runner<'_>, threads: usize) -> Result<(), Box<Fau
             let unit = runner.unit.fork();
             let work = move || {
                 let mut own = Runner::new(plan.clone(), unit, memory.draft());
-                stretch.try_for_each(|number| own.complete(number)).ok().map(|()| own.group.global.changes())
+                stretch.try_for_each(|number| complete(&mut own, number)).ok().map(|()| own.group.global.changes())
             };
             std::thread::Builder::new().spawn_scoped(scope, work).ok()
         };
@@ -36,8 +39,10 @@ pub(super) fn run(runner: &mut Runner<'_>, threads: usize) -> Result<(), Box<Fau
     });
     for (mut stretch, changes) in stretches.zip(drafts) {
         if !changes.is_some_and(|changes| runner.group.global.accept(&changes)) {
-            stretch.try_for_each(|number| runner.complete(number))?;
+            ended.store(stretch.start, Relaxed);
+            stretch.try_for_each(|number| complete(runner, number))?;
         }
     }
+    ended.store(1 + rest, Relaxed);
     Ok(())
 }

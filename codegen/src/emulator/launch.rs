@@ -1,5 +1,7 @@
 //! A launch: the size of the grid, and the arguments.
 
+use std::sync::atomic::AtomicU64;
+
 use bytemuck::{NoUninit, Pod};
 
 use super::machine::{Dispatch, Kernel, Passed, Workgroup};
@@ -48,13 +50,25 @@ pub struct Launch<'a> {
     pub step_limit: u64,
     /// The most threads to use, if not one for each core. The results do not depend on it.
     pub threads: Option<usize>,
+    /// Counts the workgroups that have ended, for another thread to watch.
+    pub progress: Option<&'a AtomicU64>,
 }
 
 impl<'a> Launch<'a> {
     /// A launch of `grid` workgroups with `block` work-items each, and no arguments yet.
     pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
         let (arguments, step_limit) = (Vec::new(), DEFAULT_STEP_LIMIT);
-        Self { grid, block, arguments, dims: 3, global_offset: [0; 3], dynamic_shared: 0, step_limit, threads: None }
+        Self {
+            grid,
+            block,
+            arguments,
+            dims: 3,
+            global_offset: [0; 3],
+            dynamic_shared: 0,
+            step_limit,
+            threads: None,
+            progress: None,
+        }
     }
 
     /// Adds an argument of any kind.
@@ -84,6 +98,7 @@ impl<'a> Launch<'a> {
         grid::run(
             &mut runner,
             self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            self.progress.unwrap_or(&AtomicU64::new(0)),
         )?;
         self.finish(&runner.group.global);
         Ok(())

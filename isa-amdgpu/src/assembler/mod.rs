@@ -8,7 +8,8 @@ use std::io::Read;
 use opsmith_amdgpu_defs::codes::banks;
 use opsmith_amdgpu_defs::features;
 use opsmith_codegen::asm::{
-    self, Assembler, Conventions, Directive, Fault, Origin, Program, Reference, Source, read_name, read_string,
+    self, Assembler, Assembly, Conventions, Directive, Fault, Origin, Program, Reference, Source, read_name,
+    read_string,
 };
 use opsmith_codegen::object::Place;
 use opsmith_core::{Cursor, Faults, ParseError, Target};
@@ -16,15 +17,14 @@ use opsmith_core::{Cursor, Faults, ParseError, Target};
 use self::kernels::Kernels;
 use crate::object::relocation::{self, Kind, Measure, Part};
 use crate::object::{Header, Metadata, ObjectFile, Settings, System};
-use crate::ordering::assemble_padded;
+use crate::ordering::pad_branches;
 use crate::resources::Resources;
 
-/// Assembles `source` into a relocatable object. For includes, definitions and transcripts, give an [`Assembler`] and a
-/// [`Dialect`] to [`assemble_padded`].
+/// Assembles `source` into a relocatable object. For includes, definitions and transcripts, give a [`Dialect`] to
+/// an [`Assembler`].
 pub fn assemble(target: &Target, source: &str) -> Result<ObjectFile<'static>, Faults<Fault>> {
     let mut dialect = Dialect::new(Header::new(*target));
-    let assembly =
-        assemble_padded(&Assembler::new(crate::isa(target), target), &mut dialect, &Source::new("<source>", source))?;
+    let assembly = Assembler::new(crate::isa(target), target).assemble(&mut dialect, &Source::new("<source>", source))?;
     Ok(ObjectFile::new(dialect.header(), assembly.object))
 }
 
@@ -192,5 +192,9 @@ impl asm::Dialect for Dialect {
 
     fn finish(&mut self, program: &mut Program) {
         self.kernels.finish(program);
+    }
+
+    fn review(&mut self, assembly: Assembly, by: &Assembler, source: &Source<'_>) -> Result<Assembly, Faults<Fault>> {
+        pad_branches(assembly, by, self, source)
     }
 }

@@ -56,7 +56,8 @@ impl Checker {
         dialect: &mut Dialect,
         source: &Source<'_>,
     ) -> Result<Vec<Finding>, Faults<Fault>> {
-        let mut assembly = Assembler { places_instructions: true, ..assembler.clone() }.assemble(dialect, source)?;
+        let mut assembly =
+            Assembler { places_instructions: true, ..assembler.clone() }.assemble_as_written(dialect, source)?;
         assembly.instructions.sort_by_key(|placed| placed.location.key());
         let written =
             Written { files: &assembly.files, instructions: &assembly.instructions, settings: dialect.settings() };

@@ -56,13 +56,14 @@ pub fn assemble_mended(
     amend(assembler, dialect, source, true)
 }
 
-/// Assembles `source` as it stands, but pads each branch that gfx10.1 would take wrongly.
-pub fn assemble_padded(
+/// Pads each branch in the `assembly` of `source` that gfx10.1 would take wrongly.
+pub(crate) fn pad_branches(
+    assembly: Assembly,
     assembler: &Assembler,
     dialect: &mut Dialect,
     source: &Source<'_>,
 ) -> Result<Assembly, Faults<Fault>> {
-    let (assembly, target) = (assembler.assemble(dialect, source)?, &assembler.target);
+    let target = &assembler.target;
     // A branch has its distance in the lower half of its word, so that most code is cleared without decoding.
     let may_be_faulty =
         |word: &[u8; WORD]| is_faulty_distance(i64::from(i16::from_le_bytes([word[0], word[1]])) * WORD as i64, target);
@@ -82,8 +83,13 @@ fn amend(
     for _ in 0..MAX_ROUNDS {
         let amended = amendments.values().cloned().collect();
         let assembler_now = Assembler { places_instructions: true, amendments: amended, ..assembler.clone() };
-        let round =
-            Round::new(assembler_now.assemble(dialect, source)?, dialect, &assembler.target, &mut readers, adds_waits)?;
+        let round = Round::new(
+            assembler_now.assemble_as_written(dialect, source)?,
+            dialect,
+            &assembler.target,
+            &mut readers,
+            adds_waits,
+        )?;
         let original = first.as_ref().unwrap_or(&round);
         let line = |placed: &Placed| (placed.file, placed.line);
         if !original.assembly.instructions.iter().map(line).eq(round.assembly.instructions.iter().map(line)) {

@@ -21,7 +21,8 @@ use opsmith_core::{Issue, Target};
 
 pub(crate) use self::cure::Cure;
 pub use self::hazards::{HAZARDS, Hazard};
-pub use self::insert::{assemble_mended, assemble_padded};
+pub use self::insert::assemble_mended;
+pub(crate) use self::insert::pad_branches;
 pub(crate) use self::need::{Need, Reason};
 pub(crate) use self::paths::Analysis;
 pub(crate) use self::routine::Step;
