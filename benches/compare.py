@@ -1,74 +1,40 @@
 #!/usr/bin/env python3
-"""Times opsmith and LLVM 22, each in its own process, on the instructions of some code objects."""
+"""Measures opsmith and its peers side by side, and writes the tables and the chart of docs/performance.md."""
 
 import argparse
-import json
-import os
-import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-# Each of our passes, and the one of LLVM's that it is held against.
-PASSES = {"decode": "decode", "first-decode": "decode", "decode+print": "decode+print", "assemble": "assemble"}
+import commands
+import in_process
+import kernels
+import page
+from measuring import Results, Tools
 
-
-def cargo(verb: str, *arguments: str | Path) -> list[str | Path]:
-    return ["cargo", verb, "--quiet", "--manifest-path", HERE.parent / "Cargo.toml", *arguments]
-
-
-def output(command: list[str | Path], given: str = "") -> str:
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-def llvm_facts(mode: str, cpu: str, lines: list[str]) -> list[list[str]]:
-    # By default LLVM cannot decode gfx12's 16-bit halves.
-    name = f"{cpu}-true16" if re.fullmatch(r"gfx12\w\w", cpu) else cpu
-    return [line.split("\t") for line in output([HERE / "llvm_facts", mode, name], "\n".join(lines)).splitlines()]
-
-
-def instructions(objects: list[Path], cpu: str) -> list[str]:
-    """A row of bytes and LLVM's text for each instruction, without padding and what LLVM cannot decode."""
-    target = ["--cpu", cpu.removesuffix("-wave64")] + ["--wave64"] * cpu.endswith("-wave64")
-    listing = output(cargo("run", "--release", "--", "disasm", *target, *objects))
-    listed = re.findall(r"^\t(?!s_code_end|\.|.*: 00000000$).*// \w+:((?: [0-9A-F]{8})+)", listing, re.MULTILINE)
-    codes = [b"".join(bytes.fromhex(word)[::-1] for word in words.split()).hex(" ") for words in listed]
-    rows = ["\t".join(row[:2]) for row in llvm_facts("decode", cpu, codes) if len(row) > 2 and "/*" not in row[1]]
-    print(f"{len(rows)} instructions; {len(codes) - len(rows)} more that LLVM cannot decode are left out", flush=True)
-    return rows
-
-
-def our_rates(table: Path, cpu: str, count: int, results: Path) -> list[float]:
-    settings = {"OPSMITH_BENCH_CODE": str(table), "OPSMITH_BENCH_CPU": cpu, "CRITERION_HOME": str(results)}
-    command = cargo("bench", "-p", "opsmith-benches", "--bench", "machine_code")
-    subprocess.run(command, env=os.environ | settings, stdout=sys.stderr, check=True)
-    estimates = [json.loads((results / "machine_code" / name / "new/estimates.json").read_text()) for name in PASSES]
-    return [count / estimate["median"]["point_estimate"] * 1e9 for estimate in estimates]
-
-
-def llvm_rates(rows: list[str], cpu: str) -> list[float]:
-    rates = {name: float(rate.split()[0]) for name, rate in llvm_facts("bench", cpu, rows)}
-    return [rates[name] for name in PASSES.values()]
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", default="gfx1100", help="such as gfx1100 or gfx1100-wave64")
-    parser.add_argument("--keep", type=Path, metavar="FILE", help="save the instructions, for OPSMITH_BENCH_CODE")
-    parser.add_argument("objects", type=Path, nargs="+", help="ELF objects or code objects for that processor")
+    parser.add_argument("--corpus", type=Path, required=True, help="a folder of LLVM IR, as TARGET/SUITE/*.ll")
+    parser.add_argument("--ptxas", default="ptxas")
+    parser.add_argument("--built", type=Path, metavar="DIR", help="take both programs from here, and build nothing")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs/performance.md", help="the page to rewrite")
+    parser.add_argument("objects", type=Path, nargs="+", help="code objects from shipped libraries")
     options = parser.parse_args()
-    rows = instructions(options.objects, options.cpu)
-    if not rows:
-        sys.exit("compare.py: the objects hold no instructions")
+    if not options.built:
+        subprocess.run(["cargo", "build", "--release", "--workspace", "--bins"], cwd=ROOT, check=True)
+    built, results = (options.built or ROOT / "target/release").resolve(), Results()
     with tempfile.TemporaryDirectory() as scratch:
-        table = (options.keep or Path(scratch, "code.tsv")).resolve()
-        table.write_text("".join(row + "\n" for row in rows))
-        ours = our_rates(table, options.cpu, len(rows), Path(scratch))
-    print("| million instructions/s | opsmith | LLVM | ratio |\n|---|--:|--:|--:|")
-    for name, our_rate, llvm_rate in zip(PASSES, ours, llvm_rates(rows, options.cpu), strict=True):
-        print(f"| {name} | {our_rate / 1e6:.2f} | {llvm_rate / 1e6:.3f} | {our_rate / llvm_rate:.1f} |")
+        tools = Tools(built / "opsmith", built / "opsmith-benches", options.ptxas, Path(scratch))
+        compiled = kernels.compile_all(tools, options.corpus, results)
+        kernels.compare_code(tools, compiled, results)
+        commands.time_tools(tools, compiled, options.objects, results)
+        commands.time_errors(tools, compiled, results)
+        in_process.time_library(tools, compiled, options.objects, results)
+        page.write(options.page, tools, results)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,19 @@
 //! Decoding, decoding with text, and assembling: the three passes that `llvm_facts bench` also times.
 //!
-//! `OPSMITH_BENCH_CODE` names a file with an instruction's bytes, a tab and its text on each line, and
-//! `OPSMITH_BENCH_CPU` the processor, such as `gfx1100` or `gfx1100-wave64`. Without a file, the processor's sample
-//! among the tests is taken.
+//! The code is that of each `machine_code/CPU.tsv`, with an instruction's bytes, a tab and its text on each line, or
+//! else the sample of gfx1100 among the tests.
 
+use std::fs;
 use std::hint::black_box;
 use std::num::NonZero;
-use std::path::PathBuf;
-use std::{env, fs};
+use std::path::Path;
 
 use criterion::{Criterion, Throughput};
 use opsmith::amdgpu::{AMDGPU, features};
 use opsmith::asm::{Assembler, PlainDialect, Source};
 use opsmith::{Decoder, Target, Text};
+
+use crate::{inputs, time};
 
 struct Code {
     target: Target,
@@ -21,13 +22,10 @@ struct Code {
 }
 
 impl Code {
-    fn load() -> Self {
-        let cpu = env::var("OPSMITH_BENCH_CPU").unwrap_or("gfx1100".to_owned());
-        let (name, changes) = cpu.strip_suffix("-wave64").map_or((&*cpu, ""), |name| (name, "+wavefrontsize64"));
+    fn load(cpu: &str, path: &Path) -> Self {
+        let (name, changes) = cpu.strip_suffix("-wave64").map_or((cpu, ""), |name| (name, "+wavefrontsize64"));
         let target = features::FAMILY.target(name).and_then(|target| target.adjusted(changes)).unwrap();
-        let sample = || format!("{}/../tests/reference/{cpu}/vectors.tsv", env!("CARGO_MANIFEST_DIR")).into();
-        let path: PathBuf = env::var_os("OPSMITH_BENCH_CODE").map_or_else(sample, Into::into);
-        let table = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let table = fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let mut code = Self { target, bytes: Vec::new(), source: String::new() };
         for line in table.lines() {
             let [hex, text, ..] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("`{line}` has no tab") };
@@ -60,28 +58,30 @@ impl Code {
     }
 }
 
-fn main() {
-    let (code, mut text) = (Code::load(), Text::new());
+pub fn bench(criterion: &mut Criterion) {
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/reference/gfx1100/vectors.tsv");
+    for (cpu, path) in inputs("machine_code").unwrap_or(vec![("gfx1100".into(), sample.into())]) {
+        bench_code(criterion, &cpu, &Code::load(&cpu, &path));
+    }
+}
+
+fn bench_code(criterion: &mut Criterion, cpu: &str, code: &Code) {
+    let mut text = Text::new();
     // One decoder serves all passes, as one disassembler does on LLVM's side.
     let mut decoder = code.decoder();
     code.disassemble(&mut decoder, &mut text);
     let difference = text.to_string().lines().zip(code.source.lines()).position(|(ours, given)| ours != given);
     assert_eq!(difference, None, "the text of this row, counted from 0, is not the file's");
 
-    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    let mut group = criterion.benchmark_group("machine_code");
+    let mut group = criterion.benchmark_group(cpu);
     group.throughput(Throughput::Elements(code.source.lines().count() as u64));
-    group.bench_function("decode", |bencher| bencher.iter(|| code.decode(&mut decoder)));
-    group.bench_function("first-decode", |bencher| {
-        bencher.iter(|| code.decode(&mut code.decoder()));
-    });
+    group.bench_function("decode", |bencher| time(bencher, || code.decode(&mut decoder)));
+    group.bench_function("first-decode", |bencher| time(bencher, || code.decode(&mut code.decoder())));
     group.bench_function("decode+print", |bencher| {
-        bencher.iter(|| code.disassemble(&mut decoder, black_box(&mut text)))
+        time(bencher, || code.disassemble(&mut decoder, black_box(&mut text)))
     });
     let assembler = Assembler { threads: Some(NonZero::<usize>::MIN), ..Assembler::new(&AMDGPU, &code.target) };
     group.bench_function("assemble", |bencher| {
-        bencher.iter(|| assembler.assemble(&mut PlainDialect, &Source::new("", black_box(&code.source))).unwrap());
+        time(bencher, || assembler.assemble(&mut PlainDialect, &Source::new("", black_box(&code.source))).unwrap());
     });
-    group.finish();
-    criterion.final_summary();
 }
