@@ -7,6 +7,7 @@ mod compound;
 mod data_share;
 mod emulator;
 mod files;
+mod fuzzed;
 mod generations;
 mod images;
 mod implicit;
