@@ -33,7 +33,7 @@ pub use opsmith_codegen::{emulator, semantics};
 pub use opsmith_core::{
     Bank, Classes, DecodeError, Decoder, Desc, Diagnostic, Effects, EncodeError, Encoded, Faults, Flags, Inst,
     Instruction, Isa, Operand, ParseError, Parser, Place, Register, Registers, StaticTarget, Symbol, Target,
-    TargetError, Text, Value, View, Virtual, prelude,
+    TargetError, Text, Value, View, Virtual, prelude, shown,
 };
 #[cfg(feature = "nvptx")]
 pub use opsmith_nvptx as nvptx;

@@ -7,6 +7,7 @@ use opsmith_core::{Diagnostic, Faults};
 
 use crate::ir::{Function, Module, Target};
 use crate::llvm;
+pub use crate::llvm::MAX_SOURCE_BYTES;
 use crate::passes::Inliner;
 pub use crate::passes::NAMES as PASSES;
 

@@ -96,7 +96,7 @@ pub fn parse() -> Command {
     Command::parse_from(std::env::args_os().map(with_two_dashes))
 }
 
-pub fn processors() -> impl Iterator<Item = &'static opsmith::Processor> {
+pub fn processors() -> impl Iterator<Item = &'static opsmith::declare::Processor> {
     features::FAMILY.processors.iter().chain(nvptx::features::FAMILY.processors)
 }
 

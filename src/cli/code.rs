@@ -47,15 +47,15 @@ impl Inputs {
     /// Tells what a file holds by its start, its name and the options, and lends it to `visit`.
     pub fn with<T>(&self, path: &Path, visit: impl FnOnce(Code<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
         let is_for_ptx = self.cpu()?.is_some_and(|cpu| is_ptx(&cpu));
-        let ((name, mut file), mut bytes) = (files::open(path)?, Vec::new());
+        let ((name, mut file), mut start) = (files::open(path)?, Vec::new());
         files::announce(path);
         let in_file = |error| Failure::in_file(&name, error);
-        file.by_ref().take(16).read_to_end(&mut bytes).map_err(in_file)?;
-        if !is_for_ptx && MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
+        file.by_ref().take(16).read_to_end(&mut start).map_err(in_file)?;
+        if !is_for_ptx && MAGICS.iter().any(|magic| start.starts_with(magic)) {
             file.rewind().map_err(in_file)?;
             return visit(Code::Binary(file));
         }
-        file.read_to_end(&mut bytes).map_err(in_file)?;
+        let Input { bytes, .. } = Input::from_start(&name, file).map_err(in_file)?;
         let is_named = |own: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(own));
         let may_state = self.target.cpu.is_none() && !is_named("ptx");
         let stated = may_state.then(|| amdgpu::stated_header(&Source::new(&name, &bytes))).flatten();

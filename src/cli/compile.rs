@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use clap::ValueEnum;
 use opsmith::amdgpu::{self, Emit};
-use opsmith::driver::{Fault, PASSES, Request};
+use opsmith::driver::{Fault, MAX_SOURCE_BYTES, PASSES, Request};
 use opsmith::{Target, nvptx};
 
 use crate::arguments::{TargetOptions, is_ptx};
@@ -64,7 +64,8 @@ impl Options {
     pub fn run(self) -> Result<(), Failure> {
         let target = self.target.resolve(None)?;
         let emit = self.emit_for(&target)?;
-        let inputs = Failure::gather(self.inputs.iter().map(|path| Input::read(path)))?;
+        let inputs =
+            Failure::gather(self.inputs.iter().map(|path| Input::read_at_most(path, MAX_SOURCE_BYTES as u64)))?;
         let sources: Vec<_> = inputs.iter().map(|input| &input.bytes[..]).collect();
         let passes = Mutex::new(Vec::new());
         let observer = |pass: &str, code: &dyn Display| {

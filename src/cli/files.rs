@@ -1,7 +1,7 @@
 //! Reading inputs, and writing an output whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Cursor, IsTerminal, Read, Seek, Write};
+use std::io::{self, Cursor, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use opsmith::Faults;
@@ -37,16 +37,43 @@ pub fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
+/// The most bytes of a file that is read whole.
+const MAX_BYTES: u64 = 2 << 30;
+
 impl Input {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        let (name, mut bytes) = (name_of(path), Vec::new());
-        let read = match is_standard_stream(path) {
-            true => io::stdin().read_to_end(&mut bytes),
-            false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-        };
-        read.map_err(|error| Failure::in_file(&name, error))?;
-        Ok(Self { name, bytes })
+        Self::read_at_most(path, MAX_BYTES)
     }
+
+    /// A longer file is refused before it is read.
+    pub fn read_at_most(path: &Path, limit: u64) -> Result<Self, Failure> {
+        let read = match is_standard_stream(path) {
+            true => read_whole(io::stdin(), 0, limit),
+            false => File::open(path).and_then(|file| read_whole(&file, file.metadata()?.len(), limit)),
+        };
+        let name = name_of(path);
+        Ok(Self { bytes: read.map_err(|error| Failure::in_file(&name, error))?, name })
+    }
+
+    /// All of a file that [`open`] has given.
+    pub fn from_start(name: &str, mut file: impl Seekable) -> io::Result<Self> {
+        let size = file.seek(SeekFrom::End(0))?;
+        file.rewind()?;
+        Ok(Self { name: name.into(), bytes: read_whole(file, size, MAX_BYTES)? })
+    }
+}
+
+/// A stream may have more than its stated `size`.
+fn read_whole(stream: impl Read, size: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.try_reserve_exact(size as usize)?;
+        if stream.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
+            return Ok(bytes);
+        }
+    }
+    let (count, unit) = if limit >> 30 > 0 { (limit >> 30, "GiB") } else { (limit >> 20, "MiB") };
+    Err(io::Error::other(format!("this input can have {count} {unit} at most")))
 }
 
 pub trait Seekable: Read + Seek {}

@@ -8,8 +8,8 @@ mod compile;
 mod disasm;
 mod failure;
 mod files;
-mod reference;
 mod progress;
+mod reference;
 mod run;
 mod stats;
 

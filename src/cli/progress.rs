@@ -83,11 +83,6 @@ impl<F: Read> Read for Counted<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).inspect(|&count| _ = DONE.fetch_add(count as u64, Relaxed))
     }
-
-    // A file knows how much room to make.
-    fn read_to_end(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
-        self.0.read_to_end(buffer)
-    }
 }
 
 impl<F: Seek> Seek for Counted<F> {

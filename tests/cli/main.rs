@@ -3,6 +3,8 @@
 mod compile;
 mod faults;
 mod files;
+#[cfg(target_os = "linux")]
+mod limits;
 mod machine_code;
 mod ordering;
 mod processors;
@@ -10,6 +12,7 @@ mod ptx;
 mod reference;
 mod run;
 mod stats;
+mod text;
 
 use std::fs::{self, File};
 use std::process::Command;
@@ -49,7 +52,10 @@ impl Folder {
     }
 
     fn run(&self, arguments: &str) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_opsmith"));
+        self.run_as(Command::new(env!("CARGO_BIN_EXE_opsmith")), arguments)
+    }
+
+    fn run_as(&self, mut command: Command, arguments: &str) -> Outcome {
         command.args(arguments.split_whitespace()).current_dir(&self.0);
         let done = command.stdin(File::open(self.0.path().join("stdin")).unwrap()).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

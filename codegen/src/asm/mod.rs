@@ -135,7 +135,11 @@ impl Assembler {
     }
 
     /// The same, without the dialect's [review](Dialect::review).
-    pub fn assemble_as_written(&self, dialect: &mut dyn Dialect, source: &Source<'_>) -> Result<Assembly, Faults<Fault>> {
+    pub fn assemble_as_written(
+        &self,
+        dialect: &mut dyn Dialect,
+        source: &Source<'_>,
+    ) -> Result<Assembly, Faults<Fault>> {
         let (mut hints, mut passes) = (Vec::new(), 0);
         loop {
             let mut reader = Reader::new(self, dialect, hints);

@@ -44,7 +44,7 @@ impl Inliner {
         let (mut replacements, mut tails, mut body) = (Replacements::new(), Tails::new(), Vec::new());
         // The inlined call that each block belongs to, and the function of each such call.
         let (mut scopes, mut callees) = (SecondaryMap::<Block, u32>::new(), Vec::new());
-        let mut next = 0;
+        let (mut next, mut sizes) = (0, vec![None; self.0.len()]);
         while next < function.block_count() {
             let (block, mut results) = (Block::new(next), Vec::new());
             next += 1;
@@ -58,7 +58,8 @@ impl Inliner {
                         let outer = |&scope: &u32| Some(function.callers[scope.checked_sub(1)? as usize]);
                         let chain = std::iter::successors(Some(scopes[block]), outer).filter(|&scope| scope != 0);
                         let active: Vec<usize> = chain.map(|scope| callees[scope as usize - 1]).collect();
-                        check_call(function, value, callee, active.contains(&index), active.len(), limit)?;
+                        let fits = function.value_count().saturating_add(self.size(index, &mut sizes, 0)) <= limit;
+                        check_call(function, value, callee, active.contains(&index), active.len(), fits)?;
                         function.callers.push(scopes[block]);
                         callees.push(index);
                         let first_new = function.block_count();
@@ -84,6 +85,18 @@ impl Inliner {
         function.replace_uses(&replacements);
         Ok(())
     }
+
+    /// How many values a function brings with all that it calls. Calls that recur or lie too deep are refused later.
+    fn size(&self, index: usize, sizes: &mut [Option<usize>], depth: usize) -> usize {
+        if let (None, Some(function), ..MAX_CALL_DEPTH) = (sizes[index], &self.0[index], depth) {
+            sizes[index] = Some(0);
+            let called = function.values().filter_map(|value| callee(&function[value]));
+            let size =
+                called.fold(function.value_count(), |sum, one| sum.saturating_add(self.size(one, sizes, depth + 1)));
+            sizes[index] = Some(size);
+        }
+        sizes[index].unwrap_or(0)
+    }
 }
 
 fn callee(inst: &Inst) -> Option<usize> {
@@ -96,14 +109,14 @@ fn check_call(
     callee: &Function,
     is_active: bool,
     depth: usize,
-    limit: usize,
+    fits: bool,
 ) -> Result<(), Diagnostic> {
     let given = function.args(call).iter().map(|&arg| function[arg].ty);
     let problem = if is_active {
         "is recursive, which is not supported; write the recursion as a loop".to_owned()
     } else if depth >= MAX_CALL_DEPTH {
         format!("nests more than {MAX_CALL_DEPTH} calls deep")
-    } else if function.value_count() + callee.value_count() > limit {
+    } else if !fits {
         format!("makes the kernel longer than the {MAX_INLINED_VALUES} instructions that inlining may add")
     } else if !given.eq(callee.params.iter().map(|param| callee[param.value].ty)) {
         "has arguments of other types than the function takes".to_owned()

@@ -24,7 +24,8 @@ use crate::resources::Resources;
 /// an [`Assembler`].
 pub fn assemble(target: &Target, source: &str) -> Result<ObjectFile<'static>, Faults<Fault>> {
     let mut dialect = Dialect::new(Header::new(*target));
-    let assembly = Assembler::new(crate::isa(target), target).assemble(&mut dialect, &Source::new("<source>", source))?;
+    let assembly =
+        Assembler::new(crate::isa(target), target).assemble(&mut dialect, &Source::new("<source>", source))?;
     Ok(ObjectFile::new(dialect.header(), assembly.object))
 }
 

@@ -13,7 +13,7 @@ use crate::Dialect;
 use crate::disassembly::{Change, edited_source};
 use crate::flow::WORD;
 use crate::object::{ENTRY_ALIGN, Header, ObjectFile, Setting, link};
-use crate::ordering::{assemble_mended, assemble_padded};
+use crate::ordering::assemble_mended;
 
 /// Collects changes to the code of an object or a code object, and writes the file again.
 ///
@@ -145,8 +145,11 @@ impl<'a> Editor<'a> {
         let source = edited_source(&file, &target, &self.changes)?;
         let (assembler, mut dialect) =
             (Assembler::new(crate::isa(&target), &target), Dialect::new(Header { target, ..file.header }));
-        let assemble = if mends { assemble_mended } else { assemble_padded };
-        let assembly = assemble(&assembler, &mut dialect, &Source::new("", &source));
+        let source = Source::new("", &source);
+        let assembly = match mends {
+            true => assemble_mended(&assembler, &mut dialect, &source),
+            false => assembler.assemble(&mut dialect, &source),
+        };
         let assembly = assembly.map_err(|faults| faults[0].diagnostic.message.clone())?;
         let edited = ObjectFile::new(dialect.header(), assembly.object);
         Ok(if file.is_linked() { link(&[("the edited file", &edited)])? } else { edited.write()? })

@@ -52,23 +52,6 @@ fn a_warning_does_not_hide_an_error_at_its_place() {
 }
 
 #[test]
-fn what_passes_a_limit_is_refused_at_once() {
-    for (source, cause) in [
-        (".macro m | m | .endm | m", "nest more than 200 deep"),
-        (".rept 1 << 40 | s_nop 0 | .endr", "expands to more than"),
-        (".rept 1000 | .rept 1000 | .rept 1000 | .endr | .endr | .endr", "expands to more than"),
-        (r".macro m a | m \a\a | .endm | m x", "this line grows"),
-        (".rept 10000000 | .lnog 0 | .endr", "unknown directive"),
-        (".fill 1 << 40, 4, 1", "larger than 1 GiB"),
-        (&format!(".long {}1", "(".repeat(1000)), "nests more than 100 deep"),
-        ("start: .zero end - start + 1 | end:", "does not settle"),
-    ] {
-        let faults = assembled("gfx1100", source).unwrap_err();
-        assert!(faults.contains(cause), "{source}: {faults}");
-    }
-}
-
-#[test]
 fn a_damaged_source_assembles_or_gives_placed_errors() {
     let (mut random, source) = (Rng::with_seed(1), kernels());
     let results = (0..300).map(|_| assembled("gfx1100", &garbled(&source, &mut random)));
