@@ -49,7 +49,7 @@ def compile_all(tools: Tools, corpus: Path, results: Results) -> Compiled:
                 Kernel(module, stem.with_suffix(ours), stem.with_suffix(theirs))
                 for module, stem in zip(modules, stems, strict=True)
             ]
-            pairs = [
+            pairs: list[tuple[Command, Command]] = [
                 ([tools.opsmith, "compile", "--cpu", cpu, one.module, "-o", one.ours], llc(cpu, one.module, one.theirs))
                 for one in kernels
             ]
