@@ -46,7 +46,7 @@ impl Cfg {
                 }
             }
         }
-        Self { order, preorder, positions, predecessors: Groups::new(function.block_count(), &edges) }
+        Self { order, preorder, positions, predecessors: Groups::new(function.block_count(), edges.iter().copied()) }
     }
 
     /// The reachable blocks, each before its successors except along edges that close a cycle.

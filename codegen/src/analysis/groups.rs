@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 
 use crate::ir::EntityRef;
 
-pub(super) struct Groups<K, V> {
+/// A list of `V` for each `K`.
+pub(crate) struct Groups<K, V> {
     starts: Vec<u32>,
     items: Vec<V>,
     key: PhantomData<K>,
@@ -12,23 +13,23 @@ pub(super) struct Groups<K, V> {
 
 impl<K: EntityRef, V: Copy> Groups<K, V> {
     /// Groups `pairs` by their keys, which are below `key_count`. Each group keeps its order.
-    pub(super) fn new(key_count: usize, pairs: &[(K, V)]) -> Self {
-        let mut starts = vec![0; key_count + 1];
-        for (key, _) in pairs {
-            starts[key.index()] += 1;
-        }
-        for key in 0..key_count {
-            starts[key + 1] += starts[key];
-        }
-        let mut items: Vec<V> = pairs.iter().map(|&(_, item)| item).collect();
-        for &(key, item) in pairs.iter().rev() {
-            starts[key.index()] -= 1;
-            items[starts[key.index()] as usize] = item;
-        }
+    pub(crate) fn new(key_count: usize, pairs: impl Iterator<Item = (K, V)> + Clone) -> Self {
+        let mut starts = vec![0; key_count + 2];
+        pairs.clone().for_each(|(key, _)| starts[key.index() + 2] += 1);
+        let count = starts.iter_mut().fold(0, |sum, start| {
+            *start += sum;
+            *start
+        });
+        let mut items = pairs.clone().next().map_or(Vec::new(), |(_, filler)| vec![filler; count as usize]);
+        pairs.for_each(|(key, item)| {
+            items[starts[key.index() + 1] as usize] = item;
+            starts[key.index() + 1] += 1;
+        });
         Self { starts, items, key: PhantomData }
     }
 
-    pub(super) fn get(&self, key: K) -> &[V] {
+    #[inline]
+    pub(crate) fn get(&self, key: K) -> &[V] {
         &self.items[self.starts[key.index()] as usize..self.starts[key.index() + 1] as usize]
     }
 }

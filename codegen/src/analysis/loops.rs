@@ -30,15 +30,22 @@ pub struct Loop {
 pub struct Loops {
     loops: PrimaryMap<LoopId, Loop>,
     innermost: SecondaryMap<Block, Option<LoopId>>,
+    /// The graph in which they were found.
+    pub cfg: Cfg,
+    /// Its dominators.
+    pub dominators: Dominators,
 }
 
 impl Loops {
     /// Finds the loops, which must each have one entry.
-    pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Result<Self, Diagnostic> {
+    pub fn new(function: &Function) -> Result<Self, Diagnostic> {
         let fault = |block, message: &str| {
             Diagnostic::new(function.terminator(block).map_or(function.place, |last| function[last].place), message)
         };
-        let mut forest = Self { loops: PrimaryMap::new(), innermost: SecondaryMap::new() };
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let mut forest = Self { loops: PrimaryMap::new(), innermost: SecondaryMap::new(), cfg, dominators };
+        let (cfg, dominators) = (&forest.cfg, &forest.dominators);
         let mut heights = SecondaryMap::<LoopId, u32>::new();
         let mut work = Vec::new();
         // Inner headers come later in the order, so going backwards finds inner loops first.
@@ -51,7 +58,7 @@ impl Loops {
             let id = forest.loops.push(Loop { header, latch, parent: None });
             forest.innermost[header] = Some(id);
             while let Some(block) = work.pop() {
-                match forest.enclosing(block).last() {
+                match std::iter::successors(forest.innermost[block], |&id| forest.loops[id].parent).last() {
                     None => {
                         forest.innermost[block] = Some(id);
                         work.extend(cfg.predecessors(block));
@@ -59,7 +66,7 @@ impl Loops {
                     Some(inner) if inner != id => {
                         forest.loops[inner].parent = Some(id);
                         heights[id] = heights[id].max(heights[inner] + 1);
-                        work.extend(cfg.predecessors(forest[inner].header));
+                        work.extend(cfg.predecessors(forest.loops[inner].header));
                     }
                     Some(_) => {}
                 }
@@ -92,12 +99,12 @@ impl Loops {
     }
 
     /// The reverse postorder, changed so that no other block comes between those of a loop.
-    pub(crate) fn contiguous_order(&self, function: &Function, cfg: &Cfg) -> Vec<Block> {
+    pub(crate) fn contiguous_order(&self, function: &Function) -> Vec<Block> {
         // Each block hangs from the header of the loop around it, and the entry stands for the whole function.
         let owner = |block| self.enclosing(block).map(|id| self[id].header).find(|&header| header != block);
-        let below_entry = cfg.reverse_postorder()[1..].iter();
+        let below_entry = self.cfg.reverse_postorder()[1..].iter();
         let pairs: Vec<_> = below_entry.map(|&block| (owner(block).unwrap_or(Block::ENTRY), block)).collect();
-        let members = Groups::new(function.block_count(), &pairs);
+        let members = Groups::new(function.block_count(), pairs.iter().copied());
         let (mut order, mut stack) = (Vec::with_capacity(pairs.len() + 1), vec![Block::ENTRY]);
         while let Some(block) = stack.pop() {
             order.push(block);

@@ -30,7 +30,7 @@ pub fn trace_pointers<T: Copy + PartialEq>(
             Source::Unknown => work.push((value, None)),
         }
     }
-    let users = Groups::new(function.value_count(), &edges);
+    let users = Groups::new(function.value_count(), edges.iter().copied());
     let mut is_reached = vec![false; function.value_count()];
     while let Some((value, fact)) = work.pop() {
         let is_first = !std::mem::replace(&mut is_reached[value.as_u32() as usize], true);

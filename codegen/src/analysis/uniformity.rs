@@ -7,7 +7,7 @@
 //!   dominator, so that takes a divergent branch or loop between the two blocks in the order;
 //! - it is used after a loop that lanes leave in different rounds.
 
-use super::{Cfg, Dominators, LoopId, Loops, Uses};
+use super::{LoopId, Loops, Uses};
 use crate::ir::{Block, Divergence, Function, Op, SecondaryMap, Target, Value};
 
 /// The divergent values, branches and loops of a function.
@@ -21,8 +21,8 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses a function whose blocks are ordered.
     pub fn new(function: &Function, loops: &Loops, uses: &Uses, target: &dyn Target) -> Self {
-        let mut last_uses = SecondaryMap::<Value, Block>::with_capacity(function.value_count());
-        for (block, user) in function.instructions() {
+        let mut last_uses = SecondaryMap::<Value, Block>::new();
+        for (block, user) in function.instructions().take_while(|_| loops.iter().next().is_some()) {
             // A header's phi reads its operand in the latch.
             let reader =
                 function.targets(user).iter().filter(|_| function[user].op == Op::Phi).fold(block, |a, &b| a.max(b));
@@ -37,9 +37,7 @@ impl Uniformity {
                 solver.mark(value);
             }
         }
-        let cfg = Cfg::new(function);
-        let dominators = Dominators::new(&cfg);
-        while solver.sweep(&dominators) {}
+        while solver.sweep() {}
         solver.found
     }
 
@@ -107,13 +105,13 @@ impl Solver<'_> {
 
     /// Marks what diverges through control flow. Says whether it marked a value, which a back edge may carry to a
     /// branch that was already swept.
-    fn sweep(&mut self, dominators: &Dominators) -> bool {
+    fn sweep(&mut self) -> bool {
         let (function, loops) = (self.function, self.loops);
         let mut reaches = SecondaryMap::<LoopId, Reach>::new();
         let mut last_parting = None;
         let mut changed = false;
         for block in function.blocks() {
-            if loops.headed_by(block).is_none() && last_parting >= Some(dominators.immediate(block)) {
+            if loops.headed_by(block).is_none() && last_parting >= Some(loops.dominators.immediate(block)) {
                 for &phi in function.phis(block) {
                     changed |= self.mark(phi);
                 }

@@ -19,8 +19,7 @@ pub struct Builder<'f> {
 impl Builder<'_> {
     /// Adds an instruction with all its parts.
     pub fn detailed(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, detail: Detail) -> Value {
-        let value = self.function.create(Inst::new(op, ty, detail, self.place), args);
-        self.function[value].flags = flags;
+        let value = self.function.create(Inst { flags, ..Inst::new(op, ty, detail, self.place) }, args);
         self.function.append(self.block, value);
         value
     }
@@ -36,6 +35,7 @@ impl Builder<'_> {
     }
 
     /// The type of a value.
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.function[value].ty
     }

@@ -5,7 +5,7 @@ use std::cmp::Ordering::{Greater, Less};
 use half::{bf16, f16};
 use opsmith_semantics::{Float, FloatFormat, Mode, Real, Rounding};
 
-use super::{Op, Scalar, Signature, Type};
+use super::{Op, Signature, Type};
 
 /// The bits of the second operand of [`Op::IsFpClass`].
 pub mod classes {
@@ -19,10 +19,10 @@ pub mod classes {
 
 /// The format of a float's lanes.
 pub fn float_format(ty: Type) -> FloatFormat {
-    match ty.scalar {
-        Scalar::F16 => FloatFormat::F16,
-        Scalar::BF16 => FloatFormat::BF16,
-        Scalar::F32 => FloatFormat::F32,
+    match ty.lane() {
+        Type::F16 => FloatFormat::F16,
+        Type::BF16 => FloatFormat::BF16,
+        Type::F32 => FloatFormat::F32,
         _ => FloatFormat::F64,
     }
 }
@@ -48,11 +48,11 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u128], flushes: &dyn Fn(Ty
         Op::Select => args[if args[0] == 1 { 1 } else { 2 }],
         Op::PtrAdd => args[0].wrapping_add(args[1]),
         _ if matches!(op.signature(), Signature::Int(_) | Signature::IntCompare) => integer(op, from.bits(), args)?,
-        _ => match if matches!(op, Op::UiToFp | Op::SiToFp) { to } else { from }.scalar {
-            Scalar::F16 => float::<f16>(op, from, to, args, flushes)?,
-            Scalar::BF16 => float::<bf16>(op, from, to, args, flushes)?,
-            Scalar::F32 => float::<f32>(op, from, to, args, flushes)?,
-            Scalar::F64 => float::<f64>(op, from, to, args, flushes)?,
+        _ => match if matches!(op, Op::UiToFp | Op::SiToFp) { to } else { from }.lane() {
+            Type::F16 => float::<f16>(op, from, to, args, flushes)?,
+            Type::BF16 => float::<bf16>(op, from, to, args, flushes)?,
+            Type::F32 => float::<f32>(op, from, to, args, flushes)?,
+            Type::F64 => float::<f64>(op, from, to, args, flushes)?,
             _ => return None,
         },
     };

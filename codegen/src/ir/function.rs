@@ -58,8 +58,8 @@ pub struct Function {
     /// For each call that was inlined, from 1 on, the one that made it.
     pub(crate) callers: Vec<u32>,
     pub(crate) assemblies: Vec<Arc<InlineAsm>>,
-    /// A bit for each operation that was ever made, and a last one each for vectors and odd integers.
-    made: [u64; (Op::COUNT + 2).div_ceil(64)],
+    /// A bit for each operation that was ever made, and then one for each kind of type that few functions have.
+    made: [u64; (Op::COUNT + 4).div_ceil(64)],
     insts: PrimaryMap<Value, Inst>,
     blocks: PrimaryMap<Block, Vec<Value>>,
     value_lists: Vec<Value>,
@@ -119,6 +119,17 @@ impl Function {
         self.has_made(Op::COUNT + 1)
     }
 
+    /// The same for addresses in the generic space.
+    pub fn may_have_generic_pointers(&self) -> bool {
+        self.has_made(Op::COUNT + 2)
+    }
+
+    /// The same for floats of 16 bits.
+    pub fn may_have_short_floats(&self) -> bool {
+        self.has_made(Op::COUNT + 3)
+    }
+
+    #[inline]
     fn has_made(&self, bit: usize) -> bool {
         self.made[bit / 64] >> (bit % 64) & 1 == 1
     }
@@ -134,6 +145,7 @@ impl Function {
     }
 
     /// The blocks, by index.
+    #[inline]
     pub fn blocks(&self) -> Keys<Block> {
         self.blocks.keys()
     }
@@ -145,11 +157,16 @@ impl Function {
     }
 
     /// Every instruction that stands in a block, with that block.
-    pub fn instructions(&self) -> impl Iterator<Item = (Block, Value)> {
-        self.blocks().flat_map(|block| self.body(block).iter().map(move |&value| (block, value)))
+    #[inline]
+    pub fn instructions(&self) -> impl Iterator<Item = (Block, Value)> + Clone {
+        (0..)
+            .map(Block::from_u32)
+            .zip(self.blocks.values().as_slice())
+            .flat_map(|(block, body)| body.iter().map(move |&value| (block, value)))
     }
 
     /// The phis at the start of a block.
+    #[inline]
     pub fn phis(&self, block: Block) -> &[Value] {
         let body = self.body(block);
         &body[..body.iter().take_while(|&&value| self[value].op == Op::Phi).count()]
@@ -180,7 +197,7 @@ impl Function {
     }
 
     /// A phi's operands, each with the block that it comes from.
-    pub fn incoming(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> {
+    pub fn incoming(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> + Clone {
         self.targets(phi).iter().copied().zip(self.args(phi).iter().copied())
     }
 
@@ -255,23 +272,19 @@ impl Function {
     /// The scalar constant of up to 64 bits with the low bits of `bits`. Equal constants are one value.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & u64::MAX >> (64 - ty.lane_bits());
-        if let Some(&known) = self.constants.get(&(ty, bits)) {
-            return known;
-        }
-        let new = self.create(Inst::new(Op::Const, ty, Detail::Bits(bits), self.place), &[]);
-        self.constants.insert((ty, bits), new);
-        new
+        self.constant_for((ty, bits), ty)
+    }
+
+    #[inline]
+    fn constant_for(&mut self, key: (Type, u64), ty: Type) -> Value {
+        let next = self.insts.next_key();
+        let known = *self.constants.entry(key).or_insert(next);
+        if known == next { self.create(Inst::new(Op::Const, ty, Detail::Bits(key.1), self.place), &[]) } else { known }
     }
 
     /// A zero of up to 64 bits for which any other value would do.
     pub fn undefined(&mut self, ty: Type) -> Value {
-        let key = (ty.with_lanes(0), 0);
-        if let Some(&known) = self.constants.get(&key) {
-            return known;
-        }
-        let new = self.create(Inst::new(Op::Const, ty, Detail::Bits(0), self.place), &[]);
-        self.constants.insert(key, new);
-        new
+        self.constant_for((ty.with_lanes(0), 0), ty)
     }
 
     /// Whether `value` came from [`Function::undefined`].
@@ -300,8 +313,11 @@ impl Function {
     #[inline]
     pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
         self.made[inst.op.index() / 64] |= 1 << (inst.op.index() % 64);
-        self.made[Op::COUNT / 64] |= u64::from(inst.ty.is_vector()) << (Op::COUNT % 64);
-        self.made[(Op::COUNT + 1) / 64] |= u64::from(inst.ty.is_odd_int()) << ((Op::COUNT + 1) % 64);
+        let ty = inst.ty;
+        let kinds = [ty.is_vector(), ty.is_odd_int(), ty.space() == Some(0), ty.is_float() && ty.lane_bits() == 16];
+        for (bit, is_one) in (Op::COUNT..).zip(kinds) {
+            self.made[bit / 64] |= u64::from(is_one) << (bit % 64);
+        }
         let args = List::new(args, &mut self.value_lists);
         self.insts.push(Inst { args, blocks: List::empty(), ..inst })
     }
@@ -309,9 +325,12 @@ impl Function {
     /// Puts an instruction at the end of a block, but before its terminator.
     #[inline]
     pub fn append(&mut self, block: Block, value: Value) {
-        let terminator = self.terminator(block).and_then(|_| self.blocks[block].pop());
-        self.blocks[block].push(value);
-        self.blocks[block].extend(terminator);
+        let body = &mut self.blocks[block];
+        let last = match body.last_mut() {
+            Some(last) if self.insts[*last].op.is_terminator() => std::mem::replace(last, value),
+            _ => value,
+        };
+        body.push(last);
     }
 
     /// Empties a block into `body`, so that a pass can fill it anew.
@@ -374,9 +393,9 @@ impl Function {
 
     /// Gives a phi other operands.
     pub fn set_incoming(&mut self, phi: Value, incoming: &[(Block, Value)]) {
-        self.set_args(phi, &[]);
-        self.set_targets(phi, &[]);
-        incoming.iter().for_each(|&(from, value)| self.add_incoming(phi, from, value));
+        let inst = &mut self.insts[phi];
+        inst.args.assign(incoming.iter().map(|&(_, value)| value), &mut self.value_lists);
+        inst.blocks.assign(incoming.iter().map(|&(from, _)| from), &mut self.block_lists);
     }
 
     /// Changes every use of a replaced value in the blocks, in one sweep. A replacement is not itself replaced.
@@ -394,6 +413,9 @@ impl Function {
     /// The same where a replacement may be replaced in turn.
     pub fn replace_chains(&mut self, mut replacements: Replacements) {
         for start in replacements.keys() {
+            if replacements[start].expand().is_none_or(|next| replacements[next].is_none()) {
+                continue;
+            }
             let last =
                 std::iter::successors(Some(start), |&value| replacements[value].expand()).last().unwrap_or(start);
             let mut value = start;

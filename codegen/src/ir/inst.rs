@@ -24,6 +24,7 @@ pub struct Inst {
 
 impl Inst {
     /// An instruction without flags or operands.
+    #[inline]
     pub fn new(op: Op, ty: Type, detail: Detail, place: Place) -> Self {
         Self { op, ty, flags: Flags::NONE, detail, place, args: List::empty(), blocks: List::empty() }
     }
@@ -33,11 +34,13 @@ impl Inst {
     }
 
     /// How it touches memory, if it is a load, a store, an atomic or a fence.
+    #[inline]
     pub fn access(&self) -> Option<Access> {
         if let Detail::Access(access) = self.detail { Some(access) } else { None }
     }
 
     /// The intrinsic that it calls, if any.
+    #[inline]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         if let Detail::Intrinsic(intrinsic) = self.detail { Some(intrinsic) } else { None }
     }
@@ -82,6 +85,8 @@ pub struct Access {
     pub ordering: Ordering,
     /// The threads that the ordering is about.
     pub scope: Scope,
+    /// Whether a fence orders only the accesses to workgroup memory.
+    pub is_local: bool,
 }
 
 /// How an access is ordered with others.
@@ -104,10 +109,11 @@ pub enum Ordering {
 impl Access {
     /// An access that is neither atomic nor volatile.
     pub const fn plain(align: u32) -> Self {
-        Self { align, volatile: false, ordering: Ordering::Plain, scope: Scope::System }
+        Self { align, volatile: false, ordering: Ordering::Plain, scope: Scope::System, is_local: false }
     }
 
     /// Whether it is neither atomic nor volatile.
+    #[inline]
     pub fn is_plain(self) -> bool {
         !self.volatile && self.ordering == Ordering::Plain
     }

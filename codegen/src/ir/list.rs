@@ -40,6 +40,17 @@ impl<T: EntityRef, const INLINE: usize> List<T, INLINE> {
         if len <= INLINE { &mut self.items[..len] } else { &mut pool[self.items[0].index()..][..len] }
     }
 
+    /// Takes other items, in its old room if that is enough.
+    pub fn assign(&mut self, items: impl ExactSizeIterator<Item = T>, pool: &mut Vec<T>) {
+        if items.len() > INLINE && items.len() > self.len as usize {
+            self.items[0] = T::new(pool.len());
+            pool.resize(pool.len() + items.len().next_power_of_two(), T::new(0));
+        }
+        self.len = items.len() as u32;
+        self.get_mut(pool).iter_mut().zip(items).for_each(|(place, item)| *place = item);
+    }
+
+    #[inline]
     pub fn push(&mut self, item: T, pool: &mut Vec<T>) {
         let len = self.len as usize;
         if len == INLINE || len > INLINE && len.is_power_of_two() {

@@ -22,7 +22,7 @@ pub use evaluate::{classes, evaluate, float_code, float_format, updated};
 pub use function::{Block, Function, Replacements, Value};
 pub use inst::{Access, Detail, Inst, Ordering, Scope};
 pub use module::{Attributes, Denormals, Global, GlobalVariable, Globals, Layout, Module, Param, Relocation};
-pub use opsmith_core::ir::{Flags, Intrinsic, Op, Scalar, Signature, Spelling, Type};
+pub use opsmith_core::ir::{Flags, Intrinsic, Op, Signature, Spelling, Type};
 pub use target::{Divergence, Target};
 pub(crate) use typing::is_well_typed;
 pub use verify::verify;

@@ -60,6 +60,16 @@ pub trait Target: Sync {
     /// The meaning of a `syncscope` name other than `singlethread`.
     fn scope(&self, name: &str) -> Option<Scope>;
 
+    /// The address space to which a tag of `!mmra` limits a fence, if it is such a tag.
+    fn fenced_space(&self, _key: &str, _value: &str) -> Option<u8> {
+        None
+    }
+
+    /// The `atomicrmw` that has replaced an intrinsic of older front ends. The name lacks `llvm.` and its types.
+    fn former_atomic(&self, _name: &str) -> Option<Op> {
+        None
+    }
+
     /// Whether any processor of the family has the intrinsic. The reader drops type suffixes from a name until so.
     fn knows(&self, _intrinsic: Intrinsic) -> bool {
         false

@@ -4,8 +4,16 @@ use super::{Function, Op, Signature, Type, Value};
 
 /// Whether an instruction can take its operands and give its type.
 pub(crate) fn is_well_typed(function: &Function, value: Value) -> bool {
-    let types: smallvec::SmallVec<[Type; 4]> = function.args(value).iter().map(|&arg| function[arg].ty).collect();
-    let args = &types[..];
+    let ty = |arg: Value| function[arg].ty;
+    match *function.args(value) {
+        [only] => takes(function, value, &[ty(only)]),
+        [left, right] => takes(function, value, &[ty(left), ty(right)]),
+        ref args => takes(function, value, &args.iter().map(|&arg| ty(arg)).collect::<smallvec::SmallVec<[_; 8]>>()),
+    }
+}
+
+#[inline(always)]
+fn takes(function: &Function, value: Value, args: &[Type]) -> bool {
     let (op, ty) = (function[value].op, function[value].ty);
     let all_are = |ty| args.iter().all(|&arg| arg == ty);
     let is_condition_for = |condition: Type, data: Type| condition == Type::I1.with_lanes(data.lanes);

@@ -60,6 +60,10 @@ impl Reader<'_> {
                     }
                     Flags::NONE
                 }
+                "mmra" => {
+                    self.limit_fence(first)?;
+                    Flags::NONE
+                }
                 "fpmath" => {
                     self.allowed_error(first)?;
                     continue;
@@ -67,12 +71,23 @@ impl Reader<'_> {
                 _ => Flags::NONE,
             };
             skip_node(&mut self.tokens)?;
-            for at in first..self.function.body(self.block).len() {
+            for at in (first..self.function.body(self.block).len()).filter(|_| flags != Flags::NONE) {
                 let value = self.function.body(self.block)[at];
                 if matches!(self.function[value].op, Op::Load | Op::Store) {
                     self.function[value].flags = self.function[value].flags | flags;
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn limit_fence(&mut self, first: usize) -> Result<()> {
+        if let [fence] = self.function.body(self.block)[first..]
+            && let (Op::Fence, Detail::Access(access)) = (self.function[fence].op, &mut self.function[fence].detail)
+        {
+            let tags = self.outlines[self.unit].tags(self.tokens)?.into_iter();
+            let mut spaces = tags.filter_map(|[key, value]| self.target.fenced_space(key, value)).peekable();
+            access.is_local = spaces.peek().is_some() && spaces.all(|space| space == self.target.workgroup_space());
         }
         Ok(())
     }

@@ -51,6 +51,9 @@ impl<'a> Reader<'a> {
             self.tokens.skip()?;
             return self.call_attributes().map(|()| None);
         }
+        if intrinsic.is_some_and(|name| name.starts_with("read_register.")) {
+            return self.read_register(result).map(Some);
+        }
         let assembly = if callee.kind == Kind::Word { Some(self.inline_assembly()?) } else { None };
         let call = self.arguments(result, flags)?;
         let values = match (assembly, intrinsic) {
@@ -65,6 +68,18 @@ impl<'a> Reader<'a> {
             _ => self.call_function(callee, &call)?,
         };
         Ok((!is_void).then_some(values))
+    }
+
+    /// The register's name becomes the last part of the intrinsic's.
+    fn read_register(&mut self, result: SourceType<'a>) -> Result<Values> {
+        self.tokens.expect(b'(')?;
+        self.tokens.expect_word("metadata")?;
+        let name = format!("llvm.read_register.{}", self.outline().node_elements(&mut self.tokens)?.next.text);
+        self.tokens.expect(b')')?;
+        self.call_attributes()?;
+        let results = self.leaves(result, self.place)?.into_iter().map(|(_, ty)| ty).collect();
+        Ok(self
+            .call_intrinsic(&name, &Call { results, args: Values::new(), aligns: SmallVec::new(), flags: Flags::NONE }))
     }
 
     /// A name, or the word `asm`.
@@ -90,13 +105,13 @@ impl<'a> Reader<'a> {
     }
 
     fn arguments(&mut self, result: SourceType<'a>, flags: Flags) -> Result<Call> {
-        let results = self.leaves(result, self.place)?.into_iter().map(|(_, ty)| ty).collect();
+        let results = self.leaves(result, self.place)?.iter().map(|&(_, ty)| ty).collect();
         let mut call = Call { results, args: Values::new(), aligns: SmallVec::new(), flags };
         self.tokens.expect(b'(')?;
         while self.tokens.list_continues(call.aligns.is_empty(), b')')? {
             let ty = self.source_type()?;
             call.aligns.push(self.parameter_attributes()?.align);
-            call.args.extend(self.any_operand(ty)?);
+            call.args.extend_from_slice(&self.any_operand(ty)?);
         }
         self.call_attributes().map(|()| call)
     }

@@ -5,12 +5,12 @@ use smallvec::{SmallVec, smallvec};
 
 use super::lexer::{Kind, Token};
 use super::{Reader, Result, unsupported};
-use crate::ir::{Detail, Flags, Op, Scalar, Signature, Spelling, Type, Value};
+use crate::ir::{Detail, Flags, Op, Signature, Spelling, Type, Value};
 
 /// The bits of an integer, the lowest first.
 pub(super) type Limbs = SmallVec<[u64; 1]>;
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn typed_operand(&mut self) -> Result<Value> {
         let ty = self.value_type()?;
         self.operand(ty)
@@ -24,8 +24,17 @@ impl Reader<'_> {
 
     pub(super) fn operand(&mut self, ty: Type) -> Result<Value> {
         let token = self.tokens.take();
-        let value = match (token.kind, token.text) {
-            (Kind::Local, _) if self.depth == 0 => self.local_value(token, ty)?,
+        let value = match token.kind {
+            Kind::Local if self.depth == 0 => self.local_value(token, ty)?,
+            Kind::Number if let Some(bits) = short_integer(token.text, ty) => self.function.constant(ty, bits),
+            _ => self.other_operand(token, ty)?,
+        };
+        self.check_type(token, value, ty)
+    }
+
+    #[inline(never)]
+    fn other_operand(&mut self, token: Token<'a>, ty: Type) -> Result<Value> {
+        Ok(match (token.kind, token.text) {
             (Kind::Global, _) => self.global_address(token)?,
             (Kind::Number, _) if ty.is_float() => self.function.constant(ty.lane(), float_bits(token, ty.lane())?),
             (Kind::Number, _) if ty.is_int() => self.integer(&int_limbs(token, ty.lane())?, ty.lane()),
@@ -35,8 +44,7 @@ impl Reader<'_> {
             (Kind::Mark(b'<'), _) => self.nested(|this| this.vector_literal(token, ty))?,
             (Kind::Word, _) => self.nested(|this| this.expression(token, ty))?,
             _ => return Err(not_a(token, ty)),
-        };
-        self.check_type(token, value, ty)
+        })
     }
 
     /// What a word such as `zeroinitializer` or `poison` stands for.
@@ -112,6 +120,16 @@ fn not_a(token: Token, ty: Type) -> Diagnostic {
     Diagnostic::new(token.place, format!("expected a value of the type `{ty}`, found {token}"))
 }
 
+/// What nearly all integers are: a word or two, with a value that surely fits.
+#[inline]
+fn short_integer(text: &str, ty: Type) -> Option<u64> {
+    match ty {
+        Type::I32 => text.parse::<i32>().ok().map(|number| number as u64),
+        Type::I64 => text.parse::<i64>().ok().map(|number| number as u64),
+        _ => None,
+    }
+}
+
 pub(super) fn int_limbs(token: Token, ty: Type) -> Result<Limbs> {
     let (is_negative, digits) = token.text.strip_prefix('-').map_or((false, token.text), |digits| (true, digits));
     let mut limbs: Limbs = smallvec![0; ty.bits().div_ceil(64) as usize];
@@ -143,9 +161,9 @@ pub(super) fn int_limbs(token: Token, ty: Type) -> Result<Limbs> {
 /// A float is written as its own 16 bits, or as a `double` that it equals exactly.
 pub(super) fn float_bits(token: Token, ty: Type) -> Result<u64> {
     let hex = |prefix| u64::from_str_radix(token.text.strip_prefix(prefix)?, 16).ok();
-    let own_bits = match ty.scalar {
-        Scalar::F16 => hex("0xH"),
-        Scalar::BF16 => hex("0xR"),
+    let own_bits = match ty.lane() {
+        Type::F16 => hex("0xH"),
+        Type::BF16 => hex("0xR"),
         _ => None,
     };
     let decimal = || token.text.parse().ok().filter(|_| token.text.contains('.')).map(f64::to_bits);
@@ -158,10 +176,10 @@ pub(super) fn float_bits(token: Token, ty: Type) -> Result<u64> {
 
 /// Works on bits, because a conversion by the host may change a NaN.
 fn narrow(double: u64, ty: Type) -> Option<u64> {
-    let fraction_bits = match ty.scalar {
-        Scalar::F16 => 10,
-        Scalar::BF16 => 7,
-        Scalar::F32 => 23,
+    let fraction_bits = match ty.lane() {
+        Type::F16 => 10,
+        Type::BF16 => 7,
+        Type::F32 => 23,
         _ => return Some(double),
     };
     let top_exponent = (1_i64 << (ty.bits() - 1 - fraction_bits)) - 1;

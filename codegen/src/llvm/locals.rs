@@ -17,7 +17,7 @@ enum Name<'a> {
 }
 
 impl<'a> From<Token<'a>> for Name<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(token: Token<'a>) -> Self {
         let digit = |number: u32, byte: u8| byte.is_ascii_digit().then(|| 10 * number + u32::from(byte - b'0'));
         let is_short = !token.is_quoted && (1..10).contains(&token.text.len());
@@ -39,6 +39,8 @@ pub(super) struct Locals<'a> {
     /// The names that count up from zero without a gap, which is most.
     counted: Vec<Meaning>,
     others: FxHashMap<Name<'a>, Meaning>,
+    /// Whether some of the others are numbers.
+    has_gaps: bool,
     members: Vec<Value>,
     /// Names that were used but not yet defined, each with its first use. A value has a stand-in until the end.
     awaited: FxHashMap<Name<'a>, (Meaning, Token<'a>)>,
@@ -59,19 +61,23 @@ impl<'a> Locals<'a> {
         name
     }
 
+    #[inline]
     fn bind(&mut self, name: Name<'a>, token: Option<Token>, meaning: Meaning) -> Result<()> {
         let is_new = match name {
             Name::Number(number) if (number as usize) < self.counted.len() => false,
             Name::Number(number) if number as usize == self.counted.len() && self.next_number == number + 1 => {
                 self.counted.push(meaning);
-                !self.others.contains_key(&name)
+                !(self.has_gaps && self.others.contains_key(&name))
             }
-            _ => self.others.insert(name, meaning).is_none(),
+            _ => {
+                self.has_gaps |= matches!(name, Name::Number(_));
+                self.others.insert(name, meaning).is_none()
+            }
         };
         token.map_or(Ok(()), |token| define_once(token, is_new))
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, name: Name<'a>) -> Option<Meaning> {
         match name {
             Name::Number(number) if let Some(&meaning) = self.counted.get(number as usize) => Some(meaning),

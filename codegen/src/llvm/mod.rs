@@ -126,8 +126,10 @@ impl<'a> Reader<'a> {
             (self.unit, self.tokens, self.block) = (unit, tokens, Block::ENTRY);
             match pending {
                 Pending::Initializer(global, ty) => self.initializer(global, ty)?,
-                Pending::Function { is_kernel } => {
+                Pending::Function { is_kernel, lines } => {
                     self.header(is_kernel)?;
+                    // Passes add about half as much again. Most lines of a very long body may be blank.
+                    self.function.reserve(2 * lines.min(1 << 16) as usize);
                     self.body()?;
                     verify(&self.function)?;
                     let function = std::mem::replace(&mut self.function, Function::new(String::new(), START));

@@ -10,7 +10,8 @@ use super::tokens::Tokens;
 use super::{Result, unsupported};
 use crate::ir::Target;
 
-const MAX_LOOP_PROPERTIES: usize = 16;
+/// How many properties of a loop or tags of a fence are looked at.
+const MAX_PROPERTIES: usize = 16;
 
 pub(super) type AttributeGroup = Arc<[(String, String)]>;
 
@@ -43,6 +44,8 @@ pub(super) struct Entity<'a> {
     /// At `define`, or after the `=` of a variable.
     pub start: Tokens<'a>,
     has_kernel_convention: bool,
+    /// How many lines the body of a function has.
+    pub lines: u32,
 }
 
 #[derive(Default)]
@@ -108,7 +111,7 @@ impl<'a> Outline<'a> {
                 let is_ignored =
                     ["llvm.used", "llvm.compiler.used", "llvm.embedded."].iter().any(|it| first.text.starts_with(it));
                 let linkage = if is_ignored { Linkage::Local } else { linkage(start.word()) };
-                self.add(Entity { name: first, class, linkage, start, has_kernel_convention: false })?;
+                self.add(Entity { name: first, class, linkage, start, has_kernel_convention: false, lines: 0 })?;
             }
             Kind::Local => {
                 tokens.expect_word("type")?;
@@ -136,7 +139,14 @@ impl<'a> Outline<'a> {
                     }
                     tokens.skip()?;
                 }
-                self.add(Entity { name: tokens.next, class: Class::Function, linkage, start, has_kernel_convention })?;
+                self.add(Entity {
+                    name: tokens.next,
+                    class: Class::Function,
+                    linkage,
+                    start,
+                    has_kernel_convention,
+                    lines: 0,
+                })?;
                 if start.word() == "declare" {
                     return skip_entity(tokens);
                 }
@@ -146,7 +156,12 @@ impl<'a> Outline<'a> {
                     }
                     if tokens.next.kind == Kind::Metadata { skip_node(tokens)? } else { tokens.skip()? }
                 }
-                tokens.skip()
+                tokens.skip()?;
+                self.entities
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|own| own.lines = tokens.next.place.line - start.next.place.line);
+                Ok(())
             }
             "attributes" => {
                 let name = tokens.expect_kind(Kind::Hash, "`#` and a number")?;
@@ -195,7 +210,21 @@ impl<'a> Outline<'a> {
             properties.eat(b',');
             first
         };
-        (0..MAX_LOOP_PROPERTIES).map_while(|_| next()).any(|name| name == "llvm.loop.unroll.disable")
+        (0..MAX_PROPERTIES).map_while(|_| next()).any(|name| name == "llvm.loop.unroll.disable")
+    }
+
+    /// The key and the value of each tag that `tokens` names. It is one tag or a list of them.
+    pub fn tags(&self, mut tokens: Tokens<'a>) -> Result<Vec<[&'a str; 2]>> {
+        let tag = |mut node: Tokens<'a>| [node.take(), node.take(), node.take()].map(|token| token.text);
+        let (mut list, mut tags) = (self.node_elements(&mut tokens)?, Vec::new());
+        if list.next.is_quoted {
+            tags.push(tag(list));
+        }
+        while !list.next.is_quoted && tags.len() < MAX_PROPERTIES && list.list_continues(tags.is_empty(), b'}')? {
+            tags.push(tag(self.node_elements(&mut list)?));
+        }
+        let is_whole = tags.len() < MAX_PROPERTIES;
+        Ok(tags.into_iter().filter(|_| is_whole).map(|[key, _, value]| [key, value]).collect())
     }
 
     fn read_annotations(&mut self, mut list: Tokens<'a>) -> Result<()> {

@@ -17,7 +17,7 @@ use crate::ir::Global;
 pub(super) type Symbol = (usize, usize);
 
 pub(super) enum Pending<'a> {
-    Function { is_kernel: bool },
+    Function { is_kernel: bool, lines: u32 },
     Initializer(Global, SourceType<'a>),
 }
 
@@ -107,7 +107,11 @@ impl<'a> Reader<'a> {
         let (entity, next) = (self.entity(symbol), self.symbols.functions.len() as u32);
         *self.symbols.functions.entry(symbol).or_insert_with(|| {
             let is_kernel = self.outlines[symbol.0].is_kernel(entity);
-            self.symbols.pending.push_back((symbol.0, entity.start, Pending::Function { is_kernel }));
+            self.symbols.pending.push_back((
+                symbol.0,
+                entity.start,
+                Pending::Function { is_kernel, lines: entity.lines },
+            ));
             next
         })
     }

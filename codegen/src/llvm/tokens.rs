@@ -16,12 +16,22 @@ pub(super) struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str, first_line: u32) -> Self {
-        let mut lexer = Lexer::new(text, first_line);
-        Self { next: lexer.token(), lexer }
+        let next = Token { kind: Kind::End, text: "", is_quoted: false, place: super::START };
+        let mut tokens = Self { next, lexer: Lexer::new(text, first_line) };
+        tokens.advance();
+        tokens
     }
 
+    #[inline(always)]
     pub fn take(&mut self) -> Token<'a> {
-        std::mem::replace(&mut self.next, self.lexer.token())
+        let taken = self.next;
+        self.advance();
+        taken
+    }
+
+    #[inline(never)]
+    fn advance(&mut self) {
+        self.next = self.lexer.token();
     }
 
     /// The first byte of the token after the next.
@@ -30,32 +40,39 @@ impl<'a> Tokens<'a> {
     }
 
     /// The next token's text if it is a word, or else nothing.
+    #[inline(always)]
     pub fn word(&self) -> &'a str {
         if self.next.kind == Kind::Word { self.next.text } else { "" }
     }
 
+    #[inline(always)]
     pub fn at(&self, mark: u8) -> bool {
         self.next.kind == Kind::Mark(mark)
     }
 
+    #[inline(always)]
     pub fn eat_kind(&mut self, kind: Kind) -> Option<Token<'a>> {
         (self.next.kind == kind).then(|| self.take())
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, mark: u8) -> bool {
         self.eat_kind(Kind::Mark(mark)).is_some()
     }
 
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         self.word() == word && self.eat_kind(Kind::Word).is_some()
     }
 
     /// Takes a comma that leads to another operand, but not one that leads to metadata.
+    #[inline(always)]
     pub fn eat_operand_comma(&mut self) -> bool {
         self.at(b',') && self.byte_after_next() != Some(b'!') && self.eat(b',')
     }
 
     /// Steps through a list that `close` ends. Says whether an item follows.
+    #[inline(always)]
     pub fn list_continues(&mut self, is_first: bool, close: u8) -> Result<bool> {
         if self.eat(close) {
             Ok(false)
@@ -66,14 +83,17 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn expect_kind(&mut self, kind: Kind, what: &str) -> Result<Token<'a>> {
         self.eat_kind(kind).ok_or_else(|| self.expected(what))
     }
 
+    #[inline(always)]
     pub fn expect(&mut self, mark: u8) -> Result<()> {
         if self.eat(mark) { Ok(()) } else { Err(self.expected(format_args!("`{}`", char::from(mark)))) }
     }
 
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
     }
@@ -106,7 +126,7 @@ impl<'a> Tokens<'a> {
     pub fn skip(&mut self) -> Result<()> {
         match self.next.kind {
             Kind::End => return Err(self.error("the text ends too early")),
-            Kind::Mark(b'(' | b'[' | b'{') if !self.lexer.close_bracket() => {
+            Kind::Mark(open @ (b'(' | b'[' | b'{')) if !self.lexer.close_bracket(open) => {
                 return Err(self.error("this bracket is never closed"));
             }
             _ => self.take(),

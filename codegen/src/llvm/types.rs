@@ -102,6 +102,7 @@ fn unsupported_type(token: Token) -> Diagnostic {
 }
 
 /// The type that a word other than `ptr` names.
+#[inline(always)]
 fn simple_type(token: Token) -> Option<SourceType> {
     Some(SourceType::Value(match token.text {
         "i32" => Type::I32,
@@ -147,9 +148,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The type of a scalar or a vector.
+    #[inline(never)]
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let place = self.tokens.next.place;
-        match self.source_type()? {
+        match self.any_type()? {
             SourceType::Value(Type::VOID) => Err(Diagnostic::new(place, "a value cannot have the type `void`")),
             SourceType::Value(ty) => Ok(ty),
             SourceType::Aggregate(_) => Err(Diagnostic::new(place, "a struct or an array cannot stand here")),
@@ -159,8 +161,13 @@ impl<'a> Reader<'a> {
 
     /// Any type. A function type stands for its result.
     pub(super) fn source_type(&mut self) -> Result<SourceType<'a>> {
+        self.any_type()
+    }
+
+    #[inline(always)]
+    fn any_type(&mut self) -> Result<SourceType<'a>> {
         let start = self.tokens.next;
-        let mut ty = match start.kind {
+        let ty = match start.kind {
             Kind::Word if start.text == "ptr" => {
                 self.tokens.take();
                 let space = self.tokens.address_space()?;
@@ -174,19 +181,25 @@ impl<'a> Reader<'a> {
             Kind::Local | Kind::Mark(b'[' | b'{' | b'<') => self.nested(Self::compound_type)?,
             _ => return Err(self.tokens.expected("a type")),
         };
+        if self.tokens.at(b'(') || self.at_pointer_suffix() { self.suffixed(ty, start.place) } else { Ok(ty) }
+    }
+
+    /// What parameters and stars make of `ty`.
+    fn suffixed(&mut self, mut ty: SourceType<'a>, place: Place) -> Result<SourceType<'a>> {
         loop {
             if self.tokens.at(b'(') {
                 self.tokens.skip()?;
             } else if self.at_pointer_suffix() {
                 let space = self.tokens.address_space()?;
                 self.tokens.expect(b'*')?;
-                ty = SourceType::Value(self.pointer_type(space, start.place)?);
+                ty = SourceType::Value(self.pointer_type(space, place)?);
             } else {
                 return Ok(ty);
             }
         }
     }
 
+    #[inline(always)]
     fn at_pointer_suffix(&self) -> bool {
         self.tokens.at(b'*') || self.tokens.word() == "addrspace"
     }

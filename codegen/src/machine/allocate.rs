@@ -1,7 +1,5 @@
 //! Gives each group of virtual registers the lowest aligned run of physical ones that is free while it lives.
 
-use std::cmp::Reverse;
-
 use opsmith_core::Bank;
 
 use super::coalesce::Groups;
@@ -105,10 +103,12 @@ struct Placer<'a> {
 impl<'a> Placer<'a> {
     fn new(code: &'a Code, files: &[RegisterFile]) -> Self {
         let mut liveness = Liveness::new(code, files);
-        let mut groups = Groups::new(code, files, &mut liveness);
+        let mut groups = Groups::new(code, files, &mut liveness, |_| true);
         let (mut first_hints, mut hints) = (vec![u32::MAX; code.shapes.len()], Vec::new());
-        for copy in liveness.moves.iter().rev() {
-            let (to, from) = (groups.find(copy.to), groups.find(copy.from));
+        // What is added last is tried first.
+        let copies = liveness.moves.iter().rev().map(|copy| (copy.to, copy.from));
+        for (to, from) in code.preferences.iter().copied().chain(copies) {
+            let (to, from) = (groups.find(to), groups.find(from));
             for (own, other) in [(to, from), (from, to)] {
                 let next = std::mem::replace(&mut first_hints[own.0 as usize], hints.len() as u32);
                 hints.push(Hint { other: other.0, shift: i32::from(other.1) - i32::from(own.1), next });
@@ -130,7 +130,9 @@ impl<'a> Placer<'a> {
             return Some(0);
         }
         // Single words in the order of their starts fill the gaps that the tuples leave.
-        groups.sort_by_key(|group| (group.pin.is_none(), Reverse(group.width), group.start));
+        groups.sort_by_key(|group| {
+            u64::from(group.pin.is_none()) << 40 | u64::from(!group.width) << 32 | u64::from(group.start)
+        });
         self.place_in_order(&groups, file)
     }
 

@@ -4,15 +4,16 @@ use std::cmp::Reverse;
 
 use opsmith_core::Virtual;
 
-use super::liveness::{Liveness, Segment, Segments, UNKNOWN};
+use super::liveness::{Liveness, Segment, Segments, UNKNOWN, weight};
 use super::{Code, Life, RegisterFile};
 
 /// For each register, the one whose place it takes, and the word of that at which it starts.
 pub(super) struct Groups(Vec<(u32, u8)>);
 
 impl Groups {
-    /// Afterwards the words of a group's leader hold the segments of all its members.
-    pub fn new(code: &Code, files: &[RegisterFile], liveness: &mut Liveness) -> Self {
+    /// Afterwards the words of a group's leader hold the segments of all its members, and its weight is theirs. Only
+    /// registers with a life that `may_join` do.
+    pub fn new(code: &Code, files: &[RegisterFile], liveness: &mut Liveness, may_join: impl Fn(Life) -> bool) -> Self {
         let mut groups = Self((0..code.shapes.len() as u32).map(|id| (id, 0)).collect());
         // An input that lives longer could get in the way of a register that is pinned to the same place.
         let has_pins = code.shapes.iter().any(|shape| matches!(shape.life, Life::Pinned(_)));
@@ -28,6 +29,8 @@ impl Groups {
             let Some(offset) = host.1.checked_sub(guest.1).filter(|_| host.0 != guest.0) else { return host != guest };
             let fits = offset + inner.width <= outer.width
                 && u32::from(offset).is_multiple_of(RegisterFile::of(files, inner.bank).alignment(inner.width))
+                && may_join(inner.life)
+                && may_join(outer.life)
                 && inner.pin().is_none()
                 && (outer.pin().is_none() || !has_pins);
             let words = (0..u32::from(inner.width)).map(|word| {
@@ -42,6 +45,9 @@ impl Groups {
                 merge(&mut liveness.words[host], guest);
             }
             groups.0[guest.0 as usize] = (host.0, offset);
+            // The copy itself is gone.
+            let [own, added] = [host.0, guest.0].map(|id| liveness.weights[id as usize]);
+            liveness.weights[host.0 as usize] = own.saturating_add(added).saturating_sub(2 * weight(copy.depth)).max(1);
             false
         });
         liveness.moves = moves;
@@ -85,10 +91,19 @@ fn merge(into: &mut Segments, mut from: Segments) {
         std::mem::swap(into, &mut from);
     }
     for mut segment in from {
-        let overlap = overlapping(into, segment);
-        for other in into.drain(overlap.clone()) {
+        let mut joined = overlapping(into, segment);
+        // The source of a copy runs into its destination, whose segment can then grow where it is.
+        joined.end += usize::from(
+            into.get(joined.end).is_some_and(|next| (next.start, next.content) == (segment.end, segment.content)),
+        );
+        for other in &into[joined.clone()] {
             (segment.start, segment.end) = (segment.start.min(other.start), segment.end.max(other.end));
         }
-        into.insert(overlap.start, segment);
+        if joined.is_empty() {
+            into.insert(joined.start, segment);
+        } else {
+            into[joined.start] = segment;
+            into.drain(joined.start + 1..joined.end);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A sequence of machine instructions whose operands share one array.
 
-use opsmith_core::{Bank, Desc, Form, Operand, Role, Symbol, Value, View, Virtual};
+use opsmith_core::{Bank, Desc, Form, Inst, Operand, Role, Symbol, Value, View, Virtual};
 
 /// A place in the code that a branch can name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Item<'_> {
     }
 
     /// Visits each virtual register that it names.
-    #[inline]
+    #[inline(always)]
     pub fn each_virtual(self, mut visit: impl FnMut(Virtual, Role)) {
         let mut operand = |operand: &Operand, role| {
             if let Value::Virtual(register) = operand.value() {
@@ -74,12 +74,31 @@ impl Item<'_> {
     }
 }
 
+/// An item as its [`Code`] holds it. Passes can put these in another order without copying any operand.
 #[derive(Clone, Copy)]
-enum Entry {
+pub struct Entry(Stored);
+
+#[derive(Clone, Copy)]
+enum Stored {
     Label(Label),
-    Inst { desc: &'static Desc, form: Option<Form>, start: u32, end: u32 },
-    Copy { start: u32 },
-    Opaque { id: u32, start: u32, end: u32, roles: u32 },
+    /// `size` is 0 unless its bytes are known.
+    Inst {
+        desc: &'static Desc,
+        form: Option<Form>,
+        start: u32,
+        count: u16,
+        bytes: u32,
+        size: u8,
+    },
+    Copy {
+        start: u32,
+    },
+    Opaque {
+        id: u32,
+        start: u32,
+        end: u32,
+        roles: u32,
+    },
 }
 
 /// How a virtual register lives.
@@ -129,11 +148,13 @@ pub struct Code {
     entries: Vec<Entry>,
     operands: Vec<Operand>,
     roles: Vec<Role>,
+    bytes: Vec<u8>,
     pub(super) shapes: Vec<Shape>,
     label_count: u32,
     /// The blocks start at the labels with the lowest numbers, in their order.
     pub(super) block_count: u32,
     pub(super) edges: Vec<Edge>,
+    pub(super) preferences: Vec<(Virtual, Virtual)>,
 }
 
 impl Code {
@@ -152,6 +173,11 @@ impl Code {
     /// Adds an edge between two blocks.
     pub fn connect(&mut self, edge: Edge) {
         self.edges.push(edge);
+    }
+
+    /// Notes that the code is shorter if two virtual registers of one bank have the same place.
+    pub fn prefer_together(&mut self, one: Operand, other: Operand) {
+        self.preferences.extend(as_virtual(one).zip(as_virtual(other)).filter(|(one, other)| one.bank == other.bank));
     }
 
     /// A new virtual register of `width` parts.
@@ -186,23 +212,71 @@ impl Code {
     pub fn push(&mut self, item: Item<'_>) {
         let start = self.operands.len() as u32;
         let entry = match item {
-            Item::Label(label) => Entry::Label(label),
+            Item::Label(label) => Stored::Label(label),
             Item::Copy { to, from } => {
                 self.operands.extend([to, from]);
-                Entry::Copy { start }
+                Stored::Copy { start }
             }
             Item::Inst(view) => {
                 self.operands.extend_from_slice(view.operands);
-                Entry::Inst { desc: view.desc, form: view.form, start, end: self.operands.len() as u32 }
+                Stored::Inst {
+                    desc: view.desc,
+                    form: view.form,
+                    start,
+                    count: view.operands.len() as u16,
+                    bytes: 0,
+                    size: 0,
+                }
             }
             Item::Opaque { id, operands, roles } => {
                 self.operands.extend_from_slice(operands);
                 self.roles.extend_from_slice(roles);
                 let roles = (self.roles.len() - roles.len()) as u32;
-                Entry::Opaque { id, start, end: self.operands.len() as u32, roles }
+                Stored::Opaque { id, start, end: self.operands.len() as u32, roles }
             }
         };
+        self.entries.push(Entry(entry));
+    }
+
+    /// Removes all items. Their entries stay valid, for [`Code::view`] and [`Code::keep`].
+    pub fn take(&mut self) -> Vec<Entry> {
+        let room = self.entries.len() + self.entries.len() / 4;
+        std::mem::replace(&mut self.entries, Vec::with_capacity(room))
+    }
+
+    /// Adds an item that was taken from this code.
+    #[inline]
+    pub fn keep(&mut self, entry: Entry) {
         self.entries.push(entry);
+    }
+
+    /// Gives the last item, which is an instruction, its form and the bytes that it has in that, if they are known.
+    #[inline]
+    pub fn settle_last(&mut self, chosen: Option<Form>, encoded: &[u8]) {
+        if let Some(Entry(Stored::Inst { form, bytes, size, .. })) = self.entries.last_mut() {
+            (*form, *bytes, *size) = (chosen, self.bytes.len() as u32, encoded.len() as u8);
+            self.bytes.extend_from_slice(encoded);
+        }
+    }
+
+    /// The bytes that the item at this position was given, if any.
+    #[inline]
+    pub fn bytes(&self, index: usize) -> &[u8] {
+        let Stored::Inst { bytes, size, .. } = self.entries[index].0 else { return &[] };
+        &self.bytes[bytes as usize..][..size.into()]
+    }
+
+    /// Puts each instruction before the item at its position. The positions must not fall.
+    pub fn insert(&mut self, additions: impl IntoIterator<Item = (usize, impl std::borrow::Borrow<Inst>)>) {
+        let (mut end, mut added) = (self.entries.len(), Vec::new());
+        for (index, inst) in additions {
+            self.push(Item::Inst(inst.borrow().view()));
+            added.push((index, self.entries[end + added.len()]));
+        }
+        for (before, &(index, entry)) in added.iter().enumerate().rev() {
+            self.entries.copy_within(index..end, index + before + 1);
+            (self.entries[index + before], end) = (entry, index);
+        }
     }
 
     /// The item at this position.
@@ -217,17 +291,18 @@ impl Code {
         self.entries.iter().map(|entry| self.view(entry))
     }
 
-    #[inline]
-    fn view(&self, entry: &Entry) -> Item<'_> {
-        match *entry {
-            Entry::Label(label) => Item::Label(label),
-            Entry::Inst { desc, form, start, end } => {
-                Item::Inst(View { desc, form, operands: &self.operands[start as usize..end as usize] })
+    /// The item that an entry of this code stands for.
+    #[inline(always)]
+    pub fn view(&self, entry: &Entry) -> Item<'_> {
+        match entry.0 {
+            Stored::Label(label) => Item::Label(label),
+            Stored::Inst { desc, form, start, count, .. } => {
+                Item::Inst(View { desc, form, operands: &self.operands[start as usize..][..count.into()] })
             }
-            Entry::Copy { start } => {
+            Stored::Copy { start } => {
                 Item::Copy { to: self.operands[start as usize], from: self.operands[start as usize + 1] }
             }
-            Entry::Opaque { id, start, end, roles } => {
+            Stored::Opaque { id, start, end, roles } => {
                 let operands = &self.operands[start as usize..end as usize];
                 Item::Opaque { id, operands, roles: &self.roles[roles as usize..][..operands.len()] }
             }
@@ -240,8 +315,10 @@ impl Code {
             entries: Vec::with_capacity(self.entries.len() + self.entries.len() / 4),
             operands: Vec::with_capacity(self.operands.len()),
             roles: Vec::new(),
+            bytes: Vec::new(),
             shapes: self.shapes.clone(),
             edges: self.edges.clone(),
+            preferences: self.preferences.clone(),
             ..*self
         }
     }
@@ -254,9 +331,9 @@ impl Code {
 
     /// Makes the branch at `index` another instruction with the same operands, and gives it another goal.
     pub fn redirect(&mut self, index: usize, desc: &'static Desc, form: Option<Form>, goal: Label) {
-        if let Entry::Inst { start, end, .. } = self.entries[index] {
+        if let Stored::Inst { start, count, .. } = self.entries[index].0 {
             self.operands[start as usize + desc.operands.len() - 1] = goal.operand();
-            self.entries[index] = Entry::Inst { desc, form, start, end };
+            self.entries[index].0 = Stored::Inst { desc, form, start, count, bytes: 0, size: 0 };
         }
     }
 

@@ -5,6 +5,7 @@
 use opsmith_core::{Role, Virtual};
 use smallvec::SmallVec;
 
+use super::regions::Regions;
 use super::{Code, Item, Life, RegisterFile, as_virtual};
 
 /// The content of a segment that equals no other's.
@@ -54,6 +55,13 @@ struct Block {
     depth: u32,
     /// The edges that lead here are those from this one on, until the next block's.
     first_edge: u32,
+    /// How many edges into this block and earlier ones leave lanes waiting.
+    waits: u32,
+}
+
+/// What a mention inside this many loops counts for.
+pub(super) fn weight(depth: u32) -> u32 {
+    1 << (3 * depth.min(6))
 }
 
 pub(super) struct Liveness {
@@ -105,7 +113,6 @@ impl Liveness {
     /// Chains the mentions of each word in their order, an item's reads first. Returns the first of each.
     fn collect(&mut self, code: &Code, walker: &mut Walker) -> Vec<u32> {
         let mut heads = vec![NONE; self.first_words[code.shapes.len()] as usize];
-        let mut operands = SmallVec::<[(Virtual, Role); 8]>::new();
         for (index, item) in code.items().enumerate().rev() {
             let moment = index as u32 + 1;
             let depth = walker.blocks[walker.block_at[moment as usize] as usize].depth;
@@ -116,20 +123,26 @@ impl Liveness {
                 self.moves.push(Move { to, from, depth });
                 distance = Some(u32::from(to.width));
             }
-            operands.clear();
-            item.each_virtual(|register, role| operands.push((register, role)));
-            for is_def in [true, false] {
-                for &(register, role) in operands.iter().filter(|(_, role)| role.is_def() == is_def) {
-                    let weight = &mut self.weights[register.id as usize];
-                    *weight = weight.saturating_add(1 << (3 * depth.min(6)));
-                    let first = (self.first_words[register.id as usize] + u32::from(register.offset)) as usize;
-                    for head in &mut heads[first..first + usize::from(register.width)] {
-                        let own = walker.mentions.len() as u32;
-                        let copied = distance.filter(|_| is_def).map_or(NONE, |distance| own + distance);
-                        walker.mentions.push(Mention { moment, role, next: std::mem::replace(head, own), copied });
-                    }
+            let mut note = |register: Virtual, role: Role, distance: Option<u32>| {
+                let own = &mut self.weights[register.id as usize];
+                *own = own.saturating_add(weight(depth));
+                let first = (self.first_words[register.id as usize] + u32::from(register.offset)) as usize;
+                for head in &mut heads[first..first + usize::from(register.width)] {
+                    let own = walker.mentions.len() as u32;
+                    let copied = distance.map_or(NONE, |distance| own + distance);
+                    walker.mentions.push(Mention { moment, role, next: std::mem::replace(head, own), copied });
                 }
-            }
+            };
+            item.each_virtual(|register, role| {
+                if role.is_def() {
+                    note(register, role, distance);
+                }
+            });
+            item.each_virtual(|register, role| {
+                if !role.is_def() {
+                    note(register, role, None);
+                }
+            });
         }
         self.moves.reverse();
         walker.seen = vec![NONE; walker.mentions.len()];
@@ -157,11 +170,15 @@ struct Walker {
     seen: Vec<u32>,
     visits: Vec<Visit>,
     work: Vec<u32>,
+    regions: Regions,
+    /// The blocks that write the word that is being followed, in order.
+    writers: Vec<u32>,
 }
 
 impl Walker {
     fn new(code: &Code) -> Self {
-        let blank = Block { start: 0, end: 0, header: NONE, latch: NONE, outer: NONE, depth: 0, first_edge: 0 };
+        let blank =
+            Block { start: 0, end: 0, header: NONE, latch: NONE, outer: NONE, depth: 0, first_edge: 0, waits: 0 };
         let mut blocks = vec![blank; code.block_count.max(1) as usize + 1];
         let (mut block_at, mut current) = (Vec::with_capacity(code.items().len() + 1), 0);
         block_at.push(0);
@@ -177,7 +194,7 @@ impl Walker {
         let mut edges = code.edges.clone();
         edges.sort_by_key(|edge| edge.to);
         edges.iter().filter(|edge| edge.to <= edge.from).for_each(|edge| blocks[edge.to as usize].latch = edge.from);
-        let (mut header, mut depth) = (NONE, 0);
+        let (mut header, mut depth, mut first_edge, mut waits) = (NONE, 0, 0, 0);
         for index in 0..blocks.len() {
             while header != NONE && blocks[header as usize].latch < index as u32 {
                 (header, depth) = (blocks[header as usize].outer, depth - 1);
@@ -185,12 +202,15 @@ impl Walker {
             if blocks[index].latch != NONE {
                 (blocks[index].outer, header, depth) = (header, index as u32, depth + 1);
             }
-            let first_edge = edges.partition_point(|edge| edge.to < index as u32) as u32;
-            blocks[index] = Block { header, depth, first_edge, ..blocks[index] };
+            let own = edges[first_edge as usize..].iter().take_while(|edge| edge.to == index as u32);
+            waits += own.clone().filter(|edge| edge.others_from < edge.to).count() as u32;
+            blocks[index] = Block { header, depth, first_edge, waits, ..blocks[index] };
+            first_edge += own.count() as u32;
         }
         let visits = vec![Visit { word: NONE, last: NONE, is_live_in: false, is_written: false }; blocks.len()];
         let mentions = Vec::with_capacity(4 * block_at.len());
-        Self { blocks, block_at, edges, mentions, seen: Vec::new(), visits, work: Vec::new() }
+        let (regions, (seen, work, writers)) = (Regions::new(blocks.len(), &edges), Default::default());
+        Self { blocks, block_at, edges, mentions, seen, visits, work, regions, writers }
     }
 
     fn chain(&self, head: u32) -> impl Iterator<Item = (u32, Mention)> {
@@ -204,8 +224,8 @@ impl Walker {
         }
         let mut segments = Segments::new();
         // What comes into a block is what the only write gave. Otherwise a read stands for it, as no write can.
-        let (mut only_write, mut writes, mut is_tidy, mut at) = (NONE, 0, true, head);
-        let mut incoming = NONE;
+        let (mut only_write, mut incoming, mut is_tidy, mut at) = (NONE, NONE, true, head);
+        self.writers.clear();
         while let Some(&Mention { moment, role, next, .. }) = self.mentions.get(at as usize) {
             let block = self.block_at[moment as usize];
             let visit = self.visits[block as usize].of(head);
@@ -214,7 +234,7 @@ impl Walker {
                 is_tidy &= segments.last().is_none_or(|last| last.end <= start);
                 (visit.last, visit.is_written, only_write) = (segments.len() as u32, true, at);
                 segments.push(Segment { start, end: moment + 1, content: at });
-                writes += 1;
+                self.writers.push(block);
             } else if visit.last == NONE {
                 incoming = if incoming == NONE { at } else { incoming };
                 (visit.last, visit.is_live_in) = (segments.len() as u32, true);
@@ -228,7 +248,7 @@ impl Walker {
             at = next;
         }
         if incoming != NONE {
-            let is_single = writes == 1 && !matches!(life, Life::Input(_));
+            let is_single = self.writers.len() == 1 && !matches!(life, Life::Input(_));
             self.seen[incoming as usize] = if is_single { only_write } else { incoming };
             self.spread(head, incoming, is_shared, &mut segments);
         }
@@ -242,7 +262,19 @@ impl Walker {
     fn spread(&mut self, head: u32, content: u32, is_shared: bool, segments: &mut Segments) {
         while let Some(block) = self.work.pop() {
             let [own, next] = [0, 1].map(|step| self.blocks[block as usize + step]);
-            for edge in &self.edges[own.first_edge as usize..next.first_edge as usize] {
+            let edges = &self.edges[own.first_edge as usize..next.first_edge as usize];
+            let written = self.writers[..self.writers.partition_point(|&writer| writer < block)].last();
+            let shortcut = self.regions.start_before(block, written.copied().unwrap_or(0)).map(|from| {
+                let before = self.blocks[from as usize];
+                let content = if is_shared && before.waits < own.waits { UNKNOWN } else { content };
+                segments.extend((before.end < own.start).then_some(Segment {
+                    start: before.end,
+                    end: own.start,
+                    content,
+                }));
+                super::Edge { from, to: block, others_from: block }
+            });
+            for edge in if shortcut.is_some() { shortcut.as_slice() } else { edges } {
                 if is_shared && edge.others_from < edge.to {
                     let start = self.blocks[edge.others_from as usize].start;
                     segments.push(Segment { start, end: own.start, content: UNKNOWN });

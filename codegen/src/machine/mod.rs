@@ -15,12 +15,13 @@ mod code;
 mod favoured;
 mod liveness;
 mod occupancy;
+mod regions;
 mod spill;
 mod unused;
 
 pub use allocate::{Exhausted, RegisterFile, allocate};
 pub use check::check_allocation;
-pub use code::{Code, Edge, Item, Label, Life, as_virtual};
+pub use code::{Code, Edge, Entry, Item, Label, Life, as_virtual};
 pub use favoured::favour_register;
 pub use spill::Spiller;
 pub use unused::remove_unused;

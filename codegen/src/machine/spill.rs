@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use opsmith_core::{Bank, Operand, Role, Value, View, Virtual};
 use smallvec::SmallVec;
 
+use super::coalesce::Groups;
 use super::liveness::Liveness;
 use super::{Code, Exhausted, Item, Life, RegisterFile, as_virtual};
 
@@ -29,7 +30,9 @@ pub(super) fn spill(
     round: &mut u32,
     spiller: &mut dyn Spiller,
 ) -> Result<(), Exhausted> {
-    let (liveness, exhausted) = (Liveness::new(code, files), Exhausted { bank: file.bank });
+    let (mut liveness, exhausted) = (Liveness::new(code, files), Exhausted { bank: file.bank });
+    // Registers that would share a place share a slot, so that no copy goes from memory to memory.
+    let mut groups = Groups::new(code, files, &mut liveness, |life| life == Life::Plain);
     let mut chosen = Vec::new();
     while chosen.is_empty() {
         let room = 2_u32 << *round;
@@ -39,9 +42,10 @@ pub(super) fn spill(
         chosen = choose(code, &liveness, file, file.count.saturating_sub(room + file.reserved.1));
         *round += 1;
     }
-    let (mut slots, count) = lay_out(code, &liveness, chosen);
+    let (slots, count) = lay_out(code, &liveness, chosen);
     let first = spiller.reserve(code, file.bank, count).ok_or(exhausted)?;
-    slots.iter_mut().flatten().for_each(|slot| *slot += first);
+    let slot = |(leader, offset): (u32, u8)| Some(first + slots[leader as usize]? + u32::from(offset));
+    let slots = (0..code.shapes.len()).map(|id| slots.get(id).and_then(|_| slot(groups.leader(id as u32)))).collect();
     let reach = if *round <= 2 && file.count >= 64 { REUSE_DISTANCE } else { 0 };
     let mut rewriter = Rewriter { output: code.emptied(), slots, spiller, recent: Vec::new() };
     // Inputs are stored before anything else happens.
@@ -153,6 +157,7 @@ impl Rewriter<'_> {
             Item::Inst(view) => (view.operands.into(), view.desc.operands.iter().map(|it| it.role).collect()),
             Item::Opaque { operands, roles, .. } => (operands.into(), roles.into()),
             Item::Copy { to, from } => match (self.slot(to), self.slot(from)) {
+                (Some(slot), Some(other)) if slot == other => return self.forget(to),
                 (Some(slot), None) if as_virtual(from).is_some() => {
                     self.forget(to);
                     return self.spiller.transfer(&mut self.output, from, slot, false);

@@ -8,7 +8,7 @@ use super::{Code, Item, as_virtual};
 ///
 /// `flags` gives the physical registers that an instruction writes, or nothing if it must stay, and those that it reads.
 /// Those that it writes must not be read past the next label or branch.
-pub fn remove_unused(code: &mut Code, flags: impl Fn(View<'_>) -> (Option<Registers>, Registers)) {
+pub fn remove_unused(code: &mut Code, mut flags: impl FnMut(View<'_>) -> (Option<Registers>, Registers)) {
     let mut reads = vec![0_u32; code.shapes.len()];
     for item in code.items() {
         item.each_virtual(|register, role| reads[register.id as usize] += u32::from(!role.is_def()));

@@ -83,6 +83,7 @@ fn memory(function: &Function, origins: &Origins, address: Value) -> Memory {
 fn writes(function: &Function, target: &dyn Target, origins: &Origins, value: Value) -> Option<Memory> {
     let inst = &function[value];
     match inst.detail {
+        Detail::Access(access) if access.is_local => None,
         Detail::Access(access) if inst.op == Op::Fence || access.ordering.acquires() => Some(Memory::Any),
         Detail::Access(access) if inst.op != Op::Load || access.ordering != Ordering::Plain => {
             let address = function.args(value)[0];

@@ -1,4 +1,4 @@
-//! Scalar loads or stores of neighbouring bytes become one access to a vector.
+//! Loads or stores of neighbouring bytes become one access to a vector.
 //!
 //! The loads of a run move up to its first, and the stores down to its last.
 
@@ -6,12 +6,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{Origins, split_offset};
-use crate::ir::{Access, Builder, Detail, Flags, Function, Globals, Op, Replacements, Target, Type, Value};
+use crate::ir::{Access, Builder, Detail, Flags, Function, Globals, Op, Ordering, Replacements, Target, Type, Value};
 
 /// How many groups, and how many accesses in each, are looked at together.
 const MAX_GROUPS: usize = 16;
 const MAX_MEMBERS: usize = 64;
 const MAX_BYTES: u32 = 16;
+/// How many operations deep the alignment of an address is traced.
+const ALIGNMENT_DEPTH: u32 = 6;
 
 #[derive(Clone, Copy)]
 struct Member {
@@ -21,7 +23,7 @@ struct Member {
     position: usize,
 }
 
-/// Loads, or stores, of one size from one base, that may all change places.
+/// Loads, or stores, of one size of lane from one base, that may all change places.
 struct Group {
     key: (Op, Value, u32),
     members: SmallVec<[Member; 4]>,
@@ -69,12 +71,26 @@ pub(super) fn merge_accesses(
     !runs.is_empty()
 }
 
+/// Takes lanes straight from where they come from, where a vector that was loaded is now put together.
+pub(super) fn pick_lanes(function: &mut Function) {
+    let mut replacements = Replacements::new();
+    for (_, value) in function.instructions() {
+        if let (Op::ExtractElement, &[vector, index]) = (function[value].op, function.args(value))
+            && let (Op::BuildVector, Some(index)) = (function[vector].op, function.constant_bits(index))
+        {
+            replacements[value] = function.args(vector).get(index as usize).copied().into();
+        }
+    }
+    function.replace_chains(replacements);
+}
+
 impl Planner<'_> {
     fn visit(&mut self, value: Value, position: usize) {
         let (function, origins, inst) = (self.function, self.origins, &self.function[value]);
         let is_constant = |load: Value| function[load].flags.contains(Flags::INVARIANT);
         match inst.detail {
-            Detail::Access(access) if access.is_plain() => {}
+            Detail::Access(access) if access.ordering == Ordering::Plain && matches!(inst.op, Op::Load | Op::Store) => {
+            }
             Detail::Intrinsic(intrinsic) if self.target.is_pure(intrinsic) => return,
             Detail::Access(_) | Detail::Intrinsic(_) | Detail::Index(_) => return self.close(|_| true),
             _ => return,
@@ -89,10 +105,14 @@ impl Planner<'_> {
             }
             _ => group.members.iter().any(|member| conflicts(member.value)),
         });
-        if ty.is_vector() || ty.is_pointer() || ty == Type::I1 {
+        if ty.bytes() >= MAX_BYTES
+            || ty.is_pointer()
+            || ty.lane_bits() < 8
+            || inst.access().is_some_and(|it| it.volatile)
+        {
             return;
         }
-        let (key, member) = ((inst.op, base, ty.bytes()), Member { offset, value, position });
+        let (key, member) = ((inst.op, base, ty.lane().bytes()), Member { offset, value, position });
         self.close(|group| {
             group.key == key
                 && (group.members.len() == MAX_MEMBERS || function[group.members[0].value].flags != inst.flags)
@@ -122,17 +142,24 @@ impl Planner<'_> {
         members.sort_unstable_by_key(|member| (member.offset, member.position));
         // The best alignment that is known anywhere tells that of every offset.
         let stated = members.iter().filter_map(|member| Some((function[member.value].access()?.align, member.offset)));
-        let (align, anchor) = stated.fold((self.own_alignment(base), 0), Ord::max);
+        let (align, anchor) =
+            stated.fold((1 << self.zero_bits(base, ALIGNMENT_DEPTH).min(MAX_BYTES.ilog2()), 0), Ord::max);
         let mut rest = &members[..];
         while let [first, ..] = rest {
             let own = function[first.value].access().map_or(1, |access| access.align);
             let align = own.max(Access::plain(align).at(first.offset.wrapping_sub(anchor) as u64).align);
-            let follows =
-                |(index, member): &(i64, &Member)| member.offset.wrapping_sub(first.offset) == index * i64::from(bytes);
-            let adjacent = (0..).zip(rest).take((MAX_BYTES / bytes) as usize).take_while(follows).count();
-            let ty = function.accessed_type(first.value);
-            let count = (2..=adjacent)
-                .rfind(|&count| self.target.keeps_vector_access(ty.with_lanes(count as u8), space, align));
+            let lane = function.accessed_type(first.value).lane();
+            let mut ends = SmallVec::<[u32; 16]>::new();
+            for member in rest {
+                let (start, size) = (ends.last().copied().unwrap_or(0), function.accessed_type(member.value).bytes());
+                if member.offset.wrapping_sub(first.offset) != i64::from(start) || start + size > MAX_BYTES {
+                    break;
+                }
+                ends.push(start + size);
+            }
+            let is_kept =
+                |end: u32| self.target.keeps_vector_access(lane.with_lanes((end / bytes) as u8), space, align);
+            let count = (2..=ends.len()).rfind(|&count| is_kept(ends[count - 1]));
             let run;
             (run, rest) = rest.split_at(count.unwrap_or(1));
             let ends = run.iter().map(|member| (member.position, member.value));
@@ -143,32 +170,54 @@ impl Planner<'_> {
         }
     }
 
-    fn own_alignment(&self, base: Value) -> u32 {
-        match self.function[base].detail {
-            Detail::Global(global) => self.globals[global].align,
-            Detail::Param(at) => self.function.params[at as usize].align.unwrap_or(1),
-            _ if self.function[base].op == Op::Frame => self.function.frame.align,
-            _ => 1,
+    /// How many of the lowest bits of an address or an integer are known to be zero.
+    fn zero_bits(&self, value: Value, depth: u32) -> u32 {
+        let (function, inst) = (self.function, &self.function[value]);
+        let of = |at: usize| depth.checked_sub(1).map_or(0, |depth| self.zero_bits(function.args(value)[at], depth));
+        match (inst.op, inst.detail) {
+            (_, Detail::Bits(bits)) => bits.trailing_zeros(),
+            (_, Detail::Global(global)) => self.globals[global].align.ilog2(),
+            (_, Detail::Param(at)) => function.params[at as usize].align.map_or(0, u32::ilog2),
+            (Op::Frame, _) => function.frame.align.ilog2(),
+            (Op::ZExt | Op::SExt | Op::Trunc | Op::AddrSpaceCast, _) => of(0),
+            (Op::PtrAdd | Op::Add | Op::Sub | Op::Or, _) => {
+                Some(of(0)).filter(|&bits| bits > 0).map_or(0, |bits| bits.min(of(1)))
+            }
+            (Op::And, _) => of(0).max(of(1)),
+            (Op::Mul, _) => of(0) + of(1),
+            (Op::Shl, _) => of(0) + function.constant_bits(function.args(value)[1]).map_or(0, |by| by.min(64) as u32),
+            _ => 0,
         }
     }
 }
 
 fn build(builder: &mut Builder, (members, access): &Run, replacements: &mut Replacements) {
     let (first, function) = (members[0].value, &*builder.function);
-    let (inst, lane, lowest) = (function[first], function.accessed_type(first), function.args(first)[0]);
+    let (inst, lane, lowest) = (function[first], function.accessed_type(first).lane(), function.args(first)[0]);
     let (base, offset) = split_offset(function, lowest);
     let address = builder.offset(base, offset as u64, function[lowest].flags);
     if inst.op == Op::Store {
-        let stored = members.iter().map(|member| builder.bitcast(builder.function.args(member.value)[1], lane));
-        let lanes: SmallVec<[_; 4]> = stored.collect();
+        let mut lanes = SmallVec::<[_; 16]>::new();
+        for member in members {
+            let stored = builder.function.args(member.value)[1];
+            for at in 0..builder.ty(stored).lanes {
+                let own = builder.lane(stored, at);
+                lanes.push(builder.bitcast(own, lane));
+            }
+        }
         let vector = builder.vector(&lanes);
         builder.detailed(Op::Store, Type::VOID, &[address, vector], inst.flags, Detail::Access(*access));
         return;
     }
-    let ty = lane.with_lanes(members.len() as u8);
-    let vector = builder.detailed(Op::Load, ty, &[address], inst.flags, Detail::Access(*access));
-    for (at, member) in (0..).zip(members) {
-        let lane = builder.lane(vector, at);
-        replacements[member.value] = builder.bitcast(lane, builder.ty(member.value)).into();
+    let ty = lane.with_lanes(members.iter().map(|member| builder.ty(member.value).lanes).sum());
+    let (vector, mut places) = (builder.detailed(Op::Load, ty, &[address], inst.flags, Detail::Access(*access)), 0..);
+    for member in members {
+        let own = builder.ty(member.value);
+        let lanes = places.by_ref().take(own.lanes.into()).map(|at| {
+            let lane = builder.lane(vector, at);
+            builder.bitcast(lane, own.lane())
+        });
+        let lanes: SmallVec<[_; 16]> = lanes.collect();
+        replacements[member.value] = builder.vector(&lanes).into();
     }
 }

@@ -103,7 +103,7 @@ pub fn prepare(
         frame::place_slots(function)?;
         after("frame", function);
     }
-    if function.values().any(|value| function[value].ty.space() == Some(0)) {
+    if function.may_have_generic_pointers() {
         tidy_after_growth(function, &mut tidied);
         spaces::infer_spaces(function, target);
         after("spaces", function);
@@ -143,6 +143,7 @@ pub fn prepare(
     let origins = Origins::new(function);
     loads::mark_loads(function, target, globals, &loops, &origins);
     if merge::merge_accesses(function, target, globals, &origins) {
+        merge::pick_lanes(function);
         remove_dead_code(function, target);
     }
     after("merge", function);

@@ -2,7 +2,7 @@
 
 use opsmith_core::Diagnostic;
 
-use crate::analysis::{Cfg, Dominators, Loops};
+use crate::analysis::{Cfg, Loops};
 use crate::ir::{Block, Builder, Function, Op, SecondaryMap, Value};
 
 /// Reshapes and renumbers the blocks of a reducible function without needless blocks or edges, and gives the loops.
@@ -23,21 +23,24 @@ pub fn order_blocks(function: &mut Function) -> Result<Loops, Diagnostic> {
         let from = cfg.predecessors(block);
         let (forward, back) = from.split_at(from.partition_point(|&from| cfg.position(from) < cfg.position(block)));
         if !back.is_empty() {
-            funnel(function, block, [forward, back].into_iter(), &mut incoming);
-        }
-    }
-    let cfg = Cfg::new(function);
-    for &block in cfg.reverse_postorder() {
-        if !function.phis(block).is_empty() {
-            funnel(function, block, cfg.predecessors(block).chunks(1), &mut incoming);
+            let ways = funnel(function, block, [forward, back].into_iter(), &mut incoming);
+            for (way, group) in ways.into_iter().zip([forward, back]) {
+                if group.len() > 1 && !function.phis(way).is_empty() {
+                    funnel(function, way, group.chunks(1), &mut incoming);
+                }
+            }
+        } else if !function.phis(block).is_empty() && from.iter().any(|&from| function.successors(from).len() > 1) {
+            funnel(function, block, from.chunks(1), &mut incoming);
         }
     }
 
-    let cfg = Cfg::new(function);
-    let order = Loops::new(function, &cfg, &Dominators::new(&cfg))?.contiguous_order(function, &cfg);
+    let loops = Loops::new(function)?;
+    let order = loops.contiguous_order(function);
+    if order.iter().copied().eq(function.blocks()) {
+        return Ok(loops);
+    }
     function.renumber_blocks(&order);
-    let cfg = Cfg::new(function);
-    Loops::new(function, &cfg, &Dominators::new(&cfg))
+    Loops::new(function)
 }
 
 /// Makes each group of the predecessors of `block` reach it through one jump, and gives the blocks of those jumps.

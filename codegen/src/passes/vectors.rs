@@ -227,7 +227,31 @@ impl Splitter<'_> {
         if let Some(&lane) = self.builder.function.constant_bits(index).and_then(|at| lanes.get(at as usize)) {
             return lane;
         }
-        (1..lanes.len()).fold(lanes[0], |chosen, at| self.choose(index, at, lanes[at], chosen))
+        let ty = self.ty(vector);
+        let group = ty.with_lanes(ty.lanes.min((64 / ty.lane_bits().min(64)) as u8));
+        let is_packed = matches!(ty.lane_bits(), 8 | 16) && ty.lanes > 2 && ty.lanes.is_power_of_two();
+        if !is_packed || !self.target.keeps_vector(Op::Bitcast, group) {
+            return self.pick(&lanes, index);
+        }
+        // Narrow lanes are shifted out of the words that hold them.
+        let (word, index) = (Type::int_of(group.bits()), self.builder.resize(Op::ZExt, index, Type::I32));
+        let words = (0..ty.lanes).step_by(group.lanes.into()).map(|first| {
+            let piece = self.piece(vector, first, group.lanes);
+            self.builder.bitcast(piece, word)
+        });
+        let words: Lanes = words.collect();
+        let which = self.builder.with_constant(Op::LShr, index, group.lanes.ilog2().into());
+        let (chosen, start) =
+            (self.pick(&words, which), self.builder.with_constant(Op::Mul, index, ty.lane_bits().into()));
+        let start = self.builder.resize(Op::ZExt, start, word);
+        let start = self.builder.with_constant(Op::And, start, (word.bits() - 1).into());
+        let shifted = self.builder.binary(Op::LShr, chosen, start);
+        let bits = self.builder.op(Op::Trunc, ty.lane_as_int(), &[shifted]);
+        self.builder.bitcast(bits, ty.lane())
+    }
+
+    fn pick(&mut self, among: &[Value], index: Value) -> Value {
+        (1..among.len()).fold(among[0], |chosen, at| self.choose(index, at, among[at], chosen))
     }
 
     fn insert(&mut self, vector: Value, new: Value, index: Value) -> Lanes {

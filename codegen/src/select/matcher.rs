@@ -1,13 +1,11 @@
 //! Holds one value against the patterns that start with its operation.
 
 use opsmith_core::pattern::{Guard, Node, Pattern, Root, Term, Typing};
-use opsmith_core::{Classes, Desc, Flags, Isa, MAX_OPERANDS, Operand, Target, View};
+use opsmith_core::{Classes, Desc, Flags, Isa, Operand, Target, View};
 use rustc_hash::FxHashMap;
 
 use super::{Input, Match};
-use crate::ir::{Block, Denormals, Function, Op, Scalar, SecondaryMap, Type, Value};
-
-type Inputs = [Input; MAX_OPERANDS];
+use crate::ir::{Block, Denormals, Function, Op, SecondaryMap, Type, Value};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -25,6 +23,8 @@ struct Usage {
 struct Candidate {
     desc: &'static Desc,
     pattern: &'static Pattern,
+    /// An operation that one of the operands must be.
+    nested: Option<Op>,
 }
 
 /// What decides which patterns are worth a try: the operation, the types of its result and of its first operand, the
@@ -41,11 +41,12 @@ pub(super) struct Matcher<'a> {
 }
 
 /// A match in the making.
-#[derive(Clone, Copy)]
-struct Attempt {
+struct Attempt<'a> {
     desc: &'static Desc,
     root: Value,
-    inputs: Inputs,
+    inputs: &'a mut [Input],
+    /// A bit for each input that has been given. The others hold anything.
+    given: u16,
     /// A bit for each field that takes its upper half.
     high: u16,
 }
@@ -73,21 +74,29 @@ impl<'a> Matcher<'a> {
         self.function.args(value).iter().for_each(|&arg| self.usage[arg].reads -= 1);
     }
 
+    /// Adds the inputs of the match to `inputs`.
     pub fn find(
         &mut self,
         value: Value,
+        inputs: &mut Vec<Input>,
         filter: &mut dyn FnMut(Value, Match<'_>) -> bool,
-    ) -> Option<(&'static Desc, Inputs)> {
-        let (start, end) = self.shortlist(value);
-        self.candidates[start as usize..end as usize].iter().find_map(|&Candidate { desc, pattern }| {
-            let mut attempt = Attempt { desc, root: value, inputs: Inputs::default(), high: 0 };
-            if !self.matches(&pattern.node, value, &mut attempt) {
-                return None;
+    ) -> Option<&'static Desc> {
+        let ((start, end), first, args) = (self.shortlist(value), inputs.len(), self.function.args(value));
+        for &Candidate { desc, pattern, nested } in &self.candidates[start as usize..end as usize] {
+            if nested.is_some_and(|op| !args.iter().any(|&arg| self.function[arg].op == op)) {
+                continue;
             }
-            self.complete(pattern, &mut attempt);
-            filter(value, Match { desc, inputs: &attempt.inputs[..desc.operands.len()] })
-                .then_some((desc, attempt.inputs))
-        })
+            inputs.resize(first + desc.operands.len(), Input::Unset);
+            let mut attempt = Attempt { desc, root: value, inputs: &mut inputs[first..], given: 0, high: 0 };
+            if self.matches(&pattern.node, value, &mut attempt) {
+                self.complete(pattern, &mut attempt);
+                if filter(value, Match { desc, inputs: &inputs[first..] }) {
+                    return Some(desc);
+                }
+            }
+        }
+        inputs.truncate(first);
+        None
     }
 
     /// The patterns that may match `value`, judged by what it shares with many others.
@@ -108,7 +117,14 @@ impl<'a> Matcher<'a> {
             {
                 let classes = View { desc, form: None, operands: &[] }.classes(self.target);
                 let suits = wanted == Classes::NONE || classes.intersects(wanted);
-                self.candidates.extend(suits.then_some(Candidate { desc, pattern }));
+                let Term::Operation(_, nodes, _) = pattern.node.term else { continue };
+                let nested = nodes.iter().find_map(|node| match node.term {
+                    Term::Operation(Root::Op(op), ..) => Some(op),
+                    Term::Operation(..) => Some(Op::Intrinsic),
+                    Term::Integer(_) | Term::Float(_) => Some(Op::Const),
+                    _ => None,
+                });
+                self.candidates.extend(suits.then_some(Candidate { desc, pattern, nested }));
             }
         }
         *self.shortlists.entry(key).or_insert((start, self.candidates.len() as u32))
@@ -118,15 +134,22 @@ impl<'a> Matcher<'a> {
         self.function[value].intrinsic().map_or(Root::Op(self.function[value].op), Root::Intrinsic)
     }
 
+    fn has_members(&self, value: Value) -> bool {
+        self.function[value].ty == Type::VOID && self.usage[value].used
+    }
+
     fn gives_result(&self, desc: &Desc, pattern: &Pattern, value: Value) -> bool {
         match (pattern.node.typing, pattern.result) {
             (Typing::Exactly(ty), _) => plain(self.function[value].ty) == ty,
             (Typing::Pointer(_) | Typing::Any, _) => true,
+            // The members of a call are the defs in their order.
+            _ if self.has_members(value) => desc.operands.iter().filter(|declared| declared.role.is_def()).count() > 1,
             (_, Some(def)) => desc.operands[usize::from(def)].kind.types.contains(&plain(self.function[value].ty)),
             (_, None) => !self.usage[value].used,
         }
     }
 
+    #[inline]
     fn matches(&self, node: &Node, value: Value, attempt: &mut Attempt) -> bool {
         let function = self.function;
         let typed = match node.typing {
@@ -162,6 +185,7 @@ impl<'a> Matcher<'a> {
             && self.usage[value].wanted == self.usage[root].wanted
     }
 
+    #[inline(never)]
     fn match_operands(&self, nodes: &[Node], value: Value, attempt: &mut Attempt) -> bool {
         let args = self.function.args(value);
         let in_order = |swap: usize, attempt: &mut Attempt| {
@@ -171,13 +195,14 @@ impl<'a> Matcher<'a> {
         if !self.function[value].op.commutes() {
             return in_order(0, attempt);
         }
-        let before = *attempt;
+        let before = (attempt.given, attempt.high);
         in_order(0, attempt) || {
-            *attempt = before;
+            (attempt.given, attempt.high) = before;
             in_order(1, attempt)
         }
     }
 
+    #[inline]
     fn bind(&self, index: usize, flags: Flags, typing: Typing, value: Value, attempt: &mut Attempt) -> bool {
         let kind = attempt.desc.operands[index].kind;
         let input = if kind.is_immediate() {
@@ -189,7 +214,12 @@ impl<'a> Matcher<'a> {
             let typed = !matches!(typing, Typing::Implied) || kind.types.contains(&plain(self.function[value].ty));
             typed.then_some(Input::Value(value, flags))
         };
-        input.is_some_and(|input| [Input::Unset, input].contains(&std::mem::replace(&mut attempt.inputs[index], input)))
+        let Some(input) = input else { return false };
+        if attempt.given >> index & 1 == 1 {
+            return attempt.inputs[index] == input;
+        }
+        (attempt.inputs[index], attempt.given) = (input, attempt.given | 1 << index);
+        true
     }
 
     /// A constant with a sign, and then without.
@@ -202,11 +232,11 @@ impl<'a> Matcher<'a> {
 
     fn float(&self, value: Value) -> Option<f64> {
         let bits = self.function.constant_bits(value)?;
-        match self.function[value].ty.scalar {
-            Scalar::F16 => Some(half::f16::from_bits(bits as u16).into()),
-            Scalar::BF16 => Some(half::bf16::from_bits(bits as u16).into()),
-            Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
-            Scalar::F64 => Some(f64::from_bits(bits)),
+        match self.function[value].ty.lane() {
+            Type::F16 => Some(half::f16::from_bits(bits as u16).into()),
+            Type::BF16 => Some(half::bf16::from_bits(bits as u16).into()),
+            Type::F32 => Some(f32::from_bits(bits as u32).into()),
+            Type::F64 => Some(f64::from_bits(bits)),
             _ => None,
         }
     }
@@ -224,9 +254,12 @@ impl<'a> Matcher<'a> {
 
     /// Adds what does not decide whether the pattern matches.
     fn complete(&self, pattern: &Pattern, attempt: &mut Attempt) {
-        let Attempt { desc, root, ref mut inputs, high } = *attempt;
+        let Attempt { desc, root, ref mut inputs, given, high } = *attempt;
         for (index, (input, declared)) in inputs.iter_mut().zip(desc.operands).enumerate() {
             let kind = declared.kind;
+            if given >> index & 1 == 0 {
+                *input = Input::Unset;
+            }
             match *input {
                 Input::Value(value, mut flags) => {
                     flags.set(Flags::HIGH, high >> index & 1 == 1);
@@ -241,6 +274,7 @@ impl<'a> Matcher<'a> {
                 {
                     *input = Input::Number(1)
                 }
+                Input::Unset if declared.role.is_def() && self.has_members(root) => *input = Input::Result,
                 _ => {}
             }
         }

@@ -27,7 +27,7 @@ pub enum Input {
     /// Nothing: a modifier keeps its default, and a further def or source is the back end's to fill.
     #[default]
     Unset,
-    /// The field takes the result.
+    /// The field takes the result, or the next of several.
     Result,
     /// A value of the IR, perhaps a constant, with these modifiers.
     Value(Value, Flags),
@@ -103,7 +103,7 @@ impl Selection {
         filter: &mut dyn FnMut(Value, Match<'_>) -> bool,
     ) -> Self {
         let count = function.value_count();
-        let mut selection = Self { slots: SecondaryMap::with_capacity(count), inputs: Vec::with_capacity(3 * count) };
+        let mut selection = Self { slots: SecondaryMap::with_capacity(count), inputs: Vec::with_capacity(6 * count) };
         let mut matcher = Matcher::new(isa, target, function, wanted);
         for block in function.blocks() {
             // Users come first, so that it is known by a value's turn whether one of them still needs it.
@@ -111,11 +111,11 @@ impl Selection {
                 if matcher.is_absorbed(value) {
                     selection.slots[value] = Slot::Absorbed;
                     matcher.replace_reads(value, []);
-                } else if let Some((desc, inputs)) = matcher.find(value, filter) {
-                    let found = Match { desc, inputs: &inputs[..desc.operands.len()] };
-                    selection.slots[value] = Slot::Matched(desc, selection.inputs.len() as u32);
-                    selection.inputs.extend_from_slice(found.inputs);
-                    matcher.replace_reads(value, found.values());
+                } else if let start = selection.inputs.len()
+                    && let Some(desc) = matcher.find(value, &mut selection.inputs, filter)
+                {
+                    selection.slots[value] = Slot::Matched(desc, start as u32);
+                    matcher.replace_reads(value, Match { desc, inputs: &selection.inputs[start..] }.values());
                 }
             }
         }
@@ -123,6 +123,7 @@ impl Selection {
     }
 
     /// What becomes of `value`.
+    #[inline]
     pub fn get(&self, value: Value) -> Choice<'_> {
         match self.slots[value] {
             Slot::Matched(desc, start) => {

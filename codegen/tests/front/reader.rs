@@ -98,7 +98,7 @@ fn errors_name_the_construct_and_its_place() {
         ("%a = add i32 %a, 1", "2:1: error: `add` uses a value that is not defined on every path to it"),
         ("br label %0\nb:", "2:1: error: `jump` cannot go to the entry block"),
         ("br i1 %c, label %a, label %b\na: br label %b\nb: %x = phi i32 [1, %a]", "4:4: error: `phi` needs exactly"),
-        (&format!("%a = load {}", "[1 x ".repeat(100_000)), "error: this bracket is never closed"),
+        (&format!("%a = load {}", "[1 x ".repeat(100_000)), "error: types or constants nest more than 64 deep"),
         (&format!("%a = load {}", "<1 x ".repeat(100_000)), "error: types or constants nest more than 64 deep"),
     ] {
         let error = compile(in_function(body).as_bytes()).unwrap_err();

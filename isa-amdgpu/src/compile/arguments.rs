@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Function, Global, Globals, Param, Type};
+use opsmith_codegen::ir::{Function, Global, GlobalVariable, Globals, Param, Type};
 use opsmith_core::{Diagnostic, Target};
 
 use super::target::space;
@@ -46,6 +46,13 @@ const HIDDEN: &[(&str, u32, u32, Option<&str>)] = &[
 ];
 /// This one is there only for a kernel that takes such memory.
 const DYNAMIC_MEMORY_SIZE: &str = "hidden_dynamic_lds_size";
+
+/// Aligns a variable in workgroup memory as well as its size allows without leaving a gap.
+pub(super) fn align_for_wide_accesses(variable: &mut GlobalVariable) {
+    if variable.space == space::WORKGROUP {
+        variable.align = variable.align.max(1 << (variable.size | u64::from(SHARED_MEMORY_ALIGN)).trailing_zeros());
+    }
+}
 
 /// Where a kernel finds its arguments and its variables.
 pub(super) struct Layout {
@@ -99,12 +106,7 @@ impl Layout {
 
     /// Those that are sized at launch all start after the others.
     fn place_variables(&mut self, function: &Function, globals: &Globals, target: &Target) -> Result<(), Diagnostic> {
-        let limit: u64 = match () {
-            _ if target.has::<features::gfx1250_insts>() => 320 << 10,
-            _ if target.has::<features::gfx950_insts>() => 160 << 10,
-            _ if target.has::<features::gfx6>() => 32 << 10,
-            _ => 64 << 10,
-        };
+        let limit = u64::from(crate::resources::Resources::of(target).workgroup_lds_bytes);
         let mut used: Vec<_> = function.globals().into_iter().map(|(global, _)| global).collect();
         used.retain(|&global| globals[global].space == space::WORKGROUP);
         let is_dynamic = |global: Global| globals[global].is_external && globals[global].size == 0;

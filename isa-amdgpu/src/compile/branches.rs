@@ -3,7 +3,7 @@
 use opsmith_amdgpu_defs::classes::{ENDS, JUMPS};
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_codegen::machine::{Code, Item, Label};
-use opsmith_core::{Desc, Instruction, Target, View};
+use opsmith_core::{Desc, Inst, Instruction, Target, View};
 use rustc_hash::FxHashMap;
 
 /// How many items lie between two islands. Even with a wait and a cure for each, a branch can pass them all.
@@ -86,9 +86,8 @@ pub(super) fn straighten(code: &mut Code, target: &Target) {
 /// Puts islands of jumps into the code, and lets each branch hop through all that lie on its way.
 pub(super) fn add_islands(code: &Code, target: &Target) -> Code {
     let mut output = code.emptied();
-    // A stretch ends before an instruction other than the second of a pair, which only inline assembly has by now.
-    let is_second = |item| matches!(item, Item::Inst(view) if view.form.is_some_and(|form| form.layout().issue == opsmith_core::Issue::Second));
-    let stretch_of = |index: usize| (index - usize::from(is_second(code.item(index)))) / ISLAND_DISTANCE;
+    // A stretch ends before an instruction other than the second of a pair.
+    let stretch_of = |index: usize| (index - usize::from(super::pairs::is_second(code.item(index)))) / ISLAND_DISTANCE;
     let mut stretches = vec![0; code.label_count()];
     for (index, item) in code.items().enumerate() {
         if let Item::Label(label) = item {
@@ -131,15 +130,10 @@ pub(super) fn add_islands(code: &Code, target: &Target) -> Code {
 }
 
 /// Puts an `s_nop` after the branches with these numbers, which must be sorted.
-pub(super) fn lengthen(code: &Code, numbers: &[usize], target: &Target) -> Code {
-    let (mut output, mut number) = (code.emptied(), 0);
-    for item in code.items() {
-        output.push(item);
-        if item.target().is_some() && numbers.binary_search(&number).is_ok() {
-            let form = SNop::DESC.forms(target).next();
-            output.push(Item::Inst(View { desc: SNop::DESC, form, operands: &[super::emitter::ZERO] }));
-        }
-        number += usize::from(item.target().is_some());
-    }
-    output
+pub(super) fn lengthen(code: &mut Code, numbers: &[usize], target: &Target) {
+    let mut nop = Inst::from(SNop::new(0));
+    nop.set_form(SNop::DESC.forms(target).next());
+    let branches = code.items().enumerate().filter(|(_, item)| item.target().is_some()).enumerate();
+    let chosen = branches.filter(|(number, _)| numbers.binary_search(number).is_ok());
+    code.insert(chosen.map(|(_, (index, _))| (index + 1, &nop)).collect::<Vec<_>>());
 }

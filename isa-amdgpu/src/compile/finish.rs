@@ -6,8 +6,8 @@ use opsmith_amdgpu_defs::classes::READS_PC;
 use opsmith_amdgpu_defs::counters::Flat;
 use opsmith_codegen::driver::Request;
 use opsmith_codegen::ir::{EntityRef, Global, Globals};
-use opsmith_codegen::machine::{Code, Item, Label};
-use opsmith_core::{Diagnostic, EncodeError, Inst, Issue, Operand, Place, Symbol, Target, Text, Value, View};
+use opsmith_codegen::machine::{Code, Item};
+use opsmith_core::{Diagnostic, EncodeError, Inst, Operand, Place, Symbol, Target, Text, Value};
 
 use super::lower::Late;
 use super::output::Machine;
@@ -25,7 +25,7 @@ pub(super) struct Program<'a> {
 impl<'a> Program<'a> {
     /// Finishes code whose registers are allocated. A fault without a place of its own is blamed on `place`.
     pub fn new(
-        code: &Code,
+        mut code: Code,
         late: &[Late],
         flat: Flat,
         target: &'a Target,
@@ -33,29 +33,32 @@ impl<'a> Program<'a> {
         place: Place,
     ) -> Result<Self, Diagnostic> {
         let show = |pass, code: &Code| request.after(pass, &listing(code, target));
-        let mut code = shorten::shorten(code, late, target, place)?;
+        shorten::shorten(&mut code, late, target, place)?;
         branches::straighten(&mut code, target);
         show("shorten", &code);
+        pairs::pair(&mut code, target);
+        ordering::mend(&mut code, target, flat);
         let mut has_islands = false;
         loop {
-            let paired = pairs::pair(&code, target);
-            let mended = ordering::mend(paired.as_ref().unwrap_or(&code), target, flat);
-            let mut mended = hints::add_hints(&mended, target).unwrap_or(mended);
-            let mut outcome = encode(&mended, target);
-            while let Err(Obstacle::Misread(branches)) = &outcome {
-                mended = branches::lengthen(&mended, branches, target);
-                outcome = encode(&mended, target);
-            }
-            match outcome {
+            let hints = hints::Hints::add(&mut code, target);
+            let obstacle = match encode(&code, target) {
                 Ok(machine) => {
-                    show("waits", &mended);
-                    return Ok(Self { target, code: mended, machine });
+                    show("waits", &code);
+                    return Ok(Self { target, code, machine });
                 }
-                Err(Obstacle::Illegal(error)) => return Err(Diagnostic::new(place, error.to_string())),
-                Err(_) if has_islands => {
+                Err(obstacle) => obstacle,
+            };
+            hints.remove(&mut code);
+            match obstacle {
+                Obstacle::Illegal(error) => return Err(Diagnostic::new(place, error.to_string())),
+                Obstacle::Misread(branches) => branches::lengthen(&mut code, &branches, target),
+                Obstacle::OutOfReach if has_islands => {
                     return Err(Diagnostic::new(place, "a branch in this kernel cannot reach its goal"));
                 }
-                Err(_) => (code, has_islands) = (branches::add_islands(&code, target), true),
+                Obstacle::OutOfReach => {
+                    (code, has_islands) = (branches::add_islands(&code, target), true);
+                    ordering::mend(&mut code, target, flat);
+                }
             }
         }
     }
@@ -63,13 +66,13 @@ impl<'a> Program<'a> {
     /// The assembly text. `kernel` keeps its labels apart from those of other kernels.
     pub fn text(self, kernel: usize, globals: &Globals) -> String {
         let (mut text, mut references) = (String::new(), self.machine.references.iter());
-        for (_, item) in words(&self.code) {
+        for (index, item) in words(&self.code) {
             let mut inst = match item {
-                Word::Label(label) => {
+                Item::Label(label) => {
                     _ = writeln!(text, ".L{kernel}_{}:", label.0);
                     continue;
                 }
-                Word::Inst(inst) => inst,
+                _ => word(&self.code, index),
             };
             let (is_branch, mut name) = (Item::Inst(inst.view()).target().is_some(), [String::new()]);
             for operand in inst.operands_mut() {
@@ -122,31 +125,18 @@ pub(super) fn listing<'a>(code: &'a Code, target: &'a Target) -> impl fmt::Displ
     })
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly all are instructions, and none is kept")]
-enum Word {
-    Label(Label),
-    Inst(Inst),
+/// The items with their positions, but for the second of each pair.
+fn words(code: &Code) -> impl Iterator<Item = (usize, Item<'_>)> {
+    code.items().enumerate().filter(|&(_, item)| !pairs::is_second(item))
 }
 
-/// The labels and instructions with their items, the two of a pair as one.
-fn words(code: &Code) -> impl Iterator<Item = (Item<'_>, Word)> {
-    let mut items = code.items();
-    std::iter::from_fn(move || {
-        let item = items.next()?;
-        let is_first = |view: View<'_>| view.form.is_some_and(|form| form.layout().issue == Issue::First);
-        let word = match item {
-            Item::Label(label) => Word::Label(label),
-            Item::Inst(view)
-                if is_first(view)
-                    && let Some(Item::Inst(second)) = items.next() =>
-            {
-                Word::Inst(Inst::from(view).paired_with(second))
-            }
-            Item::Inst(view) => Word::Inst(view.into()),
-            _ => unreachable!("only instructions and labels are left"),
-        };
-        Some((item, word))
-    })
+/// The instruction at this position, with its partner if it has one.
+fn word(code: &Code, index: usize) -> Inst {
+    let Item::Inst(view) = code.item(index) else { unreachable!("only instructions and labels are left") };
+    match (index + 1 < code.items().len()).then(|| code.item(index + 1)) {
+        Some(item @ Item::Inst(second)) if pairs::is_second(item) => Inst::from(view).paired_with(second),
+        _ => view.into(),
+    }
 }
 
 /// Why code has no bytes.
@@ -160,14 +150,19 @@ enum Obstacle {
 fn encode(code: &Code, target: &Target) -> Result<Machine, Obstacle> {
     let mut machine = Machine { bytes: Vec::with_capacity(8 * code.items().len()), references: Vec::new() };
     let (mut places, mut branches, mut counter) = (vec![0; code.label_count()], Vec::new(), 0);
-    for (item, word) in words(code) {
-        let mut inst = match word {
-            Word::Label(label) => {
+    for (index, item) in words(code) {
+        match item {
+            Item::Label(label) => {
                 places[label.0 as usize] = machine.bytes.len();
                 continue;
             }
-            Word::Inst(inst) => inst,
-        };
+            Item::Inst(view) if !code.bytes(index).is_empty() && !view.desc.facts.classes.contains(READS_PC) => {
+                machine.bytes.extend_from_slice(code.bytes(index));
+                continue;
+            }
+            _ => {}
+        }
+        let mut inst = word(code, index);
         let (start, mut symbol) = (machine.bytes.len(), None);
         for operand in inst.operands_mut() {
             if let Value::Symbol(own) = operand.value() {
@@ -179,7 +174,7 @@ fn encode(code: &Code, target: &Target) -> Result<Machine, Obstacle> {
         machine.bytes.extend_from_slice(&inst.encode(target).map_err(Obstacle::Illegal)?);
         let end = machine.bytes.len();
         match (item.target(), symbol) {
-            (Some(label), _) => branches.push((inst, label, start..end)),
+            (Some(label), _) => branches.push((index, label, start..end)),
             (_, Some(Symbol { id, relocation: kind, .. })) => {
                 // The literal comes last, and must hold the distance from where the program counter was read.
                 let (offset, global) = (end as u64 - 4, Global::new(id as usize));
@@ -195,10 +190,11 @@ fn encode(code: &Code, target: &Target) -> Result<Machine, Obstacle> {
         }
     }
     let mut misread = Vec::new();
-    for (number, (mut inst, label, span)) in branches.into_iter().enumerate() {
+    for (number, (index, label, span)) in branches.into_iter().enumerate() {
         let bytes = places[label.0 as usize] as i64 - span.end as i64;
         let words = i16::try_from(bytes / 4).map_err(|_| Obstacle::OutOfReach)?;
         misread.extend(ordering::units::is_faulty_distance(bytes, target).then_some(number));
+        let mut inst = word(code, index);
         let last = inst.desc().operands.len() - 1;
         inst.operands_mut()[last] = Operand::integer(words.into());
         machine.bytes[span].copy_from_slice(&inst.encode(target).map_err(Obstacle::Illegal)?);

@@ -17,6 +17,8 @@ pub(super) enum Nature {
     Broadcast,
     /// Other lanes, or nothing.
     Exchange,
+    /// Nothing moves past it, but it changes no memory.
+    Barrier,
     /// It may change memory, or what the wave sees of it.
     Effect,
 }
@@ -25,10 +27,14 @@ macro_rules! intrinsics {
     ($($nature:ident { $($(#[$doc:meta])* $NAME:ident = $name:literal,)* $(; $($other:literal),+ $(,)?)? })+) => {
         $($($(#[$doc])* pub(super) const $NAME: Intrinsic = Intrinsic::named(concat!("llvm.", $name));)*)+
 
-        const NATURES: &[(Intrinsic, Nature)] = &[$(
-            $(($NAME, Nature::$nature),)*
-            $($((Intrinsic::named(concat!("llvm.amdgcn.", $other)), Nature::$nature),)+)?
-        )+];
+        pub(super) fn nature(intrinsic: Intrinsic) -> Option<Nature> {
+            const OTHERS: &[(Intrinsic, Nature)] =
+                &[$($($((Intrinsic::named(concat!("llvm.amdgcn.", $other)), Nature::$nature),)+)?)+];
+            match intrinsic {
+                $($($NAME => Some(Nature::$nature),)*)+
+                _ => OTHERS.iter().find(|(known, _)| *known == intrinsic).map(|&(_, nature)| nature),
+            }
+        }
 
         /// The name of one that the back end may build.
         pub(super) fn name(intrinsic: Intrinsic) -> Option<&'static str> {
@@ -70,6 +76,8 @@ intrinsics! {
         LEADING_ZEROS = "opsmith.leading.zeros",
         /// As `cttz`, but -1 for zero.
         TRAILING_ZEROS = "opsmith.trailing.zeros",
+        SIGNED_MEDIAN = "opsmith.median.i32",
+        UNSIGNED_MEDIAN = "opsmith.median.u32",
         PERMUTE_BYTES = "amdgcn.perm",
         RECIPROCAL = "amdgcn.rcp",
         RECIPROCAL_ROOT = "amdgcn.rsq",
@@ -93,7 +101,7 @@ intrinsics! {
         IS_SHARED = "amdgcn.is.shared",
         IS_PRIVATE = "amdgcn.is.private",
         MAKE_DESCRIPTOR = "amdgcn.make.buffer.rsrc",
-        ; "alignbyte", "fmed3", "fmul.legacy", "fma.legacy", "trig.preop", "tanh", "lerp", "cvt.pkrtz", "fdot2",
+        ; "alignbyte", "fmed3", "fmad.ftz", "fmul.legacy", "fma.legacy", "trig.preop", "tanh", "lerp", "cvt.pkrtz", "fdot2",
         "fdot2.f32.bf16", "sdot2", "udot2", "sdot4", "udot4", "sdot8", "udot8",
     }
     Broadcast {
@@ -102,11 +110,16 @@ intrinsics! {
         BALLOT = "amdgcn.ballot",
         COMPARE_INTEGERS = "amdgcn.icmp",
         COMPARE_FLOATS = "amdgcn.fcmp",
+        READ_EXEC = "read_register.exec",
+        READ_LOW_EXEC = "read_register.exec_lo",
+        READ_HIGH_EXEC = "read_register.exec_hi",
         CYCLES = "readcyclecounter",
         TIME = "readsteadycounter",
         ; "s.getreg", "s.memtime", "s.memrealtime",
     }
     Exchange {
+        SCALE_DIVISION = "amdgcn.div.scale",
+        FINISH_DIVISION = "amdgcn.div.fmas",
         WRITE_LANE = "amdgcn.writelane",
         INVERSE_BALLOT = "amdgcn.inverse.ballot",
         PERMUTE_ROW = "amdgcn.permlane16",
@@ -121,10 +134,12 @@ intrinsics! {
         SCHEDULING_GROUP = "amdgcn.sched.group.barrier",
         SCHEDULING_STRATEGY = "amdgcn.iglp.opt",
     }
-    Effect {
+    Barrier {
         BARRIER = "amdgcn.s.barrier",
-        SET_HARDWARE = "amdgcn.s.setreg",
         WAVE_BARRIER = "amdgcn.wave.barrier",
+    }
+    Effect {
+        SET_HARDWARE = "amdgcn.s.setreg",
         SEND = "amdgcn.s.sendmsg",
         SEND_AND_HALT = "amdgcn.s.sendmsghalt",
     }
@@ -132,7 +147,3 @@ intrinsics! {
 
 pub(super) const WORKITEM_ID: [Intrinsic; 3] = [WORKITEM_X, WORKITEM_Y, WORKITEM_Z];
 pub(super) const WORKGROUP_ID: [Intrinsic; 3] = [WORKGROUP_X, WORKGROUP_Y, WORKGROUP_Z];
-
-pub(super) fn nature(intrinsic: Intrinsic) -> Option<Nature> {
-    NATURES.iter().find(|(known, _)| *known == intrinsic).map(|&(_, nature)| nature)
-}

@@ -11,6 +11,7 @@ mod arguments;
 mod attributes;
 mod branches;
 mod emitter;
+mod equivalents;
 mod finish;
 mod hints;
 mod intrinsics;
@@ -94,6 +95,7 @@ fn compile_module<'t, Code: Send>(
     let mut kernels = module.functions.iter().filter(|function| function.is_kernel);
     kernels.try_for_each(|kernel| claim_symbols(kernel, &mut symbols)).map_err(|fault| vec![fault])?;
     variables::name(&mut module.globals, &mut symbols).map_err(|fault| vec![fault])?;
+    module.globals.values_mut().for_each(arguments::align_for_wide_accesses);
     let globals = module.globals;
     let kernels = request.each_kernel(module.functions, |index, function| {
         let Kernel { name, code, settings, descriptor, launch, variables } =
@@ -136,19 +138,17 @@ fn compile_kernel<'t>(
     passes::remove_dead_code(&mut function, &Amdgpu(target));
     request.after("legalize", &function);
 
-    let reaches = |space| {
-        let mut accesses = function.instructions().filter(|&(_, value)| function[value].access().is_some());
-        accesses.any(|(_, value)| {
-            function.args(value).first().is_some_and(|&address| function[address].ty.space() == Some(space))
-        })
-    };
+    let accesses = function.instructions().filter(|&(_, value)| function[value].access().is_some());
+    let spaces = accesses.filter_map(|(_, value)| function[*function.args(value).first()?].ty.space());
+    let spaces = spaces.fold(0_u32, |all, space| all | 1 << space);
+    let reaches = |space: u8| spaces >> space & 1 == 1;
     let mut start = Start {
         has_scratch: function.frame.size > 0 || reaches(space::PRIVATE),
         has_flat_scratch: layout.has_flat_scratch,
         argument_bytes: layout.argument_bytes(),
         workgroup_size: layout.max_workgroup_size(),
     };
-    let (lowered, usage) = loop {
+    let (mut lowered, usage) = loop {
         let mut lowered = lower::lower(&function, &loops, start, target)?;
         registers::remove_unused(&mut lowered.code, target);
         request.after("select", &listing(&lowered.code, target));
@@ -162,7 +162,7 @@ fn compile_kernel<'t>(
     request.after("allocate", &listing(&lowered.code, target));
     let is_anywhere = target.has::<condition!(gfx9..)>() || !lowered.late.is_empty() || reaches(space::FLAT);
     let flat = if is_anywhere { Flat::Anywhere } else { Flat::Global };
-    let program = Program::new(&lowered.code, &lowered.late, flat, target, request, place)?;
+    let program = Program::new(std::mem::take(&mut lowered.code), &lowered.late, flat, target, request, place)?;
 
     let (mut settings, agprs) = (Settings::new(target), usage.agprs);
     let chosen = chosen_settings(&function, &layout, lowered, usage, program.machine.bytes.len(), target);

@@ -5,11 +5,11 @@ use opsmith_amdgpu_defs::codes::banks::VGPR;
 use opsmith_amdgpu_defs::instructions::VDualMovB32;
 use opsmith_amdgpu_defs::registers::MODE;
 use opsmith_codegen::machine::{Code, Item};
-use opsmith_core::{Desc, Inst, Instruction, Issue, Operand, Role, Target, Value, View};
+use opsmith_core::{Desc, Encoded, Form, Inst, Instruction, Issue, Operand, Register, Target, Value, View};
 use rustc_hash::FxHashMap;
 
 /// How many instructions further on a partner is looked for.
-const WINDOW: usize = 6;
+const WINDOW: usize = 8;
 /// The size of a pair without a literal. The longer kind saves no bytes, and is left alone.
 const PAIR_BYTES: u8 = 8;
 
@@ -25,15 +25,24 @@ impl Touched {
         Self { reads: self.reads | other.reads, writes: self.writes | other.writes }
     }
 
-    pub fn of(view: View<'_>) -> Self {
+    #[inline]
+    fn among(view: View<'_>, first_bit: impl Fn(Register) -> Option<u32>) -> Self {
         let mut touched = Self::default();
         for (declared, operand) in view.declared() {
             let Value::Register(register) = operand.value() else { continue };
-            let first = register.index + if register.bank == VGPR { 0 } else { 96 + 4 * u32::from(register.bank.0) };
-            let bits = (!u128::MAX.unbounded_shl(register.width.into())).rotate_left(first);
+            let Some(first) = first_bit(register) else { continue };
+            let bits = u128::from(!u64::MAX.unbounded_shl(register.width.into())).rotate_left(first);
             *(if declared.role.is_def() { &mut touched.writes } else { &mut touched.reads }) |= bits;
         }
         touched
+    }
+
+    fn of(view: View<'_>) -> Self {
+        Self::among(view, |it| Some(it.index + if it.bank == VGPR { 0 } else { 96 + 4 * u32::from(it.bank.0) }))
+    }
+
+    pub fn of_vgprs(view: View<'_>) -> Self {
+        Self::among(view, |register| (register.bank == VGPR).then_some(register.index))
     }
 
     /// Whether an instruction that touches `later` must stay after this one.
@@ -42,96 +51,157 @@ impl Touched {
     }
 }
 
-/// The twin of an instruction, and whether it can come first.
-type Twin = (&'static Desc, bool);
-
-fn twin(desc: &Desc, target: &Target) -> Option<Twin> {
-    let name = format!("v_dual_{}", desc.name.as_str().strip_prefix("v_")?);
-    let twin = crate::isa(target).named(&name).find(|twin| twin.exists_on(target))?;
-    let short = || twin.forms(target).filter(|form| form.layout().size == PAIR_BYTES);
-    short().next().map(|_| (twin, short().any(|form| form.layout().issue == Issue::First)))
+/// Whether it is the second half of a pair.
+#[inline]
+pub(super) fn is_second(item: Item<'_>) -> bool {
+    matches!(item, Item::Inst(view) if view.form.is_some_and(|form| form.layout().issue == Issue::Second))
 }
 
-/// The instruction as its twin, with its two factors swapped if `swaps`.
-fn half(view: View<'_>, twin: &'static Desc, swaps: bool) -> Inst {
-    let mut inst = Inst::new(twin);
-    let given =
-        view.declared().filter(|(declared, _)| !declared.kind.is_immediate() && declared.name.as_str() != "mask");
-    inst.operands_mut().iter_mut().zip(given).for_each(|(place, (_, operand))| *place = operand);
-    if swaps {
-        inst.operands_mut().swap(1, 2);
-    }
-    inst
+#[derive(Clone, Copy)]
+struct Twin {
+    desc: &'static Desc,
+    /// Its form, if it can come first.
+    first: Option<Form>,
+    commutes: bool,
 }
 
-/// Gives nothing if the target has no pairs.
-pub(super) fn pair(code: &Code, target: &Target) -> Option<Code> {
-    if !VDualMovB32::DESC.exists_on(target) {
-        return None;
+impl Twin {
+    fn of(desc: &Desc, target: &Target) -> Option<Self> {
+        let name = ["v_dual_", desc.name.as_str().strip_prefix("v_")?].concat();
+        let twin = crate::isa(target).named(&name).find(|twin| twin.exists_on(target))?;
+        let short = || twin.forms(target).filter(|form| form.layout().size == PAIR_BYTES);
+        let first = short().find(|form| form.layout().issue == Issue::First);
+        short().next().map(|_| Self { desc: twin, first, commutes: super::equivalents::commutes(desc) })
     }
-    let mut twins = FxHashMap::default();
-    let candidates: Vec<_> = code
-        .items()
-        .map(|item| {
-            let Item::Inst(view) = item else { return None };
-            let layout = view.form?.layout();
-            // Only what has no effects beyond its operands may be passed.
-            let is_passable = layout.facts.classes.contains(VALU)
-                && view.desc.facts.uses.always.without(MODE).0 == 0
-                && view.desc.facts.defs.always.0 == 0;
-            let is_short = is_passable
-                && layout.size == 4
-                && view.operands.iter().all(|it| it.flags.is_empty() && (it.width() <= 1));
-            let twin = is_short
-                .then(|| *twins.entry(std::ptr::from_ref(view.desc)).or_insert_with(|| twin(view.desc, target)))
-                .flatten();
-            (is_passable && layout.issue == Issue::Alone).then(|| (view, Touched::of(view), twin))
-        })
-        .collect();
-    let (mut output, mut is_taken) = (code.emptied(), vec![false; candidates.len()]);
-    for (index, item) in code.items().enumerate() {
-        let partner = candidates[index].filter(|_| !is_taken[index]).and_then(|(own, touched, twin)| {
-            let (twin, mut passed) = (twin?, Touched::default());
-            for at in (index + 1..candidates.len().min(index + 1 + WINDOW)).filter(|&at| !is_taken[at]) {
-                let (other, its, other_twin) = candidates[at]?;
-                let is_free = !passed.holds_back(its) && !touched.holds_back(its);
-                if let Some(both) = other_twin
-                    .filter(|_| is_free)
-                    .and_then(|other_twin| joined((own, twin), (other, other_twin), target))
-                {
-                    return Some((at, both));
-                }
-                passed = passed.and(its);
-            }
-            None
-        });
-        match partner {
-            Some((at, both)) => {
-                is_taken[at] = true;
-                both.parts().for_each(|part| output.push(Item::Inst(part)));
-            }
-            None if is_taken[index] => {}
-            None => output.push(item),
+
+    /// Makes `inst` the twin of `view`, with its two factors swapped if `swaps`.
+    fn write(self, view: View<'_>, swaps: bool, inst: &mut Inst) {
+        inst.reset(self.desc);
+        let given =
+            view.declared().filter(|(declared, _)| !declared.kind.is_immediate() && declared.name.as_str() != "mask");
+        inst.operands_mut().iter_mut().zip(given).for_each(|(place, (_, operand))| *place = operand);
+        if swaps {
+            inst.operands_mut().swap(1, 2);
         }
     }
-    Some(output)
 }
 
-fn joined(one: (View<'_>, Twin), other: (View<'_>, Twin), target: &Target) -> Option<Inst> {
-    let number = |operand: Operand| if let Value::Register(register) = operand.value() { register.index } else { 0 };
-    let is_possible = (number(one.0.operands[0]) ^ number(other.0.operands[0])) & 1 == 1 && (one.1.1 || other.1.1);
-    let ((first, (x, _)), (second, (y, _))) =
-        is_possible.then_some(if one.1.1 { (one, other) } else { (other, one) })?;
-    let can_swap = |view: View<'_>| {
-        let is_product = view.desc.operands.get(3).is_some_and(|addend| matches!(addend.role, Role::Tied(_)));
-        (view.desc.commutes.is_some() || is_product) && view.operands[1].bank() == Some(VGPR)
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// Nothing may pass it.
+    Fixed,
+    Passable,
+    /// With the place of its twin.
+    Pairable(u16),
+    /// It has joined an earlier one.
+    Taken,
+}
+
+struct Pairer<'a> {
+    target: &'a Target,
+    twins: Vec<Twin>,
+    standings: Vec<Standing>,
+    halves: [Inst; 2],
+}
+
+pub(super) fn pair(code: &mut Code, target: &Target) {
+    if !VDualMovB32::DESC.exists_on(target) {
+        return;
+    }
+    let (mut twins, mut known) = (Vec::new(), FxHashMap::default());
+    let standing = |item| {
+        let Item::Inst(view @ View { form: Some(form), .. }) = item else { return Standing::Fixed };
+        // Only what has no effects beyond its operands may be passed.
+        let is_passable = form.layout().facts.classes.contains(VALU)
+            && form.layout().issue == Issue::Alone
+            && view.desc.facts.uses.always.without(MODE).0 == 0
+            && view.desc.facts.defs.always.0 == 0;
+        if !is_passable {
+            return Standing::Fixed;
+        } else if form.layout().size > 4 || view.operands.iter().any(|it| !it.flags.is_empty() || it.width() > 1) {
+            return Standing::Passable;
+        }
+        *known.entry(std::ptr::from_ref(view.desc)).or_insert_with(|| {
+            let place = Standing::Pairable(twins.len() as u16);
+            Twin::of(view.desc, target).map(|twin| twins.push(twin)).map_or(Standing::Passable, |()| place)
+        })
     };
-    let ways = [(false, false), (can_swap(first), false), (false, can_swap(second))];
-    ways.into_iter().enumerate().filter(|&(at, way)| at == 0 || way != (false, false)).find_map(|(_, way)| {
-        let mut both = half(first, x, way.0).paired_with(half(second, y, way.1));
-        both.set_form(
-            x.forms(target).find(|form| form.layout().size == PAIR_BYTES && form.layout().issue == Issue::First),
-        );
-        both.choose_form(target).is_ok().then_some(both)
-    })
+    let standings = code.items().map(standing).collect();
+    let (mut pairer, entries) = (Pairer { target, twins, standings, halves: Default::default() }, code.take());
+    for (index, &entry) in entries.iter().enumerate() {
+        let view = |at: usize| if let Item::Inst(view) = code.view(&entries[at]) { Some(view) } else { None };
+        let standing = pairer.standings[index];
+        match standing {
+            Standing::Taken => {}
+            Standing::Pairable(twin) if let Some((both, bytes)) = pairer.find_partner(index, twin, view) => {
+                for (part, bytes) in both.parts().zip([&bytes[..], &[]]) {
+                    code.push(Item::Inst(part));
+                    code.settle_last(part.form, bytes);
+                }
+            }
+            _ => code.keep(entry),
+        }
+    }
+}
+
+impl Pairer<'_> {
+    fn find_partner<'c>(
+        &mut self,
+        index: usize,
+        twin: u16,
+        view: impl Fn(usize) -> Option<View<'c>>,
+    ) -> Option<(Inst, Encoded)> {
+        let (own, twin) = (view(index)?, self.twins[usize::from(twin)]);
+        // What the instructions before `passed` touch, which is worked out only for a likely partner.
+        let (mut touched, mut passed) = (Touched::default(), index);
+        for at in index + 1..self.standings.len().min(index + 1 + WINDOW) {
+            let other_twin = match self.standings[at] {
+                Standing::Fixed => return None,
+                Standing::Pairable(twin) => self.twins[usize::from(twin)],
+                _ => continue,
+            };
+            let other = view(at)?;
+            if bank(own.operands[0], 2) == bank(other.operands[0], 2) || twin.first.or(other_twin.first).is_none() {
+                continue;
+            }
+            for between in (std::mem::replace(&mut passed, at)..at).filter(|&at| self.standings[at] != Standing::Taken)
+            {
+                touched = touched.and(Touched::of(view(between)?));
+            }
+            if !touched.holds_back(Touched::of(other))
+                && let Some(both) = self.joined([(own, twin), (other, other_twin)])
+            {
+                self.standings[at] = Standing::Taken;
+                return Some(both);
+            }
+        }
+        None
+    }
+
+    fn joined(&mut self, mut halves: [(View<'_>, Twin); 2]) -> Option<(Inst, Encoded)> {
+        if halves[0].1.first.is_none() {
+            halves.swap(0, 1);
+        }
+        let can_swap = halves.map(|(view, twin)| twin.commutes && view.operands[1].bank() == Some(VGPR));
+        for swaps in [[false, false], [true, false], [false, true]] {
+            let [one, other] = [0, 1].map(|at| halves[at].0.operands[1 + usize::from(swaps[at] && can_swap[at])]);
+            // The encoder has all the rules. The one that fails most often is quicker to test here.
+            let is_clash = one != other && bank(one, 4).is_some() && bank(one, 4) == bank(other, 4);
+            if is_clash || (0..2).any(|at| swaps[at] && !can_swap[at]) {
+                continue;
+            }
+            (0..2).for_each(|at| halves[at].1.write(halves[at].0, swaps[at], &mut self.halves[at]));
+            let mut both = self.halves[0].clone().paired_with(self.halves[1].view());
+            both.set_form(halves[0].1.first);
+            if let Ok(bytes) = both.encode(self.target) {
+                return Some((both, bytes));
+            }
+        }
+        None
+    }
+}
+
+/// In which of `count` banks a VGPR lies.
+fn bank(operand: Operand, count: u32) -> Option<u32> {
+    if let Value::Register(Register { bank: VGPR, index, .. }) = operand.value() { Some(index % count) } else { None }
 }

@@ -7,10 +7,12 @@ use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::machine::{self, Code, Item, Life, RegisterFile, Spiller};
 use opsmith_core::ir::Type;
 use opsmith_core::{Bank, Effects, Inst, Operand, Register, Registers, Target, Value, View};
+use rustc_hash::FxHashMap;
 
 use super::emitter::{ZERO, word, words};
 use super::lower::Scratch;
 use super::wave_size;
+use crate::resources::Resources;
 
 /// The most bytes of scratch memory that a work-item may have.
 pub(super) const MAX_SCRATCH_BYTES: u32 = 128 << 10;
@@ -48,43 +50,22 @@ pub(super) fn sgpr_limit(target: &Target) -> u32 {
     }
 }
 
-/// How many vector registers a SIMD has for each lane of its waves, and in which steps a wave takes them.
-pub(super) fn vector_file(target: &Target) -> (u32, u32) {
-    let (count, granule) = match () {
-        _ if target.has::<features::gfx90a_insts>() => (1024, 16),
-        _ if !target.has::<condition!(gfx10..)>() => (512, 8),
-        _ if target.has::<features::large_vgpr_file>() => (1536, 24),
-        _ if target.has::<features::gfx10_3_insts>() => (1024, 16),
-        _ => (1024, 8),
-    };
-    (count / u32::from(mask_width(target)), granule / u32::from(mask_width(target)))
-}
-
 /// How many vector registers a wave may take if a whole workgroup is to fit the hardware at once.
 pub(super) fn vector_limit(workgroup_size: u32, target: &Target) -> u32 {
-    let simds = if target.has::<condition!(all(gfx10.., cumode, not(gfx1250_insts)))>() { 2 } else { 4 };
-    let ((count, granule), waves) = (vector_file(target), workgroup_size.div_ceil(wave_size(target)).div_ceil(simds));
-    count / waves / granule * granule
-}
-
-/// How many waves a SIMD runs at most.
-pub(super) fn waves_per_simd(target: &Target) -> u32 {
-    match () {
-        _ if target.has::<features::gfx10_3_insts>() => 16,
-        _ if target.has::<condition!(gfx10..)>() => 20,
-        _ if target.has::<features::gfx90a_insts>() => 8,
-        _ => 10,
-    }
+    let resources = Resources::of(target);
+    resources.vgprs_for_waves(resources.waves_in_workgroup(workgroup_size).div_ceil(resources.simds))
 }
 
 /// Drops arithmetic and scalar loads whose results nothing reads. VCC counts as a flag even where it is named.
 pub(super) fn remove_unused(code: &mut Code, target: &Target) {
+    let mut known = FxHashMap::default();
     machine::remove_unused(code, |view| {
-        let classes = view.classes(target);
-        let mut effects = match classes.intersects(VALU) {
-            true => Effects { defs: view.desc.facts.defs.always, uses: view.desc.facts.uses.always },
-            false => view.effects(target),
-        };
+        // No operand decides about the flags.
+        let (classes, mut effects) = *known.entry(std::ptr::from_ref(view.desc)).or_insert_with(|| {
+            let (classes, facts) = (view.classes(target), view.desc.facts);
+            let own = Effects { defs: facts.defs.always, uses: facts.uses.always };
+            (classes, if classes.intersects(VALU) { own } else { view.effects(target) })
+        });
         let (mut has_def, mut is_fixed) = (false, false);
         for (declared, operand) in view.declared() {
             has_def |= declared.role.is_def();

@@ -1,91 +1,99 @@
 //! Turns copies into moves, writes out what was left for late, and gives each instruction its shortest form.
 
-use opsmith_amdgpu_defs::codes::banks::{AGPR, VGPR};
+use opsmith_amdgpu_defs::codes::banks::{AGPR, SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::machine::{Code, Item};
-use opsmith_core::{Diagnostic, EncodeError, Inst, Operand, Place, Role, Target, View};
+use opsmith_codegen::machine::{Code, Entry, Item};
+use opsmith_core::{Diagnostic, EncodeError, Inst, Operand, Place, Target, Value, View};
 
 use super::emitter::{move_words, words};
+use super::equivalents::Equivalents;
 use super::lower::Late;
 
 const SHORTEST: usize = 4;
 
-pub(super) fn shorten(code: &Code, late: &[Late], target: &Target, place: Place) -> Result<Code, Diagnostic> {
-    let (mut output, mut inst) = (code.emptied(), Inst::default());
-    let fault = |error: EncodeError| Diagnostic::new(place, error.to_string());
-    for item in code.items() {
-        match item {
-            Item::Label(_) => output.push(item),
+struct Shortener<'a> {
+    code: &'a mut Code,
+    target: &'a Target,
+    equivalents: Equivalents,
+    other: Inst,
+}
+
+pub(super) fn shorten(code: &mut Code, late: &[Late], target: &Target, place: Place) -> Result<(), Diagnostic> {
+    let (entries, mut inst) = (code.take(), Inst::default());
+    let mut shortener = Shortener { code, target, equivalents: Equivalents::default(), other: Inst::default() };
+    for entry in entries {
+        let outcome = match shortener.code.view(&entry) {
+            Item::Label(_) => {
+                shortener.code.keep(entry);
+                continue;
+            }
             Item::Inst(view) => {
                 inst.set(view);
-                push_shortest(&mut inst, target, &mut output).map_err(fault)?;
+                shortener.add(&mut inst, Some(entry))
             }
-            Item::Copy { to, from } if to == from => {}
-            Item::Copy { to, from } if to.bank() == Some(AGPR) && !VAccvgprMovB32::DESC.exists_on(target) => {
-                copy_through_vgpr(to, from, target, &mut output).map_err(fault)?;
+            Item::Copy { to, from } if to == from => continue,
+            Item::Copy { to, from } => shortener.copy(to, from),
+            Item::Opaque { id, operands, .. } => {
+                late[id as usize].write(id, &operands.to_vec(), target, shortener.code)?;
+                continue;
             }
-            Item::Copy { to, from } => {
-                move_words(to, from, target)
-                    .try_for_each(|mut inst| push_shortest(&mut inst, target, &mut output))
-                    .map_err(fault)?;
-            }
-            Item::Opaque { id, operands, .. } => late[id as usize].write(id, operands, target, &mut output)?,
-        }
-    }
-    Ok(output)
-}
-
-/// The first processor with AGPRs has no move between them, so the allocator leaves a VGPR free for that.
-fn copy_through_vgpr(to: Operand, from: Operand, target: &Target, output: &mut Code) -> Result<(), EncodeError> {
-    let between = Operand::register(VGPR, super::registers::GO_BETWEEN, 1);
-    for inst in move_words(to, from, target) {
-        let [to, from] = [0, 1].map(|at| words(inst.operands()[at], 0, 1));
-        for mut step in move_words(between, from, target).chain(move_words(to, between, target)) {
-            push_shortest(&mut step, target, output)?;
-        }
+        };
+        outcome.map_err(|error| Diagnostic::new(place, error.to_string()))?;
     }
     Ok(())
 }
 
-fn push_shortest(inst: &mut Inst, target: &Target, output: &mut Code) -> Result<(), EncodeError> {
-    let mut size = inst.choose_form(target)?;
-    if size > SHORTEST {
-        for mut other in
-            [accumulating(inst.view(), target), small_constant(inst.view()), swapped(inst)].into_iter().flatten()
+impl Shortener<'_> {
+    fn copy(&mut self, to: Operand, from: Operand) -> Result<(), EncodeError> {
+        let target = self.target;
+        if to.bank() != Some(AGPR) || VAccvgprMovB32::DESC.exists_on(target) {
+            return move_words(to, from, target).try_for_each(|mut inst| self.add(&mut inst, None));
+        }
+        // The first processor with AGPRs has no move between them, so the allocator leaves a VGPR free for that.
+        let between = Operand::register(VGPR, super::registers::GO_BETWEEN, 1);
+        move_words(to, from, target).try_for_each(|inst| {
+            let [to, from] = [0, 1].map(|at| words(inst.operands()[at], 0, 1));
+            let mut steps = move_words(between, from, target).chain(move_words(to, between, target));
+            steps.try_for_each(|mut step| self.add(&mut step, None))
+        })
+    }
+
+    /// Adds `inst`, which the code may hold as `entry`, or something shorter that does the same.
+    fn add(&mut self, inst: &mut Inst, entry: Option<Entry>) -> Result<(), EncodeError> {
+        let Self { code, target, equivalents, other } = self;
+        if inst.operands().iter().any(|operand| matches!(operand.value(), Value::Symbol(_))) {
+            inst.choose_form(target)?;
+            code.push(Item::Inst(inst.view()));
+            return Ok(());
+        }
+        let (desc, bytes) = (inst.desc(), inst.encode(target)?);
+        let is_long = inst.form().is_some_and(|form| usize::from(form.layout().size) > SHORTEST);
+        // No short form of the vector unit writes an SGPR.
+        if is_long && inst.operands().first().is_some_and(|result| result.bank() != Some(SGPR)) {
+            for equivalent in equivalents.of(desc, target) {
+                if equivalent.rewrite(inst.view(), other)
+                    && let Ok(own) = other.encode(target)
+                    && other.form().is_some_and(|form| usize::from(form.layout().size) == SHORTEST)
+                    && own.len() <= bytes.len()
+                {
+                    code.push(Item::Inst(other.view()));
+                    code.settle_last(other.form(), &own);
+                    return Ok(());
+                }
+            }
+        } else if bytes.len() > SHORTEST
+            && let Some(mut small) = small_constant(inst.view())
         {
-            if let Some(own) = other.choose_form(target).ok().filter(|&own| own < size) {
-                (size, *inst) = (own, other);
-            }
+            return self.add(&mut small, None);
         }
+        match entry.filter(|_| inst.desc() == desc) {
+            Some(entry) => code.keep(entry),
+            None => code.push(Item::Inst(inst.view())),
+        }
+        code.settle_last(inst.form(), &bytes);
+        Ok(())
     }
-    output.push(Item::Inst(inst.view()));
-    Ok(())
-}
-
-/// Only the first source of a short form can be something other than a VGPR.
-fn swapped(inst: &Inst) -> Option<Inst> {
-    let [first, second] = inst.desc().commutes?.map(usize::from);
-    (inst.operands()[second].bank() != Some(VGPR) && inst.operands()[first].bank() == Some(VGPR)).then(|| {
-        let mut swapped = inst.clone();
-        swapped.set_form(None);
-        swapped.operands_mut().swap(first, second);
-        swapped
-    })
-}
-
-/// A fused product that adds to its own result has a form with two sources.
-fn accumulating(view: View<'_>, target: &Target) -> Option<Inst> {
-    let twins = [(VFmaF32::DESC, VFmacF32::DESC), (VFmaF64::DESC, VFmacF64::DESC), (VMadF32::DESC, VMacF32::DESC)];
-    let (_, twin) = twins.into_iter().find(|(own, _)| *own == view.desc).filter(|(_, twin)| twin.exists_on(target))?;
-    let &[result, left, right, addend, ..] = view.operands else { return None };
-    let is_plain = view.declared().skip(4).all(|(declared, operand)| operand == declared.kind.default);
-    (addend == result && is_plain && matches!(twin.operands[3].role, Role::Tied(_))).then(|| {
-        let (mut inst, factors) =
-            (Inst::new(twin), if right.bank() == Some(VGPR) { [left, right] } else { [right, left] });
-        inst.operands_mut()[..4].copy_from_slice(&[result, factors[0], factors[1], addend]);
-        inst
-    })
 }
 
 fn small_constant(view: View<'_>) -> Option<Inst> {

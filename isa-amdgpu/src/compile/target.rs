@@ -70,6 +70,28 @@ impl ir::Target for Amdgpu<'_> {
         }
     }
 
+    fn fenced_space(&self, key: &str, value: &str) -> Option<u8> {
+        matches!(key, "amdgpu-synchronize-as" | "amdgpu-as").then_some(if value == "local" {
+            space::WORKGROUP
+        } else {
+            space::GLOBAL
+        })
+    }
+
+    fn former_atomic(&self, name: &str) -> Option<Op> {
+        let name = name.strip_prefix("amdgcn.")?;
+        let update =
+            ["atomic.", "ds.", "global.atomic.", "flat.atomic."].iter().find_map(|start| name.strip_prefix(start))?;
+        let updates = [
+            ("inc", Op::AtomicUIncWrap),
+            ("dec", Op::AtomicUDecWrap),
+            ("fadd", Op::AtomicFAdd),
+            ("fmin", Op::AtomicFMin),
+            ("fmax", Op::AtomicFMax),
+        ];
+        updates.into_iter().find(|&(own, _)| own == update).map(|(_, op)| op)
+    }
+
     fn knows(&self, intrinsic: Intrinsic) -> bool {
         intrinsics::nature(intrinsic).is_some()
             || crate::isa(self.0).patterns(Root::Intrinsic(intrinsic)).next().is_some()
@@ -155,6 +177,8 @@ impl ir::Target for Amdgpu<'_> {
 pub(super) fn widest_access(space: u8, align: u32, target: &Target) -> u32 {
     let is_first = target.has::<features::gfx6>();
     match space {
+        // Misaligned, one wide access is no slower than many narrow ones. The workgroups of gfx10 get it wrong.
+        space::WORKGROUP if align < 4 && target.has::<condition!(all(gfx9.., not(gfx10), not(gfx1250_insts)))>() => 16,
         space::WORKGROUP => align.min(if is_first { 8 } else { 16 }),
         // A buffer interleaves the lanes' scratch memory word by word.
         space::PRIVATE if !target.has::<features::architected_flat_scratch>() => align.min(4),

@@ -17,7 +17,7 @@ mod waits;
 
 pub use opsmith_amdgpu_defs::counters::Flat;
 use opsmith_codegen::machine::{Code, Item};
-use opsmith_core::{Issue, Target};
+use opsmith_core::Target;
 
 pub(crate) use self::cure::Cure;
 pub use self::hazards::{HAZARDS, Hazard};
@@ -47,15 +47,18 @@ pub(crate) enum Entry {
 }
 
 /// Adds the waits and the cures of hazards that a kernel lacks. Its registers must be allocated.
-pub fn mend(code: &Code, target: &Target, flat: Flat) -> Code {
+pub fn mend(code: &mut Code, target: &Target, flat: Flat) {
     let mut analysis = Analysis::new(target, Purpose::Mend, flat);
     let (routine, mut places, mut branches) = (&mut analysis.routine, vec![None; code.label_count()], Vec::new());
     routine.steps.reserve(code.items().len());
-    for item in code.items() {
+    // The position of each step's first item.
+    let mut positions = Vec::with_capacity(code.items().len());
+    for (position, item) in code.items().enumerate() {
         if let Item::Label(label) = item {
             places[label.0 as usize] = Some(routine.steps.len() as u32);
         } else if let Item::Inst(view) = item {
             routine.push(view);
+            positions.resize(routine.steps.len(), position as u32);
             let branch =
                 routine.steps.last().filter(|step| step.traits.has(traits::BRANCH)).and_then(|_| item.target());
             branches.extend(branch.map(|label| (routine.steps.len() - 1, label)));
@@ -65,16 +68,9 @@ pub fn mend(code: &Code, target: &Target, flat: Flat) -> Code {
         routine.steps[step].goal = places.get(label.0 as usize).copied().flatten();
     }
 
-    let mut needs = analysis.needs(Entry::Kernel).into_iter().peekable();
-    let (mut output, mut step) = (code.emptied(), 0);
-    for item in code.items() {
-        if matches!(item, Item::Inst(view) if view.form.is_none_or(|form| form.layout().issue != Issue::Second)) {
-            while let Some(need) = needs.next_if(|need| need.step == step) {
-                need.cure.instructions(target).iter().for_each(|inst| output.push(Item::Inst(inst.view())));
-            }
-            step += 1;
-        }
-        output.push(item);
-    }
-    output
+    let cures = analysis.needs(Entry::Kernel).into_iter().flat_map(|need| {
+        let position = positions[need.step as usize] as usize;
+        need.cure.instructions(target).into_iter().map(move |inst| (position, inst))
+    });
+    code.insert(cures);
 }

@@ -123,7 +123,7 @@ fn uniform_values_stay_on_the_scalar_unit() {
 fn sources_change_places_for_the_short_form_and_move_for_the_bus() {
     assert_eq!(lanewise("", "i32", "i32", "%r = xor i32 %a, 1000").computation(), ["v_xor_b32_e32 v1, 0x3e8, v1"]);
     let two_literals = lanewise("", "float", "float", "%r = call float @llvm.fma.f32(float %a, float 3.0, float 5.0)");
-    assert_eq!(two_literals.mnemonics(), "s_mov_b32 v_fma_f32");
+    assert_eq!(two_literals.mnemonics(), "s_mov_b32 v_fmaak_f32");
 }
 
 #[test]

@@ -38,8 +38,8 @@ fn conditional_subtraction_is_a_compare_and_swap_loop() {
         );
         let source = format!("@cells = addrspace(3) global [64 x i32] poison\n{}", kernel("", &body));
         let listing = Listing::new(&source, &gfx1100());
-        listing.has(&["ds_load_b32", "s_waitcnt lgkmcnt(0)", "s_mov_b32", ".L", "v_sub_nc_u32"]);
-        listing.has(&["v_cmp_ge_u32", otherwise, "ds_cmpstore_rtn_b32", "s_waitcnt lgkmcnt(0)", "v_cmp_eq"]);
+        listing.has(&["ds_load_b32", "s_waitcnt lgkmcnt(0)", "s_mov_b32", ".L", "v_subrev_nc_u32"]);
+        listing.has(&["v_cmp_le_u32", otherwise, "ds_cmpstore_rtn_b32", "s_waitcnt lgkmcnt(0)", "v_cmp_eq"]);
         listing.has(&["v_cmp_eq", "s_and_not1_b32 exec_lo, exec_lo"]);
         listing.has(&["s_cbranch_execnz", "s_mov_b32 exec_lo"]);
     }

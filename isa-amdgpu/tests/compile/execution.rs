@@ -198,3 +198,70 @@ fn no_branch_goes_over_63_words_on_rdna1() {
         assert!(!object.chunks_exact(4).any(is_faulty));
     }
 }
+
+#[test]
+fn each_lane_may_have_a_buffer_of_its_own() {
+    let body = "%k = and i32 %id, 3; %base = getelementptr i32, ptr addrspace(1) %p, i32 %k; %rest = sub i32 %id, %k; \
+        %b = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %base, i16 0, i64 4096, i32 822243328); \
+        %bytes = shl i32 %rest, 2; %near = and i32 %bytes, 63; %far = and i32 %bytes, -64; \
+        %v = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %b, i32 %near, i32 %far, i32 0); \
+        %w = add i32 %v, %n; \
+        call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 %w, ptr addrspace(8) %b, i32 %bytes, i32 0, i32 0); \
+        %old = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i32(i32 1, ptr addrspace(8) %b, i32 %bytes, i32 0, i32 0); \
+        %r = add i32 %old, %v";
+    let targets = [target("gfx803"), target("gfx942"), gfx1100(), wave64(), target("gfx1201")];
+    check(&targets, &source("", body), |_, x| x.wrapping_mul(2).wrapping_add(N));
+}
+
+#[test]
+fn wide_integers_that_fit_a_word_are_divided_as_words() {
+    let body = "%d = add i32 %id, %n; %a = zext i32 %x to i64; %b = zext i32 %d to i64; %q = udiv i64 %a, %b; \
+        %r = trunc i64 %q to i32";
+    assert!(assembly(&source("", body), &gfx1100()).lines().filter(|line| line.contains("\tv_")).count() < 30);
+    check(&generations(), &source("", body), |lane, x| x / (lane + N));
+}
+
+#[test]
+fn a_clamp_is_a_median() {
+    let body = "%a = call i32 @llvm.smax.i32(i32 %x, i32 -9); %b = call i32 @llvm.smin.i32(i32 %a, i32 4000); \
+        %c = call i32 @llvm.umin.i32(i32 %x, i32 60); %d = call i32 @llvm.umax.i32(i32 %c, i32 7); \
+        %e = call i32 @llvm.umin.i32(i32 %x, i32 7); %f = call i32 @llvm.umax.i32(i32 %e, i32 60); \
+        %g = add i32 %b, %d; %r = add i32 %g, %f";
+    assert_eq!(assembly(&source("", body), &target("gfx942")).matches("v_med3_").count(), 2);
+    check(&generations(), &source("", body), |_, x| ((x as i32).clamp(-9, 4000) + x.clamp(7, 60) as i32 + 60) as u32);
+}
+
+#[test]
+fn parts_of_words_are_read_where_they_lie() {
+    let body = "%a = lshr i32 %x, 8; %b = and i32 %a, 255; %c = ashr i32 %x, 16; %d = sub i32 %c, %b; \
+        %v = bitcast i32 %x to <4 x i8>; %k = and i32 %id, 3; %e = extractelement <4 x i8> %v, i32 %k; \
+        %f = sext i8 %e to i32; %r = xor i32 %d, %f";
+    assert!(assembly(&source("", body), &target("gfx942")).contains("src1_sel:BYTE_1"));
+    check(&generations(), &source("", body), |lane, x| {
+        let (bytes, upper) = (x.to_le_bytes(), x as i32 >> 16);
+        ((upper - i32::from(bytes[1])) ^ i32::from(bytes[lane as usize % 4] as i8)) as u32
+    });
+}
+
+#[test]
+fn halves_are_widened_inside_a_product() {
+    let body = "%m = and i32 %x, 66978814; %n2 = or i32 %m, 1006649344; %v = bitcast i32 %n2 to <2 x half>; \
+        %a = extractelement <2 x half> %v, i32 0; %b = extractelement <2 x half> %v, i32 1; \
+        %c = fpext half %a to float; %d = fpext half %b to float; %e = uitofp i32 %id to float; \
+        %f = call float @llvm.fma.f32(float %c, float %d, float %e); %r = bitcast float %f to i32";
+    assert!(assembly(&source("", body), &gfx1100()).contains("v_fma_mix_f32"));
+    let fraction = |bits: u32| 1.0 + (bits & 0x3fe) as f32 / 1024.0;
+    check(&generations()[2..], &source("", body), |lane, x| {
+        (2.0 * fraction(x)).mul_add(fraction(x >> 16), lane as f32).to_bits()
+    });
+}
+
+#[test]
+fn what_older_device_libraries_call_is_understood() {
+    let body = "%cell = getelementptr i32, ptr addrspace(3) @cells, i32 %id; store i32 %id, ptr addrspace(3) %cell; \
+        %old = call i32 @llvm.amdgcn.atomic.inc.i32.p3(ptr addrspace(3) %cell, i32 %n, i32 0, i32 0, i1 false); \
+        %new = load i32, ptr addrspace(3) %cell; %lanes = call i32 @llvm.read_register.i32(metadata !1); \
+        %sum = add i32 %old, %new; %r = xor i32 %sum, %lanes";
+    let globals = "@cells = addrspace(3) global [96 x i32] poison\n!1 = !{!\"exec_lo\"}";
+    check(&generations(), &source(globals, body), |lane, _| !(lane + if lane < N { lane + 1 } else { 0 }));
+}

@@ -18,6 +18,7 @@ macro_rules! flags {
             pub const NAMES: &[(Self, &str)] = &[$((Self::$flag, $name),)+];
 
             /// The flags that a word of LLVM IR stands for.
+            #[inline]
             pub fn named(word: &str) -> Option<Self> {
                 match word {
                     $($name if $bit < FIRST_OWN => Some(Self::$flag),)+
@@ -79,16 +80,19 @@ impl Flags {
     pub const FAST: Self = Self(0x7f);
 
     /// These and `flags`, as `|` gives them.
+    #[inline]
     pub const fn with(self, flags: Self) -> Self {
         Self(self.0 | flags.0)
     }
 
     /// These, but none of `flags`.
+    #[inline]
     pub const fn without(self, flags: Self) -> Self {
         Self(self.0 & !flags.0)
     }
 
     /// Whether all of `flags` are set.
+    #[inline]
     pub fn contains(self, flags: Self) -> bool {
         self & flags == flags
     }
@@ -97,6 +101,7 @@ impl Flags {
 impl BitOr for Flags {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -105,6 +110,7 @@ impl BitOr for Flags {
 impl BitAnd for Flags {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }

@@ -6,7 +6,7 @@ mod types;
 
 pub use flags::Flags;
 pub use op::{Op, Signature, Spelling};
-pub use types::{Scalar, Type};
+pub use types::Type;
 
 /// An intrinsic that has no [`Op`], known by the hash of its name, so that any crate can name one in a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -62,17 +62,20 @@ macro_rules! operations {
             }
 
             /// Where the name stands in LLVM IR text.
+            #[inline]
             pub const fn spelling(self) -> Spelling {
                 match self { $($($(Op::$op)|+)|+ => Spelling::$spelling,)+ }
             }
 
             /// How the operand types and the result type relate.
+            #[inline]
             pub const fn signature(self) -> Signature {
                 use Signature::*;
                 match self { $($($(Op::$op)|+ => $signature,)+)+ }
             }
 
             /// The operation that has this name in this position.
+            #[inline]
             pub fn spelled(spelling: Spelling, name: &str) -> Option<Op> {
                 match spelling {
                     $(Spelling::$spelling => match name { $($($name => Some(Op::$op),)+)+ _ => None },)+
@@ -241,21 +244,25 @@ impl Op {
     pub const COUNT: usize = Self::ALL.len();
 
     /// A dense index below [`Op::COUNT`].
+    #[inline]
     pub const fn index(self) -> usize {
         self as usize
     }
 
     /// Whether the operation ends a block.
+    #[inline]
     pub const fn is_terminator(self) -> bool {
         matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable)
     }
 
     /// Whether its values stand in no block and are available everywhere.
+    #[inline]
     pub const fn is_leaf(self) -> bool {
         matches!(self, Op::Const | Op::Param | Op::GlobalAddress | Op::Alloca | Op::Frame)
     }
 
     /// Whether its first two operands can change places.
+    #[inline]
     pub const fn commutes(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | UAddSat | SAddSat | IEq | INe)
@@ -319,6 +326,7 @@ impl Op {
     }
 
     /// Whether it reads and writes memory in one step.
+    #[inline]
     pub const fn is_atomic_update(self) -> bool {
         matches!(self, Op::CmpXchg) || matches!(self.spelling(), Spelling::AtomicRmw)
     }

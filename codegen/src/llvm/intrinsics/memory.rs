@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use crate::ir::{Access, Builder, Detail, Flags, Op, Type, Value};
+use crate::ir::{Access, Builder, Detail, Flags, Op, Ordering, Scope, Type, Value};
 use crate::llvm::Values;
 use crate::llvm::calls::Call;
 
@@ -21,6 +21,22 @@ pub(super) fn build(builder: &mut Builder, name: &str, call: &Call) -> Option<Va
     let access = Access { volatile: builder.function.constant_bits(volatile)? != 0, ..Access::plain(align) };
     builder.detailed(op, Type::VOID, &[to, from, size], Flags::NONE, Detail::Access(access));
     Some(Values::new())
+}
+
+/// After the address and the data may come the number of an ordering, that of a scope, and whether it is volatile.
+pub(super) fn former_atomic(builder: &mut Builder, op: Op, call: &Call) -> Option<Values> {
+    let (&[address, data, ref rest @ ..], [ty]) = (&call.args[..], &call.results[..]) else { return None };
+    let number = |at: usize| rest.get(at).and_then(|&arg| builder.function.constant_bits(arg));
+    let ordering = match number(0) {
+        Some(2) => Ordering::Relaxed,
+        Some(4) => Ordering::Acquire,
+        Some(5) => Ordering::Release,
+        Some(6) => Ordering::AcqRel,
+        _ => Ordering::SeqCst,
+    };
+    let access = Access { ordering, scope: Scope::Device, volatile: number(2) == Some(1), ..Access::plain(ty.align()) };
+    matches!(ty.bits(), 16 | 32 | 64)
+        .then(|| smallvec![builder.detailed(op, *ty, &[address, data], Flags::NONE, Detail::Access(access))])
 }
 
 fn masked(builder: &mut Builder, kind: &str, call: &Call) -> Option<Values> {

@@ -13,9 +13,13 @@ use crate::ir::{Builder, Detail, Op, Spelling, Type, Value};
 impl Reader<'_> {
     /// The results of the intrinsic that has this name between `llvm.` and its types, if it is a generic one.
     pub(super) fn generic_intrinsic(&mut self, name: &str, call: &Call) -> Result<Option<Values>> {
+        let target = self.target;
         let builder = &mut self.build();
-        let families = [memory::build, single, integers::build, floats::build];
-        let Some(values) = families.into_iter().find_map(|build| build(builder, name, call)) else { return Ok(None) };
+        let families = [single, memory::build, integers::build, floats::build];
+        let values = families.into_iter().find_map(|build| build(builder, name, call));
+        let Some(values) = values.or_else(|| memory::former_atomic(builder, target.former_atomic(name)?, call)) else {
+            return Ok(None);
+        };
         if !values.iter().map(|&value| self.ty(value)).eq(call.results.iter().copied()) {
             return Err(self.fault(format!("`llvm.{name}` cannot give this type")));
         }

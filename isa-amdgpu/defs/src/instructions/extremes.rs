@@ -52,13 +52,14 @@ declare! {
                 pub struct V $Op F16 { ..Floats3<f16>, ..Half }
             }
 
-            for (Op, op, formula, gfx11, gfx12) in [
-                (Maxmin, "maxmin", min(max(src0, src1), src2), 606, 617), (Minmax, "minmax", max(min(src0, src1), src2), 607, 616),
+            for (Op, op, formula, gfx11, gfx12, pattern) in [
+                (Maxmin, "maxmin", min(max(src0, src1), src2), 606, 617, min_num(max_num(src0, src1), src2)),
+                (Minmax, "minmax", max(min(src0, src1), src2), 607, 616, max_num(min_num(src0, src1), src2)),
             ] {
                 for (F, T, Modifiers, step) in [(F32, f32, Single, 0), (F16, f16, Half, 2)] {
                     /// `{formula}`.
                     #[instruction(opcode(gfx11 = $gfx11 + $step, gfx12 = $gfx12 + $step), renamed("v_{op}_num_{T}" = gfx12..),
-                        semantics = $formula)]
+                        semantics = $formula, select = $pattern)]
                     pub struct V $Op $F { ..Floats3<$T>, ..$Modifiers }
                 }
             }
@@ -116,7 +117,7 @@ declare! {
             for (Op, which, step, result, keys) in [
                 (Min3, "least", $unsigned, min(min(src0, src1), src2), select = $min($min(src0, src1), src2)),
                 (Max3, "greatest", 3 + $unsigned, max(max(src0, src1), src2), select = $max($max(src0, src1), src2)),
-                (Med3, "middle one", 6 + $unsigned, median(src0, src1, src2), {}),
+                (Med3, "middle one", 6 + $unsigned, median(src0, src1, src2), select = "llvm.opsmith.median.{T}"(src0, src1, src2)),
             ] {
                 /// The {which} of three values.
                 #[instruction(opcode(gfx6 = 338 + $step, gfx8 = 465 + $step, gfx10 = 338 + $step, gfx11 = 538 + $step),
@@ -127,9 +128,12 @@ declare! {
                     semantics = $result)]
                 pub struct V $Op $I 16 { ..Integers3<$Short>, #[modifiers] pub op_sel: OpSel, pub clamp: Clamp, pub dpp: Dpp }
             }
-            for (Op, formula, opcode) in [(Maxmin, min(max(src0, src1), src2), 612), (Minmax, max(min(src0, src1), src2), 613)] {
+            for (Op, formula, opcode, pattern) in [
+                (Maxmin, min(max(src0, src1), src2), 612, $min($max(src0, src1), src2)),
+                (Minmax, max(min(src0, src1), src2), 613, $max($min(src0, src1), src2)),
+            ] {
                 /// `{formula}`.
-                #[instruction(opcode(gfx11 = $opcode - 2 * $unsigned), semantics = $formula)]
+                #[instruction(opcode(gfx11 = $opcode - 2 * $unsigned), semantics = $formula, select = $pattern)]
                 pub struct V $Op $I 32 { ..Integers3<$T>, #[modifiers] pub dpp: Dpp }
             }
         }

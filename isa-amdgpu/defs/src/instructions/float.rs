@@ -125,7 +125,7 @@ declare! {
         for (Op, formula, half8, half10, single6, single8, keys) in [
             (Add, src0 + src1, 31, 50, 3, 1, {commutes, select = fadd(src0, src1)}),
             (Sub, src0 - src1, 32, 51, 4, 2, select = fsub(src0, src1)),
-            (Subrev, src1 - src0, 33, 52, 5, 3, rules(no_lds_direct)),
+            (Subrev, src1 - src0, 33, 52, 5, 3, {rules(no_lds_direct), select = fsub(src1, src0)}),
             (Mul, src0 * src1, 34, 53, 8, 5, {commutes, select = fmul(src0, src1)}),
         ] {
             /// `{formula}`.

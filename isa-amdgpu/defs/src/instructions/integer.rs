@@ -19,7 +19,8 @@ declare! {
             {commutes, select = add(src0, src1).on(..gfx9), select = ptr_add(src0, src1).on(..gfx9)}),
         (Sub, "sub", "subb", "src0 - src1", difference, carried_difference, {src0, src1}, 1, 784, {},
             {select = sub(src0, src1), select = usub_sat(src0, src1).with(clamp = 1)}, {select = sub(src0, src1).on(..gfx9)}),
-        (Subrev, "subrev", "subbrev", "src1 - src0", difference, carried_difference, {src1, src0}, 2, 793, no_lds_direct, {}, {}),
+        (Subrev, "subrev", "subbrev", "src1 - src0", difference, carried_difference, {src1, src0}, 2, 793, no_lds_direct,
+            select = sub(src1, src0), {}),
     ] {
         group(rules($order)) {
             /// `{formula}`, without a carry.

@@ -48,7 +48,8 @@ declare! {
         for (lanes, feature, opcodes) in [(16, permlane16_swap, {gfx9 = 89, gfx12 = 73}), (32, permlane32_swap, {gfx9 = 90})] {
             /// Exchanges the odd groups of {lanes} lanes of `vdst` with the even groups of `src0`.
             #[instruction(predicate = $feature, opcode($opcodes), encoding = "VOP1_PERMUTE", classes(PERMUTES),
-                semantics = |old_vdst: Across<u32>, old_src0: Across<u32>, lane| swap_groups(old_vdst, old_src0, lane, $lanes))]
+                semantics = |old_vdst: Across<u32>, old_src0: Across<u32>, lane| swap_groups(old_vdst, old_src0, lane, $lanes),
+                select = "llvm.amdgcn.permlane{lanes}.swap"(old_vdst, old_src0, fi, bound_ctrl))]
             pub struct VPermlane $lanes SwapB32 { ..Swap<u32>, #[modifiers] pub bound_ctrl: BoundCtrl, pub fi: FetchInactive }
         }
 

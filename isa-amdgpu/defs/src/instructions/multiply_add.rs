@@ -35,13 +35,15 @@ declare! {
             (F64, f64, Double, {gfx90a_insts = 4, gfx1250_insts = 23}, DOUBLE),
         ] {
             /// Adds `src0 * src1` to the result's register, rounding once.
-            #[instruction(encoding = "VOP2", opcode($opcodes), classes($CLASS), semantics = fma(src0, src1, src2))]
+            #[instruction(encoding = "VOP2", opcode($opcodes), classes($CLASS), semantics = fma(src0, src1, src2),
+                select = fma(src0, src1, src2))]
             pub struct VFmac $F { ..Accumulating<$T>, ..$Modifiers }
         }
 
         /// `src0 * src1 + src2`, rounded twice and without denormals.
         #[instruction(encoding = "VOP3", predicate = mad_f32_insts, opcode(gfx6 = 321, gfx8 = 449, gfx10 = 321),
-            semantics = mad(src0, src1, src2), select = fmul_add(src0, src1, src2).when(flushes_f32).on(..gfx9))]
+            semantics = mad(src0, src1, src2), select = amdgcn::fmad_ftz(src0, src1, src2),
+            select = fmul_add(src0, src1, src2).when(flushes_f32).on(..gfx9))]
         pub struct VMadF32 { ..Sources3<f32>, ..Plain }
         /// `src0 * src1 + src2`, rounded twice and without denormals.
         #[instruction(encoding = "VOP3", opcode(gfx8 = 490, gfx9 = 515, gfx10 = none),
@@ -50,7 +52,8 @@ declare! {
 
         for (F, T, keys) in [
             (F16, f16, {opcode(gfx8 = 35, gfx10 = none), classes(KEEPS_HALF)}),
-            (F32, f32, {predicate = mad_f32_insts, opcode(gfx6 = 31, gfx8 = 22, gfx10 = 31)}),
+            (F32, f32, {predicate = mad_f32_insts, opcode(gfx6 = 31, gfx8 = 22, gfx10 = 31),
+                select = amdgcn::fmad_ftz(src0, src1, src2)}),
         ] {
             /// Adds `src0 * src1` to the result's register, rounding twice and without denormals.
             #[instruction(encoding = "VOP2", semantics = mad(src0, src1, src2), $keys)]
@@ -58,12 +61,14 @@ declare! {
         }
 
         for (Op, op, F, T, K, rounding, keys) in [
-            (Fma, fma, F16, f16, Literal<f16>, "once", opcode(gfx10 = 55 + $step)),
-            (Fma, fma, F32, f32, Literal<f32>, "once", opcode(gfx940_insts = 23 + $step, gfx10 = 44 + $step)),
+            (Fma, fma, F16, f16, Literal<f16>, "once", {opcode(gfx10 = 55 + $step), select = fma(src0, $factor, $addend)}),
+            (Fma, fma, F32, f32, Literal<f32>, "once",
+                {opcode(gfx940_insts = 23 + $step, gfx10 = 44 + $step), select = fma(src0, $factor, $addend)}),
             (Fma, fma, F64, f64, WideLiteral, "once", opcode(wide_literals = VOP2_WIDE(35 + $step))),
             (Mad, mad, F16, f16, Literal<f16>, "twice", opcode(gfx8 = 36 + $step, gfx10 = none)),
             (Mad, mad, F32, f32, Literal<f32>, "twice",
-                {predicate = mad_f32_insts, opcode(gfx6 = 32 + $step, gfx8 = 23 + $step, gfx10 = 32 + $step)}),
+                {predicate = mad_f32_insts, opcode(gfx6 = 32 + $step, gfx8 = 23 + $step, gfx10 = 32 + $step),
+                    select = amdgcn::fmad_ftz(src0, $factor, $addend)}),
         ] {
             for (Place, factor, addend, Operands, step) in [
                 (mk, literal, src1, TimesLiteral, 0), (ak, src1, literal, PlusLiteral, 1),

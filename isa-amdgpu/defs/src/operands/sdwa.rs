@@ -5,6 +5,8 @@ use opsmith_core::{
 };
 
 const PARTS: &[&str] = &["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+/// The first bit and the size of each but the last.
+const EXTENTS: [(u32, u32); 6] = [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16)];
 const REST: &[&str] = &["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 const KEYWORDS: [&str; 4] = ["dst_sel", "dst_unused", "src0_sel", "src1_sel"];
 const OWNERS: &[Name] = &[Name::new("vdst"), Name::new("vdst"), Name::new("src0"), Name::new("src1")];
@@ -49,8 +51,14 @@ impl Sdwa {
         self.part(0).zip([Unused::Pad, Unused::Sext, Unused::Preserve].get(chosen(self.0.into(), 1)).copied())
     }
 
+    /// With that part of a source read instead of all of it, if it is a byte or a half.
+    pub fn with_source_part(self, source: usize, part: (u32, u32)) -> Option<Self> {
+        let (number, choice) = (EXTENTS.iter().position(|&own| own == part)? as i64, 2 + source);
+        Some(Self(self.0 | (number << CHOICES[choice].0 ^ default(choice)) as u16))
+    }
+
     fn part(self, choice: usize) -> Option<(u32, u32)> {
-        [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16)].get(chosen(self.0.into(), choice)).copied()
+        EXTENTS.get(chosen(self.0.into(), choice)).copied()
     }
 }
 

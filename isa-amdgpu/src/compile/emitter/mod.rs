@@ -1,6 +1,7 @@
 //! Adds instructions to machine code, and moves operands to where the declarations allow them.
 
 mod moves;
+mod shapes;
 
 use opsmith_amdgpu_defs::classes::{LDS, MATRIX, VALU, VMEM};
 use opsmith_amdgpu_defs::codes::banks::{self, AGPR, SGPR, VGPR};
@@ -14,6 +15,8 @@ use opsmith_core::{
 };
 
 pub(super) use self::moves::move_words;
+use self::shapes::{Shape, Shapes};
+use super::equivalents::Equivalents;
 use super::registers::max_alignment;
 
 pub(super) const ALL_LANES: Operand = Operand::integer(-1);
@@ -75,14 +78,28 @@ pub(super) struct Emitter<'a> {
     moves: Vec<([Operand; 2], Operand, usize)>,
     /// The first instruction that no move could make legal.
     fault: Option<EncodeError>,
+    shapes: Shapes,
+    equivalents: Equivalents,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(target: &'a Target, code: Code) -> Self {
-        Self { target, code, scc: None, is_lds_open: false, raised: [Counts::NONE; 2], moves: Vec::new(), fault: None }
+        let (scc, is_lds_open, moves, fault, equivalents) = Default::default();
+        Self {
+            target,
+            code,
+            scc,
+            is_lds_open,
+            raised: [Counts::NONE; 2],
+            moves,
+            fault,
+            shapes: Shapes::new(),
+            equivalents,
+        }
     }
 
     /// Fails, pointing at `place`, if an instruction could not be added.
+    #[inline]
     pub fn check(&self, place: Place) -> Result<(), Diagnostic> {
         self.fault.as_ref().map_or(Ok(()), |error| Err(Diagnostic::new(place, error.to_string())))
     }
@@ -127,9 +144,53 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn add(&mut self, inst: &mut Inst) {
+        self.admit(inst);
+        self.code.push(Item::Inst(inst.view()));
+    }
+
+    /// Adds what must come before `inst`, and notes what it changes.
+    #[inline]
+    pub fn admit(&mut self, inst: &mut Inst) {
         let classes = inst.view().classes(self.target);
         self.prepare(inst, classes.intersects(MATRIX));
+        if !self.shapes.contains(Shape::of(inst.view())) {
+            self.fit(inst, classes.intersects(VALU));
+        }
+        if classes.intersects(VALU) && inst.operands().get(3).is_some_and(|addend| addend.bank() == Some(VGPR)) {
+            let equivalents = self.equivalents.of(inst.desc(), self.target);
+            if let Some(tied) = equivalents.iter().find_map(|equivalent| equivalent.tied()) {
+                self.code.prefer_together(inst.operands()[0], inst.operands()[tied]);
+            }
+        }
+        // Which forms fit is only settled once the registers have their places.
+        inst.set_form(None);
+        if classes.intersects(LDS)
+            && !self.is_lds_open
+            && inst.view().implicit_uses(self.target).contains(registers::M0)
+        {
+            self.emit(SMovB32::new(S::M0, ALL_LANES));
+            self.is_lds_open = true;
+        }
+        if classes.intersects(LDS | VMEM) {
+            let counters = Queues::joined(inst.view(), self.target, Flat::Anywhere).iter().map(|queue| queue.counter());
+            let own =
+                counters.fold(Counts::NONE.until(Counter::Translation, 0), |counts, counter| counts.until(counter, 0));
+            self.raised = self.raised.map(|raised| raised.and(own));
+        }
+        if self.scc.is_some() && !classes.intersects(VALU) && inst.effects(self.target).defs.contains(registers::SCC) {
+            self.scc = None;
+        }
+    }
+
+    /// Moves operands until a form holds them.
+    fn fit(&mut self, inst: &mut Inst, is_vector: bool) {
         while let Err(error) = inst.choose_form(self.target) {
+            let mut other = Inst::default();
+            let mut equivalents = self.equivalents.of(inst.desc(), self.target).iter();
+            if equivalents.any(|it| it.rewrite(inst.view(), &mut other) && other.choose_form(self.target).is_ok()) {
+                *inst = other;
+                break;
+            }
             let is_movable = |&index: &usize| {
                 let (declared, operand) = (&inst.desc().operands[index], inst.operands()[index]);
                 let is_value = matches!(operand.value(), Value::Virtual(_) | Value::Integer(_))
@@ -152,34 +213,17 @@ impl<'a> Emitter<'a> {
                 .view()
                 .declared()
                 .any(|(declared, operand)| !declared.role.is_def() && operand.bank().is_some_and(|bank| bank != VGPR));
-            let is_scalar = classes.intersects(VALU) && is_literal(&index) && !reads_scalar;
+            let is_scalar = is_vector && is_literal(&index) && !reads_scalar;
             self.rehome(inst, index, if is_scalar { SGPR } else { home_bank(inst.desc().operands[index].kind) });
         }
-        // Which forms fit is only settled once the registers have their places.
-        inst.set_form(None);
-        if classes.intersects(LDS)
-            && !self.is_lds_open
-            && inst.view().implicit_uses(self.target).contains(registers::M0)
-        {
-            self.emit(SMovB32::new(S::M0, ALL_LANES));
-            self.is_lds_open = true;
-        }
-        if classes.intersects(LDS | VMEM) {
-            let counters = Queues::joined(inst.view(), self.target, Flat::Anywhere).iter().map(|queue| queue.counter());
-            let own =
-                counters.fold(Counts::NONE.until(Counter::Translation, 0), |counts, counter| counts.until(counter, 0));
-            self.raised = self.raised.map(|raised| raised.and(own));
-        }
-        if self.scc.is_some() && !classes.intersects(VALU) && inst.effects(self.target).defs.contains(registers::SCC) {
-            self.scc = None;
-        }
-        self.code.push(Item::Inst(inst.view()));
+        self.shapes.insert(Shape::of(inst.view()));
     }
 
     /// Makes the moves that no failure to encode would ask for.
     fn prepare(&mut self, inst: &mut Inst, is_matrix: bool) {
         let desc = inst.desc();
         if let Some([first, second]) = desc.commutes.map(|pair| pair.map(usize::from))
+            && inst.form().is_none()
             && inst.operands()[second].bank() != Some(VGPR)
             && inst.operands()[first].bank() == Some(VGPR)
         {
@@ -229,6 +273,7 @@ impl<'a> Emitter<'a> {
                 _ => {}
             }
         }
+        inst.set_form(None);
     }
 
     fn rehome(&mut self, inst: &mut Inst, index: usize, bank: Bank) {

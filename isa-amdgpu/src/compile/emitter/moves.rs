@@ -11,6 +11,23 @@ use super::{ALL_LANES, Emitter, MaskOp, ZERO, words};
 /// For how many items a register into which something was moved serves for that again.
 const MOVE_REACH: usize = 48;
 
+impl MaskOp {
+    pub fn inst(self, to: Operand, left: Operand, right: Operand, target: &Target) -> Inst {
+        match (self, mask_width(target)) {
+            (Self::And, 1) => SAndB32::new(to, left, right).into(),
+            (Self::And, _) => SAndB64::new(to, left, right).into(),
+            (Self::Without, 1) => SAndNot1B32::new(to, left, right).into(),
+            (Self::Without, _) => SAndNot1B64::new(to, left, right).into(),
+            (Self::Or, 1) => SOrB32::new(to, left, right).into(),
+            (Self::Or, _) => SOrB64::new(to, left, right).into(),
+            (Self::Xor, 1) => SXorB32::new(to, left, right).into(),
+            (Self::Xor, _) => SXorB64::new(to, left, right).into(),
+            (Self::Choose, 1) => SCselectB32::new(to, left, right).into(),
+            (Self::Choose, _) => SCselectB64::new(to, left, right).into(),
+        }
+    }
+}
+
 impl Emitter<'_> {
     /// A register of `bank` that holds `from`, and that must not be written.
     pub fn copy_of(&mut self, from: Operand, bank: Bank, width: u8) -> Operand {
@@ -60,19 +77,7 @@ impl Emitter<'_> {
     }
 
     pub fn combine(&mut self, op: MaskOp, to: Operand, left: Operand, right: Operand) {
-        let inst: Inst = match (op, mask_width(self.target)) {
-            (MaskOp::And, 1) => SAndB32::new(to, left, right).into(),
-            (MaskOp::And, _) => SAndB64::new(to, left, right).into(),
-            (MaskOp::Without, 1) => SAndNot1B32::new(to, left, right).into(),
-            (MaskOp::Without, _) => SAndNot1B64::new(to, left, right).into(),
-            (MaskOp::Or, 1) => SOrB32::new(to, left, right).into(),
-            (MaskOp::Or, _) => SOrB64::new(to, left, right).into(),
-            (MaskOp::Xor, 1) => SXorB32::new(to, left, right).into(),
-            (MaskOp::Xor, _) => SXorB64::new(to, left, right).into(),
-            (MaskOp::Choose, 1) => SCselectB32::new(to, left, right).into(),
-            (MaskOp::Choose, _) => SCselectB64::new(to, left, right).into(),
-        };
-        self.emit(inst);
+        self.emit(op.inst(to, left, right, self.target));
     }
 
     /// The same, into a new register.

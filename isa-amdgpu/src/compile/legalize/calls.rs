@@ -81,6 +81,13 @@ impl Legalizer<'_> {
                 };
                 self.effect(BALLOT, ty, &[holds])
             }
+            (READ_EXEC | READ_LOW_EXEC | READ_HIGH_EXEC, [])
+                if ty.bits() == if intrinsic == READ_EXEC { 64 } else { 32 } =>
+            {
+                let all = self.constant(Type::I1, 1);
+                let lanes = self.effect(BALLOT, Type::I64, &[all]);
+                self.part(lanes, (intrinsic == READ_HIGH_EXEC).into(), ty)
+            }
             (SEND | SEND_AND_HALT, &[message, payload]) => {
                 self.effect(SET_M0, Type::VOID, &[payload]);
                 self.effect(intrinsic, ty, &[message])

@@ -46,6 +46,16 @@ impl Legalizer<'_> {
         {
             return self.unsigned_division(top, bottom).map(|word| self.widen(word, false));
         }
+        if ty != WORD
+            && let Some(top) = self.narrowed(dividend, false)
+        {
+            // A divisor of more than a word goes into one no time.
+            let [low, high] = self.halves(divisor);
+            let (fits, zero) = (self.compare_with(Op::IEq, high, 0), self.word(0));
+            let [quotient, remainder] = self.unsigned_division(top, low);
+            let words = [self.select(fits, quotient, zero), self.select(fits, remainder, top)];
+            return words.map(|word| self.widen(word, false));
+        }
         let is_small = ty == WORD && self.known(dividend).largest().max(self.known(divisor).largest()) < SMALL;
         let mut quotient = if is_small {
             let [top, bottom] = [dividend, divisor].map(|word| self.op(Op::UiToFp, Type::F32, &[word]));

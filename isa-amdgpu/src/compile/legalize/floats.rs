@@ -12,8 +12,7 @@ const EXPANDED: [Op; 7] = [Op::FRem, Op::Round, Op::Exp, Op::Exp10, Op::Log, Op:
 const NAN: u32 = 0b11;
 
 pub(super) fn may_need_expansion(function: &Function) -> bool {
-    let is_short = |value| matches!(function[value].ty.lane(), Type::F16 | Type::BF16);
-    EXPANDED.iter().any(|&op| function.may_have(op)) || function.values().any(is_short)
+    EXPANDED.iter().any(|&op| function.may_have(op)) || function.may_have_short_floats()
 }
 
 /// Whether the instruction is left to [`opsmith_codegen::passes::expand`].

@@ -26,6 +26,14 @@ impl Known {
         Self { zeros: 0, signs: 32 - bits }
     }
 
+    /// What holds from this number up to `high`.
+    pub fn between(self, high: Self, signed: bool) -> Self {
+        if signed && !self.is_natural() {
+            return Self::signed(self.signed_bits().max(high.signed_bits()));
+        }
+        Self::at_most(high.largest() as u32)
+    }
+
     /// A number that the word, taken as unsigned, does not exceed.
     pub fn largest(self) -> u64 {
         (!self.zeros).into()

@@ -21,13 +21,16 @@ mod parts;
 mod wide;
 mod words;
 
-use opsmith_codegen::analysis::{Cfg, Dominators, Loops};
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use opsmith_codegen::analysis::Loops;
 use opsmith_codegen::ir::{
     Block, Builder, Detail, Flags, Function, Inst, Intrinsic, Op, SecondaryMap, Signature, Type, Value,
 };
 use opsmith_codegen::passes;
 use opsmith_core::{Condition, Target};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use self::known::Known;
@@ -37,9 +40,13 @@ const WORD: Type = Type::I32;
 
 type Values = SmallVec<[Value; 4]>;
 
-/// What makes two operations without effects equal.
-#[derive(PartialEq, Eq, Hash)]
-struct Key(Op, Type, Flags, Option<Intrinsic>, [Value; 3]);
+/// An operation without effects, which may stand in for an equal one.
+#[derive(Clone, Copy)]
+struct Computed {
+    hash: u32,
+    value: Value,
+    block: Block,
+}
 
 /// `layout` learns whether the hidden arguments are needed.
 pub(super) fn legalize(function: &mut Function, loops: &Loops, layout: &mut Layout, target: &Target) {
@@ -53,11 +60,11 @@ pub(super) fn legalize(function: &mut Function, loops: &Loops, layout: &mut Layo
         target,
         loops,
         layout,
-        dominators: (function.block_count() > 1).then(|| Dominators::new(&Cfg::new(function))),
         signed_loads: memory::signed_loads(function),
         new: SecondaryMap::with_capacity(count),
         known: SecondaryMap::with_capacity(3 * count),
-        equals: FxHashMap::with_capacity_and_hasher(count, <_>::default()),
+        equals: HashTable::with_capacity(count),
+        spare: None,
         builder: Builder { place: function.place, function, block: Block::ENTRY },
     };
     let (mut body, mut phis, variables) = (Vec::new(), Vec::new(), legalizer.builder.function.globals());
@@ -72,7 +79,10 @@ pub(super) fn legalize(function: &mut Function, loops: &Loops, layout: &mut Layo
             legalizer.builder.place = inst.place;
             let new = if inst.op == Op::Phi {
                 phis.push(value);
-                legalizer.builder.op(Op::Phi, carrier(inst.ty), &[])
+                match carrier(inst.ty) {
+                    ty if ty == inst.ty => *legalizer.builder.function.body_mut(block).push_mut(value),
+                    ty => legalizer.builder.op(Op::Phi, ty, &[]),
+                }
             } else {
                 legalizer.instruction(value, inst)
             };
@@ -106,12 +116,13 @@ struct Legalizer<'f> {
     target: &'f Target,
     loops: &'f Loops,
     layout: &'f mut Layout,
-    dominators: Option<Dominators>,
     signed_loads: SecondaryMap<Value, bool>,
     /// What stands for each value of the old function.
     new: SecondaryMap<Value, Option<Value>>,
     known: SecondaryMap<Value, Known>,
-    equals: FxHashMap<Key, (Value, Block)>,
+    equals: HashTable<Computed>,
+    /// The instruction that is being rebuilt, until one of its kind has taken its place.
+    spare: Option<Value>,
 }
 
 impl Legalizer<'_> {
@@ -157,19 +168,36 @@ impl Legalizer<'_> {
     fn pure(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, detail: Detail) -> Value {
         let block = self.builder.block;
         let intrinsic = if let Detail::Intrinsic(intrinsic) = detail { Some(intrinsic) } else { None };
-        let is_keyed = args.len() <= 3 && !matches!(detail, Detail::Ulps(_));
-        let padded = std::array::from_fn(|at| args.get(at).copied().unwrap_or(Value::from_u32(u32::MAX - 1)));
-        let key = Key(op, ty, flags, intrinsic, padded);
-        if is_keyed && let Some(&(equal, home)) = self.equals.get(&key) {
+        let hash = FxBuildHasher.hash_one((op, ty, args)) as u32;
+        let (function, spread) = (&*self.builder.function, |hash: u32| u64::from(hash) * 0x1_0000_0001);
+        let is_equal = |other: &Computed| {
+            let inst = &function[other.value];
+            other.hash == hash
+                && (inst.op, inst.ty, inst.flags, inst.detail) == (op, ty, flags, detail)
+                && function.args(other.value) == args
+        };
+        let entry = self.equals.entry(spread(hash), is_equal, |other| spread(other.hash));
+        if let hashbrown::hash_table::Entry::Occupied(equal) = &entry {
+            let Computed { value, block: home, .. } = *equal.get();
             // What is used after its loop would count as divergent.
             let is_near = || self.loops.innermost(home).is_none_or(|id| block <= self.loops[id].latch);
-            if home == block || (self.dominators.as_ref().is_some_and(|it| it.dominates(home, block)) && is_near()) {
-                return equal;
+            if home == block || (self.loops.dominators.dominates(home, block) && is_near()) {
+                return value;
             }
         }
-        let value = self.builder.detailed(op, ty, args, flags, detail);
+        // Most instructions stay as they are, and so need no new value.
+        let value = match self.spare.take_if(|&mut old| (function[old].op, function[old].ty) == (op, ty)) {
+            Some(old) => {
+                let function = &mut *self.builder.function;
+                (function[old].flags, function[old].detail) = (flags, detail);
+                function.set_args(old, args);
+                function.body_mut(block).push(old);
+                old
+            }
+            None => self.builder.detailed(op, ty, args, flags, detail),
+        };
+        entry.insert(Computed { hash, value, block });
         self.known[value] = self.deduce(op, intrinsic, ty, args);
-        self.equals.extend(is_keyed.then_some((key, (value, block))));
         value
     }
 
@@ -184,7 +212,9 @@ impl Legalizer<'_> {
     /// Rebuilds an instruction other than a phi.
     fn instruction(&mut self, value: Value, inst: Inst) -> Value {
         let old = Values::from_slice(self.builder.function.args(value));
-        let args: Values = old.iter().map(|&arg| self.translated(arg)).collect();
+        let mut args = Values::from_slice(&old);
+        args.iter_mut().for_each(|arg| *arg = self.translated(*arg));
+        self.spare = (inst.detail == Detail::None).then_some(value);
         let from = old.first().map_or(Type::VOID, |&first| self.ty(first));
         let rebuilt = match (inst.op, inst.op.signature()) {
             (op, _) if op.is_terminator() => {

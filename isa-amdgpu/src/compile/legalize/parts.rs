@@ -126,7 +126,10 @@ impl Legalizer<'_> {
             return low;
         }
         let (low, high) = (self.packed_word(lower, bits), self.packed_word(upper, bits));
-        let is_clean = self.known(low).largest() >> width == 0 || self.bits(low).or(self.bits(high)).is_some();
+        // Packed arithmetic can pick both halves from one word by itself.
+        let [low_word, high_word] = [low, high].map(|half| self.with_constant(half, Op::LShr).map_or(half, |it| it.0));
+        let is_clean = (self.known(low).largest() >> width == 0 && low_word != high_word)
+            || self.bits(low).or(self.bits(high)).is_some();
         if width == 16 && !is_clean && self.has::<condition!(gfx9..)>() {
             return self.call(PACK, WORD, &[low, high]);
         }

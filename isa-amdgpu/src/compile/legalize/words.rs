@@ -141,6 +141,10 @@ impl Legalizer<'_> {
                 (Fshl, 0) => first,
                 (_, by) => self.funnel(first, args[1], if op == Fshl { 32 - by } else { by }),
             },
+            Fshl if first == args[1] => {
+                let amount = self.negate(last);
+                self.op(Fshr, WORD, &[first, first, amount])
+            }
             Fshl => {
                 // One step to the right comes first, so that an amount of zero needs no shift by 32.
                 let (high, low) = (self.with(LShr, first, 1), self.funnel(first, args[1], 1));
@@ -239,6 +243,12 @@ impl Legalizer<'_> {
             (AShr, ..) if known.is_natural() => self.with(LShr, left, number),
             (Mul, ..) if number.is_power_of_two() => self.with(Shl, left, number.ilog2()),
             (Mul | UMulHigh | SMulHigh, ..) => self.multiply(op, left, right),
+            (SMin, _, Some((SMax, word, low))) if low as i32 <= number as i32 => self.median(true, word, low, number),
+            (SMax, _, Some((SMin, word, high))) if number as i32 <= high as i32 => {
+                self.median(true, word, number, high)
+            }
+            (UMin, _, Some((UMax, word, low))) if low <= number => self.median(false, word, low, number),
+            (UMax, _, Some((UMin, word, high))) if number <= high => self.median(false, word, number, high),
             (Add, _, Some((Add, word, own))) => self.with(Add, word, own.wrapping_add(number)),
             (And, _, Some((And, word, own))) => self.with(And, word, own & number),
             (Shl, _, Some((Shl, word, own))) | (LShr, _, Some((LShr, word, own))) if own + number < 32 => {
@@ -263,6 +273,13 @@ impl Legalizer<'_> {
                 self.op(op, WORD, &[left, right])
             }
         }
+    }
+
+    fn median(&mut self, signed: bool, word: Value, low: u32, high: u32) -> Value {
+        let [low, high] = [low, high].map(|limit| self.word(limit));
+        let median = self.call(if signed { SIGNED_MEDIAN } else { UNSIGNED_MEDIAN }, WORD, &[word, low, high]);
+        self.known[median] = self.known(low).between(self.known(high), signed);
+        median
     }
 
     fn multiply(&mut self, op: Op, left: Value, right: Value) -> Value {

@@ -21,6 +21,8 @@ pub(in crate::compile) enum Late {
     Nothing,
     /// A move between lanes from the second operand to the first.
     Move(Dpp),
+    /// An access to a buffer, once for each descriptor that the lanes have.
+    Waterfall(&'static opsmith_core::Desc, usize),
     Assembly(Vec<Piece>, Place),
 }
 
@@ -136,6 +138,7 @@ impl Late {
                     Inst::from(VMovB32 { dpp: *dpp, ..VMovB32::new(operands[0], operands[1]) }).view(),
                 ));
             }
+            &Self::Waterfall(desc, count) => super::waterfall::write(desc, count, operands, target, code),
             Self::Assembly(template, place) => {
                 let fault = |message: &str| Diagnostic::new(*place, format!("in this inline assembly: {message}"));
                 let text = filled(template, id, operands).ok_or_else(|| fault("an operand is missing"))?;

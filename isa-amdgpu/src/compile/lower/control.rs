@@ -31,16 +31,16 @@ impl Route {
 }
 
 impl Lowering<'_> {
-    pub(super) fn blocks(&mut self) -> Result<Vec<(Setting, u32)>, Diagnostic> {
+    /// The function has `count` instructions.
+    pub(super) fn blocks(&mut self, count: usize) -> Result<Vec<(Setting, u32)>, Diagnostic> {
         let function = self.function;
         for &phi in function.blocks().flat_map(|block| function.phis(block)) {
             self.homes[phi] = if self.gathers(phi) { self.out.gathering_mask() } else { self.register(phi) };
-            function.incoming(phi).for_each(|(from, source)| self.outgoing[from].push((phi, source)));
         }
         let steps = route::plan(function, self.loops, &self.uniformity);
         let mut route = Route { masks: vec![None; steps.len()], steps, end: self.out.code.label() };
         let (mut settings, orders) =
-            (Vec::new(), self.schedule(vector_limit(self.start.workgroup_size, self.out.target)));
+            (Vec::new(), self.schedule(count, vector_limit(self.start.workgroup_size, self.out.target)));
         for block in function.blocks() {
             if self.loops.headed_by(block).is_some() {
                 self.out.raised[1] = Counts::ZERO;
@@ -50,7 +50,7 @@ impl Lowering<'_> {
                 settings = self.start();
             }
             if !route.steps[block.index()].is_absent {
-                self.block(block, &orders[block.index()], &mut route)?;
+                self.block(block, orders.of(block), &mut route)?;
             }
         }
         self.out.place(route.end);
@@ -118,7 +118,7 @@ impl Lowering<'_> {
             [goal] => {
                 let is_preheader =
                     goal < self.function.block_count() && self.loops.headed_by(Block::new(goal)).is_some();
-                step.stops[0] == step.next && !is_preheader && !self.outgoing[block].iter().any(sets_scalar)
+                step.stops[0] == step.next && !is_preheader && !self.outgoing.of(block).iter().any(sets_scalar)
             }
             _ => false,
         };
@@ -140,7 +140,7 @@ impl Lowering<'_> {
     }
 
     fn set_phis(&mut self, from: Block) {
-        let outgoing = std::mem::take(&mut self.outgoing[from]);
+        let outgoing = SmallVec::<[_; 8]>::from_slice(self.outgoing.of(from));
         let id = |operand| as_virtual(operand).map(|register| register.id);
         // The registers of all phis were made in one row.
         let homes =

@@ -3,12 +3,13 @@
 use opsmith_amdgpu_defs::codes::banks::VGPR;
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Denormals, Type, Value};
+use opsmith_codegen::ir::{Block, Denormals, Type, Value};
 use opsmith_core::{Flags, Operand};
 
 use super::Lowering;
 use crate::compile::denormal_mode;
 use crate::compile::emitter::{MaskOp, word, words};
+use crate::compile::intrinsics::{FINISH_DIVISION, SCALE_DIVISION};
 
 /// The bits of MODE that say what becomes of `float` denormals.
 const SINGLE_DENORMALS: HardwareBits = HardwareBits::new(1, 4, 2);
@@ -31,6 +32,43 @@ impl Lowering<'_> {
             _ => self.out.emit(VFmaF64::new(result, left, right, addend)),
         }
         result
+    }
+
+    /// A call of the intrinsic for the first or the last step.
+    pub(super) fn division_step(&mut self, block: Block, call: Value) -> Option<Operand> {
+        let (function, args) = (self.function, self.function.args(call));
+        let ty = self.ty(*args.first()?);
+        let have_type =
+            |values: &[Value]| matches!(ty, Type::F32 | Type::F64) && values.iter().all(|&it| self.ty(it) == ty);
+        match (function[call].intrinsic()?, args, function.members(block, call)) {
+            (SCALE_DIVISION, &[dividend, divisor, which], &[scaled, flag])
+                if have_type(&[divisor, scaled]) && self.ty(flag) == Type::I1 =>
+            {
+                let (width, takes_dividend) = (self.width(scaled), function.constant_bits(which)? != 0);
+                let [dividend, divisor] = [dividend, divisor].map(|it| self.out.in_vgpr(self.operand(it), width));
+                let (result, mask) = (self.out.code.register(VGPR, width), self.out.mask());
+                let first = if takes_dividend { dividend } else { divisor };
+                match ty {
+                    Type::F32 => self.out.emit(VDivScaleF32::new(result, mask, first, divisor, dividend)),
+                    _ => self.out.emit(VDivScaleF64::new(result, mask, first, divisor, dividend)),
+                }
+                (self.homes[scaled], self.homes[flag]) = (result, mask);
+                Some(Operand::ABSENT)
+            }
+            (FINISH_DIVISION, &[left, right, addend, flag], _)
+                if have_type(&[right, addend, call]) && self.ty(flag) == Type::I1 =>
+            {
+                let (width, result) = (self.width(call), self.register(call));
+                let [left, right, addend] = [left, right, addend].map(|it| self.out.in_vgpr(self.operand(it), width));
+                self.out.assign(self.out.vcc(), self.operand(flag));
+                match ty {
+                    Type::F32 => self.out.emit(VDivFmasF32::new(result, left, right, addend)),
+                    _ => self.out.emit(VDivFmasF64::new(result, left, right, addend)),
+                }
+                Some(result)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn divide(&mut self, value: Value) -> Operand {

@@ -3,7 +3,7 @@
 use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Flags, Op, Type, Value};
+use opsmith_codegen::ir::{Block, Flags, Op, Type, Value};
 use opsmith_codegen::select::Choice;
 use opsmith_core::Operand;
 
@@ -17,7 +17,7 @@ impl Lowering<'_> {
         match self.selection.get(condition) {
             _ if self.out.scc == Some(condition) => {}
             // Comparing again costs no more than testing a mask, which may then be needless.
-            Choice::Matched(found) if self.is_scalar(condition) => _ = self.matched(condition, found),
+            Choice::Matched(found) if self.is_scalar(condition) => _ = self.matched(Block::ENTRY, condition, found),
             _ => _ = self.out.combined(MaskOp::And, self.operand(condition), self.out.exec()),
         }
         self.out.scc = Some(condition);

@@ -37,19 +37,27 @@ pub(super) fn set(inst: &mut Inst, name: &str, operand: Operand) {
 
 impl Lowering<'_> {
     /// Emits `inst`, which does the access `value`.
-    pub(super) fn access(&mut self, value: Value, access: Access, mut inst: Inst) {
+    pub(super) fn access(&mut self, value: Value, access: Access, inst: &mut Inst) {
         let (op, address) = (self.function[value].op, self.function.args(value)[0]);
         let space = self.ty(address).space().unwrap_or(space::FLAT);
-        self.set_address(&mut inst, address, space);
+        self.set_address(inst, address, space);
         let returns = op.is_atomic_update() && !self.uses.of(value).is_empty();
-        if op.is_atomic_update() && !returns && field(&inst, "cache").is_some() {
-            set(&mut inst, "vdst", Operand::ABSENT);
+        if op.is_atomic_update() && !returns && field(inst, "cache").is_some() {
+            set(inst, "vdst", Operand::ABSENT);
         }
         if !self.is_scalar(value) {
             let policy = self.policy(op, access, self.function[value].flags) | u8::from(returns);
-            set(&mut inst, "cache", Operand::integer(policy.into()));
+            set(inst, "cache", Operand::integer(policy.into()));
         }
-        self.ordered(op, access, space, |this| this.out.add(&mut inst));
+        self.ordered(op, access, space, |this| this.out.add(inst));
+    }
+
+    /// An address without its constant offset, and that offset. A constant has no other part.
+    pub(super) fn base_and_offset(&self, address: Value) -> (Option<Value>, i64) {
+        match *self.look_through(address, Op::PtrAdd) {
+            [base, offset] if let Some(offset) = self.function.constant_signed(offset) => (Some(base), offset),
+            _ => self.function.constant_signed(address).map_or((Some(address), 0), |offset| (None, offset)),
+        }
     }
 
     pub(super) fn set_address(&mut self, inst: &mut Inst, mut address: Value, space: u8) {

@@ -12,15 +12,17 @@ mod integer;
 mod lanes;
 mod memory;
 mod model;
+mod parts;
 mod refusal;
 mod route;
 mod schedule;
 mod units;
+mod waterfall;
 
 use opsmith_amdgpu_defs::classes::{LDS, MATRIX, SALU, SMEM, VALU, VMEM};
 use opsmith_amdgpu_defs::codes::banks::{AGPR, SGPR, VGPR};
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::analysis::{Loops, Uniformity, Uses};
+use opsmith_codegen::analysis::{Loops, Outgoing, Uniformity, Uses};
 use opsmith_codegen::ir::{Block, Function, Op, Ordering, SecondaryMap, Type, Value};
 use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
@@ -73,14 +75,15 @@ pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &T
         selection: &selection,
         inputs: Inputs::default(),
         homes: SecondaryMap::with_capacity(function.value_count()),
-        outgoing: SecondaryMap::new(),
+        outgoing: Outgoing::new(function),
         is_done: SecondaryMap::new(),
         waiting_store: None,
+        scratch: Some(Box::default()),
         start,
         late: Vec::new(),
         out: Emitter::new(target, Code::with_blocks(function.block_count(), count + count / 2)),
     };
-    let settings = lowering.blocks()?;
+    let settings = lowering.blocks(count)?;
     lowering.out.check(function.place)?;
     let Inputs { scratch, initial_sgprs, .. } = lowering.inputs;
     Ok(Lowered { code: lowering.out.code, late: lowering.late, settings, scratch, initial_sgprs })
@@ -103,12 +106,13 @@ struct Lowering<'a> {
     inputs: Inputs,
     /// Where each value that has been lowered lies.
     homes: SecondaryMap<Value, Operand>,
-    /// The phis that the jump at the end of each block leads to, with their values from there.
-    outgoing: SecondaryMap<Block, Vec<(Value, Value)>>,
+    outgoing: Outgoing,
     /// The accesses that were lowered along with another.
     is_done: SecondaryMap<Value, bool>,
     /// A store that is left to a later one, and that one.
     waiting_store: Option<(Value, Value)>,
+    /// Room for the instruction that is being built.
+    scratch: Option<Box<Inst>>,
     start: Start,
     late: Vec<Late>,
     out: Emitter<'a>,
@@ -177,10 +181,7 @@ impl Lowering<'_> {
     /// The VGPR whose upper half is `value`, where an instruction can name that.
     fn upper_half(&self, value: Value) -> Option<Operand> {
         let is_half = self.ty(value).bits() == 16 && self.out.target.has::<features::true16>();
-        let &[word] = (if is_half { self.look_through(value, Op::Bitcast) } else { &[] }) else { return None };
-        let &[whole, by] = self.look_through(word, Op::LShr) else { return None };
-        Some(self.operand(whole))
-            .filter(|whole| (whole.bank(), whole.width(), self.operand(by).number()) == (Some(VGPR), 1, 16))
+        is_half.then(|| self.half(value)).filter(|&(_, is_upper)| is_upper).map(|(whole, _)| whole)
     }
 
     /// Lowers an instruction that is neither a phi nor a terminator, and that those `ahead` follow.
@@ -191,8 +192,8 @@ impl Lowering<'_> {
         let home = match (self.selection.get(value), self.function[value].op) {
             (Choice::Absorbed, _) => return Ok(()),
             (_, Op::InlineAsm) => self.assembly(block, value)?,
-            (Choice::Matched(found), _) => self.matched(value, found)?,
-            (Choice::Unmatched, _) => self.expanded(value).ok_or_else(|| self.refusal(value))?,
+            (Choice::Matched(found), _) => self.matched(block, value, found)?,
+            (Choice::Unmatched, _) => self.expanded(block, value).ok_or_else(|| self.refusal(value))?,
         };
         self.homes[value] = match (home.bank(), self.bank(value)) {
             _ if self.ty(value) == Type::I1 && self.uniformity.escapes_divergent_loop(value) => {
@@ -206,14 +207,20 @@ impl Lowering<'_> {
         self.out.check(self.function[value].place)
     }
 
-    fn matched(&mut self, value: Value, found: Match<'_>) -> Result<Operand, Diagnostic> {
-        let (mut inst, mut result, target) = (Inst::new(found.desc), Operand::ABSENT, self.out.target);
+    fn matched(&mut self, block: Block, value: Value, found: Match<'_>) -> Result<Operand, Diagnostic> {
+        let (mut inst, mut result, target) =
+            (self.scratch.take().unwrap_or_default(), Operand::ABSENT, self.out.target);
+        let has_members = self.ty(value) == Type::VOID && !self.uses.of(value).is_empty();
+        let mut members = if has_members { self.function.members(block, value) } else { &[] }.iter();
+        let mut is_described_by_lane = false;
+        inst.reset(found.desc);
         for ((operand, input), declared) in inst.operands_mut().iter_mut().zip(found.inputs).zip(found.desc.operands) {
             match *input {
                 Input::Unset if declared.role.is_def() => *operand = self.out.discarded_mask(),
                 Input::Unset => {}
                 Input::Number(number) => *operand = Operand::integer(number),
                 Input::Result => {
+                    let own = members.next().copied().unwrap_or(value);
                     // The first matrix unit writes only to its own registers.
                     let is_first_unit = target.has::<condition!(all(mai_insts, not(gfx90a_insts)))>();
                     let bank = if is_first_unit && found.classes(target).intersects(MATRIX) {
@@ -221,17 +228,13 @@ impl Lowering<'_> {
                     } else {
                         home_bank(declared.kind)
                     };
-                    let width = if let Width::Fixed(width) = declared.kind.width { width } else { self.width(value) };
-                    *operand = self.out.code.register(bank, width.max(self.width(value)));
-                    result = words(*operand, 0, self.width(value));
+                    let width = if let Width::Fixed(width) = declared.kind.width { width } else { self.width(own) };
+                    *operand = self.out.code.register(bank, width.max(self.width(own)));
+                    let home = words(*operand, 0, self.width(own));
+                    if has_members { self.homes[own] = home } else { result = home }
                 }
                 Input::Value(source, flags) => {
-                    let is_described = matches!(declared.name.as_str(), "srsrc" | "soffset");
-                    if is_described && self.uniformity.is_divergent(source) {
-                        let what = "a buffer descriptor or scalar offset that may differ by lane";
-                        let message = format!("{what} is not supported; pass it through `llvm.amdgcn.readfirstlane`");
-                        return Err(Diagnostic::new(self.function[value].place, message));
-                    }
+                    is_described_by_lane |= waterfall::is_descriptor(declared) && self.uniformity.is_divergent(source);
                     let upper = self
                         .upper_half(source)
                         .filter(|_| declared.role == Role::Use && declared.kind.flags.contains(Flags::HIGH));
@@ -241,9 +244,16 @@ impl Lowering<'_> {
             }
         }
         match self.function[value].access() {
-            Some(access) => self.access(value, access, inst),
-            None => self.out.add(&mut inst),
+            Some(access) => self.access(value, access, &mut inst),
+            None if is_described_by_lane => self.for_each_descriptor(&mut inst),
+            None => {
+                if !self.is_scalar(value) {
+                    self.take_in_parts(value, found, &mut inst);
+                }
+                self.out.add(&mut inst);
+            }
         }
+        self.scratch = Some(inst);
         if self.ty(value) == Type::I1 && result.is_absent() {
             result = self.out.combined(MaskOp::Choose, ALL_LANES, ZERO);
             self.out.scc = Some(value);
@@ -252,13 +262,15 @@ impl Lowering<'_> {
     }
 
     /// Lowers what no single instruction computes, if there is a way.
-    fn expanded(&mut self, value: Value) -> Option<Operand> {
+    fn expanded(&mut self, block: Block, value: Value) -> Option<Operand> {
         let (inst, args) = (self.function[value], self.function.args(value));
         match inst.op {
             Op::Select => Some(self.select(value)),
             Op::And | Op::Or | Op::Xor if inst.ty == Type::I1 => Some(self.logic(value)),
             Op::Intrinsic => {
-                self.input(value).or_else(|| self.across_lanes(value)).or_else(|| self.scalar_field(value))
+                let simple =
+                    self.input(value).or_else(|| self.across_lanes(value)).or_else(|| self.scalar_field(value));
+                simple.or_else(|| self.division_step(block, value))
             }
             Op::Member => Some(self.homes[value]).filter(|home| !home.is_absent()),
             _ if args.iter().chain([&value]).any(|&each| self.ty(each).lane_bits() == 1) => None,

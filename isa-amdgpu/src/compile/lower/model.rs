@@ -105,7 +105,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn fence(&mut self, access: Access) -> Operand {
-        if access.scope >= Scope::Workgroup {
+        if access.scope >= Scope::Workgroup && access.is_local {
+            self.wait_for(&[Counter::Lds]);
+        } else if access.scope >= Scope::Workgroup {
             self.release(access.scope, access.ordering.releases());
             if access.ordering.acquires() {
                 self.invalidate(access.scope);

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use opsmith_codegen::analysis::{Cfg, Dominators, Loops, Uniformity};
+use opsmith_codegen::analysis::{Loops, Uniformity};
 use opsmith_codegen::ir::{Block, EntityRef, Function, Op};
 use smallvec::SmallVec;
 
@@ -59,8 +59,7 @@ pub(super) fn plan(function: &Function, loops: &Loops, uniformity: &Uniformity) 
     if end == 1 {
         return steps;
     }
-    let cfg = Cfg::new(function);
-    find_goals(function, &cfg, loops, &mut steps);
+    find_goals(function, loops, &mut steps);
     let mut open = BTreeSet::new();
     for at in 0..end {
         if !steps[at].is_absent {
@@ -69,10 +68,9 @@ pub(super) fn plan(function: &Function, loops: &Loops, uniformity: &Uniformity) 
         }
     }
     if steps.iter().any(|step| step.join != Join::None) {
-        let dominators = Dominators::new(&cfg);
         for stop in 0..end {
             if steps[stop].join == Join::Gathered
-                && let Some(saver) = saver(stop, &steps, loops, &dominators)
+                && let Some(saver) = saver(stop, &steps, loops)
             {
                 (steps[stop].join, steps[stop].may_be_empty, steps[saver].saves) = (Join::Saved, false, Some(stop));
             }
@@ -90,7 +88,7 @@ pub(super) fn plan(function: &Function, loops: &Loops, uniformity: &Uniformity) 
     steps
 }
 
-fn find_goals(function: &Function, cfg: &Cfg, loops: &Loops, steps: &mut [Step]) {
+fn find_goals(function: &Function, loops: &Loops, steps: &mut [Step]) {
     let end = function.block_count();
     let is_bare = |block: Block| function.body(block).len() == 1 && block != Block::ENTRY;
     let mut next = end;
@@ -103,7 +101,7 @@ fn find_goals(function: &Function, cfg: &Cfg, loops: &Loops, steps: &mut [Step])
             let via = function.successors(block)[side];
             if let &[to] = function.successors(via)
                 && is_bare(via)
-                && cfg.predecessors(via).len() == 1
+                && loops.cfg.predecessors(via).len() == 1
                 && loops.headed_by(to).is_none()
                 && steps[step].bypasses.is_none()
                 && goals[1 - side] != goal(to)
@@ -165,7 +163,8 @@ fn walk(
 }
 
 /// The block whose lanes all come to `stop`, and are the only ones that do.
-fn saver(stop: usize, steps: &[Step], loops: &Loops, dominators: &Dominators) -> Option<usize> {
+fn saver(stop: usize, steps: &[Step], loops: &Loops) -> Option<usize> {
+    let dominators = &loops.dominators;
     let mut saver = dominators.immediate(Block::new(stop));
     while let Some(id) = loops.innermost(saver).filter(|&id| loops[id].latch.index() < stop) {
         saver = dominators.immediate(loops[id].header);

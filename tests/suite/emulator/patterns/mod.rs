@@ -8,7 +8,7 @@ mod nvptx;
 mod typing;
 
 use fastrand::Rng;
-use opsmith::declare::ir::{self, Op, Scalar, Type};
+use opsmith::declare::ir::{self, Op, Type};
 use opsmith::declare::pattern::{Guard, Pattern, Root, Term, Typing};
 use opsmith::{Desc, Flags, Isa, Operand, Target};
 use opsmith_codegen::ir::{float_code, float_format};
@@ -85,6 +85,10 @@ fn draw(ty: Type, random: &mut Rng) -> u128 {
     low(value, bits)
 }
 
+fn is_literal(kind: &opsmith::declare::Kind) -> bool {
+    kind.runs().next().is_some() && kind.runs().all(|run| matches!(run.meaning, opsmith::declare::Meaning::Literal(_)))
+}
+
 fn select<'a>(
     (desc, pattern, typed): (&'static Desc, &Pattern, &Typed),
     target: &'a Target,
@@ -103,6 +107,7 @@ fn select<'a>(
             Typing::Pointer(space) if *ty == Type::VOID => Given::Address(Some(space)),
             _ if *ty == Type::VOID => Given::Address(None),
             _ if desc.operands[usize::from(index)].kind.is_immediate() => Given::Number(random.i64(-300..1000)),
+            _ if is_literal(desc.operands[usize::from(index)].kind) => Given::Number(draw(*ty, random) as i64),
             _ => Given::Value(*ty, flags),
         };
     }
@@ -133,7 +138,7 @@ fn compare(typed: &Typed, selected: &Selected<'_>, mut run: Run, random: &mut Rn
     };
     let is_loose = guards(typed).iter().any(loosening) || has(&[Op::FMulAdd]);
     let any_zero = has(&[Op::MinNum, Op::MaxNum, Op::AtomicFMin, Op::AtomicFMax]);
-    let flushes = |ty: Type| selected.flushes[usize::from(ty.scalar != Scalar::F32)];
+    let flushes = |ty: Type| selected.flushes[usize::from(ty.lane() != Type::F32)];
     let accessed = typed.args.last().map_or(typed.ty, |last| if typed.ty == Type::VOID { last.ty } else { typed.ty });
     let (mut compared, mut memory) = (0, 0);
     for trial in 0..4 * PLACES {

@@ -1,98 +1,74 @@
 //! Orders a block so that few VGPRs are live at once: from its end, it takes what adds the fewest next.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use opsmith_codegen::ir::{Block, Function, Value};
+use opsmith_codegen::ir::Block;
 
-use super::{Graph, Kind};
+use super::Live;
+use super::graph::{Graph, Id, Kind};
 
-/// Lists of positions, all in one array.
-struct Lists {
-    heads: Vec<u32>,
-    links: Vec<(u32, u32)>,
-}
-
-impl Lists {
-    fn new(count: usize) -> Self {
-        Self { heads: vec![u32::MAX; count], links: Vec::with_capacity(2 * count) }
-    }
-
-    fn add(&mut self, list: usize, member: usize) {
-        self.links.push((member as u32, self.heads[list]));
-        self.heads[list] = self.links.len() as u32 - 1;
-    }
-
-    fn of(&self, list: usize) -> impl Iterator<Item = usize> {
-        let link = |at: u32| self.links.get(at as usize);
-        std::iter::successors(link(self.heads[list]), move |&&(_, next)| link(next)).map(|&(member, _)| member as usize)
-    }
-}
+/// In place of the number of its followers that have no place yet: the node has one.
+const PLACED: u32 = u32::MAX;
 
 impl Graph {
-    /// The nodes must have their positions in `order`.
-    pub(super) fn compact(&mut self, function: &Function, block: Block, order: &[Value]) -> Vec<Value> {
-        let position = |graph: &Self, value: Value| {
-            Some(graph.nodes[value].position as usize).filter(|&at| order.get(at) == Some(&value))
-        };
-        let (mut earlier, mut readers, mut waiting) =
-            (Lists::new(order.len()), Lists::new(order.len()), vec![0_u32; order.len()]);
+    pub(super) fn compact(&self, block: Block, inner: Range<Id>, live: &mut Live) -> Vec<Id> {
+        let own = |id: Id| (id - inner.start) as usize;
+        // Each node, and those before it that it must follow without reading them.
+        let (mut ties, mut waiting) = (Vec::new(), vec![0_u32; inner.len()]);
         let (mut last_write, mut last_ordered, mut loads) = (None, None, Vec::new());
-        for (at, &value) in order.iter().enumerate() {
-            let mut follows = |other: usize| {
-                earlier.add(at, other);
-                waiting[other] += 1;
-            };
-            function.args(value).iter().filter_map(|&arg| position(self, arg)).for_each(&mut follows);
-            match self.nodes[value].kind {
-                Kind::Pure => {}
-                Kind::Load => {
-                    last_write.into_iter().for_each(follows);
-                    loads.push(at);
-                }
-                Kind::Ordered => last_ordered.replace(at).into_iter().for_each(follows),
+        let mut first_ties = Vec::with_capacity(inner.len() + 1);
+        for id in inner.clone() {
+            first_ties.push(ties.len());
+            match self[id].kind {
+                Kind::Ordered => ties.extend(last_ordered.replace(id)),
                 Kind::Write => {
-                    last_write = Some(at);
-                    last_ordered.replace(at).into_iter().chain(loads.drain(..)).for_each(follows);
+                    last_write = Some(id);
+                    ties.extend(last_ordered.replace(id).into_iter().chain(loads.drain(..)));
                 }
+                kind if kind.is_load() => {
+                    ties.extend(last_write);
+                    loads.push(id);
+                }
+                _ => {}
             }
-            self.nodes[value]
-                .reads
-                .iter()
-                .filter_map(|&read| position(self, read))
-                .for_each(|read| readers.add(read, at));
         }
-        self.round += 1;
-        let cost = |graph: &Self, at: usize| {
-            let node = &graph.nodes[order[at]];
-            let added =
-                node.reads.iter().filter(|&&read| !graph.is_live(read, block)).map(|&read| graph.nodes[read].size[0]);
-            if node.is_renaming { i32::MIN } else { (added.sum::<i32>() - node.size[0]).clamp(-1, 1) }
+        first_ties.push(ties.len());
+        let earlier = |id: Id| {
+            let reads = self.reads(id).iter().filter(|&&read| read >= inner.start);
+            reads.chain(&ties[first_ties[own(id)]..first_ties[own(id) + 1]]).copied()
+        };
+        inner.clone().for_each(|id| earlier(id).for_each(|other| waiting[own(other)] += 1));
+
+        live.start(block);
+        // What frees registers goes first, then what became ready last, then what stood last.
+        let rank = |live: &Live, now: usize, id: Id| {
+            let added = self.reads(id).iter().filter(|&&read| !live.has(self, read)).map(|&read| self[read].size.0[0]);
+            let gain = 1 + (self[id].size.0[0] - added.sum::<i32>()).clamp(-1, 1);
+            (gain as u64) << 62 | (now as u64) << 32 | u64::from(id)
         };
         let mut ready: BinaryHeap<_> =
-            (0..order.len()).filter(|&at| waiting[at] == 0).map(|at| (Reverse(cost(self, at)), 0, at)).collect();
-        let mut compacted = Vec::with_capacity(order.len());
-        while let Some((_, _, at)) = ready.pop() {
+            inner.clone().filter(|&id| waiting[own(id)] == 0).map(|id| rank(live, 0, id)).collect();
+        let mut compacted = Vec::with_capacity(inner.len());
+        while let Some(id) = ready.pop().map(|rank| rank as Id) {
             // An instruction is queued again whenever it becomes cheaper.
-            if std::mem::replace(&mut waiting[at], u32::MAX) != 0 {
+            if std::mem::replace(&mut waiting[own(id)], PLACED) == PLACED {
                 continue;
             }
-            compacted.push(order[at]);
-            let (node, now) = (self.nodes[order[at]].clone(), compacted.len());
-            for &read in node.reads.iter().filter(|_| !node.is_renaming) {
-                if !self.is_live(read, block) {
-                    self.marks[read] = self.round;
-                    let cheaper = position(self, read)
-                        .into_iter()
-                        .flat_map(|read| readers.of(read))
-                        .filter(|&at| waiting[at] == 0);
-                    ready.extend(cheaper.map(|at| (Reverse(cost(self, at)), now, at)));
+            compacted.push(id);
+            for &read in self.reads(id) {
+                if live.add(self, read) && read >= inner.start {
+                    for cheaper in self.readers(read).filter(|&reader| waiting[own(reader)] == 0) {
+                        ready.push(rank(live, compacted.len(), cheaper));
+                    }
                 }
             }
-            for other in earlier.of(at) {
-                waiting[other] -= 1;
-                ready.extend((waiting[other] == 0).then(|| (Reverse(cost(self, other)), now, other)));
-            }
+            earlier(id).for_each(|other| {
+                waiting[own(other)] -= 1;
+                if waiting[own(other)] == 0 {
+                    ready.push(rank(live, compacted.len(), other));
+                }
+            });
         }
         compacted.reverse();
         compacted
