@@ -58,6 +58,9 @@ declare! {
         /// Divides the accumulator.
         #[instruction(predicate = fast_divide, opcode = 1)]
         pub struct Divide { ..Operands }
+        /// Keeps the accumulator's lower half.
+        #[instruction(opcode = 3, fixed(value = 0x0f))]
+        pub struct Halve;
     }
 }
 
@@ -102,4 +105,11 @@ fn an_implicit_register_depends_on_the_processor_and_on_an_operand() {
     let both: Registers = registers::ACC | registers::BASE;
     assert_eq!([uses("ant", false), uses("bee", true), uses("bee", false)], [both, both, registers::ACC]);
     assert_eq!(Add::USES, registers::ACC);
+}
+
+#[test]
+fn a_fixed_field_decodes_only_with_its_value() {
+    let bee = target("bee", "");
+    let taken = (0..=255).filter(|&value| Halve::decode(&[value, 0b1010_0110], &bee).is_ok());
+    assert_eq!(Vec::from_iter(taken), [0x0f]);
 }

@@ -43,7 +43,7 @@ impl<'a> Unpacker<'a> {
         if self.bytes.len() < usize::from(form.layout().size) {
             return Err(DecodeError::Truncated);
         }
-        if self.bits.intersects(form.binding.forbidden) {
+        if self.bits.unlike(form.binding.preset).intersects(form.binding.forbidden) {
             return Err(DecodeError::Modifier { mnemonic: desc.mnemonic(self.target) });
         }
         self.literal_size = 0;

@@ -21,7 +21,8 @@ pub struct Binding {
     pub(crate) further_mask: u64,
     /// The bits that are set whatever the opcode and the operands.
     pub(crate) preset: Bits,
-    /// The bits of modifiers that this instruction lacks. With one of them set, the word means something else.
+    /// The bits of modifiers that this instruction lacks, and of fields that it fixes. Where one of them is not as
+    /// preset, the word means something else.
     pub(crate) forbidden: Bits,
     /// The bits that hold an operand's flags. A field that overlaps them keeps only its other bits.
     pub(crate) claimed: Bits,
@@ -128,15 +129,15 @@ impl Binding {
     }
 
     const fn leave(&mut self, field: &Field, fixed: &[(Name, u64)]) {
-        let (mut value, mut binds) = (field.unused, !field.window.selector);
+        let (mut value, mut bound) = (field.unused, if field.window.selector { 0 } else { !field.unused });
         each!((name, given) in fixed => {
             if name.is(&field.name) {
-                (value, binds) = (*given, true);
+                (value, bound) = (*given, !0);
             }
         });
         field.write(&mut self.preset, value as u128);
-        if binds {
-            field.write(&mut self.forbidden, !value as u128);
+        if bound != 0 {
+            field.write(&mut self.forbidden, bound as u128);
         }
     }
 }
