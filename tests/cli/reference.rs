@@ -29,6 +29,7 @@ fn explain_takes_any_name_and_says_what_is_wrong() {
         let found = &parsed(&format!("explain --json --cpu gfx900 {name}"))[0];
         assert_eq!((&found["name"], &found["uses"]), (&json!("ds_read_b32"), &json!(["EXEC", "M0 if gds"])));
     }
+    assert_eq!(parsed("explain --json --cpu gfx942 ds_read_b32")[0]["uses"], json!(["EXEC"]));
     assert_eq!(parsed("explain --json v_add_f32_e64")[0]["rust_name"], "VAddF32");
     let folder = Folder::new();
     assert!(folder.errors(1, "explain v_add_f33").contains("did you mean `v_add_f32`?"));
@@ -41,6 +42,8 @@ fn explain_shows_only_the_modifiers_that_a_ptx_target_has() {
     let syntax = |arguments| parsed(&format!("explain --json {arguments}"))[0]["syntax"].clone();
     assert_eq!(syntax("--cpu sm_70 neg.f32"), "neg{.ftz}.f32 d, a");
     assert_eq!(syntax("--cpu sm_90 neg.bf16"), "neg.bf16 d, a");
+    assert_eq!(syntax("--cpu sm_70 min.f32"), "min{.ftz}.f32 d, a, b");
+    assert_eq!(syntax("--cpu sm_100 min.f32"), "min{.ftz}{.NaN}{.xorsign}{.abs}.f32 d, a, b{, c}");
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use opsmith_core::Desc;
+use opsmith_core::{Desc, Target};
+
+use super::entry::is_present;
 
 const WORD: usize = 32;
 
@@ -41,7 +43,7 @@ pub struct Bits {
 }
 
 impl Form {
-    pub(super) fn new(desc: &'static Desc, form: opsmith_core::Form) -> Self {
+    pub(super) fn new(desc: &'static Desc, form: opsmith_core::Form, target: &Target) -> Self {
         let layout = form.layout();
         let blank = |bit: u8| {
             let name = if layout.fixed_mask.unbounded_shr(bit.into()) & 1 == 1 { "fixed" } else { "unused" };
@@ -53,8 +55,8 @@ impl Form {
                 *own = Bits { name, shift, value: own.value.filter(|_| !is_operand), ..*own };
             }
         };
-        let operands =
-            || (0..).zip(desc.operands).filter_map(|(index, declared)| Some((declared, form.binding.field(index)?)));
+        let present = (0..).zip(desc.operands).filter(|&(index, _)| is_present(desc, index, target));
+        let operands = || present.clone().filter_map(|(index, declared)| Some((declared, form.binding.field(index)?)));
         for (field, is_operand) in operands().map(|(_, field)| (field, true)).chain([(&layout.opcode, false)]) {
             let bits = field
                 .pieces

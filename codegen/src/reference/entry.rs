@@ -1,6 +1,6 @@
 //! One instruction on one target.
 
-use opsmith_core::{Desc, Flags, Implicit, Inst, Isa, Registers, Role, Target, Values, When, Width};
+use opsmith_core::{Desc, Flags, Implicit, Inst, Isa, Name, Registers, Role, Target, Values, When, Width};
 
 use super::{Form, rules};
 
@@ -73,7 +73,11 @@ impl Entry {
             defs,
             needs: super::needed_features(target, |other| desc.exists_on(other)),
             rules: rules::of(desc, isa.family),
-            forms: desc.forms(target).filter(|form| form.layout().size > 0).map(|form| Form::new(desc, form)).collect(),
+            forms: desc
+                .forms(target)
+                .filter(|form| form.layout().size > 0)
+                .map(|form| Form::new(desc, form, target))
+                .collect(),
         }
     }
 }
@@ -96,21 +100,28 @@ fn syntax(desc: &Desc, mnemonic: &str, fields: &[(usize, Field)]) -> String {
     text
 }
 
+/// Whether the field with this index can be anything but its default on `target`.
+pub(super) fn is_present(desc: &'static Desc, index: usize, target: &Target) -> bool {
+    let declared = &desc.operands[index];
+    (declared.kind.style.is_positional() || desc.forms(target).any(|form| form.binding.field(index).is_some()))
+        && !declared.is_dropped(target)
+        && declared.only.is_none_or(|only| only.holds(target))
+}
+
 impl Field {
     /// The field with this index, unless the target has no use for it.
     fn new(desc: &'static Desc, index: usize, target: &Target) -> Option<Self> {
         let declared = &desc.operands[index];
         let (kind, keywords) = (declared.kind, declared.kind.style.keywords());
-        let is_placed =
-            kind.style.is_positional() || desc.forms(target).any(|form| form.binding.field(index).is_some());
         let takes = match (desc.spelled, declared.role) {
             (Some(spelled), _) => (spelled.syntax.describe)(desc, index, target)?,
             (_, Role::Tied(def)) => format!("the registers of {}", desc.operands[usize::from(def)].name.as_str()),
-            _ if !is_placed || declared.is_dropped(target) || declared.only.is_some_and(|only| !only.holds(target)) => {
-                return None;
-            }
+            _ if !is_present(desc, index, target) => return None,
             _ if keywords.is_empty() => kind.expected.to_owned(),
-            _ => keywords.join(" "),
+            _ => {
+                let distinct = keywords.iter().enumerate().filter(|(at, word)| !keywords[..*at].contains(word));
+                format!("written with {}", distinct.map(|(_, word)| *word).collect::<Vec<_>>().join(", "))
+            }
         };
         let role = match declared.role {
             _ if !keywords.is_empty() => "modifier",
@@ -166,7 +177,7 @@ pub(super) fn implicit(isa: &Isa, desc: &'static Desc, target: &Target) -> [Vec<
 }
 
 /// Whether a condition holds on `target`, or else what it still depends on.
-fn condition(when: &When, desc: &Desc, target: &Target) -> Result<bool, String> {
+fn condition(when: &When, desc: &'static Desc, target: &Target) -> Result<bool, String> {
     let joined = |terms: &[When], decisive: bool, word: &str| {
         let answers: Vec<_> = terms.iter().map(|term| condition(term, desc, target)).collect();
         let open: Vec<_> = answers.iter().filter_map(|answer| answer.clone().err()).collect();
@@ -175,9 +186,12 @@ fn condition(when: &When, desc: &Desc, target: &Target) -> Result<bool, String> 
             is_decided => Ok(is_decided == decisive),
         }
     };
+    let has = |name: &Name| {
+        (0..desc.operands.len()).any(|index| desc.operands[index].name.is(name) && is_present(desc, index, target))
+    };
     match when {
         When::On(predicate) => Ok(predicate.holds(target)),
-        When::Operand(name) | When::Register(name) if desc.operand(name.as_str()).is_none() => Ok(false),
+        When::Operand(name) | When::Register(name) if !has(name) => Ok(false),
         When::Operand(name) => Err(name.as_str().into()),
         When::Register(name) => Err(format!("{} is a register", name.as_str())),
         When::Not(inner) => condition(inner, desc, target).map(|holds| !holds).map_err(|words| format!("not {words}")),

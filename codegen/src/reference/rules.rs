@@ -15,7 +15,10 @@ pub(super) fn of(desc: &Desc, family: &'static Family) -> Vec<String> {
 fn words(test: &Test, desc: &Desc, family: &'static Family, is_inner: bool) -> String {
     let name = |field: u8| desc.operands[usize::from(field)].name.as_str();
     let joined = |tests: &[Test], word: &str| {
-        let text = tests.iter().map(|test| words(test, desc, family, true)).collect::<Vec<_>>().join(word);
+        // What is denied comes last, so that its "no" covers nothing else.
+        let (denied, plain): (Vec<_>, Vec<_>) = tests.iter().partition(|test| matches!(test, Test::Not(_)));
+        let text =
+            plain.iter().chain(&denied).map(|test| words(test, desc, family, true)).collect::<Vec<_>>().join(word);
         if is_inner && tests.len() > 1 { format!("({text})") } else { text }
     };
     match *test {

@@ -66,7 +66,8 @@ impl Article {
         for form in forms {
             let suffix = if form.suffix.is_empty() { String::new() } else { format!(" ({})", form.suffix) };
             let literal = if form.literal > 0 { ", and a literal may follow" } else { "" };
-            write!(f, "\n{}{suffix}: opcode {}, {} bytes{literal}\n{form}", form.layout, form.opcode, form.size)?;
+            let unit = if form.size == 1 { "byte" } else { "bytes" };
+            write!(f, "\n{}{suffix}: opcode {}, {} {unit}{literal}\n{form}", form.layout, form.opcode, form.size)?;
         }
         let row = |Generation { span, name, opcodes, uses, defs, .. }: &Generation| {
             let opcodes: Vec<_> = opcodes.iter().map(|(layout, opcode)| format!("{layout} {opcode}")).collect();

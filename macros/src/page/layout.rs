@@ -96,7 +96,7 @@ impl Layout {
         let mut html = String::new();
         let numbered: Vec<_> = owners.iter().enumerate().collect();
         for word in numbered.chunks(WORD) {
-            html += "<div style=\"display:flex;margin:4px 0;text-align:center;font:12px monospace\">";
+            html += "<div style=\"display:flex;margin:4px 1px 4px 0;overflow-wrap:normal;text-align:center;font:12px monospace\">";
             for run in word.chunk_by(|a, b| a.1 == b.1).rev() {
                 let ((low, text), width) = (run[0], run.len());
                 let bits = if width == 1 { low.to_string() } else { format!("{}:{low}", low + width - 1) };

@@ -68,7 +68,7 @@ impl Record {
         let (name, unique) = (&self.name, format_ident!("__{}_{:x}", self.name, hasher.finish()));
         let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
         quote! {
-            #[doc(hidden)] #[allow(non_local_definitions, unused_macros)] #export
+            #[doc(hidden)] #[allow(non_local_definitions, unused_macros, clippy::crate_in_macro_def)] #export
             macro_rules! #unique { ($($known:tt)*) => { __opsmith::expansion::page!($($known)* #self) }; }
             #[doc(hidden)] #[allow(unused_imports)]
             #visibility use #unique as #name;

@@ -78,16 +78,25 @@ fn syntax(item: &syn::ItemStruct, operands: &[Operand], instances: &[Instance], 
             operands.iter().filter(move |operand| operand.tied_to.is_none() && operand.defaulted == defaulted);
         written.map(|operand| operand.name.to_string())
     };
-    let (given, optional) = (names(false).collect::<Vec<_>>().join(", "), names(true).map(|name| format!(" [{name}]")));
+    let (given, optional) = (Vec::from_iter(names(false)), Vec::from_iter(names(true)));
     let types: String = item.generics.type_params().map(|parameter| format!(".{}", parameter.ident)).collect();
-    let optional: String = optional.collect();
+    // Only its type says whether a field of a text-only instruction is a word or an operand, and a macro sees no types.
+    let has_words = !instances[0].keys.has_opcode() && item.generics.params.len() + optional.len() > 0;
     let lines = distinct(instances.iter().map(|Instance { keys, .. }| {
-        let start = format!("{}{}{types} {given}", keys.mnemonic(&item.ident), keys.fixed_words().concat());
-        format!("{}{optional}", start.trim_end())
+        let start = keys.mnemonic(&item.ident) + &keys.fixed_words().concat();
+        let modifiers: String = optional.iter().map(|name| format!(" [{name}]")).collect();
+        match has_words {
+            true => format!("{start}[.words]{types} operands"),
+            false => format!("{start} {}", given.join(", ")).trim_end().to_owned() + &modifiers,
+        }
     }));
     let mut text = format!("```text\n{}\n```\n", lines.join("\n"));
-    if !instances[0].keys.has_opcode() && !operands.is_empty() {
-        text += "\nA field whose type is a word joins the mnemonic, as the page of that type spells it.\n";
+    if has_words {
+        for (label, names) in [("Required", given), ("Optional", optional)].iter().filter(|list| !list.1.is_empty()) {
+            _ = writeln!(text, "{label}: `{}`.", names.join("`, `"));
+        }
+        let name = &item.ident;
+        _ = writeln!(text, "\nA field whose type is a word joins the mnemonic. `explain {name}` spells out each form.");
     }
     for (name, printed) in instances[0].keys.other_names() {
         _ = match printed {
