@@ -91,6 +91,8 @@ opsmith_core::members! { opsmith_core::Classes:
     SETS_DENORMALS,
     /// Adds M0 to the numbers of registers, or has later instructions do so.
     INDEXED,
+    /// Has later instructions name other VGPRs than their fields say.
+    SWITCHES_VGPRS,
     /// Needs M0 as soon as it is issued.
     READS_M0_EARLY,
     /// Reads the first active lane.

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use opsmith_amdgpu_defs::classes;
 use opsmith_amdgpu_defs::codes::banks::{AGPR, EXEC, SGPR, VGPR};
-use opsmith_amdgpu_defs::instructions::SSetVgprMsb;
-use opsmith_core::{Instruction, Name};
+use opsmith_core::Name;
 
 use super::registers::is_given;
 use super::{Block, Function, Located, RegisterSet};
@@ -77,9 +76,8 @@ impl Function {
         if self.descriptor.is_some() && !self.blocks.iter().any(|block| block.leaves) {
             self.drop_unwritten(&mut live, all - (vectors - RegisterSet::span(VGPR, 0, 3)));
         }
-        let indexes = |at: &Located| {
-            at.inst.desc().facts.classes.contains(classes::INDEXED) || at.inst.desc() == SSetVgprMsb::DESC
-        };
+        let indexes =
+            |at: &Located| at.inst.desc().facts.classes.intersects(classes::INDEXED | classes::SWITCHES_VGPRS);
         let always =
             if self.instructions.iter().any(indexes) { vectors | all & whole(SGPR) } else { RegisterSet::default() };
         Liveness(live.into_iter().map(|set| set | always | RegisterSet::span(EXEC, 0, 2)).collect())

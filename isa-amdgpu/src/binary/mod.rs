@@ -91,8 +91,12 @@ impl Function {
     fn read(file: &ObjectFile<'_>, unit: &Unit<'_>, reader: &mut Reader) -> Self {
         reader.read(file, unit);
         let (section, steps) = (&file.object[unit.section], &reader.analysis.routine.steps);
-        let is_padding = |desc: &opsmith_core::Desc| desc.facts.classes.contains(classes::FILLER);
-        let count = steps.iter().rposition(|step| !step.desc.is_none_or(is_padding)).map_or(0, |last| last + 1);
+        // Linkers pad with zeros, which some processors decode.
+        let is_padding = |at: usize| {
+            steps[at].desc.is_none_or(|desc| desc.facts.classes.contains(classes::FILLER))
+                || section.bytes[reader.offsets[at]..reader.offsets[at + 1]].iter().all(|&byte| byte == 0)
+        };
+        let count = (0..steps.len()).rposition(|at| !is_padding(at)).map_or(0, |last| last + 1);
         // For each step, its place among the instructions. The steps of a clause end before `covered`.
         let (mut instructions, mut numbers, mut clause, mut covered) = (Vec::new(), vec![None; count], None, 0);
         for (at, step) in steps[..count].iter().enumerate().filter(|(_, step)| step.desc.is_some()) {

@@ -64,6 +64,8 @@ fn blocks_follow_the_branches() {
         [(0..1, &[1][..], false), (1..2, &[2, 3], false), (2..3, &[1], false), (3..4, &[], true)]
     );
     assert_eq!(function.blocks[1].predecessors, [0, 2]);
+    let padded = amdgpu::assemble(&target("gfx90a"), ".long 0\ns_endpgm\n.long 0, 0\ns_nop 0").unwrap();
+    assert_eq!(functions(&padded)[0].instructions.len(), 2);
 }
 
 #[test]

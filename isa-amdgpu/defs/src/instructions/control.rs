@@ -152,7 +152,7 @@ declare! {
         #[instruction(opcode(gfx6 = 19, gfx11 = 60), semantics = ())]
         pub struct SIcacheInv;
         /// Sets the upper bits of the VGPR numbers in the instructions that follow, two for each operand.
-        #[instruction(opcode(gfx1250_insts = 6), defs(MODE), semantics = VgprBanks(imm as u8))]
+        #[instruction(opcode(gfx1250_insts = 6), defs(MODE), classes(SWITCHES_VGPRS), semantics = VgprBanks(imm as u8))]
         pub struct SSetVgprMsb { pub imm: Count }
     }
 
