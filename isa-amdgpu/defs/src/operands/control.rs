@@ -6,8 +6,8 @@ use opsmith_core::{
 
 use super::data::{Format, is_small};
 use super::names::{Names, names};
+use super::parse::parse_source;
 use super::register::holding;
-use super::syntax::parse_source;
 use crate::codes::{EXEC, GFX10_SCALARS, M0, NULL, READ_ONLY_WORDS, SGPRS, SMALL_INTEGERS};
 use crate::prelude::*;
 

@@ -9,8 +9,9 @@ use tinyvec::ArrayVec;
 
 use super::build::V;
 use super::memory::{returns, varying_vgprs};
+use super::parse::{parse_plain, register};
+use super::print::print_register;
 use super::register::registers;
-use super::syntax::{parse_plain, print_register, register};
 use crate::codes::{AGPRS, VGPRS};
 use crate::features;
 

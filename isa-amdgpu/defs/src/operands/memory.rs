@@ -8,8 +8,8 @@ use opsmith_core::{
 
 use super::cache::AtomicCache;
 use super::data::Data;
+use super::parse::register;
 use super::register::{mask_width, registers};
-use super::syntax::register;
 use crate::codes::{AGPRS, EXEC, EXEC_LO, M0, NO_SCALAR, NO_VECTOR, SGPRS, UNALIGNED_VECTORS, VGPRS};
 use crate::features;
 

@@ -15,12 +15,13 @@ mod memory;
 mod modifiers;
 mod names;
 mod narrow_float;
+mod parse;
+mod print;
 mod register;
 mod scalar_memory;
 mod sdwa;
 mod source;
 mod swizzle;
-mod syntax;
 mod waits;
 mod wave_matrix;
 

@@ -4,7 +4,8 @@ use opsmith_core::ir::Type;
 use opsmith_core::{Flags, Kind, Operand, Related, Style, Target, Values, Width, operand_type};
 
 use super::data::Data;
-use super::syntax::{parse_plain, parse_source, print_plain, print_source};
+use super::parse::{parse_plain, parse_source};
+use super::print::{print_plain, print_source};
 use crate::codes::{AGPRS, EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, UNALIGNED_VECTORS, VGPRS};
 use crate::features;
 

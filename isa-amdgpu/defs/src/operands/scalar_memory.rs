@@ -2,7 +2,8 @@
 
 use opsmith_core::{Cursor, Kind, Name, Operand, ParseError, Reading, Site, Style, Target, Text, Values, operand_type};
 
-use super::syntax::{print_register, register};
+use super::parse::register;
+use super::print::print_register;
 use crate::codes::banks;
 use crate::prelude::*;
 

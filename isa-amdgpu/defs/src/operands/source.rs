@@ -3,8 +3,9 @@
 use opsmith_core::{Flags, Kind, Operand, OperandType, Run, Values, operand_type};
 
 use super::data::{Data, Format};
+use super::parse::parse_wide_literal;
+use super::print::{print_constant, print_wide_literal};
 use super::register::holding;
-use super::syntax::{parse_wide_literal, print_constant, print_wide_literal};
 use crate::codes::{EXEC, LDS_DIRECT, M0, NULL, READ_ONLY, Runs, SGPRS, SMALL_INTEGERS, VGPRS};
 
 /// The codes that depend on the type.
