@@ -23,3 +23,7 @@ struct Checking;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/objects.md")]
 struct Objects;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Library;

@@ -21,7 +21,7 @@ const fn key(pattern: &Pattern) -> usize {
     bucket(pattern.root) * WEIGHTS + WEIGHTS.saturating_sub(pattern.weight)
 }
 
-/// The storage behind [`Rows`].
+/// The storage behind `Rows`.
 pub struct Index<const PATTERNS: usize> {
     starts: [u16; BUCKETS + 1],
     rows: [(u16, u16); PATTERNS],

@@ -124,7 +124,7 @@ impl Descriptor {
 
     /// Settings that make these very bytes, apart from the distance to the code. An error says why there are none.
     /// Older compilers set bits that no directive does.
-    pub fn settings(&self) -> Result<Settings, String> {
+    pub(crate) fn settings(&self) -> Result<Settings, String> {
         let mut settings = Settings::new(&self.target);
         let set = self.values().try_for_each(|(setting, value)| settings.set(setting, value));
         let mut made = set.and_then(|()| settings.finish()).map_err(|error| error.to_string())?.bytes;

@@ -220,7 +220,7 @@ fn may_replay(target: &Target) -> bool {
 
 impl Setting {
     /// The setting of a directive such as `.amdhsa_ieee_mode`. An error suggests a similar one.
-    pub fn named(directive: &str) -> Result<Self, String> {
+    pub(crate) fn named(directive: &str) -> Result<Self, String> {
         Self::ALL.iter().copied().find(|setting| setting.directive() == directive).ok_or_else(|| {
             let hint = suggestion(directive, ROWS.iter().map(|row| row.directive));
             format!("unknown setting `{directive}` in `.amdhsa_kernel`{hint}")

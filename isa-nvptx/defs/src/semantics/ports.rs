@@ -10,7 +10,7 @@ pub mod places {
     pub const MEMBERS: u8 = 0;
     /// The lane's number, once all 32 lanes have come.
     pub const WARP_LANE: u8 = 1;
-    /// An operand's word, the two words of its selector, and its [marks](super::Marked).
+    /// An operand's word, the two words of its selector, and its marks.
     pub const MARKED: u8 = 2;
     /// Where the state spaces lie among the generic addresses.
     pub const WINDOWS: u8 = 3;
