@@ -61,7 +61,7 @@ pub struct Located {
 pub struct Block {
     /// Its part of [`Function::instructions`], which is never empty.
     pub instructions: Range<usize>,
-    /// The blocks that may come next.
+    /// The blocks that may come next. The goal of a branch is the last.
     pub successors: Vec<usize>,
     /// Those that may come before.
     pub predecessors: Vec<usize>,
