@@ -3,6 +3,7 @@
 mod arguments;
 mod atomics;
 mod blocks;
+mod choices;
 mod copies;
 mod dead_code;
 mod expand;
@@ -83,6 +84,7 @@ pub fn prepare(
         after("copies", function);
     }
     if function.may_have(Op::Switch) {
+        choices::choose_instead_of_switching(function);
         switches::lower_switches(function, target);
         tidied = 0;
         after("switches", function);

@@ -16,8 +16,8 @@ declare! {
     shape Ternary<T, D = T> { #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, pub c: Src<D>, ..Guarded }
 
     group(encoding = PTX) {
-        for (Name, what, op, function, integers, fields) in [
-            (Add, "Adds", fadd, add, {
+        for (Name, what, op, function, floats, integers, fields) in [
+            (Add, "Adds", fadd, add, computed(add(a, b)), {
                 commutes, defs(CC = operand(carry)), semantics = plus_or_minus(false, a, b, sat, carry),
                 form(types(u16)), form(types(u64), with(carry = ptx43)),
                 form(types(u32), with(carry, sat = all(any(sm107f, sm120f), ptx92))),
@@ -28,7 +28,7 @@ declare! {
                 form(types(u8x4, s8x4), predicate = all(any(sm107f, sm120f), ptx92), with(sat)),
                 require(carry => !sat),
             }, { carry: Carry }),
-            (Sub, "Subtracts `b` from `a`", fsub, sub, {
+            (Sub, "Subtracts `b` from `a`", fsub, sub, computed(sub(a, b)), {
                 defs(CC = operand(carry)), semantics = plus_or_minus(true, a, b, sat, carry),
                 form(types(u16)), form(types(u32), with(carry)), form(types(u64), with(carry = ptx43)),
                 form(types(s16), select = sub(a, b)),
@@ -37,17 +37,17 @@ declare! {
                 form(types(u8x4, s8x4), predicate = all(any(sm107f, sm120f), ptx92), with(sat)),
                 require(carry => !sat),
             }, { carry: Carry }),
-            (Mul, "Multiplies floats", fmul, mul, { commutes, }, {}),
+            (Mul, "Multiplies floats", fmul, mul, multiplied(a, b, ftz), { commutes, }, {}),
         ] {
             for (patterns) in [({
                 select = $op(a, b).when(contract), select = $op(a, b).with(round = Round::Nearest),
-                select = "llvm.nvvm.{function}"(a, b), semantics = $function(a, b)
+                select = "llvm.nvvm.{function}"(a, b), semantics = $floats
             })] {
                 /// {what}. Without a rounding mode, floats may be fused into one step with another operation.
                 #[instruction($integers
                     form(types(f32), with(round, ftz, sat), $patterns),
                     form(types(f64), with(round), $patterns),
-                    form(types(f32x2), predicate = all(sm100.., ptx86), with(round, ftz), semantics = $function(a, b)),
+                    form(types(f32x2), predicate = all(sm100.., ptx86), with(round, ftz), semantics = $floats),
                     form(types(f16, f16x2), predicate = all(sm53.., ptx42), with(round, ftz, sat),
                         require(round => .rn), $patterns),
                     form(types(bf16, bf16x2), predicate = all(sm90.., ptx78), with(round),
@@ -56,13 +56,13 @@ declare! {
             }
         }
 
-        for (Name, what, subtracts) in [
-            (Addc, "Adds `a`, `b` and the carry", false), (Subc, "Subtracts `b` and the borrow from `a`", true),
+        for (Name, what, addend) in [
+            (Addc, "Adds `a`, `b` and the carry", b), (Subc, "Subtracts `b` from `a`, and one more if there is no carry", !b),
         ] {
             /// {what}.
             #[instruction(
                 form(types(u16, s16)), form(types(u32, s32), with(carry)), form(types(u64, s64), with(carry = ptx43)),
-                uses(CC), defs(CC = operand(carry)), semantics = |carry_in| with_carry($subtracts, a, b, carry_in))]
+                uses(CC), defs(CC = operand(carry)), semantics = |carry_in| with_carry(a, $addend, carry_in))]
             pub struct $Name<T: Scalar> { ..Binary<T>, carry: Carry }
         }
 
@@ -73,8 +73,12 @@ declare! {
 
         /// Keeps the upper half instead.
         #[instruction(name = "mul.hi", commutes, semantics = mul_high(a, b),
-            form(types(u16, u32, u64), select = umul_high(a, b), select = nvvm::mulhi_ui(a, b), select = nvvm::mulhi_ull(a, b)),
-            form(types(s16, s32, s64), select = smul_high(a, b), select = nvvm::mulhi_i(a, b), select = nvvm::mulhi_ll(a, b)))]
+            form(types(u16), select = umul_high(a, b), select = nvvm::mulhi_us(a, b)),
+            form(types(u32), select = umul_high(a, b), select = nvvm::mulhi_ui(a, b)),
+            form(types(u64), select = umul_high(a, b), select = nvvm::mulhi_ull(a, b)),
+            form(types(s16), select = smul_high(a, b), select = nvvm::mulhi_s(a, b)),
+            form(types(s32), select = smul_high(a, b), select = nvvm::mulhi_i(a, b)),
+            form(types(s64), select = smul_high(a, b), select = nvvm::mulhi_ll(a, b)))]
         pub struct MulHi<T: Scalar> { ..Binary<T> }
 
         /// Keeps the whole product.
@@ -88,7 +92,7 @@ declare! {
                 semantics = plus_or_minus(false, mul(a, b), c, false, carry)
             }),
             (MadcLo, "madc.lo", "`c` and the carry", {}, {
-                uses(CC), semantics = |carry_in| with_carry(false, mul(a, b), c, carry_in)
+                uses(CC), semantics = |carry_in| with_carry(mul(a, b), c, carry_in)
             }),
         ] {
             /// Adds {what} to the lower half of a product.
@@ -100,21 +104,23 @@ declare! {
             pub struct $Name<T: Scalar> { ..Ternary<T>, carry: Carry }
         }
 
-        for (Name, name, what, meaning) in [
-            (MadHi, "mad.hi", "`c`", { semantics = accumulate(mul_high(a, b), c, false, sat) }),
+        for (Name, name, what, meaning, halves) in [
+            (MadHi, "mad.hi", "`c`", { semantics = accumulate(mul_high(a, b), c, sat) }, {}),
             (MadcHi, "madc.hi", "`c` and the carry", {
-                uses(CC), semantics = |carry_in| accumulate(mul_high(a, b), c, carry_in, sat)
-            }),
+                uses(CC), semantics = |carry_in| with_carry(mul_high(a, b), c, carry_in)
+            }, { semantics = none }),
         ] {
             /// Adds {what} to the upper half of a product.
             #[instruction(name = $name, commutes, require(carry => !sat), defs(CC = operand(carry)), $meaning,
-                form(types(u16, s16)), form(types(u32), with(carry)), form(types(s32), with(carry, sat)),
+                form(types(u16, s16), $halves), form(types(u32), with(carry)), form(types(s32), with(carry, sat)),
                 form(types(u64, s64), with(carry = ptx43)))]
             pub struct $Name<T: Scalar> { ..Ternary<T>, sat: Sat, carry: Carry }
         }
 
         /// Adds `c` to a whole product.
-        #[instruction(name = "mad.wide", commutes, form(types(u16, u32, s16, s32)),
+        #[instruction(name = "mad.wide", commutes, form(types(u16, s16)),
+            form(types(u32), select = add(mul(zext(a), zext(b)), c), select = ptr_add(c as ptr<3>, mul(zext(a), zext(b)))),
+            form(types(s32), select = add(mul(sext(a), sext(b)), c), select = ptr_add(c as ptr<3>, mul(sext(a), sext(b)))),
             semantics = add(wide_product(a, b), c))]
         pub struct MadWide<T: Widens> { ..Ternary<T, <T as Widens>::Wide> }
 
@@ -132,7 +138,7 @@ declare! {
 
             /// Does the same, and adds `c`.
             #[instruction(name = "mad24.{half}", commutes, $forms,
-                semantics = accumulate(product24(a, b, 16 * $index), c, false, $saturates).0)]
+                semantics = accumulate(product24(a, b, 16 * $index), c, $saturates).0)]
             pub struct Mad24 $Half<T: Scalar> { ..Ternary<T>, $fields }
 
             /// Multiplies without carries, and flips by `c` the {bits} 64 bits of the product.
@@ -162,7 +168,9 @@ declare! {
 
         /// Adds to `c` the distance between `a` and `b`.
         #[instruction(commutes,
-            form(types(u16, u32, u64), select = nvvm::sad_ui(a, b, c)), form(types(s16, s32, s64), select = nvvm::sad_i(a, b, c)),
+            form(types(u16), select = nvvm::sad_us(a, b, c)), form(types(s16), select = nvvm::sad_s(a, b, c)),
+            form(types(u32), select = nvvm::sad_ui(a, b, c)), form(types(s32), select = nvvm::sad_i(a, b, c)),
+            form(types(u64), select = nvvm::sad_ull(a, b, c)), form(types(s64), select = nvvm::sad_ll(a, b, c)),
             semantics = add(sub(max(a, b), min(a, b)), c))]
         pub struct Sad<T: Scalar> { ..Ternary<T> }
 
@@ -173,20 +181,20 @@ declare! {
 
         /// What is left after dividing integers.
         #[instruction(form(types(u16, u32, u64), select = urem(a, b)), form(types(s16, s32, s64), select = srem(a, b)),
-            semantics = sub(a, mul(quotient(a, b), b)))]
+            semantics = remainder(a, b))]
         pub struct Rem<T: Scalar> { ..Binary<T> }
 
         // Only the sign may change, so that the patterns never flush.
         for (Name, what, function, halves_since, integer, float, bytes) in [
-            (Neg, "The number with the other sign", neg, ptx60, sub(0, a), { fneg(a).with(ftz = 0) }, {
-                form(types(s8x4), predicate = all(any(sm107f, sm120f), ptx92))
+            (Neg, "The number with the other sign", neg, ptx60, sub(0, a), { fneg(a).with(ftz = 0), select = nvvm::neg(a) }, {
+                form(types(s8x4), predicate = all(any(sm107f, sm120f), ptx92), semantics = neg(a))
             }),
             (Abs, "The number without its sign", abs, ptx65, abs(a),
                 { fabs(a).with(ftz = 0), select = nvvm::fabs(a) }, {}),
         ] {
             /// {what}.
-            #[instruction(semantics = $function(a),
-                form(types(s16, s32, s64), select = $integer),
+            #[instruction(semantics = signed_by($function, a),
+                form(types(s16, s32, s64), select = $integer, semantics = $function(a)),
                 form(types(f32), with(ftz), select = $float),
                 form(types(f64), select = $float),
                 form(types(f16, f16x2), predicate = all(sm53.., $halves_since), with(ftz), select = $float),

@@ -75,7 +75,8 @@ declare! {
 
         /// Picks four of the bytes of `a` and `b`; without a mode, each by one nibble of `c`.
         #[instruction(form(types(b32)), last(mode), select = bswap(a).with(b = 0, c = 0x0123),
-            semantics = permute(a, b, c, mode), select = nvvm::prmt(a, b, c))]
+            select = and(lshr(a, 8), 0xff).with(b = 0, c = 0x7771), select = and(lshr(a, 16), 0xff).with(b = 0, c = 0x7772),
+            select = nvvm::prmt(a, b, c), select = nvvm::prmt(a, c).with(b = 0), semantics = permute(a, b, c, mode))]
         pub struct Prmt<T: Scalar> { ..Ternary<T>, ..Guarded, pub mode: Option<Permutation> }
 
         group(form(types(b32, b64))) {
@@ -92,13 +93,13 @@ declare! {
             pub struct Brev<T: Scalar> { ..Unary<T>, ..Guarded }
 
             /// `b`, with its `len` bits from `start` on replaced by the lowest of `a`.
-            #[instruction(semantics = with_field(b, start % 256, len % 256, a))]
+            #[instruction(semantics = with_field(b, extent(a, start), extent(a, len), a))]
             pub struct Bfi<T: Scalar> { ..Binary<T>, pub start: Src<U32>, pub len: Src<U32>, ..Guarded }
         }
 
         group(form(types(u32, u64, s32, s64))) {
             /// The `len` bits of `a` from `start` on. A signed type repeats the highest of them.
-            #[instruction(semantics = field(a, start % 256, len % 256))]
+            #[instruction(semantics = field(a, extent(a, start), extent(a, len)))]
             pub struct Bfe<T: Scalar> { ..Unary<T>, pub start: Src<U32>, pub len: Src<U32>, ..Guarded }
 
             /// The place of the highest bit that is not a sign, or -1.
@@ -113,7 +114,8 @@ declare! {
 
         group(predicate = all(sm70.., ptx76)) {
             /// Extends the lowest `b` bits of `a`.
-            #[instruction(form(types(u32, s32)), semantics = field(a, 0, mode.limit(b)))]
+            #[instruction(form(types(u32), select = nvvm::zext(a, b)), form(types(s32), select = nvvm::sext(a, b)),
+                semantics = field(a, 0, mode.limit(b)))]
             pub struct Szext<T: Scalar> { ..Binary<T, U32>, pub mode: Overflow, ..Guarded }
 
             /// A mask of `b` bits from the place `a` on.

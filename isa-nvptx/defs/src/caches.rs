@@ -29,13 +29,13 @@ declare! {
             .L1 | .L2 => !space | .global | .local,
             .L2::evict_last | .L2::evict_normal | .L1::32B => !space | .global,
             .tensormap => !space | .const | .param,
-            valid <=> .L1::32B), semantics = ())]
+            valid <=> .L1::32B), semantics = (), select = nvvm::prefetch(a as _))]
         pub struct Prefetch {
             pub a: Address, pub to: Destination, ..Guarded, pub space: Option<Space>, pub valid: ValidAddress,
         }
 
         /// Brings it into the cache for addresses that a warp shares.
-        #[instruction(suffix = "L1", semantics = ())]
+        #[instruction(suffix = "L1", semantics = (), select = "llvm.nvvm.prefetchu.L1"(a as _))]
         pub struct Prefetchu { pub a: Address, ..Guarded }
 
         group(predicate = all(sm80.., ptx74)) {

@@ -23,7 +23,7 @@ declare! {
 
     group(encoding = PTX) {
         /// Multiplies `a` and `b`, adds `c`, and rounds once.
-        #[instruction(commutes, semantics = fma(a, b, c),
+        #[instruction(commutes, semantics = fused(a, b, c, ftz),
             select = fma(a, b, c).with(round = Round::Nearest), select = fmuladd(a, b, c).with(round = Round::Nearest),
             form(types(f32), with(ftz, sat)),
             form(types(f64)),
@@ -31,34 +31,37 @@ declare! {
                 require(round => .rn, relu => !sat, oob => !ftz)),
             // Before sm_90 this is all the arithmetic that `.bf16` has. The constants are 1, -1 and -0.
             form(types(bf16), predicate = all(sm80.., ptx70), with(oob, relu),
+                semantics = (fused(a, b, c, false), only_nearest(round)),
                 select = fadd(a, c).with(b = 0x3f80, round = Round::Nearest),
                 select = fsub(c, a).with(b = 0xbf80, round = Round::Nearest),
                 select = fmul(a, b).with(c = 0x8000, round = Round::Nearest)),
-            form(types(bf16x2), predicate = all(sm80.., ptx70), with(oob, relu)), select = nvvm::fma(a, b, c))]
+            form(types(bf16x2), predicate = all(sm80.., ptx70), with(oob, relu),
+                semantics = (fused(a, b, c, false), only_nearest(round))),
+            select = nvvm::fma(a, b, c))]
         pub struct Fma<T: Scalar> {
             ..Binary<T>, pub c: Src<T>, pub round: Round, ..Guarded, oob: OutOfBounds, ftz: Ftz<T>, sat: Sat, relu: Relu,
         }
 
         /// Does the same to two pairs of `.f32`.
         #[instruction(name = "fma", predicate = all(sm100.., ptx86), commutes, form(types(f32x2), with(ftz)),
-            semantics = fma(a, b, c))]
+            semantics = fused(a, b, c, ftz))]
         pub struct FmaPair<T: Scalar> { ..Binary<T>, pub c: Src<T>, ..Rounded<T> }
 
         /// The older name of `fma`.
-        #[instruction(commutes, form(types(f32), with(ftz, sat)), form(types(f64)), semantics = fma(a, b, c))]
+        #[instruction(commutes, form(types(f32), with(ftz, sat)), form(types(f64)), semantics = fused(a, b, c, ftz))]
         pub struct Mad<T: Scalar> { ..Binary<T>, pub c: Src<T>, ..Rounded<T>, sat: Sat }
 
         group(predicate = all(sm100.., ptx86), form(types(f32), types(f16, bf16))) {
             for (Name, name, what, function) in [(Add, "add", "adds `c`", add), (Sub, "sub", "subtracts `c`", sub)] {
                 /// Widens `a`, and {what}.
-                #[instruction(name = $name, semantics = $function(a.to(), c))]
+                #[instruction(name = $name, semantics = computed($function(a.to(), c)))]
                 pub struct $Name Mixed<D: Scalar, T: Scalar> {
                     #[def] pub d: Reg<D>, pub a: Src<T>, pub c: Src<D>, ..Guarded, pub round: Option<Round>, pub sat: Sat,
                 }
             }
 
             /// Widens `a` and `b`, multiplies them, and adds `c`.
-            #[instruction(name = "fma", commutes, semantics = fma(a.to(), b.to(), c))]
+            #[instruction(name = "fma", commutes, semantics = computed(fma(a.to(), b.to(), c)))]
             pub struct FmaMixed<D: Scalar, T: Scalar> {
                 #[def] pub d: Reg<D>, pub a: Src<T>, pub b: Src<T>, pub c: Src<D>, pub round: Round, ..Guarded,
                 pub sat: Sat,
@@ -101,8 +104,9 @@ declare! {
 
             /// Estimates the hyperbolic tangent.
             #[instruction(
-                form(types(f32, f16, f16x2), predicate = all(sm75.., ptx70)),
-                form(types(bf16, bf16x2), predicate = all(sm90.., ptx78)), semantics = a.apply(tanh))]
+                form(types(f32), predicate = all(sm75.., ptx70), select = "llvm.tanh.f32"(a).when(afn)),
+                form(types(f16, f16x2), predicate = all(sm75.., ptx70)),
+                form(types(bf16, bf16x2), predicate = all(sm90.., ptx78)), semantics = computed(a.apply(tanh)))]
             pub struct Tanh<T: Scalar> { ..Unary<T>, ..Guarded }
         }
 
@@ -114,7 +118,7 @@ declare! {
 
         /// Divides to two units in the last place, whatever the size of the operands.
         #[instruction(name = "div.full", form(types(f32), with(ftz)),
-            select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp), semantics = a / b,
+            select = fdiv(a, b).when(ulps(2.0)), select = fdiv(a, b).when(arcp), semantics = divided(a, b, ftz),
             select = nvvm::div_full(a, b))]
         pub struct DivFull<T: Scalar> { ..Binary<T>, ..Guarded, ftz: Ftz<T> }
 
@@ -122,17 +126,17 @@ declare! {
         #[instruction(
             form(types(f32), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest)),
             form(types(f64), with(ftz), select = fdiv(1.0, a).with(round = Round::Nearest, ftz = 0)),
-            semantics = rcp(a), select = nvvm::rcp(a))]
+            semantics = divided(a.with_value(1.0), a, ftz), select = nvvm::rcp(a))]
         pub struct Rcp<T: Scalar> { ..Unary<T>, ..Rounded<T> }
 
         group(form(types(f32), with(ftz)), form(types(f64))) {
             /// Divides floats, correctly rounded.
-            #[instruction(name = "div", select = fdiv(a, b).with(round = Round::Nearest), semantics = a / b,
+            #[instruction(name = "div", select = fdiv(a, b).with(round = Round::Nearest), semantics = divided(a, b, ftz),
                 select = nvvm::div(a, b))]
             pub struct DivRounded<T: Scalar> { ..Binary<T>, ..Rounded<T> }
 
             /// The square root, correctly rounded.
-            #[instruction(select = sqrt(a).with(round = Round::Nearest), semantics = sqrt(a),
+            #[instruction(select = sqrt(a).with(round = Round::Nearest), semantics = computed(sqrt(a)),
                 select = nvvm::sqrt(a).with(round = Round::Nearest))]
             pub struct Sqrt<T: Scalar> { ..Unary<T>, ..Rounded<T> }
         }

@@ -130,10 +130,10 @@ declare! {
 
     group(encoding = PTX, prefix = "sync.aligned") {
         group(name = "mma", first(sparse), require(sparse <=> metadata, sparse <=> selector)) {
-            for (octets, halves, bytes, eights, smaller, predicates) in [(
-                { require(
-                    !sparse => .m8n8k16 | .m16n8k16 | .m16n8k32, sparse => .m16n8k32 | .m16n8k64,
-                    !.m8n8k16 => on(sm80.., ptx70), .m16n8k32 => selector(0..=1), .m16n8k64 => selector(0)) },
+            for (integers, halves, bytes, eights, smaller, predicates) in [(
+                { select = nvvm::mma(a as i32, b as i32, c as [i32; 2]) as void,
+                    select = nvvm::mma(a as [i32; 2], b as i32, c as [i32; 4]) as void,
+                    select = nvvm::mma(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void },
                 { require(
                     !sparse => .m8n8k4 | .m16n8k8 | .m16n8k16, sparse => .m16n8k16 | .m16n8k32,
                     .m16n8k8 => on(sm75.., ptx65), .m16n8k16 => on(sm80.., ptx70),
@@ -154,7 +154,7 @@ declare! {
                     semantics = |a: Wide, b: Fragment, c: Fragment, metadata: Option<Across<u32>>, warp_lane, floats| {
                         let (types, majors) = ([D::TYPE, A::TYPE, B::TYPE, C::TYPE], [major_a, major_b]);
                         let product = Product { types, shape, majors, satfinite, logic, floats };
-                        product.of_fragments(a, b, c, metadata.zip(selector), warp_lane)
+                        (product.of_fragments(a, b, c, metadata.zip(selector), warp_lane), product.check(selector))
                     },
                     require(!(.m8n8k4 & .f16) => major_a(.row) & major_b(.col)),
                     // `ptxas` takes any word as data, even a predicate, except on targets where it imitates the product.
@@ -190,30 +190,19 @@ declare! {
                         select = nvvm::mma_f64(a as [f64; 2], b as f64, c as [f64; 4]) as void,
                         select = nvvm::mma_f64(a as [f64; 4], b as [f64; 2], c as [f64; 4]) as void,
                         select = nvvm::mma_f64(a as [f64; 8], b as [f64; 4], c as [f64; 4]) as void),
-                    form(types(s32), types(u8), types(u8), types(s32), $bytes, $octets,
-                        select = nvvm::mma_u8(a as i32, b as i32, c as [i32; 2]) as void,
-                        select = nvvm::mma_u8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
-                        select = nvvm::mma_u8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
-                    form(types(s32), types(u8), types(s8), types(s32), $bytes, $octets,
-                        select = nvvm::mma_u8_s8(a as i32, b as i32, c as [i32; 2]) as void,
-                        select = nvvm::mma_u8_s8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
-                        select = nvvm::mma_u8_s8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
-                    form(types(s32), types(s8), types(u8), types(s32), $bytes, $octets,
-                        select = nvvm::mma_s8_u8(a as i32, b as i32, c as [i32; 2]) as void,
-                        select = nvvm::mma_s8_u8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
-                        select = nvvm::mma_s8_u8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
-                    form(types(s32), types(s8), types(s8), types(s32), $bytes, $octets,
-                        select = nvvm::mma_s8(a as i32, b as i32, c as [i32; 2]) as void,
-                        select = nvvm::mma_s8(a as [i32; 2], b as i32, c as [i32; 4]) as void,
-                        select = nvvm::mma_s8(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void),
-                    form(types(s32), types(u4, s4), types(u4, s4), types(s32), $bytes, require(
+                    form(types(s32), types(u8, s8), types(u8, s8), types(s32), $bytes, $integers, require(
+                        !sparse => .m8n8k16 | .m16n8k16 | .m16n8k32, sparse => .m16n8k32 | .m16n8k64,
+                        !.m8n8k16 => on(sm80.., ptx70), .m16n8k32 => selector(0..=1), .m16n8k64 => selector(0))),
+                    form(types(s32), types(u4, s4), types(u4, s4), types(s32), $bytes, $integers, require(
                         !sparse => .m8n8k32 | .m16n8k32 | .m16n8k64, sparse => .m16n8k64 | .m16n8k128,
                         !.m8n8k32 => on(sm80.., ptx70), .m16n8k64 => selector(0..=1), .m16n8k128 => selector(0))),
                     form(types(s32), types(b1), types(b1), types(s32), predicate = all(sm75.., ptx70),
-                        with(logic, count), require(
+                        with(logic, count), $integers, require(
                             shape => .m8n8k128 | .m16n8k128 | .m16n8k256, !sparse, logic(.xor | .and), count(.popc),
                             !.m8n8k128 => on(sm80..), .and => on(sm80.., ptx71))),
-                    form(types(f32), types(e4m3, e5m2), types(e4m3, e5m2), types(f32), $eights),
+                    form(types(f32), types(e4m3, e5m2), types(e4m3, e5m2), types(f32), $eights,
+                        select = nvvm::mma_f32_f32(a as [i32; 2], b as i32, c as [f32; 4]) as void,
+                        select = nvvm::mma_f32_f32(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void),
                     form(types(f16), types(e4m3, e5m2), types(e4m3, e5m2), types(f16), $eights),
                     form(types(f32), types(e4m3, e5m2), types(e3m2, e2m3, e2m1), types(f32), $smaller),
                     form(types(f16), types(e4m3, e5m2), types(e3m2, e2m3, e2m1), types(f16), $smaller),
@@ -265,7 +254,9 @@ declare! {
                         select = nvvm::ldmatrix_sync_aligned_b16(a as ptr<0>) as i32,
                         select = nvvm::ldmatrix_sync_aligned_b16(a as ptr<0>) as void,
                         address = ROWS,
-                        semantics = |memory: Across<[u32; 4]>, warp_lane| shares_of_rows(memory, warp_lane, transpose)),
+                        semantics = |memory: Across<[u32; 4]>, warp_lane, windows| {
+                            (shares_of_rows(memory, warp_lane, transpose), check_rows(repeat, space, a, windows))
+                        }),
                     form(types(b8), predicate = $narrow, require(shape => .m16n16, transpose, !.x4)))]
                 pub struct Ldmatrix<T: Scalar> { #[def] pub d: Rows<T>, pub a: Address<pointee::Of<T>>, ..Moved }
 
@@ -290,7 +281,9 @@ declare! {
                         select = nvvm::stmatrix_sync_aligned_b16(a as ptr<3>, b as [i32; 2]).with(space = Space::Shared),
                         select = nvvm::stmatrix_sync_aligned_b16(a as ptr<3>, b as [i32; 4]).with(space = Space::Shared),
                         address = ROWS,
-                        semantics = |b: Across<[u32; 4]>, warp_lane| Store(row_of_shares(b, warp_lane, transpose))),
+                        semantics = |b: Across<[u32; 4]>, warp_lane, windows| {
+                            (Store(row_of_shares(b, warp_lane, transpose)), check_rows(repeat, space, a, windows))
+                        }),
                     form(types(b8), predicate = $narrow, require(shape => .m16n8, transpose)))]
                 pub struct Stmatrix<T: Scalar> { pub a: Address<pointee::Of<T>>, pub b: SrcRows<T>, ..Moved }
             }

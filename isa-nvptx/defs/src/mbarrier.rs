@@ -25,18 +25,18 @@ declare! {
         group(require(space => .shared | .shared::cta)) {
             /// Makes a barrier that waits for `count` arrivals in each phase.
             #[instruction(name = "mbarrier.init", require(count(1..=0xf_ffff)),
-                semantics = Mbarrier::new(count).store())]
+                semantics = Mbarrier::new(count).store(), select = nvvm::mbarrier_init(barrier as _, count))]
             pub struct MbarrierInit {
                 pub barrier: Address, pub count: Src<U32>, ..Guarded, pub layout: Option<BarrierLayout>,
                 pub space: Option<Space>,
             }
 
             /// Ends a barrier, so that its memory is free for other uses.
-            #[instruction(name = "mbarrier.inval", semantics = Store(0_u64))]
+            #[instruction(name = "mbarrier.inval", semantics = Store(0_u64), select = nvvm::mbarrier_inval(barrier as _))]
             pub struct MbarrierInval { pub barrier: Address, ..Guarded, pub space: Option<Space> }
 
             /// Arrives at a barrier once the thread's earlier `cp.async` are done.
-            #[instruction(name = "cp.async.mbarrier.arrive",
+            #[instruction(name = "cp.async.mbarrier.arrive", select = nvvm::cp_async_mbarrier_arrive(barrier as _),
                 semantics = |memory: u64| {
                     Mbarrier::from_bits(memory).arrive(no_increment.into(), false, false).store_beside(AwaitCopies)
                 })]
@@ -53,7 +53,7 @@ declare! {
 
         /// How many arrivals were pending in the `state` that one gave.
         #[instruction(name = "mbarrier.pending_count", require(layout => .layout::v0),
-            semantics = Mbarrier::from_bits(state).pending())]
+            semantics = Mbarrier::from_bits(state).pending(), select = nvvm::mbarrier_pending_count(state))]
         pub struct MbarrierPendingCount {
             #[def] pub count: Reg<U32>, pub state: Src<U64>, ..Guarded, pub layout: Option<BarrierLayout>,
         }
@@ -78,9 +78,9 @@ declare! {
             }
 
             group(require(.relaxed => on(sm90.., ptx86))) {
-                for (Name, word, what, sinks, drops) in [
-                    (Arrive, "arrive", "arrives", ptx71, false),
-                    (ArriveDrop, "arrive_drop", "arrives for the last time", all(), true),
+                for (Name, word, stem, what, sinks, drops) in [
+                    (Arrive, "arrive", "arrive", "arrives", ptx71, false),
+                    (ArriveDrop, "arrive_drop", "arrive.drop", "arrives for the last time", all(), true),
                 ] {
                     group(require(
                         order => .release | .relaxed, space => .shared::*,
@@ -90,6 +90,8 @@ declare! {
                         #[instruction(name = "mbarrier.{word}", require(
                             !count(zero), count & !no_complete => on(sm90.., ptx78),
                             no_complete => count & !.relaxed & !.cluster & !.shared::cluster),
+                            select = "llvm.nvvm.mbarrier.{stem}"(barrier as _),
+                            select = "llvm.nvvm.mbarrier.{stem}"(barrier as _, count),
                             semantics = |memory: u64| {
                                 Mbarrier::from_bits(memory).arrive(count.unwrap_or(1), $drops, no_complete).store_beside(memory)
                             })]
@@ -119,15 +121,15 @@ declare! {
                     }
                 }
 
-                for (Name, word, what, since, fields) in [
-                    (TestWait, "test_wait", "", all(), {}),
-                    (TryWait, "try_wait", ", after a wait of at most about `time` nanoseconds", all(sm90.., ptx78), {
+                for (Name, word, what, since, patterns, fields) in [
+                    (TestWait, "test_wait", "", all(), { select = nvvm::mbarrier_test_wait(barrier as _, state) }, {}),
+                    (TryWait, "try_wait", ", after a wait of at most about `time` nanoseconds", all(sm90.., ptx78), {}, {
                         pub time: Option<Src<U32>>
                     }),
                 ] {
                     group(predicate = $since, require(order => .acquire | .relaxed, space => .shared | .shared::cta)) {
                         /// Whether the phase of a `state` is complete{what}.
-                        #[instruction(name = "mbarrier.{word}",
+                        #[instruction(name = "mbarrier.{word}", $patterns,
                             semantics = |memory: u64| Mbarrier::test(memory, Mbarrier::from_bits(state).is_odd()))]
                         pub struct Mbarrier $Name {
                             #[def] pub done: Reg<Pred>, pub barrier: Address, pub state: Src<U64>, ..Guarded, $fields,

@@ -70,8 +70,8 @@ declare! {
             })] {
                 /// Updates memory by `op`, and gives what was there.
                 #[instruction(require(order => .relaxed | .acquire | .release | .acq_rel, .cas => c),
-                    // `ptxas` ignores a `c` that a logic operation has.
-                    require(c => (.cas | .b32 | .b64) & !hint),
+                    // `ptxas` ignores a `c` that a logic operation on 32 bits has.
+                    require(c => (.cas | .b32) & !hint),
                     semantics = |memory: T, windows| {
                         let reduced = memory.reduce(op, b, !noftz && windows.is_global(space, a));
                         exchange(memory, swapped(memory, b, c.filter(|_| op == Reduction::CompareAndSwap), reduced))

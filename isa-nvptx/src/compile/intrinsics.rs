@@ -1,7 +1,8 @@
 //! From the name of an intrinsic to a pattern.
 //!
 //! LLVM names most of them as PTX spells them: `llvm.nvvm.fma.rz.ftz.f`. So a pattern has only the stem, here
-//! `nvvm::fma`. The other words set the modifiers of the same name, or repeat a type that the operands show.
+//! `nvvm::fma`. The other words set the modifiers of the same name, or repeat a type that the operands show. The
+//! types of up to 8 bits, which they do not show, choose among the instructions that have the pattern.
 
 use std::sync::LazyLock;
 
@@ -9,6 +10,7 @@ use opsmith_codegen::ir::{Builder, Detail, Intrinsic, Op, Type, Value};
 use opsmith_core::pattern::{Node, Root, Term, Typing};
 use opsmith_core::{Desc, Inst, Operand, Text};
 use opsmith_nvptx_defs::text::WARP_SIZE;
+use opsmith_nvptx_defs::types::DataType;
 use opsmith_nvptx_defs::{NVPTX, Special};
 use rustc_hash::FxHashMap;
 
@@ -32,14 +34,28 @@ pub struct Spelling {
     pub name: String,
     stem: Intrinsic,
     modifiers: Vec<String>,
+    narrow_types: Vec<DataType>,
+}
+
+/// The type with this name, if its elements have up to 8 bits.
+fn narrow_type(word: &str) -> Option<DataType> {
+    let first_number = word.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty())?;
+    DataType::named(word.as_bytes()).filter(|_| first_number.len() == 1)
+}
+
+/// Those among some words. A name may say once what two operands share.
+fn narrow_types(words: &str) -> Vec<DataType> {
+    let mut types: Vec<_> = words.split('.').filter_map(narrow_type).collect();
+    types.dedup();
+    types
 }
 
 impl Spelling {
     /// Of the stems that serve, the longest wins.
     pub fn of(name: String) -> Option<Self> {
-        let words: Vec<_> = name.strip_prefix(PREFIX)?.split('.').collect();
+        let words: Vec<_> = name.strip_prefix(PREFIX)?.split('.').filter(|word| narrow_type(word).is_none()).collect();
         let mut subsets: Vec<u32> =
-            (0..1 << (words.len() <= MAX_WORDS).then(|| words.len() - 1)?).map(|set| set << 1).collect();
+            (0..1 << words.len().checked_sub(1).filter(|&rest| rest < MAX_WORDS)?).map(|set| set << 1).collect();
         subsets.sort_by_key(|dropped| dropped.count_ones());
         let (stem, modifiers) = subsets.into_iter().find_map(|dropped| {
             let part =
@@ -52,7 +68,11 @@ impl Spelling {
             let modifiers: Vec<_> = part(1).filter(|word| !TYPE_WORDS.contains(word)).map(str::to_owned).collect();
             set_modifiers(&modifiers, desc, &mut Inst::new(desc)).map(|()| (stem, modifiers))
         })?;
-        Some(Self { name, stem, modifiers })
+        Some(Self { narrow_types: narrow_types(&name), name, stem, modifiers })
+    }
+
+    pub fn suits(&self, desc: &Desc) -> bool {
+        desc.spelled.is_some_and(|spelled| narrow_types(spelled.words.types) == self.narrow_types)
     }
 
     /// Makes `call` one of the stem. Where a pattern takes a vector, that is so many arguments in a row.

@@ -2,7 +2,7 @@
 
 use opsmith_codegen::driver::Request;
 use opsmith_codegen::ir::{Denormals, Function, Global, Layout, Param, Type};
-use opsmith_codegen::passes::prepare;
+use opsmith_codegen::passes::{prepare, remove_dead_code};
 use opsmith_core::{Diagnostic, Target};
 use opsmith_nvptx_defs::types::DataType;
 use opsmith_nvptx_defs::{Space, Version};
@@ -11,7 +11,7 @@ use super::body::{Body, Code};
 use super::output::Output;
 use super::target::{Nvptx, space};
 use super::variables::Variables;
-use super::{early, lower, unsupported};
+use super::{division, early, lower, strides, unsupported};
 use crate::gates;
 use crate::tree::{
     self, Attribute, Linkage, Module, Pointee, Pointer, Setting, Signature, StateSpace, Statement, Variable,
@@ -42,7 +42,11 @@ impl Kernel {
             function.f32_denormals = Denormals::Flush;
         }
         early::run(&mut function, variables.globals, target);
+        division::run(&mut function);
         let loops = prepare(&mut function, &Nvptx(target), variables.globals, request)?;
+        if strides::run(&mut function, &loops) {
+            remove_dead_code(&mut function, &Nvptx(target));
+        }
         let notes = lower::run(&mut function, target);
         request.after("lower", &function);
 
@@ -94,10 +98,10 @@ fn parameter(function: &Function, index: u32, param: &Param, variables: &Variabl
     if let Some(layout) = param.in_memory.or(ty.is_vector().then(|| Layout { size: ty.align(), align: ty.align() })) {
         return bytes(name, StateSpace::Param, layout);
     }
-    // OpenCL's driver learns from this which arguments are sizes of shared memory.
+    // OpenCL's driver learns from this which arguments are sizes of shared memory. CUDA's refuses a module with any.
     let pointee = match ty.space().and_then(|space| variables.space(space)) {
         Some(Space::Global) => StateSpace::Global,
-        Some(Space::Shared) => StateSpace::Shared,
+        Some(Space::Shared) if variables.is_opencl => StateSpace::Shared,
         _ => return Variable::new(name, StateSpace::Param, DataType::untyped(8 * ty.align())),
     };
     let pointer = Some(Pointer { pointee: Some(Pointee::Memory(pointee)), align: Some(param.align.unwrap_or(1)) });

@@ -1,12 +1,13 @@
 //! Brings a function to the operations that the patterns cover.
 
-use opsmith_codegen::ir::{Builder, Function, Inst, Intrinsic, Op, SecondaryMap, Type, Value};
+use opsmith_codegen::ir::{Builder, Flags, Function, Inst, Intrinsic, Op, SecondaryMap, Signature, Type, Value};
 use opsmith_codegen::passes::{expand, remove_dead_code, rewrite, split_misaligned};
 use opsmith_core::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::intrinsics::{Spelling, special};
+use super::narrow;
 use super::target::Nvptx;
 
 /// What selection must know beside the IR.
@@ -32,12 +33,14 @@ struct Lowering<'a> {
     covered: FxHashMap<(Op, [Type; 3]), bool>,
     /// How many values the function came with.
     old_count: usize,
+    /// The values whose bits can be seen, and not only the number that they stand for.
+    are_seen: SecondaryMap<Value, bool>,
 }
 
 /// Afterwards the function is ready for selection, but no longer typed as LLVM would have it.
 pub fn run(function: &mut Function, target: &Target) -> Notes {
     let (notes, covered, old_count) = (Notes::default(), FxHashMap::default(), function.value_count());
-    let mut lowering = Lowering { nvptx: Nvptx(target), notes, covered, old_count };
+    let mut lowering = Lowering { nvptx: Nvptx(target), notes, covered, old_count, are_seen: seen_as_bits(function) };
     let is_mixed = function.flushes(Type::F32) && !function.flushes(Type::BF16);
     rewrite(function, |builder, value| {
         let first_new = builder.function.value_count() as u32;
@@ -67,6 +70,11 @@ impl Lowering<'_> {
         {
             return Some(product);
         }
+        if ty == Type::I8
+            && let Some(result) = narrow::in_halves(builder, value)
+        {
+            return Some(result);
+        }
         let (function, args) = (&*builder.function, builder.function.args(value));
         let [first, last] = [args.first(), args.last()].map(|arg| arg.map_or(Type::VOID, |&arg| function[arg].ty));
         match (op, args) {
@@ -82,6 +90,9 @@ impl Lowering<'_> {
                 };
                 Some(builder.binary(op, shifted, amount))
             }
+            (Op::FNeg | Op::FAbs, &[float]) if self.are_seen[value] && !function[value].flags.contains(Flags::NNAN) => {
+                Some(with_sign_bits(builder, op, float))
+            }
             (Op::Ctpop | Op::Ctlz, &[counted]) if ty == Type::I64 => {
                 let count = builder.op(op, Type::I32, &[counted]);
                 Some(builder.op(Op::ZExt, ty, &[count]))
@@ -91,6 +102,9 @@ impl Lowering<'_> {
                     && let Some(bits) = function.constant_bits(amount) =>
             {
                 Some(long_funnel(builder, [high, low], if op == Op::Fshr { bits % 64 } else { 64 - bits % 64 }))
+            }
+            (Op::Load | Op::Store, _) if ty.lanes.max(last.lanes) > narrow::MAX_LANES => {
+                Some(narrow::in_words(builder, value))
             }
             (Op::Load | Op::Store, _) if ty != Type::I1 && last != Type::I1 => split_misaligned(builder, value),
             _ => {
@@ -129,6 +143,38 @@ fn wide_product(builder: &mut Builder, value: Value) -> Option<Value> {
     };
     let [left, right] = words.map(|word| builder.op(extend, Type::I64, &[word]));
     Some(builder.binary(Op::Mul, left, right))
+}
+
+fn seen_as_bits(function: &Function) -> SecondaryMap<Value, bool> {
+    let mut are_seen = SecondaryMap::new();
+    if !function.may_have(Op::FNeg) && !function.may_have(Op::FAbs) {
+        return are_seen;
+    }
+    // A phi can come before what it reads.
+    let phis = function.blocks().flat_map(|block| function.phis(block));
+    phis.flat_map(|&phi| function.args(phi)).for_each(|&arg| are_seen[arg] = true);
+    for block in function.blocks().rev() {
+        for &user in function.body(block).iter().rev() {
+            let sees = match (function[user].op, function[user].op.signature()) {
+                (Op::FNeg | Op::FAbs | Op::Select | Op::BuildVector | Op::ExtractElement, _) => are_seen[user],
+                (Op::CopySign, _) => true,
+                (Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi, _) => false,
+                (_, signature) => !matches!(signature, Signature::Float(_) | Signature::FloatCompare),
+            };
+            function.args(user).iter().filter(|_| sees).for_each(|&arg| are_seen[arg] = true);
+        }
+    }
+    are_seen
+}
+
+/// In the IR, `fneg` and `fabs` change nothing but the sign. `neg` and `abs` make another NaN of a NaN.
+fn with_sign_bits(builder: &mut Builder, op: Op, float: Value) -> Value {
+    let ty = builder.ty(float);
+    let signs = (1..=u32::from(ty.lanes)).map(|lane| 1 << (lane * ty.lane_bits() - 1)).sum::<u64>();
+    let bits = builder.bitcast(float, Type::int_of(ty.bits()));
+    let (op, mask) = if op == Op::FNeg { (Op::Xor, signs) } else { (Op::And, !signs) };
+    let changed = builder.with_constant(op, bits, mask);
+    builder.bitcast(changed, ty)
 }
 
 fn halves(builder: &mut Builder, value: Value) -> [Value; 2] {

@@ -4,12 +4,15 @@
 //! printed by `body`. What stands around the bodies is built as a tree.
 
 mod body;
+mod division;
 mod early;
 mod intrinsics;
 mod kernel;
 mod lower;
 mod memory;
+mod narrow;
 mod output;
+mod strides;
 mod system;
 mod target;
 mod variables;
@@ -57,7 +60,8 @@ fn compile_sources(request: &Request, target: &Target) -> Result<String, Vec<Dia
     if !errors.is_empty() {
         return Err(errors);
     }
-    let variables = Variables::new(&globals, &functions, &mut names).map_err(|error| vec![error])?;
+    let mut variables = Variables::new(&globals, &functions, &mut names).map_err(|error| vec![error])?;
+    variables.is_opencl = triples.iter().any(|(triple, _)| triple.ends_with("-nvcl"));
     let kernels = request.each_kernel(functions, |_, function| Kernel::new(function, &variables, target, request))?;
 
     let mut module = tree::Module::new(target);

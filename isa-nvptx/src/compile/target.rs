@@ -6,7 +6,7 @@ use opsmith_core::Target;
 use opsmith_nvptx_defs::{NVPTX, Special};
 
 use super::intrinsics::special;
-use super::{early, system};
+use super::{early, narrow, system};
 use crate::gates;
 
 /// LLVM's numbers for the address spaces.
@@ -82,7 +82,8 @@ impl ir::Target for Nvptx<'_> {
     }
 
     fn keeps_vector_access(&self, ty: Type, _space: u8, align: u32) -> bool {
-        align >= ty.bytes() && self.covers(Op::Load, ty, &[ADDRESS])
+        let is_in_words = ty.lanes > narrow::MAX_LANES && ty.lane_bits() >= 8 && matches!(ty.bits(), 64 | 128);
+        align >= ty.bytes() && (is_in_words || self.covers(Op::Load, ty, &[ADDRESS]))
     }
 
     fn has_jump_tables(&self) -> bool {

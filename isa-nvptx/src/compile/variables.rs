@@ -22,6 +22,8 @@ pub struct Variables<'a> {
     pub names: Vec<String>,
     /// Where `addrspace(4)` lies.
     constant_space: Space,
+    /// Whether OpenCL's driver loads the module, and not CUDA's.
+    pub is_opencl: bool,
 }
 
 impl<'a> Variables<'a> {
@@ -49,7 +51,8 @@ impl<'a> Variables<'a> {
         let constants = globals.values().filter(|variable| variable.space == space::CONSTANT);
         let bytes = constants.fold(0_u64, |sum, it| sum.saturating_add(it.size).saturating_add(it.align.into()));
         let is_global = bytes > CONSTANT_BANK_BYTES || functions.iter().any(|it| it.is_kernel && takes_buffer(it));
-        Ok(Self { globals, names, constant_space: if is_global { Space::Global } else { Space::Const } })
+        let constant_space = if is_global { Space::Global } else { Space::Const };
+        Ok(Self { globals, names, constant_space, is_opencl: false })
     }
 
     /// The space that LLVM gives this number. The generic one has none.

@@ -55,8 +55,14 @@ fn the_older_attribute_flushes_too() {
 }
 
 #[test]
-fn negation_never_flushes() {
-    assert_eq!(selected("sm_80", FLUSHING, "float", "fneg T %a"), ["neg.f32"]);
+fn a_sign_changes_without_flushing_and_leaves_the_bits_of_a_nan() {
+    assert_eq!(selected("sm_80", FLUSHING, "float", "fneg nnan T %a"), ["neg.f32"]);
+    assert_eq!(selected("sm_80", "", "float", "fneg T %a"), ["xor.b32"]);
+    assert_eq!(selected("sm_80", "", "double", "call T @llvm.fabs.f64(T %a)"), ["and.b64"]);
+    assert_eq!(
+        selected("sm_80", "", "float", "fadd T %a, %b; %n = fneg T %r; %c = fmul T %n, %b; store T %c, ptr %out")[1],
+        "neg.f32"
+    );
     assert_eq!(selected("sm_50", "", "half", "fneg T %a"), ["xor.b16"]);
 }
 

@@ -26,6 +26,24 @@ fn the_words_of_a_name_become_modifiers() {
         ("i32", "redux.sync.umax(i32 %i, i32 -1)", "redux.sync.max.u32"),
         ("i32", "redux.sync.max(i32 %i, i32 -1)", "redux.sync.max.s32"),
         ("i32", "barrier0.popc(i32 %i)", "bar.red.popc.u32"),
+        ("i16", "f2h.rn.ftz(float %f)", "cvt.rn.ftz.f16.f32"),
+        ("bfloat", "f2bf16.rz.relu(float %f)", "cvt.rz.relu.bf16.f32"),
+        (
+            "i64",
+            "mbarrier.arrive.drop.noComplete.shared(ptr addrspace(3) %s, i32 %i)",
+            "mbarrier.arrive_drop.noComplete.shared.b64",
+        ),
+        ("void", "prefetch.global.L2(ptr addrspace(1) %g)", "prefetch.global.L2"),
+        (
+            "{i32, i32}",
+            "mma.m8n8k32.row.col.u4.s4(i32 %i, i32 %i, i32 0, i32 0)",
+            "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32",
+        ),
+        (
+            "{i32, i32}",
+            "mma.m8n8k16.row.col.s8(i32 %i, i32 %i, i32 0, i32 0)",
+            "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32",
+        ),
         ("void", "membar.gl()", "membar.gl"),
         (
             "void",

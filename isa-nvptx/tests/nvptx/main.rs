@@ -6,6 +6,7 @@ mod intrinsics;
 mod lines;
 mod memory;
 mod modules;
+mod quality;
 mod reading;
 mod tree;
 

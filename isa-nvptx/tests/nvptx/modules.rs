@@ -45,7 +45,7 @@ fn a_module_with_typed_pointers_compiles() {
 	ld.param.b64 %rd0, [$param0];
 	ld.param.b32 %r0, [$param1];
 	mov.b32 %r1, %tid.x;
-	neg.f32 %r2, %r0;
+	xor.b32 %r2, %r0, -2147483648;
 	st.shared.b32 [$variable0+12], %r2;
 	bar.sync 0;
 	setp.eq.b32 %p0, %r1, 0;
@@ -124,4 +124,13 @@ fn damaged_text_compiles_or_gives_an_error_with_a_place() {
             Err(errors) => assert!((1..=22).contains(&errors[0].place.line)),
         }
     }
+}
+
+#[test]
+fn only_opencl_is_told_which_arguments_are_shared_memory() {
+    let for_triple = |system: &str| {
+        let source = format!("target triple = \"nvptx64-nvidia-{system}\"\n{}", kernel("ptr addrspace(3) %s", "", ""));
+        compile("sm_80", &source).unwrap().contains(".ptr .shared")
+    };
+    assert_eq!([for_triple("cuda"), for_triple("nvcl")], [false, true]);
 }

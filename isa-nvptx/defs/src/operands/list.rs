@@ -43,14 +43,25 @@ impl<const N: usize> Items<N> {
 
 /// As many values as the modifier `vector` says; without it, one.
 pub(crate) const fn lanes(slot: Slot) -> Slot {
-    slot.braced(1).taking(Takes::BARE).refined_by(|slot, words| {
-        let [count] = words.numbers("vector");
-        slot.set_count(count.max(1));
-        if count > 1 {
-            *slot = in_list(*slot);
-            slot.takes.remove(Takes::BARE);
-            slot.takes
-                .set(Takes::LEADING_REGISTER, !slot.takes.intersects(Takes::CONSTANT) && slot.ty != DataType::F16);
+    slot.braced(1).taking(Takes::BARE).refined_by(count_lanes)
+}
+
+fn count_lanes(slot: &mut Slot, words: &Spelling) {
+    let [count] = words.numbers("vector");
+    slot.set_count(count.max(1));
+    if count > 1 {
+        *slot = in_list(*slot);
+        slot.takes.remove(Takes::BARE);
+        slot.takes.set(Takes::LEADING_REGISTER, !slot.takes.intersects(Takes::CONSTANT) && slot.ty != DataType::F16);
+    }
+}
+
+/// The same, but one value never stands in braces.
+const fn bare_lanes(slot: Slot) -> Slot {
+    lanes(slot).refined_by(|slot, words| {
+        count_lanes(slot, words);
+        if slot.count.0 == 1 {
+            slot.group = Group::Single;
         }
     })
 }
@@ -99,9 +110,9 @@ lists! {
     /// A register for each lane.
     pub struct Lanes<T> [Reg<T>; 8] = lanes(results(T::TYPE)), as T::IR;
     /// The same, or `_` for a result that is no vector.
-    pub struct DstLanes<T> [Reg<T>; 8] = lanes(results(T::TYPE).taking(Takes::SINK)), as T::IR;
+    pub struct DstLanes<T> [Reg<T>; 8] = bare_lanes(results(T::TYPE).taking(Takes::SINK)), as T::IR;
     /// A register or a constant for each lane.
-    pub struct SrcLanes<T> [Src<T>; 8] = lanes(Slot::source(T::TYPE)), as T::IR;
+    pub struct SrcLanes<T> [Src<T>; 8] = bare_lanes(Slot::source(T::TYPE)), as T::IR;
 }
 
 macro_rules! from_one {

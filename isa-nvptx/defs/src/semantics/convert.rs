@@ -2,7 +2,7 @@
 
 use opsmith_semantics::{FloatFormat, Integer, Mode, Rounding, Specials, field, ones};
 
-use super::{Coded, Whole, canonical_nan, saturated};
+use super::{Coded, Whole, canonical_nan, is_tiny, saturated};
 use crate::types::{DataType, Nature};
 
 /// The bits of an f32 that tf32 lacks.
@@ -117,13 +117,17 @@ impl Conversion {
     fn one(self, to: DataType, from: DataType, code: u64) -> u64 {
         let (rounding, is_whole) = self.rounding();
         let value = match format_of(from) {
+            Some(FloatFormat::F32) if to == DataType::F16 => f32::from_bits(code as u32).into(),
             Some(FloatFormat::F32) => f32::from_bits(self.flushed(code) as u32).into(),
             Some(format) => format.decode(code),
             None => nearly(integer_value(from, code), rounding, to == DataType::F64),
         };
         let value = if is_whole { rounding.whole(value) } else { value };
         match (format_of(to), integer_of(to)) {
-            (Some(format), _) => self.float(value, format) << if to == DataType::Tf32 { TF32_SPARE } else { 0 },
+            (Some(format), _) => {
+                let code = if value.is_nan() { self.nan(format, from, code) } else { self.float(value, format) };
+                code << if to == DataType::Tf32 { TF32_SPARE } else { 0 }
+            }
             (None, (size, _)) if value.is_nan() => u64::from(size == 64 || from == DataType::F64) << (size - 1),
             (None, (size, true)) => (value as i64).clamp(!ones::<i64>(size - 1), ones(size - 1)) as u64,
             (None, (size, false)) => (value as u64).min(ones(size)),
@@ -134,14 +138,32 @@ impl Conversion {
         if self.ftz { FloatFormat::F32.flush(single) } else { single }
     }
 
+    /// What the NaN with this code becomes. Only some conversions keep what they can of its bits.
+    fn nan(self, format: FloatFormat, from: DataType, code: u64) -> u64 {
+        let kept = |source: FloatFormat, code: u64| format.encode(source.decode(code), Rounding::Zero);
+        match (format, format_of(from).unwrap_or(format)) {
+            _ if self.sat => 0,
+            _ if self.round == Some(crate::Rounding::Away) => (code >> TF32_SPARE) - u64::from(self.satfinite),
+            (_, FloatFormat::F64) if self.round.is_some() => kept(FloatFormat::F64, code | FloatFormat::F64.quiet()),
+            (FloatFormat::F64, source) => kept(source, if self.ftz { canonical_nan(source) } else { code }),
+            (FloatFormat::F32, FloatFormat::BF16) if !self.ftz => code << 16,
+            (FloatFormat::F32, FloatFormat::F32) if !self.ftz && self.round.is_none() => code,
+            _ => canonical_nan(format),
+        }
+    }
+
     fn float(self, value: f64, format: FloatFormat) -> u64 {
         let greatest = || format.decode(format.greatest());
         let value = if self.satfinite { value.clamp(-greatest(), greatest()) } else { value };
         let code = match (format, self.rounding().0) {
-            _ if value.is_nan() && format.bits() < 32 => return if self.sat { 0 } else { canonical_nan(format) },
             _ if self.relu && value.is_sign_negative() => return 0,
-            (FloatFormat::F32, Rounding::Nearest) if !value.is_nan() => self.flushed((value as f32).to_bits().into()),
-            (FloatFormat::F32, rounding) => self.flushed(format.encode(value, rounding)),
+            (FloatFormat::F32, rounding)
+                if self.ftz
+                    && is_tiny(format, format.encode(value, rounding), format.encode(2.0 * value, rounding)) =>
+            {
+                format.encode(0.0_f64.copysign(value), rounding)
+            }
+            (FloatFormat::F32, Rounding::Nearest) => (value as f32).to_bits().into(),
             (_, rounding) => format.encode(value, rounding),
         };
         if self.sat { saturated(format, code) } else { code }

@@ -1,8 +1,6 @@
 //! Carries, products, shifts and bit fields, as PTX has them.
 
-use opsmith_semantics::{
-    Input, Integer, Number, add_carrying, bit, dot, field, fit, join, ones, shl, shr, sub_borrowing,
-};
+use opsmith_semantics::{Input, Integer, Number, add_carrying, bit, dot, field, fit, join, ones, shl, shr};
 
 use super::{CarryOut, Packing};
 use crate::types::Widens;
@@ -19,15 +17,15 @@ pub trait Whole: Integer + Number {
 
 impl<T: Integer + Number> Whole for T {}
 
-/// `a + b + carry` or `a - b - carry`, and the carry or the borrow of the bits, whatever their sign.
+/// `a + b + carry`, and the carry of the bits, whatever their sign.
 #[inline(always)]
-pub fn with_carry<T: Whole>(subtracts: bool, a: T, b: T, carry: bool) -> (T, CarryOut<bool>) {
-    let (a, b) = (a.unsigned(), b.unsigned());
-    let (result, overflows) = if subtracts { sub_borrowing(a, b, carry) } else { add_carrying(a, b, carry) };
+pub fn with_carry<T: Whole>(a: T, b: T, carry: bool) -> (T, CarryOut<bool>) {
+    let (result, overflows) = add_carrying(a.unsigned(), b.unsigned(), carry);
     (T::from_low_bits(result), CarryOut(overflows || result > ones(T::SIZE)))
 }
 
-/// `a + b` or `a - b`, which saturates with `sat`. The carry is only right if it is `kept`.
+/// `a + b` or `a - b`, which saturates with `sat`. The carry is only right if it is `kept`. A difference has one if it
+/// does not borrow.
 #[inline(always)]
 pub fn plus_or_minus<T: Packing<One: Whole>>(
     subtracts: bool,
@@ -41,7 +39,8 @@ pub fn plus_or_minus<T: Packing<One: Whole>>(
     let wrapped = a.zip(b, |a, b| if subtracts { a.minus(b) } else { a.plus(b) });
     let held = a.zip(b, |a, b| saturating(subtracts, a, b));
     let (x, y, result) = (a.ends()[0], b.ends()[0], wrapped.ends()[0]);
-    let carries = if subtracts { !x & y | !(x ^ y) & result } else { x & y | (x | y) & !result };
+    let y = if subtracts { !y } else { y };
+    let carries = x & y | (x | y) & !result;
     (if is_narrow && sat { held } else { wrapped }, CarryOut((is_narrow || kept) && bit(carries, T::One::SIZE - 1)))
 }
 
@@ -50,11 +49,11 @@ fn saturating<T: Whole>(subtracts: bool, a: T, b: T) -> T {
     if subtracts { a.saturating_sub(b) } else { a.saturating_add(b) }
 }
 
-/// `a + b + carry`, which saturates with `sat`.
+/// `a + b`, which saturates with `sat`.
 #[inline(always)]
-pub fn accumulate<T: Whole>(a: T, b: T, carry: bool, sat: bool) -> (T, CarryOut<bool>) {
-    let (sum, carry_out) = with_carry(false, a, b, carry);
-    (if sat && T::SIZE <= 32 { fit(a.exact() + b.exact() + i64::from(carry), true) } else { sum }, carry_out)
+pub fn accumulate<T: Whole>(a: T, b: T, sat: bool) -> (T, CarryOut<bool>) {
+    let (sum, carry_out) = with_carry(a, b, false);
+    (if sat && T::SIZE <= 32 { fit(a.exact() + b.exact(), true) } else { sum }, carry_out)
 }
 
 /// The integer that holds the whole product of two `T`.
@@ -96,6 +95,18 @@ pub fn quotient<T: Whole>(a: T, b: T) -> T {
     if b.is_zero() { !T::zero() } else { a.checked_div(&b).unwrap_or(a) }
 }
 
+/// What is left of that. Dividing by zero gives all ones here too.
+#[inline(always)]
+pub fn remainder<T: Whole>(a: T, b: T) -> T {
+    if b.is_zero() { !T::zero() } else { a.minus(quotient(a, b).times(b)) }
+}
+
+/// The start or the length of a field in a `T`. In 32 bits only its lowest byte counts.
+#[inline(always)]
+pub fn extent<T: Whole>(_: T, count: u32) -> u32 {
+    if T::SIZE == 32 { count % 256 } else { count.min(255) }
+}
+
 /// With `relu`, zero for each negative integer.
 #[inline(always)]
 pub fn not_negative<T: Packing<One: Whole>>(value: T, relu: bool) -> T {
@@ -134,6 +145,9 @@ pub fn highest_bit<T: Whole>(value: T, from_top: bool) -> u32 {
 
 /// The place of the `nth` set bit from `base` on, upwards or downwards. All ones if there is none.
 pub fn nth_set_bit(mask: u32, base: u32, nth: i32) -> u32 {
+    if nth == i32::MIN {
+        return 0;
+    }
     let places = (0..if nth == 0 { 1 } else { 32 }).map(|step| base.wrapping_add_signed(step * nth.signum()));
     let mut set = places.take_while(|&place| place < 32).filter(|&place| bit(mask, place));
     set.nth(nth.unsigned_abs().saturating_sub(1) as usize).unwrap_or(u32::MAX)

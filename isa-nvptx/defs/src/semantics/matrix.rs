@@ -5,9 +5,9 @@ use std::array::from_fn;
 use opsmith_core::OperandType;
 use opsmith_semantics::{Across, FloatFormat, Mode, Rounding, field, fit, join};
 
-use super::{TF32_SPARE, format_of, integer_of, integer_value};
+use super::{Misuse, Misused, TF32_SPARE, Windows, format_of, integer_of, integer_value, require};
 use crate::types::DataType;
-use crate::{BitStep, Major, Repeat, Shape};
+use crate::{BitStep, Major, Repeat, Shape, Space};
 
 /// The words that each lane has of a factor.
 pub type Wide<'a> = Across<'a, [u32; 16]>;
@@ -80,13 +80,22 @@ pub struct Product {
 /// The metadata of a sparse factor, and the selector of the lanes that have it.
 pub type Sparsity<'a> = (Across<'a, u32>, u32);
 
+fn granule(size: u32) -> u32 {
+    if size >= 16 { 16 } else { 8 }
+}
+
+/// How many of each four lanes have metadata.
+fn holders(size: u32, columns: u32) -> u32 {
+    columns * size / granule(size) / 16
+}
+
 /// The column of the element that a row stores at this index.
 ///
 /// A row consists of chunks of four granules, of which two are stored. Four bits for each chunk say which.
 fn column_of((metadata, selector): Sparsity<'_>, size: u32, columns: u32, row: u32, stored: u32) -> u32 {
-    let granule = if size >= 16 { 16 } else { 8 };
+    let granule = granule(size);
     let (index, within) = (stored * size / granule, stored * size % granule);
-    let (chunk, holders) = (index / 2, columns * size / granule / 16);
+    let (chunk, holders) = (index / 2, holders(size, columns));
     let (holder, nibble) = match granule {
         16 => (chunk / 4, row / 8 * 4 + chunk % 4),
         _ => (chunk / 8 * 2 + row / 8, chunk % 8),
@@ -130,6 +139,12 @@ impl Product {
                 fit::<i32>(pairs.map(product).sum::<i64>() + i64::from(addend as i32), self.satfinite) as u64
             }
         }
+    }
+
+    /// Whether the lanes that `selector` names exist.
+    pub fn check(self, selector: Option<u32>) -> Misused<u8> {
+        let holders = holders(element_size(self.types[1]), self.shape.sizes()[2]);
+        require(selector.is_none_or(|selector| selector * holders < 4), Misuse::Selector)
     }
 
     /// A lane's words of `a * b + c`, in the layout of `mma`. With `sparse`, `a` has only half of each row.
@@ -191,6 +206,11 @@ impl Product {
 fn share(lane: u32, transpose: bool, half: impl Fn(u32, u32) -> u16) -> [u16; 2] {
     let (row, first) = (lane / 4, lane % 4 * 2);
     [first, first + 1].map(|column| if transpose { half(column, row) } else { half(row, column) })
+}
+
+/// Whether `ldmatrix` and `stmatrix` can do this.
+pub fn check_rows(repeat: Repeat, space: Option<Space>, address: u64, windows: Windows) -> Misused<u8> {
+    require(repeat.count() <= 4 && (space.is_some() || windows.holds(Space::Shared, address)), Misuse::Matrices)
 }
 
 /// A lane's share of each of four matrices, whose rows the lanes hold in order.

@@ -4,7 +4,7 @@ use opsmith_semantics::{
     Context, Float, FloatFormat, Input, Number, Port, Real, Row, Store, Uniform, bit, count_down, count_up, field, ones,
 };
 
-use super::{Marked, Misuse, Misused, Packing, Stack, StartCopy, require};
+use super::{Marked, Misuse, Misused, Packing, Stack, StartCopy, computed, require};
 use crate::{Reduction, Space};
 
 /// The generic address at which each state space starts. Each takes 4 GiB.
@@ -123,11 +123,11 @@ integers!(u16, u32, u64, i32, i64);
 impl<T: Real> Reduce for Float<T> {
     fn reduce(self, op: Reduction, other: Self, flushes: bool) -> Self {
         let flushed = |value: Self| if flushes && T::FORMAT == FloatFormat::F32 { value.flushed() } else { value };
-        match op {
+        computed(match op {
             Reduction::Min => self.lesser(other),
             Reduction::Max => self.greater(other),
             _ => flushed(flushed(self) + flushed(other)),
-        }
+        })
     }
 }
 

@@ -121,6 +121,9 @@ misuses! {
     BarrierCompletes "the arrival completes the phase, despite `.noComplete`",
     CopySize "the copy reads more bytes than it writes",
     CopyAlignment "the source of the copy is not aligned to its size",
+    Rounding "a GPU computes nonsense for `.bf16` with any rounding but `.rn`",
+    Selector "the selector names lanes that this shape does not have",
+    Matrices "it moves at most four matrices, and only in shared memory",
     StackOverflow "the stack has no room for so many bytes",
 }
 

@@ -40,7 +40,7 @@ each_as!(marked: Part, Factor, Addend, DstPart, Halves, DstHalves, Bytes, DstByt
 each_as!(switch: Sat, Satfinite, Relu, Nan, Absolute, Noftz, Carry, Xorsign, ShiftAmount, Transpose, PlusOne);
 each_as!(switch: NoComplete, NoIncrement);
 each_as!(word: Overflow, Logic, Space, Reduction, Compare, Permutation, FloatClass, Rounding, Shuffle, Poll, Tally);
-each_as!(word: Shape, Major, Repeat, BitStep, Scale);
+each_as!(word: Shape, Round, Major, Repeat, BitStep, Scale);
 input!([] SourceSize => Marked;);
 
 /// A modifier that is one of the words of the enum `E`.

@@ -3,8 +3,8 @@
 mod assembly;
 mod control;
 mod homes;
-mod offsets;
 mod stencils;
+mod uses;
 
 use opsmith_codegen::analysis::Loops;
 use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Type, Value};
@@ -17,8 +17,8 @@ use opsmith_nvptx_defs::{Address, MovPack, MovUnpack, NVPTX, Ret, Version, featu
 pub use self::assembly::ASSEMBLY_MARK;
 use self::control::Flow;
 use self::homes::Operands;
-use self::offsets::Offsets;
 use self::stencils::Stencils;
+use self::uses::Uses;
 use super::intrinsics::special;
 use super::kernel;
 use super::lower::Notes;
@@ -30,6 +30,8 @@ use crate::tree::{StateSpace, Variable};
 
 /// The types of registers, by their numbers.
 const CLASSES: [DataType; 4] = [DataType::Pred, DataType::B16, DataType::B32, DataType::B64];
+
+const USUAL_LINE: usize = 32;
 
 /// The caller knows the place of an error.
 pub type Result<T = ()> = std::result::Result<T, String>;
@@ -51,6 +53,7 @@ pub struct Body<'a> {
     notes: &'a Notes,
     flow: Flow,
     code: Code,
+    /// What has been written since the last instruction, such as a label.
     text: Text,
     stencils: Stencils,
     /// Where each value is. A vector that is not packed is a list in `lanes`.
@@ -70,19 +73,24 @@ impl<'a> Body<'a> {
         variables: &'a Variables<'a>,
         output: &'a mut Output,
     ) -> std::result::Result<Code, Diagnostic> {
-        let (selection, offsets) = (
-            Selection::new(output.target.isa_or(&NVPTX), &output.target, function, |_, _| true),
-            Offsets::new(function),
-        );
+        let suits = |value: Value, found: Match<'_>| match function[value].op {
+            Op::Intrinsic => notes.spelling(value).is_none_or(|it| it.suits(found.desc)),
+            // `ptxas` folds a product into an access to shared memory only if the base is a variable.
+            Op::PtrAdd => found.values().count() == 2 || function[function.args(value)[0]].op == Op::GlobalAddress,
+            _ => true,
+        };
+        let (selection, uses) =
+            (Selection::new(output.target.isa_or(&NVPTX), &output.target, function, suits), Uses::new(function));
         let (homes, (code, lanes, counts, phi_counts)) =
             (SecondaryMap::with_capacity(function.value_count()), Default::default());
         let (flow, (text, stencils)) = (Flow::new(function, loops), Default::default());
         let mut body =
             Self { function, variables, output, notes, flow, code, text, stencils, homes, lanes, counts, phi_counts };
+        body.code.text.reserve(USUAL_LINE * function.value_count());
         body.define_phis();
 
         let at = |value: Value| move |message| Diagnostic::new(function[value].place, message);
-        for (index, param) in (0..).zip(&function.params).filter(|(_, param)| offsets.is_used(param.value)) {
+        for (index, param) in (0..).zip(&function.params).filter(|(_, param)| uses.is_used(param.value)) {
             body.parameter(index, param).map_err(at(param.value))?;
         }
         let mut inst = Inst::default();
@@ -93,8 +101,11 @@ impl<'a> Body<'a> {
             body.start_block(block);
             for &value in function.body(block) {
                 match selection.get(value) {
-                    _ if offsets.is_absorbed(function, value) => {}
-                    Choice::Matched(found) => body.matched(block, value, found, &mut inst).map_err(at(value))?,
+                    _ if uses.is_offset(function, value) => {}
+                    Choice::Matched(found) => {
+                        let desc = uses.signed_load(function, value).unwrap_or(found.desc);
+                        body.matched(block, value, Match { desc, ..found }, &mut inst).map_err(at(value))?
+                    }
                     Choice::Unmatched => body.unmatched(block, value).map_err(at(value))?,
                     Choice::Absorbed => {}
                 }
@@ -103,7 +114,8 @@ impl<'a> Body<'a> {
         Ok(body.finish())
     }
 
-    fn finish(self) -> Code {
+    fn finish(mut self) -> Code {
+        self.flush();
         let registers = CLASSES.into_iter().zip(self.counts).filter(|&(_, count)| count > 0);
         let registers = registers.map(|(ty, count)| Variable {
             count: Some(count),
@@ -113,12 +125,19 @@ impl<'a> Body<'a> {
             .function
             .may_have(Op::Frame)
             .then(|| kernel::bytes(self.variables.frame().0, StateSpace::Local, self.function.frame));
-        let text = String::from_utf8(self.text.as_bytes().to_vec()).expect("only strings were written");
-        Code { declarations: frame.into_iter().chain(registers).collect(), text, ..self.code }
+        Code { declarations: frame.into_iter().chain(registers).collect(), ..self.code }
+    }
+
+    fn flush(&mut self) {
+        self.code.text += str::from_utf8(self.text.as_bytes()).expect("only strings were written");
+        self.text.truncate(0);
     }
 
     pub fn write_inst(&mut self, inst: &Inst) -> Result {
-        self.stencils.write(inst, &self.variables.names, &mut self.text, || self.output.check(inst))
+        if !self.text.is_empty() {
+            self.flush();
+        }
+        self.stencils.write(inst, &self.variables.names, &mut self.code.text, || self.output.check(inst))
     }
 
     pub fn emit(&mut self, instruction: impl Into<Inst>) -> Result {
@@ -135,7 +154,7 @@ impl<'a> Body<'a> {
                 Input::Result if function[value].ty == Type::VOID => continue,
                 Input::Result => (self.define(value), function[value].ty),
                 Input::Value(source, _) if address.take_if(|address| *address == source).is_some() => {
-                    let (base, offset) = offsets::split(function, source);
+                    let (base, offset) = uses::split(function, source);
                     let base = self.address_of(base)?;
                     Address::<pointee::InSpace>::from((base, offset)).store(inst, index);
                     continue;

@@ -8,14 +8,53 @@ use opsmith_core::{Inst, Operand, Symbol, Text, Value, View, Virtual};
 use opsmith_nvptx_defs::text::{self, Named, Names, Numbered};
 use rustc_hash::FxHashMap;
 
-/// Text, and then the number of the operand with this index, if any.
-type Piece = (Range<usize>, Option<usize>);
+/// Text is copied in pieces of this size, and the excess cut off again.
+const PIECE: usize = 16;
+
+/// The three digits of each number below 1000.
+static DIGITS: &str = {
+    const BYTES: [u8; 3003] = {
+        let (mut bytes, mut at) = ([b'0'; 3003], 0);
+        while at < 3000 {
+            bytes[at] += (at / 3 / [100, 10, 1][at % 3] % 10) as u8;
+            at += 1;
+        }
+        bytes
+    };
+    let Ok(digits) = str::from_utf8(&BYTES) else { unreachable!() };
+    digits
+};
+
+/// Some text, and then the number of the operand with this index, if any.
+struct Piece {
+    start: usize,
+    len: usize,
+    operand: Option<usize>,
+}
+
+#[inline(always)]
+fn push_first<const N: usize>(out: &mut String, text: &str, start: usize, count: usize) {
+    out.push_str(&text[start..start + N]);
+    out.truncate(out.len() - N + count);
+}
+
+fn push_number(out: &mut String, number: usize) {
+    let count = match number {
+        1000.. => {
+            push_number(out, number / 1000);
+            3
+        }
+        _ => 1 + usize::from(number >= 10) + usize::from(number >= 100),
+    };
+    push_first::<4>(out, DIGITS, number % 1000 * 3 + 3 - count, count);
+}
 
 #[derive(Default)]
 pub struct Stencils {
     /// By the operands with their indices for numbers, and then the instruction's address.
     known: FxHashMap<Box<[Operand]>, Range<usize>>,
     pieces: Vec<Piece>,
+    /// It is all ASCII.
     text: String,
     key: Vec<Operand>,
 }
@@ -51,7 +90,7 @@ impl Stencils {
         &mut self,
         inst: &Inst,
         names: &[String],
-        out: &mut Text,
+        out: &mut String,
         check: impl FnOnce() -> Result<(), String>,
     ) -> Result<(), String> {
         let view = inst.view();
@@ -62,10 +101,10 @@ impl Stencils {
             Some(pieces) => pieces.clone(),
             None => check().map(|()| self.add(view, names))?,
         };
-        for (text, operand) in &self.pieces[pieces] {
-            out.str(&self.text[text.clone()]);
+        for &Piece { start, len, operand } in &self.pieces[pieces] {
+            push_first::<PIECE>(out, &self.text, start, len);
             if let Some((number, _)) = operand.and_then(|index| renumbered(view.operands[index], 0)) {
-                out.decimal(number.into());
+                push_number(out, number as usize);
             }
         }
         Ok(())
@@ -78,9 +117,15 @@ impl Stencils {
         line.str(";\n");
         let (first, base, mut start) = (self.pieces.len(), self.text.len(), 0);
         self.text += &String::from_utf8_lossy(line.as_bytes());
+        self.text.extend([' '; PIECE]);
         let ends = holes.1.into_inner().into_iter().map(|(end, index)| (end, Some(index)));
         for (end, operand) in ends.chain([(line.len(), None)]) {
-            self.pieces.push((base + std::mem::replace(&mut start, end)..base + end, operand));
+            while end - start > PIECE {
+                self.pieces.push(Piece { start: base + start, len: PIECE, operand: None });
+                start += PIECE;
+            }
+            self.pieces.push(Piece { start: base + start, len: end - start, operand });
+            start = end;
         }
         self.known.insert(self.key[..].into(), first..self.pieces.len());
         first..self.pieces.len()

@@ -12,9 +12,14 @@ use super::*;
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut printer = Printer { module: self, text: Text::new() };
+        let mut printer = Printer { module: self, text: Text::new(), bodies: Vec::new() };
         printer.module()?;
-        f.write_str(str::from_utf8(printer.text.as_bytes()).map_err(|_| fmt::Error)?)
+        let (text, mut start) = (str::from_utf8(printer.text.as_bytes()).map_err(|_| fmt::Error)?, 0);
+        for (end, body) in printer.bodies {
+            f.write_str(&text[std::mem::replace(&mut start, end)..end])?;
+            f.write_str(body)?;
+        }
+        f.write_str(&text[start..])
     }
 }
 
@@ -57,6 +62,8 @@ impl Names for BodyNames<'_> {
 struct Printer<'a> {
     module: &'a Module,
     text: Text,
+    /// The code that is text already, and where it goes. It is long, and so is copied only once.
+    bodies: Vec<(usize, &'a str)>,
 }
 
 /// Writes `before`, the value and `after`, if there is a value.
@@ -64,7 +71,7 @@ fn optional(text: &mut Text, before: &str, value: Option<impl fmt::Display>, aft
     value.map_or(Ok(()), |value| write!(text, "{before}{value}{after}"))
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     fn module(&mut self) -> fmt::Result {
         let Module { version, target, options, address_size, items, .. } = self.module;
         write!(self.text, ".version {version}\n.target {}", target.processor().name)?;
@@ -179,7 +186,7 @@ impl Printer<'_> {
             self.statement(statement, body)?;
             self.text.str("\n");
         }
-        self.text.str(&body.text);
+        self.bodies.push((self.text.len(), &body.text));
         self.text.write_char('}')
     }
 

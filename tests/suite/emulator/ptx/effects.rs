@@ -211,10 +211,10 @@ mod extension {
             #[instruction(semantics = a.midpoint(b))]
             pub struct Average { ..Binary }
             /// Forgets that it reads the carry.
-            #[instruction(semantics = |carry_in| with_carry(false, a, b, carry_in).0)]
+            #[instruction(semantics = |carry_in| with_carry(a, b, carry_in).0)]
             pub struct ReadsCarry { ..Binary }
             /// Forgets that it writes the carry.
-            #[instruction(semantics = with_carry(false, a, b, false))]
+            #[instruction(semantics = with_carry(a, b, false))]
             pub struct WritesCarry { ..Binary }
         }
     }

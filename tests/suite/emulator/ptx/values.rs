@@ -1,4 +1,4 @@
-//! What single instructions compute. The answers are worked out from the manual.
+//! What single instructions compute. The answers are worked out from the manual, or else taken from a GPU.
 
 use opsmith::nvptx::{NVPTX, target};
 
@@ -35,7 +35,7 @@ fn integers() {
         dp4a.s32.u32 %r0, 0xff020304, 0xff010101, 1; dp2a.hi.s32.s32 %r1, 0xffff0002, 0x03040000, 0 => %r0=ffffff0b %r1=5
         sad.s32 %r0, -5, 3, 1; sad.u16 %rs0, 1, 0xffff, 3 => %r0=9 %rs0=1
         div.s32 %r0, -7, 2; rem.s32 %r1, -7, 2; div.s32 %r2, 0x80000000, -1 => %r0=fffffffd %r1=ffffffff %r2=80000000
-        div.u32 %r0, 7, 0; rem.u64 %rd0, 7, 0; abs.s16 %rs0, -32768 => %r0=ffffffff %rd0=7 %rs0=8000
+        div.u32 %r0, 7, 0; rem.u64 %rd0, 7, 0; abs.s16 %rs0, -32768 => %r0=ffffffff %rd0=ffffffffffffffff %rs0=8000
         min.relu.s32 %r0, -3, 4; max.u64 %rd0, -1, 1 => %r0=0 %rd0=ffffffffffffffff
         mov.b32 %r1, 0xffff0001; mov.b32 %r2, 0x0001ffff; add.u16x2 %r0, %r1, %r2; max.s16x2 %r3, %r1, %r2 => %r0=0 %r3=10001",
     );
@@ -114,6 +114,18 @@ fn conversions() {
         cvt.rn.satfinite.e4m3x2.f32 %rs0, 1e9, -1.0; cvt.rn.f16x2.e4m3x2 %r0, %rs0; cvt.rn.satfinite.e5m2x2.f16x2 %rs1, %r0 => %rs0=7eb8 %r0=5f00bc00 %rs1=5fbc
         cvt.rn.satfinite.e2m1x2.f32 %rb0, 0f7fc00000, -1.5; cvt.rn.f16x2.e2m1x2 %r0, %rb0 => %rb0=7b %r0=4600be00
         cvt.pack.sat.s16.s32 %r0, 99999, -2; cvt.pack.sat.u4.s32.b32 %r1, -1, 20, 0xabc => %r0=7ffffffe %r1=abc0f",
+    );
+}
+
+#[test]
+fn what_an_h100_gives_where_the_manual_is_silent_or_says_otherwise() {
+    check(
+        "sub.cc.u32 %r0, 1, 1; addc.u32 %r1, 0, 0; add.cc.u32 %r0, 0, 0; subc.u32 %r2, 0, 31 => %r1=1 %r2=ffffffe0
+        rem.s32 %r0, 0x800000, 0; bfe.u64 %rd0, 1, 0, 0x800000; fns.b32 %r1, 16, 16, 0x80000000 => %r0=ffffffff %rd0=1 %r1=0
+        mul.ftz.f32 %r0, 0f3f7fffff, 0f00800000; mul.f32 %r1, 0f3f7fffff, 0f00800000 => %r0=0 %r1=800000
+        add.f32 %r0, 0fffc00002, 1.0; neg.f32 %r1, 0f7f800001; neg.f64 %rd0, 0d7ff0000000000001 => %r0=7fffffff %r1=7fffffff %rd0=7ff8000000000001
+        rcp.rn.ftz.f64 %rd0, 0d7fefffffffffffff; rcp.approx.ftz.f64 %rd1, 0d7ff0000000000001 => %rd0=4000000000000 %rd1=0
+        cvt.rp.ftz.f16.f32 %rs0, 0f00000001; cvt.rna.tf32.f32 %r0, 0f7f800001; cvt.rz.f16.f64 %rs1, 0d7ff0000000000001 => %rs0=1 %r0=7f800000 %rs1=7e00",
     );
 }
 
