@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use self::kernel::{Dialect, generate};
-use self::run::{Inputs, compare};
+use self::run::{Inputs, compare, launch_file};
 
 const SEEDS: &str = "0..24";
 const CPUS: &str = "sm_80,sm_50,gfx803,gfx942,gfx1100,gfx1201+wave64";
@@ -23,6 +23,12 @@ const MAX_FAILURES: usize = 3;
 
 fn setting(name: &str, default: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| default.to_owned())
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    let seeds = setting("OPSMITH_SEEDS", SEEDS);
+    let (first, end) = seeds.split_once("..").expect("seeds are a range");
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 /// Leaves out each statement without which the kernel still fails.
@@ -43,10 +49,9 @@ fn reduce(seed: u64, cpu: &str, inputs: &Inputs) -> String {
 
 #[test]
 fn random_kernels_give_what_the_interpreter_gives() {
-    let (seeds, cpus) = (setting("OPSMITH_SEEDS", SEEDS), setting("OPSMITH_CPUS", CPUS));
-    let (first, end) = seeds.split_once("..").expect("seeds are a range");
+    let cpus = setting("OPSMITH_CPUS", CPUS);
     let (mut cpus, mut failures): (Vec<_>, Vec<(&str, String)>) = (cpus.split(',').collect(), Vec::new());
-    for seed in first.parse().unwrap()..end.parse::<u64>().unwrap() {
+    for seed in seeds() {
         let ((text, _), inputs) = (generate(seed, &HashSet::new()), Inputs::new(seed));
         for (&cpu, outcome) in cpus.iter().zip(compare(&text, &cpus, &inputs)) {
             let Err(why) = outcome else { continue };
@@ -77,4 +82,20 @@ fn kernels_that_once_failed_pass() {
             assert_eq!(outcome, Ok(()), "{} on {cpu}", path.display());
         }
     }
+}
+
+/// Writes the kernels with the interpreter's answers as a suite of the corpus `OPSMITH_CORPUS`.
+#[test]
+#[ignore = "for a machine with a GPU"]
+fn write_corpus() {
+    let folder = Path::new(&setting("OPSMITH_CORPUS", env!("CARGO_TARGET_TMPDIR"))).join("sm_80/random");
+    std::fs::create_dir_all(&folder).unwrap();
+    let write = |name: String, text: String| std::fs::write(folder.join(name), text).unwrap();
+    let cases = seeds().map(|seed| {
+        let text = Dialect::PTX.spell(&generate(seed, &HashSet::new()).0);
+        write(format!("{seed}.json"), launch_file(&text, &Inputs::new(seed)));
+        write(format!("{seed}.ll"), text);
+        format!(r#""{seed}": ["{seed}.json"]"#)
+    });
+    write("index.json".to_owned(), format!(r#"{{"cases": {{{}}}}}"#, cases.collect::<Vec<_>>().join(", ")));
 }

@@ -48,6 +48,18 @@ pub fn compare(text: &str, cpus: &[&str], inputs: &Inputs) -> Vec<Result<(), Str
     cpus.iter().map(verdict).collect()
 }
 
+/// The launch as JSON, with the interpreter's answers.
+pub fn launch_file(text: &str, inputs @ Inputs { threads, bytes, number }: &Inputs) -> String {
+    let expected: Vec<_> = interpret(text, inputs).as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
+    format!(
+        r#"{{"kernel": "k", "grid": [1, 1, 1], "block": [{threads}, 1, 1], "args": [
+{{"type": "u64", "buffer_len": {}, "expect": {expected:?}}},
+{{"type": "u8", "buffer": {bytes:?}}},
+{{"type": "u32", "value": {number}}}, {{"type": "u32", "value": {threads}}}]}}"#,
+        expected.len()
+    )
+}
+
 fn emulate(text: &str, cpu: &str, inputs: &Inputs) -> Result<Vec<u8>, String> {
     let sources = [text.as_bytes()];
     let request = Request { verify: true, ..Request::new(&sources) };

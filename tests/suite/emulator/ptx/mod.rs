@@ -3,6 +3,7 @@
 mod effects;
 mod faults;
 mod flow;
+mod hardware;
 mod matrix;
 mod memory;
 mod values;
