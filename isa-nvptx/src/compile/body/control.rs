@@ -3,7 +3,7 @@
 //! Where an edge has only such copies, they go before the branch. A loop then ends in one conditional branch to its
 //! header; `ptxas` would get there from any other shape by repeating the body.
 
-use opsmith_codegen::analysis::Loops;
+use opsmith_codegen::analysis::{Loops, Outgoing};
 use opsmith_codegen::ir::{Block, Function, Op, SecondaryMap, Value};
 use opsmith_core::{self as core, Flags, Operand};
 use opsmith_nvptx_defs::text::{Named, Names, Numbered};
@@ -11,8 +11,8 @@ use opsmith_nvptx_defs::{Bra, Brx};
 
 use super::{Body, Result};
 
-#[derive(Default)]
 pub struct Flow {
+    outgoing: Outgoing,
     /// The blocks whose copies their predecessor makes.
     is_hoisted: SecondaryMap<Block, bool>,
     /// The phis that are read after their loop, and so get their next values in a register of their own.
@@ -25,8 +25,9 @@ pub struct Flow {
 
 impl Flow {
     pub fn new(function: &Function, loops: &Loops) -> Self {
-        let (mut flow, mut ways_in) =
-            (Self::default(), SecondaryMap::<Block, u32>::with_capacity(function.block_count()));
+        let (is_hoisted, escapes, entries, is_rolled) = Default::default();
+        let mut flow = Self { outgoing: Outgoing::new(function), is_hoisted, escapes, entries, is_rolled };
+        let mut ways_in = SecondaryMap::<Block, u32>::with_capacity(function.block_count());
         function.blocks().flat_map(|block| function.successors(block)).for_each(|&next| ways_in[next] += 1);
         for block in function.blocks() {
             let Some(last) = function.terminator(block) else { continue };
@@ -163,13 +164,9 @@ impl Body<'_> {
     fn fill_phis(&mut self, from: Block, to: Block) -> Result {
         let function = self.function;
         let mut copies = smallvec::SmallVec::<[_; 16]>::new();
-        let mut place = 0;
-        for &phi in function.phis(to) {
-            // The phis of a block mostly list their predecessors in one order.
-            if function.targets(phi).get(place) != Some(&from) {
-                place = function.targets(phi).iter().position(|&block| block == from).unwrap_or_default();
-            }
-            let (arg, ty) = (function.args(phi)[place], function[phi].ty);
+        for at in 0..self.flow.outgoing.of(from).len() {
+            let (phi, arg) = self.flow.outgoing.of(from)[at];
+            let ty = function[phi].ty;
             let source = self.home(arg);
             let is_phi =
                 matches!(source.value(), core::Value::Virtual(it) if it.id < self.phi_counts[usize::from(it.bank.0)]);
