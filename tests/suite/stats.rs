@@ -83,6 +83,9 @@ fn loops_weigh_by_their_depth_wherever_their_blocks_lie() {
     assert_eq!((nested.cycles.total(), nested.looped_cycles.total()), (19, 9 * 64 + 9 * 8 + 1));
     let aside = kernel("gfx1100", "s_cbranch_scc0 b|a: s_endpgm|b: s_nop 0|s_branch a");
     assert_eq!((aside.looped_cycles, aside.instructions()), (aside.cycles, 4));
+    let (load, wait) = ("global_load_b32 v2, v[0:1], off", "s_waitcnt vmcnt(0)");
+    let rotated = kernel("gfx1100", &format!("s_branch b|a: {wait}|b: {load}|s_cbranch_scc0 a|{wait}"));
+    assert!(rotated.cycles.waits > 300 && rotated.looped_cycles.waits == 8 * rotated.cycles.waits);
     let early = kernel("gfx1100", "global_load_b32 v2, v[0:1], off|a: s_waitcnt vmcnt(0)|s_cbranch_scc0 a");
     assert_eq!(early.looped_cycles.waits, early.cycles.waits);
 }

@@ -1,4 +1,4 @@
-//! Times one wave that has a SIMD to itself, through each instruction in the order of the code.
+//! Times one wave that has a SIMD to itself, as it goes through each instruction once.
 
 use std::collections::VecDeque;
 use std::fmt;

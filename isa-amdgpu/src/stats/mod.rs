@@ -171,13 +171,16 @@ impl KernelStats {
         reader.read(file, unit);
         let (routine, code, target) = (&reader.analysis.routine, &file.object[unit.section].bytes, &unit.target);
         let (mut clock, mut kinds, mut counts) = (Clock::new(target), [0; KINDS.len()], FxHashMap::default());
-        let depths = loops::depths(&routine.steps);
+        let mut walk = loops::walk(&routine.steps);
         // A jump that is computed may lead to what no branch does.
-        let has_computed_jump = routine.steps.iter().any(|step| step.leaves() && !step.goes_on());
-        for ((step, depth), span) in routine.steps.iter().zip(depths).zip(reader.offsets.windows(2)) {
-            let depth = depth.or((has_computed_jump && !step.traits.is(classes::FILLER)).then_some(0));
-            let Some(depth) = depth.filter(|_| step.desc.is_some()) else { continue };
-            let Ok((inst, size)) = reader.decoder.decode(&code[span[0]..span[1]]) else { continue };
+        if routine.steps.iter().any(|step| step.leaves() && !step.goes_on()) {
+            let mut is_left = Vec::from_iter(routine.steps.iter().map(|step| !step.traits.is(classes::FILLER)));
+            walk.iter().for_each(|&(at, _)| is_left[at] = false);
+            walk.extend((0..is_left.len()).filter(|&at| is_left[at]).map(|at| (at, 0)));
+        }
+        for (at, depth) in walk.into_iter().filter(|&(at, _)| routine.steps[at].desc.is_some()) {
+            let (step, bytes) = (&routine.steps[at], &code[reader.offsets[at]..reader.offsets[at + 1]]);
+            let Ok((inst, size)) = reader.decoder.decode(bytes) else { continue };
             self.code_bytes += size;
             kinds[KINDS.iter().position(|&(_, classes)| step.traits.is(classes)).unwrap_or(KINDS.len() - 1)] += 1;
             for view in inst.parts() {
