@@ -50,7 +50,9 @@ impl Options {
                     }
                 }
                 Err(failure) => {
-                    entries.extend(describe_failure(&name, &failure));
+                    if self.json {
+                        entries.extend(describe_failure(&name, &failure));
+                    }
                     failures.push(failure);
                 }
             }
