@@ -75,7 +75,7 @@ def time_tools(tools: Tools, compiled: Compiled, objects: list[Path], results: R
     for given, kernels in (by_llc, small), (f"{len(large)} hashcat kernels from llc", large):
         add("`asm`", given, [assemblers(tools, "gfx1100", kernel.theirs.with_suffix(".s")) for kernel in kernels])
     given = f"the source of {shipped}, {megabytes([source for _, source in sources])}"
-    add("`asm`", given, [assemblers(tools, cpu, source) for cpu, source in sources], "assemble")
+    add("`asm`", given, [assemblers(tools, cpu, source) for cpu, source in sources], "assemble libraries")
     add(
         "`asm`",
         "65,000 instructions from nested macros",
@@ -88,8 +88,8 @@ def time_tools(tools: Tools, compiled: Compiled, objects: list[Path], results: R
         [source.with_suffix(".mc.o") for _, source in sources],
     )
     for given, files, label in (
-        (by_llc, small_objects, "link"),
-        (f"the objects from that source, {megabytes(large_objects)}", large_objects, ""),
+        (by_llc, small_objects, "link small objects"),
+        (f"the objects from that source, {megabytes(large_objects)}", large_objects, "link libraries"),
     ):
         add(
             "link",
@@ -102,9 +102,9 @@ def time_tools(tools: Tools, compiled: Compiled, objects: list[Path], results: R
         )
 
     for words, label in (
-        ("disasm", "disassemble"),
+        ("disasm", "disassemble libraries"),
         ("disasm --source", ""),
-        ("check", "check waits and hazards"),
+        ("check", "check libraries"),
         ("stats", ""),
     ):
         for given, files in (by_llc, small_objects), (f"{shipped}, {megabytes(objects)}", objects):
@@ -113,7 +113,7 @@ def time_tools(tools: Tools, compiled: Compiled, objects: list[Path], results: R
             ]
             add(f"`{words}`", given, pairs, label * (files is objects))
 
-    for name, label in ("tinygrad", ""), ("hashcat", "check PTX"):
+    for name, label in ("tinygrad", ""), ("hashcat", "check large PTX"):
         modules = [kernel.theirs for kernel in compiled["sm_80", name]]
         add(
             "`check`",
@@ -127,14 +127,15 @@ def time_errors(tools: Tools, compiled: Compiled, results: Results) -> None:
     def add(job: str, given: str, pair: tuple[Command, Command]) -> None:
         results.add("errors", side_by_side(job, given, [pair], fails=True))
 
-    def lines(pattern: str) -> str:
-        return "".join(pattern.format(line=line, register=line % 200) + "\n" for line in range(BAD_LINES))
+    def lines(pattern: str, count: int = BAD_LINES) -> str:
+        return "".join(pattern.format(line=line, register=line % 200) + "\n" for line in range(count))
 
-    for given, pattern in [
-        ("misspelt mnemonics", "v_ad{register}_f32 v0, v1, v2"),
-        ("wrong operands", "v_add_f32 s[{register}:300], v{register}, {line}"),
+    # llvm-mc takes long to suggest a mnemonic.
+    for given, pattern, count in [
+        ("misspelt mnemonics", "v_ad{register}_f32 v0, v1, v2", BAD_LINES // 20),
+        ("wrong operands", "v_add_f32 s[{register}:300], v{register}, {line}", BAD_LINES),
     ]:
-        add("`asm`", f"{BAD_LINES:,} {given}", assemblers(tools, "gfx1100", written(tools, "bad.s", lines(pattern))))
+        add("`asm`", f"{count:,} {given}", assemblers(tools, "gfx1100", written(tools, "bad.s", lines(pattern, count))))
     header = ".version 7.8\n.target sm_80\n.address_size 64\n.entry k() {\n.reg .b32 %r<200>;\n"
     for given, pattern in [
         ("illegal PTX modifiers", "min.ftz.s32 %r{register}, %r0, {line};"),

@@ -1,10 +1,8 @@
 """Runs the criterion benches of the library, and LLVM's machine-code layer on the same instructions."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 from commands import cpu_of
@@ -49,8 +47,7 @@ def time_library(tools: Tools, compiled: Compiled, objects: list[Path], results:
         (inputs / "compile" / cpu).mkdir(parents=True)
         for kernel in compiled[cpu, "tinygrad"]:
             shutil.copy(kernel.module, inputs / "compile" / cpu)
-    settings = {"OPSMITH_BENCH_INPUTS": str(inputs), "CRITERION_HOME": str(estimates)}
-    subprocess.run([tools.benches, "--bench"], env=os.environ | settings, stdout=subprocess.DEVNULL, check=True)
+    output(["env", f"OPSMITH_BENCH_INPUTS={inputs}", f"CRITERION_HOME={estimates}", tools.benches, "--bench"])
 
     def seconds(group: str, name: str) -> float:
         estimate = json.loads((estimates / group / name / "new/estimates.json").read_text())
@@ -60,7 +57,7 @@ def time_library(tools: Tools, compiled: Compiled, objects: list[Path], results:
         count = len(compiled[cpu, "tinygrad"])
         whole = next(row for row in results.timed["compile"] if row.job == cpu and "tinygrad" in row.given)
         each = (seconds("compile", cpu) / count, whole.seconds[1] / count)
-        label = "compile tinygrad kernels in process, gfx1100" * (cpu == "gfx1100")
+        label = "compile tinygrad in process, gfx1100" * (cpu == "gfx1100")
         results.add("library", Row(cpu, "a tinygrad kernel, on average", "llc", each, label=label))
     for cpu, own in rows.items():
         rates = {name: float(rate.split()[0]) for name, rate in llvm_facts("bench", cpu, own)}

@@ -63,6 +63,9 @@ def output(command: Command, given: str = "") -> str:
 def cpu_seconds(command: Command, fails: bool) -> float:
     """User and system time of one process. What it prints goes to a new file."""
     words = list(map(str, command))
+    # Writing over a file costs more than a small job, since the file system then flushes it.
+    if "-o" in words:
+        Path(words[words.index("-o") + 1]).unlink(missing_ok=True)
     with tempfile.TemporaryFile() as printed:
         streams = [(os.POSIX_SPAWN_DUP2, printed.fileno(), stream) for stream in (1, 2)]
         _, status, usage = os.wait4(os.posix_spawnp(words[0], words, os.environ, file_actions=streams), 0)

@@ -23,15 +23,11 @@ pub fn bench(criterion: &mut Criterion) {
     };
     let mut group = criterion.benchmark_group("compile");
     for (cpu, modules) in sets {
-        let compile: Box<dyn Fn(&[u8])> = match amdgpu::features::FAMILY.target(&cpu) {
-            Ok(target) => {
-                Box::new(move |module| _ = black_box(amdgpu::compile(module, &target, Emit::CodeObject).unwrap()))
-            }
-            Err(_) => {
-                let target = nvptx::target(&cpu, None).unwrap();
-                Box::new(move |module| _ = black_box(nvptx::compile(module, &target).unwrap()))
-            }
+        let (amd, ptx) = (amdgpu::features::FAMILY.target(&cpu), nvptx::target(&cpu, None));
+        let compile = |module: &Vec<u8>| match &amd {
+            Ok(target) => _ = black_box(amdgpu::compile(module, target, Emit::CodeObject).unwrap()),
+            Err(_) => _ = black_box(nvptx::compile(module, ptx.as_ref().unwrap()).unwrap()),
         };
-        group.bench_function(cpu, |bencher| time(bencher, || modules.iter().for_each(|module| compile(module))));
+        group.bench_function(cpu, |bencher| time(bencher, || modules.iter().for_each(compile)));
     }
 }
