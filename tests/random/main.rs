@@ -1,7 +1,7 @@
 //! Seeded random kernels, compiled and emulated on each target and held to the interpreter of the IR.
 //!
 //! `OPSMITH_SEEDS=0..100000` picks the seeds, and `OPSMITH_CPUS=gfx942,gfx1100+wave64` the processors. A kernel that
-//! fails is reduced, and written to Cargo's folder for test files. Those in `reduced` once failed.
+//! fails is reduced, and written to Cargo's folder for test files. Those in `reduced` once failed, or have a shape that is rare here.
 
 mod expressions;
 mod kernel;

@@ -44,10 +44,12 @@ impl Kernel {
         early::run(&mut function, variables.globals, target);
         division::run(&mut function);
         let loops = prepare(&mut function, &Nvptx(target), variables.globals, request)?;
-        if strides::run(&mut function, &loops) {
+        let (old_count, rolled) = (function.value_count(), strides::run(&mut function, &loops));
+        let mut notes = lower::run(&mut function, target);
+        notes.rolled = rolled;
+        if function.value_count() > old_count {
             remove_dead_code(&mut function, &Nvptx(target));
         }
-        let notes = lower::run(&mut function, target);
         request.after("lower", &function);
 
         let at_kernel = |message| Diagnostic::new(function.place, message);

@@ -1,7 +1,7 @@
 //! Brings a function to the operations that the patterns cover.
 
-use opsmith_codegen::ir::{Builder, Flags, Function, Inst, Intrinsic, Op, SecondaryMap, Signature, Type, Value};
-use opsmith_codegen::passes::{expand, remove_dead_code, rewrite, split_misaligned};
+use opsmith_codegen::ir::{Block, Builder, Flags, Function, Inst, Intrinsic, Op, SecondaryMap, Signature, Type, Value};
+use opsmith_codegen::passes::{expand, rewrite, split_misaligned};
 use opsmith_core::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -15,6 +15,8 @@ use super::target::Nvptx;
 pub struct Notes {
     /// The `float` operations that stand for `bfloat` ones, and must keep denormals that the function flushes.
     pub keeps_denormals: SecondaryMap<Value, bool>,
+    /// The headers of loops that `ptxas` is not to unroll, beside those of which the source says so.
+    pub rolled: Vec<Block>,
     spellings: FxHashMap<Intrinsic, Option<Spelling>>,
     /// The intrinsic that each call of a stem was made from.
     calls: FxHashMap<Value, Intrinsic>,
@@ -37,7 +39,7 @@ struct Lowering<'a> {
     are_seen: SecondaryMap<Value, bool>,
 }
 
-/// Afterwards the function is ready for selection, but no longer typed as LLVM would have it.
+/// Afterwards the function is ready for selection, but for dead code, and no longer typed as LLVM would have it.
 pub fn run(function: &mut Function, target: &Target) -> Notes {
     let (notes, covered, old_count) = (Notes::default(), FxHashMap::default(), function.value_count());
     let mut lowering = Lowering { nvptx: Nvptx(target), notes, covered, old_count, are_seen: seen_as_bits(function) };
@@ -52,9 +54,6 @@ pub fn run(function: &mut Function, target: &Target) -> Notes {
         }
         Some(new)
     });
-    if function.value_count() > old_count {
-        remove_dead_code(function, &lowering.nvptx);
-    }
     lowering.notes
 }
 

@@ -11,6 +11,8 @@ use super::target::space;
 
 /// Each takes two registers for the whole loop.
 const MAX_POINTERS: usize = 6;
+/// So many in a round overlap well, and unrolling would only add code.
+const ENOUGH_ACCESSES: usize = 4;
 const MAX_DEPTH: u32 = 12;
 
 /// A value in the first round, and what each round adds to it. Both have 64 bits.
@@ -31,12 +33,13 @@ struct Rounds<'a, 'f> {
     built: FxHashMap<(Op, [Value; 2]), Value>,
 }
 
-/// Leaves dead code behind, if it says so.
-pub fn run(function: &mut Function, loops: &Loops) -> bool {
+/// Leaves dead code behind. Gives the headers of the loops that have been unrolled enough already.
+pub fn run(function: &mut Function, loops: &Loops) -> Vec<Block> {
+    let mut unrolled = Vec::new();
     if loops.iter().next().is_none() {
-        return false;
+        return unrolled;
     }
-    let (old_count, mut blocks) = (function.value_count(), SecondaryMap::with_capacity(function.value_count()));
+    let mut blocks = SecondaryMap::with_capacity(function.value_count());
     let mut bases = SecondaryMap::<LoopId, Vec<Value>>::new();
     for (block, value) in function.instructions() {
         blocks[value] = block;
@@ -44,33 +47,47 @@ pub fn run(function: &mut Function, loops: &Loops) -> bool {
             && let Some(&address) = function.args(value).first()
         {
             let base = split_offset(function, address).0;
-            let gains = matches!(function[base].ty.space(), Some(space::GENERIC | space::GLOBAL | space::LOCAL));
-            if gains && function[base].op == Op::PtrAdd && loops.innermost(blocks[base]) == Some(id) {
+            let is_far = matches!(function[base].ty.space(), Some(space::GENERIC | space::GLOBAL));
+            if is_far && function[base].op == Op::PtrAdd && loops.innermost(blocks[base]) == Some(id) {
                 bases[id].push(base);
             }
         }
     }
     let mut replacements = Replacements::new();
     for (id, it) in loops.iter().filter(|&(id, _)| !bases[id].is_empty()) {
-        // An array that only an unrolled loop indexes can live in registers.
-        let has_array = bases[id].iter().any(|&base| function[base].ty.space() == Some(space::LOCAL));
-        if !has_array && has_fixed_count(function, it) {
+        if has_fixed_count(function, it) {
             continue;
         }
         let Some(&first) = function.phis(it.header).first() else { continue };
         let Some(&block) = function.targets(first).iter().find(|&&from| from != it.latch) else { continue };
+        let last = last_with_work(function, it);
         let (builder, (lines, built)) = (Builder { place: function[first].place, function, block }, Default::default());
         let mut rounds = Rounds { builder, header: it.header, latch: it.latch, blocks: &blocks, lines, built };
         let lines = bases[id].iter().filter_map(|&base| Some((base, rounds.line(base, None, MAX_DEPTH)?)));
-        let mut pointers = FxHashMap::default();
+        let (mut pointers, mut accesses) = (FxHashMap::default(), 0);
         for (base, line) in lines.collect::<Vec<_>>() {
             if !rounds.is_zero(line.step) && (pointers.len() < MAX_POINTERS || pointers.contains_key(&line)) {
-                replacements[base] = (*pointers.entry(line).or_insert_with(|| rounds.pointer(line))).into();
+                replacements[base] = (*pointers.entry(line).or_insert_with(|| rounds.pointer(line, last))).into();
+                accesses += 1;
             }
         }
+        unrolled.extend((accesses >= ENOUGH_ACCESSES).then_some(it.header));
     }
     function.replace_uses(&replacements);
-    function.value_count() > old_count
+    unrolled
+}
+
+/// The latch, or the one block before it if the latch only jumps. It then stays so, and needs no branch of its own.
+fn last_with_work(function: &Function, it: &Loop) -> Block {
+    let mut before = blocks_of(it).filter(|&block| function.successors(block).contains(&it.latch));
+    match (function.body(it.latch), before.next(), before.next()) {
+        ([_], Some(only), None) => only,
+        _ => it.latch,
+    }
+}
+
+fn blocks_of(it: &Loop) -> impl Iterator<Item = Block> {
+    (it.header.as_u32()..=it.latch.as_u32()).map(Block::from_u32)
 }
 
 /// Whether a branch of the loop compares a counter that starts at a constant with another. `ptxas` decides for itself
@@ -83,7 +100,7 @@ fn has_fixed_count(function: &Function, it: &Loop) -> bool {
             && function.targets(phi).contains(&it.latch)
             && function.args(phi).iter().any(is_constant)
     };
-    let ends = (it.header.as_u32()..=it.latch.as_u32()).filter_map(|block| function.terminator(Block::from_u32(block)));
+    let ends = blocks_of(it).filter_map(|block| function.terminator(block));
     let exits = ends.filter(|&end| function.targets(end).iter().any(|&to| to > it.latch));
     exits
         .flat_map(|end| function.args(end).first())
@@ -95,11 +112,11 @@ impl Rounds<'_, '_> {
         self.builder.function.constant_bits(value) == Some(0)
     }
 
-    fn pointer(&mut self, Line { start, step }: Line) -> Value {
+    fn pointer(&mut self, Line { start, step }: Line, last: Block) -> Value {
         let (before, place, function) = (self.builder.block, self.builder.place, &mut *self.builder.function);
         let phi = function.create(Inst::new(Op::Phi, function[start].ty, Detail::None, place), &[]);
         function.body_mut(self.header).insert(0, phi);
-        let next = Builder { function, block: self.latch, place }.binary(Op::PtrAdd, phi, step);
+        let next = Builder { function, block: last, place }.binary(Op::PtrAdd, phi, step);
         function.set_incoming(phi, &[(before, start), (self.latch, next)]);
         phi
     }

@@ -19,14 +19,15 @@ pub struct Flow {
     escapes: SecondaryMap<Value, bool>,
     /// The register that the copies for each phi write.
     entries: SecondaryMap<Value, Operand>,
-    /// The headers of the loops that the source does not want unrolled.
+    /// The headers of the loops that are not to be unrolled.
     is_rolled: SecondaryMap<Block, bool>,
 }
 
 impl Flow {
-    pub fn new(function: &Function, loops: &Loops) -> Self {
+    pub fn new(function: &Function, loops: &Loops, rolled: &[Block]) -> Self {
         let (is_hoisted, escapes, entries, is_rolled) = Default::default();
         let mut flow = Self { outgoing: Outgoing::new(function), is_hoisted, escapes, entries, is_rolled };
+        rolled.iter().for_each(|&header| flow.is_rolled[header] = true);
         let mut ways_in = SecondaryMap::<Block, u32>::with_capacity(function.block_count());
         function.blocks().flat_map(|block| function.successors(block)).for_each(|&next| ways_in[next] += 1);
         for block in function.blocks() {

@@ -83,7 +83,7 @@ impl<'a> Body<'a> {
             (Selection::new(output.target.isa_or(&NVPTX), &output.target, function, suits), Uses::new(function));
         let (homes, (code, lanes, counts, phi_counts)) =
             (SecondaryMap::with_capacity(function.value_count()), Default::default());
-        let (flow, (text, stencils)) = (Flow::new(function, loops), Default::default());
+        let (flow, (text, stencils)) = (Flow::new(function, loops, &notes.rolled), Default::default());
         let mut body =
             Self { function, variables, output, notes, flow, code, text, stencils, homes, lanes, counts, phi_counts };
         body.code.text.reserve(USUAL_LINE * function.value_count());
