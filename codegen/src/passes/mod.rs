@@ -18,6 +18,7 @@ mod promote;
 mod remainder;
 mod rewrite;
 mod simplify;
+mod sink;
 mod spaces;
 mod switches;
 mod vectors;
@@ -30,6 +31,7 @@ use opsmith_core::Diagnostic;
 pub use order::order_blocks;
 pub use rewrite::rewrite;
 pub use simplify::simplify;
+pub use sink::sink_waits;
 
 use crate::analysis::{Loops, Origins};
 use crate::driver::Request;

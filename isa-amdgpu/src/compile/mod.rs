@@ -134,6 +134,7 @@ fn compile_kernel<'t>(
     if function.frame.size > MAX_SCRATCH_BYTES {
         return Err(unsupported(place, format_args!("more than {MAX_SCRATCH_BYTES} bytes of private memory")));
     }
+    passes::sink_waits(&mut function, &loops);
     legalize::legalize(&mut function, &loops, &mut layout, target);
     passes::remove_dead_code(&mut function, &Amdgpu(target));
     request.after("legalize", &function);

@@ -265,3 +265,30 @@ fn what_older_device_libraries_call_is_understood() {
     let globals = "@cells = addrspace(3) global [96 x i32] poison\n!1 = !{!\"exec_lo\"}";
     check(&generations(), &source(globals, body), |lane, _| !(lane + if lane < N { lane + 1 } else { 0 }));
 }
+
+#[test]
+fn three_uniform_words_come_through_the_scalar_cache() {
+    let globals =
+        "@table = addrspace(4) constant [9 x i32] [i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 80, i32 900]";
+    let body = "%row = getelementptr i32, ptr addrspace(4) @table, i32 %n; %from = getelementptr i32, ptr addrspace(4) %row, i32 1; \
+        %v = load <3 x i32>, ptr addrspace(4) %from, align 4; %s = call i32 @llvm.vector.reduce.add(<3 x i32> %v); %r = xor i32 %x, %s";
+    assert_eq!(assembly(&source(globals, body), &gfx1100()).matches("global_load").count(), 1);
+    check(&generations(), &source(globals, body), |_, x| x ^ 987);
+}
+
+#[test]
+fn loads_under_conditions_are_waited_for_together() {
+    let mut body = String::from("%s0 = add i32 %n, 1; br label %b0; b0:; ");
+    for (at, next) in (0..4).zip(1..) {
+        _ = write!(
+            body,
+            "%c{at} = icmp ugt i32 %id, {next}0; br i1 %c{at}, label %t{at}, label %b{next}; t{at}:; \
+             %v{at} = load i32, ptr addrspace(1) %at; br label %b{next}; b{next}:; \
+             %w{at} = phi i32 [1, %b{at}], [%v{at}, %t{at}]; %s{next} = mul i32 %s{at}, %w{at}; "
+        );
+    }
+    let source = source("", &format!("{body}%r = add i32 %s4, 0"));
+    let text = assembly(&source, &gfx1100());
+    assert!(text.rfind("global_load") < text.find("vmcnt"), "{text}");
+    check(&generations(), &source, |lane, x| x.wrapping_pow((lane.saturating_sub(1) / 10).min(4)).wrapping_mul(N + 1));
+}

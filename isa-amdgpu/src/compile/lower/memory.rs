@@ -52,6 +52,23 @@ impl Lowering<'_> {
         self.ordered(op, access, space, |this| this.out.add(inst));
     }
 
+    /// Before gfx12 the scalar unit loads three words as two and one.
+    pub(super) fn three_scalar_words(&mut self, load: Value) -> Operand {
+        let (result, address) = (self.out.code.register(SGPR, 4), self.function.args(load)[0]);
+        let (base, offset) = self.base_and_offset(address);
+        for (first, width) in [(0, 2), (2, 1)] {
+            let (mut inst, own) = (scalar_load(words(result, first, width), ZERO), 4 * i64::from(first));
+            let base = base
+                .filter(|_| offset > 0 && offset % 4 == 0 && self.set_offset(&mut inst, offset.saturating_add(own)));
+            if base.is_none() {
+                self.set_offset(&mut inst, own);
+            }
+            set(&mut inst, "sbase", self.operand(base.unwrap_or(address)));
+            self.out.add(&mut inst);
+        }
+        words(result, 0, 3)
+    }
+
     /// An address without its constant offset, and that offset. A constant has no other part.
     pub(super) fn base_and_offset(&self, address: Value) -> (Option<Value>, i64) {
         match *self.look_through(address, Op::PtrAdd) {

@@ -291,6 +291,7 @@ impl Lowering<'_> {
             Op::FNeg | Op::FAbs if !inst.ty.is_vector() => Some(self.change_sign(value)),
             Op::FDiv if matches!(inst.ty, Type::F32 | Type::F64) => Some(self.divide(value)),
             Op::Freeze => self.variable_address(args[0]),
+            Op::Load if self.is_scalar(value) && self.width(value) == 3 => Some(self.three_scalar_words(value)),
             Op::Fence => Some(self.fence(inst.access()?)),
             _ => None,
         }

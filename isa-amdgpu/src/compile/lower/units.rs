@@ -43,7 +43,7 @@ pub(super) fn choose(
         units[value] = match inst.op {
             _ if !is_computed => Unit::Any,
             _ if uniformity.is_divergent(value) || inst.ty == Type::VOID => Unit::Vector,
-            Op::Load if is_scalar_load(function, value, target) => Unit::Scalar,
+            Op::Load if is_scalar_load(function, value) => Unit::Scalar,
             // These have an expansion for either unit.
             Op::Phi | Op::Bitcast | Op::Trunc | Op::ExtractElement | Op::BuildVector | Op::Select | Op::Freeze => {
                 Unit::Scalar
@@ -85,12 +85,11 @@ pub(super) fn choose(
 }
 
 /// The scalar cache does not see what the vector unit writes, and moves only aligned words.
-fn is_scalar_load(function: &Function, value: Value, target: &Target) -> bool {
+fn is_scalar_load(function: &Function, value: Value) -> bool {
     let inst = &function[value];
     let is_unwritten = match function[function.args(value)[0]].ty.space() {
         Some(space::GLOBAL) => inst.flags.contains(Flags::INVARIANT) || inst.flags.contains(Flags::UNCLOBBERED),
         space => space == Some(space::CONSTANT),
     };
-    let has_size = inst.ty.bits() >= 32 && (inst.ty.bits() != 96 || target.has::<condition!(gfx12..)>());
-    is_unwritten && has_size && inst.access().is_some_and(|access| access.is_plain() && access.align >= 4)
+    is_unwritten && inst.ty.bits() >= 32 && inst.access().is_some_and(|access| access.is_plain() && access.align >= 4)
 }

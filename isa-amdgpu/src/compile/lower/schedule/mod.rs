@@ -1,9 +1,10 @@
 //! The order in which the instructions of each block are lowered.
 //!
 //! The order of the source stands, except in two ways. A block that needs more registers than leave room for all waves
-//! is `compact`ed. Then loads, and what can fill a wait, are `hoist`ed, as far as that costs no wave.
+//! is `compact`ed, or has its loads `defer`red. Then loads, and what can fill a wait, are `hoist`ed, as far as that costs no wave.
 
 mod compact;
+mod defer;
 mod graph;
 mod hoist;
 
@@ -137,11 +138,17 @@ impl Lowering<'_> {
         for (block, [_, inner]) in function.blocks().zip(&graph.blocks) {
             let (order, profile, end) = (&mut order[span(inner)], &mut profile[span(inner)], ends[block.index()]);
             live.profile(&graph, block, order, end, profile);
-            if peak(profile) > room_for(resources.max_waves).min(60).max(end.0[0] + 2) && is_free(inner) {
-                let (compacted, mut other) = (graph.compact(block, inner.clone(), &mut live), profile.to_vec());
-                live.profile(&graph, block, &compacted, end, &mut other);
+            let enough = room_for(resources.max_waves).min(60).max(end.0[0] + 2);
+            for defers in [true, false] {
+                if peak(profile) <= enough || !is_free(inner) {
+                    break;
+                }
+                let tried =
+                    if defers { graph.defer(inner.clone()) } else { graph.compact(block, inner.clone(), &mut live) };
+                let mut other = profile.to_vec();
+                live.profile(&graph, block, &tried, end, &mut other);
                 if peak(&other) + 2 < peak(profile) {
-                    order.copy_from_slice(&compacted);
+                    order.copy_from_slice(&tried);
                     profile.copy_from_slice(&other);
                 }
             }
