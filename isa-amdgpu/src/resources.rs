@@ -5,6 +5,9 @@ use std::fmt;
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_core::Target;
 
+/// The most work-items that a workgroup can have.
+pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+
 /// The registers, LDS and wave slots of a target, for waves of its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resources {

@@ -5,13 +5,25 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::limits::MAX_BYTES;
 
 /// The text in a file. It is UTF-8 unless a byte-order mark says otherwise.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let text = decode(encoding, &bytes[mark..]);
     // Where lines end in CR alone, a comment would otherwise swallow the rest of the file.
     if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+}
+
+/// The decoder first asks the processor for its features, which in a virtual machine is 5% of a small job. Sound UTF-8
+/// does without.
+fn decode<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Cow<'a, str> {
+    match str::from_utf8(bytes) {
+        Ok(text) if encoding == UTF_8 => text.into(),
+        _ => encoding.decode_without_bom_handling(bytes).0,
+    }
 }
 
 /// An assembly text and its name.
@@ -90,7 +102,7 @@ impl<'a> Window<'a> {
         let more = more.max(self.bytes.len());
         self.bytes.reserve(more + 1);
         self.is_last = self.stream.by_ref().take(more as u64).read_to_end(&mut self.bytes)? < more;
-        let is_unusual = |start: &[u8]| encoding_rs::Encoding::for_bom(start).is_some() || !start.contains(&b'\n');
+        let is_unusual = |start: &[u8]| Encoding::for_bom(start).is_some() || !start.contains(&b'\n');
         if std::mem::take(&mut self.is_first) && is_unusual(&self.bytes) {
             self.stream.read_to_end(&mut self.bytes)?;
             self.stream = Box::new(io::Cursor::new(decode_text(&std::mem::take(&mut self.bytes)).into_owned()));
@@ -98,7 +110,7 @@ impl<'a> Window<'a> {
         }
         let whole_lines = || memchr::memrchr(b'\n', &self.bytes).map_or(0, |newline| newline + 1);
         let end = if self.is_last { self.bytes.len() } else { whole_lines() };
-        let text = encoding_rs::UTF_8.decode_without_bom_handling(&self.bytes[..end]).0;
+        let text = decode(UTF_8, &self.bytes[..end]);
         let left = text.as_bytes()[take(&text, self.is_last)..].to_vec();
         self.bytes.splice(..end, left);
         Ok(())

@@ -12,12 +12,15 @@ use super::runner::{Plan, Runner};
 /// About so many steps take as long as starting a thread.
 const STEPS_PER_THREAD: u64 = 20_000;
 
-pub(super) fn run(runner: &mut Runner<'_>, threads: usize, ended: &AtomicU64) -> Result<(), Box<Fault>> {
+pub(super) fn run(runner: &mut Runner<'_>, threads: Option<usize>, ended: &AtomicU64) -> Result<(), Box<Fault>> {
     let complete =
         |runner: &mut Runner<'_>, number| runner.complete(number).inspect(|()| _ = ended.fetch_add(1, Relaxed));
     complete(runner, 0)?;
     let (rest, steps) = (runner.plan.workgroups() - 1, runner.steps);
-    let threads = (threads as u64).min(rest).min(rest.saturating_mul(steps) / STEPS_PER_THREAD);
+    let useful = rest.min(rest.saturating_mul(steps) / STEPS_PER_THREAD);
+    // Asking for the cores takes as long as a small launch.
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if useful < 2 { 1 } else { useful.min(threads.unwrap_or_else(cores) as u64) };
     if threads < 2 {
         return (1..=rest).try_for_each(|number| complete(runner, number));
     }

@@ -97,7 +97,7 @@ impl<'a> Launch<'a> {
         let mut runner = self.prepare(kernel)?;
         grid::run(
             &mut runner,
-            self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            self.threads,
             self.progress.unwrap_or(&AtomicU64::new(0)),
         )?;
         self.finish(&runner.group.global);

@@ -8,6 +8,7 @@ use opsmith_codegen::asm::{Assembler, Shown, Source};
 use opsmith_core::Inst;
 
 use super::{Caller, Draft, Line};
+use crate::resources::MAX_WORKGROUP_SIZE;
 use crate::binary::{label_in, line_of};
 use crate::check::{Checker, Options};
 use crate::compile::{is_spellable, lone_kernel};
@@ -18,7 +19,6 @@ use crate::{Dialect, Emit, start};
 
 /// Stands before the kernel's first line in the text of its module.
 const START: &str = ".Lstart:\n";
-const MAX_WORKGROUP_SIZE: u32 = 1024;
 const KEEP_DENORMALS: u32 = 3;
 
 impl Draft {

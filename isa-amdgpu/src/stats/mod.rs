@@ -28,10 +28,8 @@ use crate::object::spelling::shown;
 use crate::object::{Kernel, ObjectError, ObjectFile, Setting, visit_objects};
 use crate::ordering::Purpose;
 use crate::ordering::units::{Reader, Unit, units};
-use crate::resources::{Demand, Occupancy, Resources};
+use crate::resources::{MAX_WORKGROUP_SIZE, Demand, Occupancy, Resources};
 
-/// The most work-items that a workgroup can have.
-const MAX_WORKGROUP_SIZE: u32 = 1024;
 
 /// An instruction is of the first kind whose classes it has any of, or else of the last.
 const KINDS: [(&str, Classes); 9] = [

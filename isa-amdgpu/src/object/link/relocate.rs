@@ -93,7 +93,7 @@ impl<'i> Relocator<'i> {
         }
         let empty = Section::new("", SectionKind::PROGBITS, SectionFlags::ALLOC | SectionFlags::WRITE);
         let at =
-            joined.append(SLOTS, &Section { align: 8, bytes: (&[0; 8]).into(), ..empty }).map_err(Trouble::Other)?;
+            joined.append(SLOTS, Section { align: 8, bytes: (&[0; 8]).into(), ..empty }).map_err(Trouble::Other)?;
         self.slots.insert(user.goal, at);
         let kind = Kind::of(relocation::ABS64).expect("the table has it");
         self.add(Fixup { at, kind, addend: 0, ..*user }, joined)?;

@@ -70,20 +70,22 @@ impl<'i> Joined<'i> {
                 }));
                 continue;
             }
-            this.spots[input][id.0 as usize] = Some(this.append(family(&section.name), section).map_err(in_input)?);
+            let &Section { kind, flags, align, entry_size, zeros, .. } = section;
+            let piece = Section { align, entry_size, zeros, bytes: (&*section.bytes).into(), ..Section::new("", kind, flags) };
+            this.spots[input][id.0 as usize] = Some(this.append(family(&section.name), piece).map_err(in_input)?);
         }
         if let Some(mut metadata) = Metadata::merged(documents) {
             if is_retargeted {
                 metadata.retarget(header);
             }
-            this.append(".note", &metadata.to_section())?;
+            this.append(".note", metadata.to_section())?;
         }
         this.add_symbols(inputs, resolution)?;
         Ok(this)
     }
 
     /// Appends a piece to the output's section of this name, which it starts if need be.
-    pub fn append(&mut self, name: &'i str, piece: &Section<'_>) -> Result<Spot, ObjectError> {
+    pub fn append(&mut self, name: &'i str, piece: Section<'i>) -> Result<Spot, ObjectError> {
         if piece.flags.intersects(SectionFlags::COMPRESSED | SectionFlags::TLS) {
             return Err(fault!("section `{}` is compressed or thread-local, which cannot be linked", shown(name)));
         }
@@ -111,6 +113,11 @@ impl<'i> Joined<'i> {
             return Ok((id, start));
         } else if section.kind == SectionKind::NOBITS {
             (section.kind, section.zeros) = (piece.kind, 0);
+        }
+        // Most sections have one piece, which then need not be copied.
+        if piece.bytes.len() as u64 == end {
+            section.bytes = piece.bytes;
+            return Ok((id, start));
         }
         let bytes = section.bytes.to_mut();
         bytes.resize(start as usize, 0);
@@ -143,7 +150,7 @@ impl<'i> Joined<'i> {
                 Place::Common { align } => {
                     let room = Section::new("", SectionKind::NOBITS, SectionFlags::ALLOC | SectionFlags::WRITE);
                     let align = align.checked_next_power_of_two().unwrap_or(u64::MAX);
-                    let (section, offset) = self.append(".bss", &Section { align, zeros: symbol.size, ..room })?;
+                    let (section, offset) = self.append(".bss", Section { align, zeros: symbol.size, ..room })?;
                     Place::Section(section, offset)
                 }
                 Place::Undefined => match self.boundary(&symbol.name) {
