@@ -8,7 +8,7 @@ use criterion::Criterion;
 use opsmith::amdgpu::{self, Emit};
 use opsmith::nvptx;
 
-use crate::{inputs, time};
+use crate::{example, inputs, time};
 
 /// A pass compiles each module of a folder `compile/CPU`, or else one of the examples.
 pub fn bench(criterion: &mut Criterion) {
@@ -17,8 +17,8 @@ pub fn bench(criterion: &mut Criterion) {
     let sets: Vec<(String, Vec<Vec<u8>>)> = match inputs("compile") {
         Some(folders) => folders.into_iter().map(|(cpu, folder)| (cpu, read_all(&folder))).collect(),
         None => vec![
-            ("gfx1100".into(), vec![include_bytes!("../../examples/divide.ll").into()]),
-            ("sm_80".into(), vec![include_bytes!("../../examples/divide_ptx.ll").into()]),
+            ("gfx1100".into(), vec![example("divide.ll").into()]),
+            ("sm_80".into(), vec![example("divide_ptx.ll").into()]),
         ],
     };
     let mut group = criterion.benchmark_group("compile");

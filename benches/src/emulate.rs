@@ -7,7 +7,7 @@ use opsmith::amdgpu::{self, Emit};
 use opsmith::emulator::{Kernel, Launch};
 use opsmith::nvptx;
 
-use crate::time;
+use crate::{example, time};
 
 const SIDE: usize = 256;
 
@@ -18,7 +18,7 @@ fn native(c: &mut [f32], a: &[f32], b: &[f32], side: usize) {
 }
 
 pub fn bench(criterion: &mut Criterion) {
-    let source = include_str!("../../examples/matmul.ll");
+    let source = example("matmul.ll");
     let gfx1100 = amdgpu::features::FAMILY.target("gfx1100").unwrap();
     let object = amdgpu::compile(source.as_bytes(), &gfx1100, Emit::CodeObject).unwrap();
     let renamed = source.replace("amdgpu_kernel", "ptx_kernel").replace("amdgcn.workitem.id", "nvvm.read.ptx.sreg.tid");

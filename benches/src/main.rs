@@ -41,3 +41,8 @@ fn inputs(kind: &str) -> Option<Vec<(String, PathBuf)>> {
     let paths = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
     Some(paths.map(|path| (path.file_stem().unwrap().to_string_lossy().into_owned(), path)).collect())
 }
+
+/// The text of a file in `examples`.
+fn example(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/../examples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
