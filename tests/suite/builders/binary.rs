@@ -158,3 +158,17 @@ fn a_wrong_edit_is_an_error_at_its_call() {
     let (result, line) = edit(&|editor, function| editor.insert(function, 0, VNop::new()));
     assert_fault(result, line, "at 0x4 counts from the program counter");
 }
+
+#[test]
+fn an_edit_that_leaves_no_room_is_refused() {
+    let file = amdgpu::assemble(&target("gfx900"), "s_branch 1f\n.fill 32767, 4, 0x7e000000\n1: s_endpgm").unwrap();
+    let mut editor = Editor::new(&file);
+    editor.insert(&functions(&file)[0], 1, VNop::new());
+    assert_fault(editor.write_unmended(), line!(), "reach");
+
+    let code = amdgpu::compile(DIVERGENT.as_bytes(), &target("gfx900"), Emit::CodeObject).unwrap();
+    let file = ObjectFile::read(&code).unwrap();
+    let mut editor = Editor::new(&file);
+    editor.insert(&functions(&file)[0], 0, VMovB32::new(v(200), 0));
+    assert_fault(editor.write(), line!(), "its workgroup size allows 64");
+}
