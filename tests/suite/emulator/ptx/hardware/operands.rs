@@ -102,7 +102,7 @@ fn random_float(format: FloatFormat, random: &mut Rng) -> u64 {
     if random.bool() {
         fraction = (fraction << random.u32(..unit.ilog2())).wrapping_add_signed(random.i64(-1..=1)) % unit;
     }
-    exponent.clamp(0, 2 * bias) as u64 * unit | fraction | sign
+    (exponent.clamp(0, 2 * bias) as u64 * unit) | fraction | sign
 }
 
 /// The columns that have been asked for.
