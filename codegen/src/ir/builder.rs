@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use opsmith_core::Place;
 
-use super::{Access, Block, Detail, Flags, Function, Inst, Op, Type, Value};
+use super::{Access, Block, Detail, Flags, Function, InlineAsm, Inst, Op, Type, Value};
 
 /// Adds instructions at the end of a block, before its terminator if it has one.
 pub struct Builder<'f> {
@@ -22,6 +22,12 @@ impl Builder<'_> {
         let value = self.function.create(Inst { flags, ..Inst::new(op, ty, detail, self.place) }, args);
         self.function.append(self.block, value);
         value
+    }
+
+    /// Adds inline assembly that has at most one output.
+    pub fn assembly(&mut self, assembly: InlineAsm, ty: Type, args: &[Value]) -> Value {
+        self.function.assemblies.push(assembly.into());
+        self.detailed(Op::InlineAsm, ty, args, Flags::NONE, Detail::Index(self.function.assemblies.len() as u32 - 1))
     }
 
     /// Adds an instruction that has only operands.

@@ -20,6 +20,7 @@ mod lower;
 mod output;
 mod pairs;
 mod registers;
+mod saved;
 mod shorten;
 mod target;
 mod variables;
@@ -96,6 +97,7 @@ fn compile_module<'t, Code: Send>(
     kernels.try_for_each(|kernel| claim_symbols(kernel, &mut symbols)).map_err(|fault| vec![fault])?;
     variables::name(&mut module.globals, &mut symbols).map_err(|fault| vec![fault])?;
     module.globals.values_mut().for_each(arguments::align_for_wide_accesses);
+    module.functions.iter_mut().for_each(|function| saved::save_clobbered(function, target));
     let globals = module.globals;
     let kernels = request.each_kernel(module.functions, |index, function| {
         let Kernel { name, code, settings, descriptor, launch, variables } =

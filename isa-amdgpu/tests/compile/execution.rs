@@ -292,3 +292,15 @@ fn loads_under_conditions_are_waited_for_together() {
     assert!(text.rfind("global_load") < text.find("vmcnt"), "{text}");
     check(&generations(), &source, |lane, x| x.wrapping_pow((lane.saturating_sub(1) / 10).min(4)).wrapping_mul(N + 1));
 }
+
+#[test]
+fn a_callee_restores_what_its_assembly_clobbers() {
+    let callee = r#"define void @spoil() {
+        call void asm sideeffect "v_mov_b32 v41, 0\0As_mov_b32 s34, 0", "~{v[40:41]},~{s34}"()
+        ret void
+    }"#;
+    let body = r#"call void asm sideeffect "v_mov_b32 v41, $0\0As_mov_b32 s34, 7", "v,~{v41},~{s34}"(i32 %x); "#
+        .to_owned()
+        + r#"call void @spoil(); %r = call i32 asm sideeffect "v_xor_b32 $0, s34, v41", "=v,~{v41},~{s34}"()"#;
+    check(&generations(), &source(callee, &body), |_, x| x ^ 7);
+}

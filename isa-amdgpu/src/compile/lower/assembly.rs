@@ -27,7 +27,7 @@ pub(in crate::compile) enum Late {
 }
 
 /// The numbered registers that a name such as `v5` or `s[2:3]` stands for.
-fn numbered(name: &str) -> Option<(Bank, u32, u8)> {
+pub(in crate::compile) fn numbered(name: &str) -> Option<(Bank, u32, u8)> {
     let bank = [("v", VGPR), ("s", SGPR), ("a", AGPR)].into_iter().find(|(letter, _)| name.starts_with(letter))?.1;
     let numbers = name[1..].trim_start_matches('[').trim_end_matches(']');
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));

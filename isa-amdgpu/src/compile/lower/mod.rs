@@ -28,7 +28,7 @@ use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
 use opsmith_core::{Bank, Classes, Diagnostic, Flags, Inst, Operand, Role, Target, Width};
 
-pub(super) use self::assembly::Late;
+pub(super) use self::assembly::{Late, numbered};
 use self::inputs::Inputs;
 pub(super) use self::inputs::{Scratch, Start};
 use self::units::Unit;
