@@ -95,11 +95,7 @@ impl<'a> Launch<'a> {
     /// Runs the kernel to its end. The buffers change only if all goes well.
     pub fn run(self, kernel: &dyn Kernel) -> Result<(), RunError> {
         let mut runner = self.prepare(kernel)?;
-        grid::run(
-            &mut runner,
-            self.threads,
-            self.progress.unwrap_or(&AtomicU64::new(0)),
-        )?;
+        grid::run(&mut runner, self.threads, self.progress.unwrap_or(&AtomicU64::new(0)))?;
         self.finish(&runner.group.global);
         Ok(())
     }

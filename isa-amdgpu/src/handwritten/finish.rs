@@ -8,12 +8,12 @@ use opsmith_codegen::asm::{Assembler, Shown, Source};
 use opsmith_core::Inst;
 
 use super::{Caller, Draft, Line};
-use crate::resources::MAX_WORKGROUP_SIZE;
 use crate::binary::{label_in, line_of};
 use crate::check::{Checker, Options};
 use crate::compile::{is_spellable, lone_kernel};
 use crate::object::{Header, Launch, ObjectFile, Setting, link};
 use crate::ordering::assemble_mended;
+use crate::resources::MAX_WORKGROUP_SIZE;
 use crate::resources::Resources;
 use crate::{Dialect, Emit, start};
 

@@ -28,8 +28,7 @@ use crate::object::spelling::shown;
 use crate::object::{Kernel, ObjectError, ObjectFile, Setting, visit_objects};
 use crate::ordering::Purpose;
 use crate::ordering::units::{Reader, Unit, units};
-use crate::resources::{MAX_WORKGROUP_SIZE, Demand, Occupancy, Resources};
-
+use crate::resources::{Demand, MAX_WORKGROUP_SIZE, Occupancy, Resources};
 
 /// An instruction is of the first kind whose classes it has any of, or else of the last.
 const KINDS: [(&str, Classes); 9] = [

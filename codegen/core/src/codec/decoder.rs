@@ -39,6 +39,8 @@ struct Shape {
 /// The shapes that words with the same first bits have had, the plainest first, and then some of size 0.
 type Shapes = [Shape; 4];
 
+const NO_SHAPE: Shape = Shape { identity_mask: 0, choosing: Key::NONE, size: 0 };
+
 /// Where a decoded instruction is.
 #[derive(Clone, Copy)]
 enum Kept {
@@ -49,10 +51,14 @@ enum Kept {
 
 struct Memory {
     isa: &'static Isa,
-    /// Where the bits are that choose among `shapes`.
+    /// Where the first bits are.
     window: u32,
-    /// For first and for second instructions of a word.
-    shapes: Box<[[Shapes; 1 << WINDOW_BITS]; 2]>,
+    /// For each value of those, the plainest shape of a word's first instruction.
+    plainest: Box<[Shape; 1 << WINDOW_BITS]>,
+    /// For each value, where the shapes of first and of second instructions are. Few values occur, and memory that is
+    /// never written costs nothing. The first place has none.
+    places: Box<[[u16; 2]; 1 << WINDOW_BITS]>,
+    shapes: Vec<Shapes>,
     plans: Table<Plan, 16384>,
     operands: Memo,
     texts: Texts,
@@ -64,10 +70,14 @@ struct Memory {
 impl Decoder {
     /// A decoder for the instructions of `isa` that `target` has.
     pub fn new(isa: &'static Isa, target: &Target) -> Self {
+        let mut shapes = Vec::with_capacity(1 + (2 << WINDOW_BITS));
+        shapes.push([NO_SHAPE; _]);
         let memory = Memory {
             isa,
             window: isa.common_bits().checked_ilog2().unwrap_or(0).saturating_sub(WINDOW_BITS - 1),
-            shapes: Box::new([[[Shape { identity_mask: 0, choosing: Key::NONE, size: 0 }; _]; _]; _]),
+            plainest: Box::new([NO_SHAPE; _]),
+            places: Box::new([[0; _]; _]),
+            shapes,
             plans: Table::new(),
             operands: Memo::new(),
             texts: Texts::new(),
@@ -103,7 +113,7 @@ impl Decoder {
     #[inline(always)]
     fn read(&mut self, bytes: &[u8], bits: &Bits) -> Result<(Kept, usize), DecodeError> {
         let memory = &mut self.memory;
-        let shape = memory.shapes(bits, false)[0];
+        let shape = memory.plainest[memory.first_bits(bits)];
         let started = memory.plan(shape, bits, false).filter(|_| usize::from(shape.size) <= bytes.len());
         match started {
             Some(place) if memory.plans[place].start(bits, &memory.operands) => {
@@ -134,8 +144,8 @@ impl Decoder {
 
 impl Memory {
     #[inline(always)]
-    fn shapes(&mut self, bits: &Bits, second: bool) -> &mut Shapes {
-        &mut self.shapes[usize::from(second)][(bits.0[0] >> self.window) as usize % (1 << WINDOW_BITS)]
+    fn first_bits(&self, bits: &Bits) -> usize {
+        (bits.0[0] >> self.window) as usize % (1 << WINDOW_BITS)
     }
 
     /// The place of the plan for `bits`, if they have this shape and there is one.
@@ -167,8 +177,9 @@ impl Memory {
     /// Decodes the first or the second instruction of a word.
     #[inline(never)]
     fn part(&mut self, unpacker: &mut Unpacker<'_>, second: bool) -> Result<(Kept, Form), DecodeError> {
+        let place = usize::from(self.places[self.first_bits(&unpacker.bits)][usize::from(second)]);
         for index in 0..size_of::<Shapes>() / size_of::<Shape>() {
-            let shape = self.shapes(&unpacker.bits, second)[index];
+            let shape = self.shapes[place][index];
             if (1..=unpacker.bytes.len()).contains(&shape.size.into())
                 && let Some(place) = self.plan(shape, &unpacker.bits, second)
             {
@@ -216,7 +227,13 @@ impl Memory {
         }
         let Some((plan, choosing)) = Plan::new(&self.searched, form, unpacker, &mut self.operands) else { return };
         let mut shape = Shape { identity_mask: form.binding.identity_mask, choosing, size: form.layout().size };
-        let shapes = self.shapes(&unpacker.bits, second);
+        let first_bits = self.first_bits(&unpacker.bits);
+        let place = &mut self.places[first_bits][usize::from(second)];
+        if *place == 0 {
+            *place = self.shapes.len() as u16;
+            self.shapes.push([NO_SHAPE; _]);
+        }
+        let shapes = &mut self.shapes[usize::from(*place)];
         match shapes.iter_mut().find(|known| (known.identity_mask, known.size) == (shape.identity_mask, shape.size)) {
             // If more bits choose now, the earlier plans are no longer found, and are made again.
             Some(known) => {
@@ -227,6 +244,9 @@ impl Memory {
                 shapes[shapes.len() - 1] = shape;
                 shapes.sort_unstable_by_key(|known| known.identity_mask.count_ones().wrapping_sub(1));
             }
+        }
+        if !second {
+            self.plainest[first_bits] = shapes[0];
         }
         if self.plan(shape, &unpacker.bits, second).is_none() {
             self.plans.insert(shape.choosing.of(&unpacker.bits).hash(), plan);

@@ -71,7 +71,8 @@ impl<'i> Joined<'i> {
                 continue;
             }
             let &Section { kind, flags, align, entry_size, zeros, .. } = section;
-            let piece = Section { align, entry_size, zeros, bytes: (&*section.bytes).into(), ..Section::new("", kind, flags) };
+            let piece =
+                Section { align, entry_size, zeros, bytes: (&*section.bytes).into(), ..Section::new("", kind, flags) };
             this.spots[input][id.0 as usize] = Some(this.append(family(&section.name), piece).map_err(in_input)?);
         }
         if let Some(mut metadata) = Metadata::merged(documents) {
