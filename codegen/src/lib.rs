@@ -16,7 +16,9 @@ pub mod object;
 pub mod passes;
 pub mod reference;
 pub mod select;
+mod sort;
 
 pub use build_error::BuildError;
 #[cfg(feature = "emulator")]
 pub use opsmith_semantics as semantics;
+pub use sort::CompactSort;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use opsmith_amdgpu_defs::classes::{ADDS, JUMPS_BY_SOURCE, READS_PC, SUBTRACTS};
+use opsmith_codegen::CompactSort;
 use opsmith_core::{Decoder, Inst, Operand, Register, Value, View};
 
 /// The bytes of a word. Every instruction is a whole number of them.
@@ -82,7 +83,7 @@ pub fn follow(
     }
     let Follower { pending, mut references } = follower;
     pending.into_iter().for_each(|address| address.finish(&mut references));
-    references.found.sort_by_key(|reference| reference.instruction);
+    references.found.order_by_key(|reference| reference.instruction);
     references
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::asm::decode_text;
 use opsmith_core::{Faults, Place, Target};
 use opsmith_nvptx_defs::{NVPTX, Version};
@@ -73,7 +74,7 @@ impl FunctionStats {
             _ => bytes,
         });
         let mut mix = Vec::from_iter(counts);
-        mix.sort_by_key(|&(name, count)| (Reverse(count), name));
+        mix.order_by_key(|&(name, count)| (Reverse(count), name));
         let (name, is_kernel, registers) = (function.name.clone(), function.is_kernel, body.registers.len());
         Self { name, is_kernel, registers, shared_bytes, local_bytes, mix }
     }

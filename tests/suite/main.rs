@@ -20,6 +20,7 @@ mod reference;
 mod reported;
 mod round_trip;
 mod samples;
+mod sort;
 mod stats;
 mod targets;
 mod unresolved;

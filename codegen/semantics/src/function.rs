@@ -8,7 +8,7 @@ use opsmith_core::{Opaque, Target};
 use crate::float::Mode;
 use crate::port::{MAX_LANES, Port, Row};
 use crate::value::{Input, Outputs};
-use crate::vectors::if_wide_vectors;
+use crate::vectors::WideVectors;
 
 /// The most parameters that semantics can have.
 pub const MAX_INPUTS: usize = 12;
@@ -44,15 +44,22 @@ impl<'a> Lanes<'a> {
     #[inline]
     fn input(&self, index: usize, words: usize) -> &'a [Row] {
         let start = self.starts[index] as usize;
-        &self.rows[start..start + words]
+        self.rows.get(start..start + words).unwrap_or_else(|| lacking_rows())
     }
+}
+
+/// With one way out for all its bounds checks, each of the thousands of loops is smaller.
+#[cold]
+#[inline(never)]
+fn lacking_rows() -> ! {
+    panic!("the inputs and the outputs of semantics must lie within their rows")
 }
 
 #[doc(hidden)]
 pub trait Run: Sync + Send {
     fn one(&self, lanes: &Lanes<'_>, lane: usize, outputs: &mut [Row]);
     /// Returns whether there is a loop for this block.
-    fn block(&self, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool;
+    fn block(&self, _: WideVectors, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool;
 }
 
 /// Whether a loop would repay its code: some input differs between the lanes, and none is a whole matrix.
@@ -101,7 +108,9 @@ impl Semantics {
     #[inline(always)]
     pub fn run(&self, lanes: &Lanes<'_>, outputs: &mut [Row]) {
         let Range { start, end } = lanes.range;
-        let block = |is_upper, outputs: &mut [Row]| self.function.block(lanes, is_upper, outputs);
+        let block = |is_upper, outputs: &mut [Row]| {
+            WideVectors::of_host().is_some_and(|vectors| self.function.block(vectors, lanes, is_upper, outputs))
+        };
         if end <= start + FEW || !((start >= BLOCK || block(false, outputs)) && (end <= BLOCK || block(true, outputs)))
         {
             (start..end).for_each(|lane| self.function.one(lanes, lane, outputs));
@@ -134,7 +143,8 @@ macro_rules! arity {
         // With every length known here, the loop has no bounds checks.
         let _inputs = ($($lanes.input($index, const { $T::PORT.words() }),)*);
         let (first, _context) = ($first, $lanes.context);
-        each_lane::<$count>(&mut $outputs[..R::WORDS], first, #[inline(always)] |outputs, lane| {
+        let Some(outputs) = $outputs.get_mut(..R::WORDS) else { lacking_rows() };
+        each_lane::<$count>(outputs, first, #[inline(always)] |outputs, lane| {
             ($self.lane)($($T::get(_inputs.$index, lane, 0, _context)),*).put_all(outputs, lane);
         });
     };
@@ -156,12 +166,12 @@ macro_rules! arity {
                 arity!(@compute self, lanes, outputs, lane % MAX_LANES, 1, $($T $index)*);
             }
 
-            fn block(&self, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool {
+            fn block(&self, vectors: WideVectors, lanes: &Lanes<'_>, is_upper: bool, outputs: &mut [Row]) -> bool {
                 if const { is_worth_a_loop(&[$($T::PORT),*], R::WORDS) } {
-                    if_wide_vectors(outputs, #[inline(always)] move |outputs| {
+                    vectors.run(outputs, #[inline(always)] move |outputs| {
                         arity!(@compute self, lanes, outputs, BLOCK * usize::from(is_upper), BLOCK, $($T $index)*);
-                    })
-                    .is_some()
+                    });
+                    true
                 } else {
                     false
                 }

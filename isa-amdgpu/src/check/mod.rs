@@ -6,6 +6,7 @@ mod order;
 
 use std::io::{Read, Seek};
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::asm::{Assembler, Fault, Source};
 use opsmith_core::{Faults, Target};
 
@@ -58,7 +59,7 @@ impl Checker {
     ) -> Result<Vec<Finding>, Faults<Fault>> {
         let mut assembly =
             Assembler { places_instructions: true, ..assembler.clone() }.assemble_as_written(dialect, source)?;
-        assembly.instructions.sort_by_key(|placed| placed.location.key());
+        assembly.instructions.order_by_key(|placed| placed.location.key());
         let written =
             Written { files: &assembly.files, instructions: &assembly.instructions, settings: dialect.settings() };
         let file = ObjectFile::new(dialect.header(), assembly.object);
@@ -103,7 +104,7 @@ impl Checker {
                 Scene { file, unit: &unit, written, reader, findings: &mut findings, is_reached: Vec::new() }
                     .give_hints(&at_best);
             }
-            findings[first..].sort_by_key(|finding| finding.site.as_ref().map(|site| site.address));
+            findings[first..].order_by_key(|finding| finding.site.as_ref().map(|site| site.address));
         }
         findings
     }

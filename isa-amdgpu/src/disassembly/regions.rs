@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{Object, Place, SectionFlags, SectionId, Symbol, SymbolKind};
 
 use super::names::{self, Query};
@@ -30,7 +31,7 @@ pub(super) fn symbols_by_section<'a>(object: &'a Object<'a>) -> Vec<Vec<(u64, &'
             lists[section.0 as usize].push((offset, symbol));
         }
     }
-    lists.iter_mut().for_each(|list| list.sort_by_key(|&(offset, symbol)| (offset, &symbol.name)));
+    lists.iter_mut().for_each(|list| list.order_by_key(|&(offset, symbol)| (offset, &symbol.name)));
     lists
 }
 

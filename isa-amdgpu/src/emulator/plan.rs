@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::emulator::Cause;
 use opsmith_codegen::emulator::machine::Call;
 use opsmith_core::{Classes, Operand, Role, Target, Value, View};
@@ -218,7 +219,7 @@ impl Planner<'_> {
             }
             row += port.shape.words();
         }
-        sinks.sort_by_key(Sink::order);
+        sinks.order_by_key(Sink::order);
         Ok(sinks)
     }
 }

@@ -1,5 +1,6 @@
 //! What a loader needs of a file: its image in memory, and its kernels.
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{Place, SectionFlags, SectionId, SymbolId};
 use opsmith_core::{Feature, Target};
 use rustc_hash::FxHashMap;
@@ -61,7 +62,7 @@ impl ObjectFile<'_> {
                 Some(((section, offset), Kernel { name, symbol, entry, descriptor, target }))
             })
             .collect();
-        kernels.sort_by_key(|(place, _)| *place);
+        kernels.order_by_key(|(place, _)| *place);
         kernels.into_iter().map(|(_, kernel)| kernel).collect()
     }
 

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Placed, Source};
 use opsmith_codegen::object::{Place, SectionFlags, SectionId};
 use opsmith_core::{Diagnostic, Faults, Target};
@@ -144,7 +145,7 @@ impl Round {
         adds_waits: bool,
     ) -> Result<Self, Faults<Fault>> {
         let mut order: Vec<_> = (0..assembly.instructions.len()).collect();
-        order.sort_by_key(|&number| assembly.instructions[number].location.key());
+        order.order_by_key(|&number| assembly.instructions[number].location.key());
         let mut this = Self { assembly, order, missing: Vec::new(), pointers: BTreeMap::new() };
         let file = ObjectFile::new(dialect.header(), std::mem::take(&mut this.assembly.object));
         for unit in units(&file, &file.kernels(), target) {

@@ -18,6 +18,7 @@ use std::fmt;
 use std::io::{Read, Seek};
 
 use opsmith_amdgpu_defs::{classes, features};
+use opsmith_codegen::CompactSort;
 use opsmith_core::{Classes, Feature, Target, Timing};
 use rmpv::Value;
 use rustc_hash::FxHashMap;
@@ -188,7 +189,7 @@ impl KernelStats {
         }
         self.kinds = KINDS.iter().map(|kind| kind.0).zip(kinds).filter(|&(_, count)| count > 0).collect();
         self.mix = counts.into_values().map(|(desc, count)| (desc.mnemonic(target), count)).collect();
-        self.mix.sort_by_key(|&(name, count)| (Reverse(count), name));
+        self.mix.order_by_key(|&(name, count)| (Reverse(count), name));
         (self.cycles, self.looped_cycles) = (clock.once, clock.looped);
     }
 }

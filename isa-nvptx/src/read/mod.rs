@@ -24,6 +24,7 @@ mod variables;
 
 use std::fmt::Display;
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::asm::decode_text;
 use opsmith_core::{Diagnostic, Faults, Inst, Isa, ParseError, Place, Target};
 use opsmith_nvptx_defs::text::{Lexer, Reader};
@@ -92,7 +93,7 @@ pub fn read(isa: &'static Isa, text: &str, goal: Goal<'_>) -> Result<Outcome, Fa
         }
         Err(fault) => faults.push(fault),
     }
-    faults.sort_by_key(ParseError::offset);
+    faults.order_by_key(ParseError::offset);
     faults.dedup_by_key(|fault| fault.offset());
     let mut lines = Lines::default();
     Err(faults.into_iter().map(|fault| Diagnostic::new(lines.place(text, fault.offset()), fault.message())).collect())

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use opsmith_codegen::CompactSort;
+
 use super::calls::Shape;
 use super::tokens::Tokens;
 use super::variables::Site;
@@ -26,7 +28,7 @@ impl Written {
     pub fn shape(&self) -> Shape {
         let slots = |list: &[(Variable, usize)]| list.iter().map(|(variable, _)| variable.into()).collect();
         let mut settings = Vec::from_iter(self.settings.iter().filter(|it| it.attribute.is_in_signature()).cloned());
-        settings.sort_by_key(|setting| setting.attribute as u8);
+        settings.order_by_key(|setting| setting.attribute as u8);
         Shape { results: slots(&self.results), parameters: slots(&self.parameters), settings }
     }
 }

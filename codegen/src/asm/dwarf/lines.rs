@@ -7,6 +7,7 @@ use gimli::write::{DebugLine, DebugLineStr, FileId, FileInfo, LineProgram, LineS
 use opsmith_core::{Cursor, ParseError};
 
 use super::{Dwarf, Written, address, encoding};
+use crate::CompactSort;
 use crate::asm::symbols::Location;
 use crate::asm::tokens::read_string;
 use crate::asm::{Origin, Program};
@@ -190,7 +191,7 @@ impl Table {
 impl Lines {
     pub fn write(mut self, program: &mut Program, origin: Origin) -> Result<(), String> {
         let mut table = Table::new(&self.files, program.conventions.nop.len() as u8);
-        self.rows.sort_by_key(|row| row.location.section);
+        self.rows.order_by_key(|row| row.location.section);
         for rows in self.rows.chunk_by(|a, b| a.location.section == b.location.section) {
             let start = rows[0].location;
             table.program.begin_sequence(Some(address(start)));

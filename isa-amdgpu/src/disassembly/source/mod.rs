@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write;
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{Section, SectionFlags, SectionId, SectionKind};
 use opsmith_core::Target;
 use rustc_hash::FxHashMap;
@@ -81,7 +82,7 @@ fn write_plan(
     writer.text.str(&file.header.directives());
 
     let mut sections: Vec<_> = file.object.sections().filter(|(_, section)| is_written(file, section)).collect();
-    sections.sort_by_key(|(_, section)| {
+    sections.order_by_key(|(_, section)| {
         (section.kind == SectionKind::NOTE, !section.flags.contains(SectionFlags::EXECUTE))
     });
     let groups = file.object.groups.iter().flat_map(|group| group.sections.iter().map(move |&id| (id, group)));

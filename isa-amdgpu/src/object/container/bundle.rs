@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use flate2::read::ZlibDecoder;
 use object::elf::ELFMAG;
+use opsmith_codegen::CompactSort;
 use ruzstd::decoding::StreamingDecoder;
 
 pub(super) const PLAIN_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -84,7 +85,7 @@ impl Table {
             }
         }
         table.end = table.end.max(table.size);
-        table.entries.sort_by_key(|entry| entry.range.start);
+        table.entries.order_by_key(|entry| entry.range.start);
         let mut free = table.size;
         for Entry { target, range } in &table.entries {
             if range.start < std::mem::replace(&mut free, range.end) {

@@ -7,6 +7,7 @@ use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
 use object::write::elf::Rel;
 use object::{LittleEndian as LE, ReadRef, SectionIndex, StringTable};
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{
     Binding, Group, Object, Place, Relocation, Section, SectionFlags, SectionId, SectionKind, Symbol, SymbolId,
     SymbolKind,
@@ -88,7 +89,7 @@ impl<'a> ObjectFile<'a> {
             reader.relocations(index, section, &loaded)?;
         }
         for section in &mut reader.file.object.sections {
-            section.relocations.sort_by_key(|relocation| relocation.offset);
+            section.relocations.order_by_key(|relocation| relocation.offset);
         }
         Ok(reader.file)
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use object::write::elf::{Encoder, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym};
 use object::{LittleEndian, elf};
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{Binding, Object, Place, Relocation, Section, SectionId, Symbol, SymbolId, SymbolKind};
 
 use super::{BINDINGS, KINDS, SHN_LDS, VISIBILITIES, to_code};
@@ -105,7 +106,7 @@ struct SymbolTable {
 impl SymbolTable {
     fn new(object: &Object<'_>) -> Result<Self, ObjectError> {
         let mut order: Vec<_> = object.symbols().collect();
-        order.sort_by_key(|(_, symbol)| symbol.binding != Binding::Local);
+        order.order_by_key(|(_, symbol)| symbol.binding != Binding::Local);
         let local_count = 1 + order.partition_point(|(_, symbol)| symbol.binding == Binding::Local) as u32;
         let (mut entries, mut names, mut large) = (Vec::new(), Strings::new(), vec![0]);
         let mut indices = vec![0; order.len()];

@@ -2,6 +2,7 @@
 
 use object::elf;
 use object::write::elf::GnuHashTable;
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{
     Binding, Object, Place, Relocation, Section, SectionFlags, SectionId, SectionKind, SymbolId,
 };
@@ -72,7 +73,7 @@ impl Tables {
     pub fn fill_addresses(&self, object: &mut Object<'_>, relocations: &mut [(SectionId, Relocation)]) {
         if let Some(section) = self.relocations {
             let indices: FxHashMap<_, _> = self.exported.iter().map(|&(symbol, _)| symbol).zip(1..).collect();
-            relocations.sort_by_key(|(section, one)| {
+            relocations.order_by_key(|(section, one)| {
                 (one.kind != relocation::RELATIVE64, object[*section].address + one.offset)
             });
             let mut table = Vec::new();
@@ -129,7 +130,7 @@ fn hashed_symbols(object: &Object<'_>) -> Result<HashedSymbols, ObjectError> {
         symbol_base: count - defined,
         symbol_count: defined,
     };
-    exported.sort_by_key(|(.., hash)| hash.map(|hash| hash % shape.bucket_count));
+    exported.order_by_key(|(.., hash)| hash.map(|hash| hash % shape.bucket_count));
     let (mut gnu_hash, mut hash) = (Vec::new(), Vec::new());
     let nth = |index: u32| exported.get((index as usize).wrapping_sub(1));
     encoder()

@@ -2,6 +2,7 @@
 
 use object::elf;
 use object::write::elf::ProgramHeader;
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{Object, Place, Section, SectionFlags, SectionId, SectionKind};
 
 use super::{dynamic, relocate};
@@ -53,7 +54,7 @@ pub(super) struct Order(Vec<(SectionId, Class)>);
 
 pub(super) fn order(object: &Object<'_>) -> Order {
     let mut sections: Vec<_> = object.sections().collect();
-    sections.sort_by_key(|(_, section)| {
+    sections.order_by_key(|(_, section)| {
         let rank = match (class(section), section.kind) {
             (Class::NotLoaded, _) | (_, SectionKind::NOTE) => 0,
             (_, SectionKind::NOBITS) => 4,
@@ -145,7 +146,7 @@ pub(super) fn place(object: &mut Object<'_>, order: &Order) -> Result<Loading, O
         loading.segments.push(load);
     }
     others.push(segment(elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, (0, 0), 0, 0));
-    others.sort_by_key(|segment| segment.p_type == elf::PT_NOTE);
+    others.order_by_key(|segment| segment.p_type == elf::PT_NOTE);
     loading.segments.append(&mut others);
     Ok(loading)
 }

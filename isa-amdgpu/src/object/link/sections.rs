@@ -1,5 +1,6 @@
 //! Joins the inputs' sections, symbols and metadata into one object.
 
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{
     Binding, Object, Place, Section, SectionFlags, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
 };
@@ -49,7 +50,7 @@ impl<'i> Joined<'i> {
             .enumerate()
             .flat_map(|(input, (_, file))| file.object.sections().map(move |one| (input, one)));
         let mut kept: Vec<_> = all.filter(|&(input, (id, _))| resolution.keeps(input, id)).collect();
-        kept.sort_by_key(|(_, (_, section))| priority(section));
+        kept.order_by_key(|(_, (_, section))| priority(section));
 
         // A runtime may read only one note, so the metadata of several becomes one.
         let mut documents = Vec::new();

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use opsmith_codegen::CompactSort;
 use opsmith_core::{Diagnostic, Place, suggestion};
 use rmpv::Value;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
@@ -200,7 +201,7 @@ impl<'a, F: FnMut() -> Result<Located<'a>, Diagnostic>> Reader<'a, F> {
         if entries.is_sorted_by(|a, b| order(a, b).is_lt()) {
             return Ok(());
         }
-        entries.sort_by(order);
+        entries.order_by(order);
         if let Some([_, twice]) = entries.array_windows().find(|[a, b]| order(a, b).is_eq()) {
             return Err(fault(twice.at, format!("the key {:?} is given twice", twice.key)));
         }

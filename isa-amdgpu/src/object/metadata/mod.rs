@@ -11,6 +11,7 @@ use std::fmt;
 use object::LittleEndian;
 use object::elf::FileHeader64;
 use object::read::elf::NoteIterator;
+use opsmith_codegen::CompactSort;
 use opsmith_codegen::object::{Section, SectionFlags, SectionKind};
 use opsmith_core::Diagnostic;
 use rmpv::Value;
@@ -152,7 +153,7 @@ impl Metadata {
         }
         let maps = [first].into_iter().chain(all).filter_map(|one| Vec::<(Value, Value)>::try_from(one.0).ok());
         let mut entries: Vec<_> = maps.flatten().collect();
-        entries.sort_by(|a, b| from_yaml::key_order(&a.0, &b.0));
+        entries.order_by(|a, b| from_yaml::key_order(&a.0, &b.0));
         entries.dedup_by(|(key, later), (kept_key, kept)| {
             let joins = key == kept_key && matches!(key.as_str(), Some(KERNELS | "amdhsa.printf"));
             if let (true, Value::Array(kept), Value::Array(later)) = (joins, kept, later) {
