@@ -5,8 +5,7 @@ use opsmith_core::{Diagnostic, Target};
 
 use super::wave_size;
 
-/// The most work-items that the hardware puts in a workgroup.
-pub(super) const MAX_WORKGROUP_SIZE: u32 = 1024;
+use crate::resources::MAX_WORKGROUP_SIZE;
 
 /// Checks `target-features` against the target, and applies the older way to state denormal modes. Where the newer
 /// attributes speak too, they decide.

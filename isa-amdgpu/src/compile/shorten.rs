@@ -35,7 +35,8 @@ pub(super) fn shorten(code: &mut Code, late: &[Late], target: &Target, place: Pl
             Item::Copy { to, from } if to == from => continue,
             Item::Copy { to, from } => shortener.copy(to, from),
             Item::Opaque { id, operands, .. } => {
-                late[id as usize].write(id, &operands.to_vec(), target, shortener.code)?;
+                let operands = operands.to_vec();
+                late[id as usize].write(id, &operands, target, shortener.code)?;
                 continue;
             }
         };

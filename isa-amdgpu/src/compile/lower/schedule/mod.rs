@@ -166,7 +166,7 @@ impl Lowering<'_> {
         for (block, [_, inner]) in function.blocks().zip(&graph.blocks) {
             let (order, body) = (&mut order[span(inner)], function.body(block));
             if is_free(inner) && order.iter().any(|&id| graph[id].latency > 0) {
-                hoister.hoist(block, inner.clone(), order, &mut profile[span(inner)]);
+                hoister.hoist(block, inner.clone(), order, &profile[span(inner)]);
             }
             // A renaming comes just before its first user.
             let rest = body[..body.len() - 1].iter().copied().filter(|&value| graph.is_renaming(value));
