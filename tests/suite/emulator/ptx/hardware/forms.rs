@@ -104,7 +104,7 @@ fn instance(desc: &'static Desc, words: &[Option<Operand>], checker: &mut Checke
 pub fn is_sound(line: &str) -> bool {
     let (name, operands) = line.split_once(' ').unwrap_or((line, ""));
     match name.split('.').next().unwrap() {
-        "ld" | "st" => !name.contains(".v8") && !(name.contains(".b128") && operands.contains('{')),
+        "ld" | "st" => !(name.contains(".v8") || name.contains(".b128") && operands.contains('{')),
         "mov" => !name.contains(".v") || operands.ends_with('}'),
         "atom" => name.contains(".cas") || operands.contains('{') || operands.matches(',').count() == 2,
         _ => true,
