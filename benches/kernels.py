@@ -11,8 +11,6 @@ from measuring import Command, Results, Tools, output, side_by_side
 TARGETS = ["gfx1100", "gfx942", "sm_80"]
 # Each set has the suites that it is drawn from, and takes one in so many of their modules.
 SETS = {"hashcat": (["hashcat"], 1), "tinygrad": (["tinygrad"], 1), "small": (["core", "piglit", "builtins"], 30)}
-# ptxas takes seconds for each large kernel.
-HASHCAT_STEP_FOR_PTXAS = 3
 
 
 @dataclass
@@ -79,7 +77,6 @@ def ptxas_figures(tools: Tools, cpu: str, module: Path) -> dict[str, int]:
 
 def compare_code(tools: Tools, compiled: Compiled, results: Results) -> None:
     for (cpu, name), kernels in compiled.items():
-        kernels = kernels[:: HASHCAT_STEP_FOR_PTXAS if is_ptx(cpu) and name == "hashcat" else 1]
         sides = [kernel.ours for kernel in kernels], [kernel.theirs for kernel in kernels]
         figures = [
             [ptxas_figures(tools, cpu, file) for file in files] if is_ptx(cpu) else amdgpu_figures(tools, files)
