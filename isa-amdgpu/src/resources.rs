@@ -7,6 +7,10 @@ use opsmith_core::Target;
 
 /// The most work-items that a workgroup can have.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+/// On gfx8 and gfx9, the most SGPRs that leave room for ten waves, for nine, and so on.
+pub(crate) const SGPR_STEPS: &[u32] = &[80, 88, 100];
+/// The same before gfx8.
+pub(crate) const OLD_SGPR_STEPS: &[u32] = &[48, 56, 64, 72, 80];
 
 /// The registers, LDS and wave slots of a target, for waves of its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +32,7 @@ pub struct Resources {
     /// How many workgroups of more than one wave those SIMDs can hold.
     barriers: u32,
     wave_size: u32,
-    /// The most SGPRs that leave room for ten waves, for nine, and so on. From gfx10 on each wave has its own.
+    /// As in [`SGPR_STEPS`]. From gfx10 on there are none, since each wave has its own SGPRs.
     sgpr_steps: &'static [u32],
 }
 
@@ -103,8 +107,8 @@ impl Resources {
             wave_size: 32 * words,
             sgpr_steps: match () {
                 () if target.has::<condition!(gfx10..)>() => &[],
-                () if target.has::<condition!(gfx8..)>() => &[80, 88, 100],
-                () => &[48, 56, 64, 72, 80],
+                () if target.has::<condition!(gfx8..)>() => SGPR_STEPS,
+                () => OLD_SGPR_STEPS,
             },
         }
     }

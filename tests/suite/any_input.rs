@@ -61,7 +61,7 @@ fn any_module_compiles_or_gives_a_placed_error() {
 fn is_listed(file: &[u8]) -> bool {
     let Ok(listing) = Listing::new(file) else { return false };
     let mut text = Vec::new();
-    listing.write("file", &listing.target().unwrap_or(target("gfx1100")), &mut text).unwrap();
+    listing.write("file", &listing.target(), &mut text).unwrap();
     assert!(String::from_utf8(text).unwrap().contains("file format elf64-amdgpu"));
     true
 }

@@ -210,7 +210,7 @@ impl Ahead {
                 && reader.macros.changes == self.changes
                 && share.used[run.used].iter().all(|&(id, number)| symbols.number(id) == Some(number))
                 && reader.program.sections.current().kind != SectionKind::NOBITS
-                && reader.program.emit(&share.code[run.code]).is_ok();
+                && reader.program.sections.emit(&share.code[run.code]).is_ok();
             self.find_next();
             if is_emitted {
                 reader.program.symbols.registers.merge(&run.registers);

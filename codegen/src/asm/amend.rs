@@ -3,12 +3,11 @@
 use opsmith_core::{Cursor, ParseError};
 
 use super::reader::Reader;
-use super::{Assembly, Location, Placed};
 
 /// What changes at one instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Amendment {
-    /// Its place in [`Assembly::instructions`].
+    /// Its place in [`Assembly::instructions`](super::Assembly::instructions).
     pub instruction: usize,
     /// Instructions that go before it, after its labels.
     pub before: Vec<String>,
@@ -57,24 +56,5 @@ impl Reader<'_> {
             placed.inserted = inserted.last().map_or(0, |_| (placed.location.offset - first) as u16);
         }
         Ok(())
-    }
-}
-
-impl Assembly {
-    /// The instructions, with an entry for each word that amendments have put in.
-    pub fn with_inserted(&self) -> Vec<Placed> {
-        const WORD: u8 = 4;
-        let each = |&placed: &Placed| {
-            let starts =
-                (placed.location.offset - u64::from(placed.inserted)..placed.location.offset).step_by(WORD.into());
-            let word = move |offset| Placed {
-                location: Location { offset, ..placed.location },
-                size: WORD,
-                inserted: 0,
-                ..placed
-            };
-            starts.map(word).chain([Placed { inserted: 0, ..placed }])
-        };
-        self.instructions.iter().flat_map(each).collect()
     }
 }

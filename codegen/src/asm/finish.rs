@@ -16,7 +16,7 @@ impl Program {
         self.expressions.is_complete = true;
         let (mut hints, mut wrong) = (Vec::new(), None);
         for (term, guess, origin) in std::mem::take(&mut self.guesses) {
-            let size = self.number(term).map_err(|why| self.report(origin, why)).unwrap_or(guess);
+            let size = self.number(term, origin).unwrap_or(guess);
             wrong = wrong.or((size != guess).then_some(origin));
             hints.push(size);
         }
@@ -45,10 +45,7 @@ impl Program {
             }
         }
         for (id, term, origin) in std::mem::take(&mut self.sizes) {
-            match self.number(term) {
-                Ok(size) => self.symbols[id].attributes.size = Some(size as u64),
-                Err(why) => self.report(origin, why),
-            }
+            self.symbols[id].attributes.size = self.number(term, origin).map(|size| size as u64);
         }
         let numbers = self.list_symbols(&pending);
         self.add_relocations(&pending, &numbers);

@@ -10,7 +10,7 @@ pub const MAX_EXPANDED_LINES: u64 = 1 << 25;
 pub const MAX_EXPANDED_BYTES: u64 = 1 << 31;
 /// How long a line may grow as a macro's arguments are put in.
 pub const MAX_EXPANDED_LINE: usize = 1 << 20;
-/// How many bytes padding, `.fill`, `.incbin` and their like may add to an object, and how long a piped source may be.
+/// How many bytes padding, `.fill`, `.incbin` and their like may add to an object, and how much of a source is held at once.
 pub const MAX_BYTES: u64 = 1 << 30;
 /// How often errors may come again in macros and repetitions. Each can cost a search for a similar name.
 pub const MAX_REPEATED_ERRORS: u32 = 1000;

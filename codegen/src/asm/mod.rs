@@ -38,6 +38,7 @@ pub use self::amend::Amendment;
 pub use self::dialect::{Conventions, Dialect, Directive, Function, PlainDialect, Reference};
 pub use self::fault::{Fault, Note, Origin};
 pub use self::hex::{assemble_to_hex, disassemble_hex};
+#[doc(hidden)]
 pub use self::ignored_bits::IgnoredBits;
 use self::limits::MAX_PASSES;
 pub use self::program::Program;

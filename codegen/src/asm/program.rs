@@ -11,10 +11,13 @@ use super::fixups::{Fixup, Slot};
 use super::late::{Expressions, Failure, Node};
 use super::scope::Names;
 use super::sections::Sections;
-use super::symbols::{Attributes, Definition, Location, Symbols};
-use crate::object::{Place, Section, SymbolKind};
+use super::symbols::{Attributes, Definition, Id, Location, Symbols};
+use crate::object::{Binding, Place, Section, SymbolKind};
 
 /// The sections and symbols that a source has made so far. A [`Dialect`](super::Dialect) works on this.
+///
+/// A method that takes `at`, an offset in the current statement, returns a fault at that place. One that takes an
+/// [`Origin`] also serves once the statement has passed, and records the fault itself.
 pub struct Program {
     pub(super) target: Target,
     pub(super) conventions: Conventions,
@@ -24,7 +27,7 @@ pub struct Program {
     pub(super) sections: Sections,
     pub(super) fixups: Vec<Fixup>,
     /// What `.size` says of each symbol.
-    pub(super) sizes: Vec<(super::symbols::Id, Term, Origin)>,
+    pub(super) sizes: Vec<(Id, Term, Origin)>,
     /// What `.file` names without a number.
     pub(super) file_names: Vec<String>,
     pub(super) dwarf: Dwarf,
@@ -78,7 +81,7 @@ impl Program {
         let start = cursor.offset();
         match self.expression(cursor)? {
             Term::Number(number) => Ok(number),
-            late => self.number(late).map_err(|why| ParseError::new(start, why)),
+            late => self.evaluate(late).map_err(|why| ParseError::new(start, why)),
         }
     }
 
@@ -89,9 +92,12 @@ impl Program {
         value.ok_or_else(|| start.error(format_args!("{what} must be from 0 to {highest}")))
     }
 
-    /// The number that `term` stands for, or why it has none. Before [`finish`](super::Dialect::finish), later lines do
-    /// not count.
-    pub fn number(&mut self, term: Term) -> Result<i64, String> {
+    /// The number that `term` stands for. Before [`finish`](super::Dialect::finish), later lines do not count.
+    pub fn number(&mut self, term: Term, origin: Origin) -> Option<i64> {
+        self.evaluate(term).map_err(|why| self.report(origin, why)).ok()
+    }
+
+    pub(super) fn evaluate(&mut self, term: Term) -> Result<i64, String> {
         self.expressions.number(term, &self.symbols, &self.target).map_err(|why| why.message(&self.symbols))
     }
 
@@ -125,17 +131,17 @@ impl Program {
     }
 
     /// Defines a label here.
-    pub fn label(&mut self, name: &str) -> Result<(), String> {
-        self.symbols.define(name, Definition::Label(self.here())).map(drop)
+    pub fn label(&mut self, name: &str, at: usize) -> Result<(), ParseError> {
+        self.symbols.define(name, Definition::Label(self.here()), at)
     }
 
     /// Defines a symbol for `size` bytes that the linker sets aside in `place`. Saying the same again does no harm.
-    pub fn reserve(&mut self, name: &str, place: Place, size: u64) -> Result<(), String> {
+    pub fn reserve(&mut self, name: &str, place: Place, size: u64, at: usize) -> Result<(), ParseError> {
         let id = self.symbols.intern(name);
         let was_listed = self.symbols[id].is_listed;
         if (self.symbols[id].definition, self.symbols[id].attributes.size) != (Definition::Reserved(place), Some(size))
         {
-            self.symbols.define(name, Definition::Reserved(place))?;
+            self.symbols.define(name, Definition::Reserved(place), at)?;
         }
         // As in LLVM, shared memory that nothing uses or exports stays out of the object.
         self.symbols[id].is_listed = was_listed || !matches!(place, Place::Shared { .. });
@@ -152,7 +158,7 @@ impl Program {
     }
 
     /// The binding that a symbol would have if the source ended here.
-    pub fn binding(&mut self, name: &str) -> crate::object::Binding {
+    pub fn binding(&mut self, name: &str) -> Binding {
         let id = self.symbols.intern(name);
         self.symbols.binding(id)
     }
@@ -165,8 +171,8 @@ impl Program {
 
     /// Appends bytes to the current section.
     #[inline]
-    pub fn emit(&mut self, bytes: &[u8]) -> Result<(), String> {
-        self.sections.emit(bytes)
+    pub fn emit(&mut self, bytes: &[u8], at: usize) -> Result<(), ParseError> {
+        self.sections.emit(bytes).map_err(|why| ParseError::new(at, why))
     }
 
     /// Bytes that were emitted, to change.
@@ -175,8 +181,8 @@ impl Program {
     }
 
     /// Appends a section's bytes, at its alignment, to the section of its name. The current one stays as it is.
-    pub fn append(&mut self, section: Section<'static>) -> Result<Location, String> {
-        self.sections.append(section)
+    pub fn append(&mut self, section: Section<'static>, origin: Origin) -> Option<Location> {
+        self.sections.append(section).map_err(|why| self.report(origin, why)).ok()
     }
 
     /// Asks for the relocation `kind` of `name + addend`, in `size` bytes that were emitted at `location`.

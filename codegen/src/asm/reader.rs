@@ -216,7 +216,7 @@ impl<'a> Reader<'a> {
     fn statement(&mut self, mut cursor: Cursor<'_>) -> Result<(), ParseError> {
         if let Some((code, registers)) = self.repeats.find(cursor.rest(), self.macros.changes) {
             self.program.symbols.registers.merge(registers);
-            return self.program.emit(code).map_err(|why| cursor.error(why));
+            return self.program.emit(code, cursor.offset());
         }
         loop {
             let (start, mut name) = (cursor, cursor.peek_name());
@@ -252,7 +252,7 @@ impl<'a> Reader<'a> {
             transcript.label(end.since(start.offset()));
         }
         if !start.peek().is_ascii_digit() {
-            return self.program.label(name).map_err(|why| start.error(why));
+            return self.program.label(name, start.offset());
         }
         let number = name.parse().map_err(|_| start.error("a label that starts with a digit must be a number"))?;
         self.program.symbols.define_numeric(number, self.program.here());
@@ -267,8 +267,7 @@ impl<'a> Reader<'a> {
         }
         let term = directives::read_datum(&mut self.program, cursor)?;
         let Program { symbols, trail, .. } = &mut self.program;
-        let assigned = symbols.assign(name, term, || trail.origin(trail.site(offset)));
-        assigned.map(drop).map_err(|why| ParseError::new(offset, why))
+        symbols.assign(name, term, || trail.origin(trail.site(offset))).map_err(|why| ParseError::new(offset, why))
     }
 
     #[inline]
@@ -303,7 +302,7 @@ impl<'a> Reader<'a> {
         let (is_constant, registers) = (!names.was_used.get(), RegisterCounts::of(inst));
         let program = &mut self.program;
         let location = program.here();
-        program.emit(&bytes).map_err(|why| start.error(why))?;
+        program.emit(&bytes, start.offset())?;
         let mut code = &*bytes;
         if let Some(bits) = &mut self.ignored_bits
             && let Some(emitted) = program.emitted(location, code.len())

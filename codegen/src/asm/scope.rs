@@ -114,7 +114,7 @@ impl Scope for Names<'_> {
     }
 
     fn settle(&self, late: u32) -> Result<i64, String> {
-        self.program.borrow_mut().number(Term::Late(late))
+        self.program.borrow_mut().evaluate(Term::Late(late))
     }
 }
 

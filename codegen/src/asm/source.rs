@@ -57,9 +57,7 @@ impl<'a> Source<'a> {
     /// All that a stream has.
     pub fn read(name: impl Into<String>, stream: impl Read) -> io::Result<Self> {
         let mut bytes = Vec::new();
-        if stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-            return Err(io::Error::other(format!("a stream can have {} GiB at most", MAX_BYTES >> 30)));
-        }
+        hold(stream, u64::MAX, &mut bytes)?;
         Ok(Self { name: name.into(), contents: Contents::Bytes(bytes.into()) })
     }
 
@@ -78,6 +76,15 @@ impl<'a> Source<'a> {
 
     pub(super) fn path(&self) -> Option<&Path> {
         if let Contents::File(path) = &self.contents { Some(path) } else { None }
+    }
+}
+
+/// Appends up to `more` bytes of a stream, and returns how many there were.
+fn hold(stream: impl Read, more: u64, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    let count = stream.take(more.min((MAX_BYTES + 1).saturating_sub(bytes.len() as u64))).read_to_end(bytes)?;
+    match bytes.len() as u64 {
+        ..=MAX_BYTES => Ok(count),
+        _ => Err(io::Error::other(format!("a text that is read whole can have {} GiB at most", MAX_BYTES >> 30))),
     }
 }
 
@@ -100,11 +107,11 @@ impl<'a> Window<'a> {
     pub fn slide(&mut self, more: usize, take: impl FnOnce(&str, bool) -> usize) -> io::Result<()> {
         // A statement that outgrows the window is scanned anew each time, so the window doubles.
         let more = more.max(self.bytes.len());
-        self.bytes.reserve(more + 1);
-        self.is_last = self.stream.by_ref().take(more as u64).read_to_end(&mut self.bytes)? < more;
+        self.bytes.try_reserve(more + 1)?;
+        self.is_last = hold(&mut self.stream, more as u64, &mut self.bytes)? < more;
         let is_unusual = |start: &[u8]| Encoding::for_bom(start).is_some() || !start.contains(&b'\n');
         if std::mem::take(&mut self.is_first) && is_unusual(&self.bytes) {
-            self.stream.read_to_end(&mut self.bytes)?;
+            hold(&mut self.stream, u64::MAX, &mut self.bytes)?;
             self.stream = Box::new(io::Cursor::new(decode_text(&std::mem::take(&mut self.bytes)).into_owned()));
             return self.slide(more, take);
         }

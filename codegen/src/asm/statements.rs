@@ -53,7 +53,9 @@ impl Scanner {
         let mut unquoted = 0;
         let len = loop {
             if let Some(quote) = memchr2(b'"', b'\'', &bytes[unquoted..at]).map(|found| unquoted + found) {
-                unquoted = quote + quoted_len(&bytes[quote..]).unwrap_or(1);
+                // A search for the end that fails has passed only escaped quotes, and must not start again at each.
+                let len = if bytes[..quote].ends_with(b"\\") { None } else { quoted_len(&bytes[quote..]) };
+                unquoted = quote + len.unwrap_or(1);
                 if unquoted <= at {
                     continue;
                 }

@@ -4,26 +4,19 @@ use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
 use hashbrown::HashTable;
-use opsmith_core::{Bank, Inst, Term, Value};
+use opsmith_core::{Bank, Inst, ParseError, Term, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Origin;
 use crate::object::{Binding, Place, SectionId, SymbolKind, Visibility};
 
 /// A place in a section.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location {
     /// The section.
     pub section: SectionId,
     /// How many of its bytes come before.
     pub offset: u64,
-}
-
-impl Location {
-    /// What sorts places by their section, and then by their offset.
-    pub fn key(self) -> (u32, u64) {
-        (self.section.0, self.offset)
-    }
 }
 
 /// What directives have said of a symbol.
@@ -221,19 +214,19 @@ impl Symbols {
     }
 
     /// Gives a name the one value that it can have.
-    pub fn define(&mut self, name: &str, definition: Definition) -> Result<Id, String> {
+    pub fn define(&mut self, name: &str, definition: Definition, at: usize) -> Result<(), ParseError> {
         let id = self.intern(name);
         if self[id].definition != Definition::Undefined {
-            return Err(self.defined_twice(id));
+            return Err(ParseError::new(at, self.defined_twice(id)));
         }
         self[id] = Symbol { definition, is_listed: true, is_fixed: true, ..self[id] };
         self.changes += 1;
-        Ok(id)
+        Ok(())
     }
 
     /// Gives a name a value, in place of any that it has. `origin` is asked only for a late term.
     #[inline]
-    pub fn assign(&mut self, name: &str, term: Term, origin: impl FnOnce() -> Origin) -> Result<Id, String> {
+    pub fn assign(&mut self, name: &str, term: Term, origin: impl FnOnce() -> Origin) -> Result<(), String> {
         let mut id = self.intern(name);
         self.changes += 1;
         self[id].is_listed = true;
@@ -241,7 +234,7 @@ impl Symbols {
             _ if self[id].is_fixed => return Err(self.defined_twice(id)),
             (Definition::Counter(bank), Term::Number(count @ -0x8000..0x8000)) => {
                 self.registers.set(bank, count as i16);
-                return Ok(id);
+                return Ok(());
             }
             (Definition::Counter(_), _) => {
                 return Err(format!("{} takes only a known count of registers", self.shown(id)));
@@ -257,7 +250,7 @@ impl Symbols {
                 Definition::Alias(self.aliases.len() as u32 - 1)
             }
         };
-        Ok(id)
+        Ok(())
     }
 
     /// Hands a symbol's name to a copy of it.

@@ -140,6 +140,16 @@ impl SectionKind {
     pub const FINI_ARRAY: Self = Self(15);
     /// The addresses of functions to run even before those of [`Self::INIT_ARRAY`].
     pub const PREINIT_ARRAY: Self = Self(16);
+
+    /// What `.section` calls each, after an `@`.
+    pub const NAMES: [(Self, &str); 6] = [
+        (Self::PROGBITS, "progbits"),
+        (Self::NOTE, "note"),
+        (Self::NOBITS, "nobits"),
+        (Self::INIT_ARRAY, "init_array"),
+        (Self::FINI_ARRAY, "fini_array"),
+        (Self::PREINIT_ARRAY, "preinit_array"),
+    ];
 }
 
 bitflags::bitflags! {
@@ -167,6 +177,21 @@ bitflags::bitflags! {
         /// A linker drops it.
         const EXCLUDE = 0x8000_0000;
     }
+}
+
+impl SectionFlags {
+    /// Each flag's letter in `.section`, and its name after `#` if it has one.
+    pub const SPELLINGS: [(Self, char, &str); 9] = [
+        (Self::ALLOC, 'a', "alloc"),
+        (Self::EXCLUDE, 'e', "exclude"),
+        (Self::WRITE, 'w', "write"),
+        (Self::EXECUTE, 'x', "execinstr"),
+        (Self::MERGE, 'M', ""),
+        (Self::STRINGS, 'S', ""),
+        (Self::TLS, 'T', "tls"),
+        (Self::RETAIN, 'R', ""),
+        (Self::LINK_ORDER, 'o', ""),
+    ];
 }
 
 /// Sections that a linker keeps or drops together.

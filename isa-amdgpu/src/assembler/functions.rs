@@ -5,6 +5,7 @@ use opsmith_codegen::asm::Function;
 use opsmith_core::Target;
 
 use crate::object::{Setting, Settings};
+use crate::resources::{OLD_SGPR_STEPS, SGPR_STEPS};
 
 pub(super) const ALL: &[Function] = &[
     Function { name: "max", apply: |all, _| Ok(all.iter().copied().max().unwrap_or(0)) },
@@ -53,10 +54,12 @@ fn occupancy(arguments: &[i64]) -> Result<i64, &'static str> {
     let &[most_waves, granule @ (1..), all_vgprs, generation, waves, sgprs, vgprs @ (0..)] = arguments else {
         return Err("`occupancy` takes seven counts, of which the second is not zero");
     };
-    // Ten waves fit with the first of these counts, and one fewer with each further one.
-    let steps: &[i64] = if generation >= GFX8 { &[80, 88, 100] } else { &[48, 56, 64, 72, 80] };
-    let by_sgprs =
-        if generation >= GFX10 { most_waves } else { 10 - steps.partition_point(|&step| step < sgprs) as i64 };
+    let steps = if generation >= GFX8 { SGPR_STEPS } else { OLD_SGPR_STEPS };
+    let by_sgprs = if generation >= GFX10 {
+        most_waves
+    } else {
+        10 - steps.partition_point(|&step| i64::from(step) < sgprs) as i64
+    };
     let by_vgprs = all_vgprs.checked_div(align_to(&[vgprs, granule])?).map(|waves| waves.max(1).min(most_waves));
     Ok([(sgprs != 0).then_some(by_sgprs), by_vgprs].into_iter().flatten().fold(waves, i64::min))
 }

@@ -65,7 +65,7 @@ impl Kernels {
 
     pub fn close(&mut self, at: usize, program: &mut Program) -> Result<(), ParseError> {
         let kernel = self.open.take().ok_or_else(|| ParseError::new(at, "there is no `.amdhsa_kernel` for this"))?;
-        let location = kernel.place_descriptor(program).map_err(|why| ParseError::new(at, why))?;
+        let location = kernel.place_descriptor(at, program)?;
         match kernel.given.iter().any(|(.., late)| late.is_some()) {
             true => self.waiting.push((kernel, location)),
             false => self.finished.push(kernel.fill_descriptor(location, program)),
@@ -82,10 +82,10 @@ impl Kernels {
 
 impl Kernel {
     /// Emits room for the descriptor, under a symbol that is seen where the code's is.
-    fn place_descriptor(&self, program: &mut Program) -> Result<Location, String> {
+    fn place_descriptor(&self, at: usize, program: &mut Program) -> Result<Location, ParseError> {
         let (location, name) = (program.here(), [&self.name, DESCRIPTOR_SUFFIX].concat());
-        program.label(&name)?;
-        program.emit(&[0; Descriptor::SIZE])?;
+        program.label(&name, at)?;
+        program.emit(&[0; Descriptor::SIZE], at)?;
         let binding = Some(program.binding(&self.name));
         // No other module may take the code's name, because the descriptor holds a fixed distance to it.
         let code = program.attributes(&self.name);
@@ -102,9 +102,12 @@ impl Kernel {
     fn fill_descriptor(mut self, location: Location, program: &mut Program) -> (String, Settings) {
         for &(setting, origin, late) in &self.given {
             let Some(late) = late else { continue };
-            let set =
-                program.number(late).and_then(|value| self.settings.set(setting, value).map_err(|why| why.to_string()));
-            self.has_fault |= set.map_err(|why| program.report(origin, why)).is_err();
+            match program.number(late, origin).map(|value| self.settings.set(setting, value)) {
+                Some(Ok(())) => continue,
+                Some(Err(why)) => program.report(origin, why),
+                None => {}
+            }
+            self.has_fault = true;
         }
         match (self.settings.finish(), program.emitted(location, Descriptor::SIZE)) {
             _ if self.has_fault => {}

@@ -4,15 +4,18 @@ mod functions;
 mod kernels;
 
 use std::io::Read;
+use std::sync::LazyLock;
 
 use opsmith_amdgpu_defs::codes::banks;
 use opsmith_amdgpu_defs::features;
+use opsmith_amdgpu_defs::instructions::SNop;
+use opsmith_amdgpu_defs::processors::Gfx600;
 use opsmith_codegen::asm::{
     self, Assembler, Assembly, Conventions, Directive, Fault, Origin, Program, Reference, Source, read_name,
     read_string,
 };
 use opsmith_codegen::object::Place;
-use opsmith_core::{Cursor, Faults, ParseError, Target};
+use opsmith_core::{Cursor, Encoded, Faults, Instruction, ParseError, Target};
 
 use self::kernels::Kernels;
 use crate::object::relocation::{self, Kind, Measure, Part};
@@ -109,7 +112,7 @@ fn reserve_shared(cursor: &mut Cursor<'_>, program: &mut Program) -> Result<(), 
     if !align.is_power_of_two() {
         return Err(at.error("the alignment must be a power of two"));
     }
-    program.reserve(name, Place::Shared { align }, size).map_err(|why| start.error(why))
+    program.reserve(name, Place::Shared { align }, size, start.offset())
 }
 
 fn choose_relocation(Reference { operator, size, is_distance }: Reference) -> Option<u32> {
@@ -127,9 +130,10 @@ fn choose_relocation(Reference { operator, size, is_distance }: Reference) -> Op
 
 impl asm::Dialect for Dialect {
     fn conventions(&self) -> Conventions {
-        const S_NOP: [u8; 4] = 0xbf80_0000_u32.to_le_bytes();
+        static NOP: LazyLock<Encoded> =
+            LazyLock::new(|| SNop::new(0).encode_for::<Gfx600>().expect("every processor has it, with the same bytes"));
         Conventions {
-            nop: &S_NOP,
+            nop: &NOP,
             functions: functions::ALL,
             register_counters: &[(".amdgcn.next_free_vgpr", banks::VGPR), (".amdgcn.next_free_sgpr", banks::SGPR)],
             operator: |operator| {
@@ -184,9 +188,8 @@ impl asm::Dialect for Dialect {
     }
 
     fn block(&mut self, yaml: &str, opening: Origin, program: &mut Program) {
-        match Metadata::section_from_yaml(yaml).map(|note| program.append(note)) {
-            Ok(Ok(_)) => {}
-            Ok(Err(why)) => program.report(opening, why),
+        match Metadata::section_from_yaml(yaml) {
+            Ok(note) => _ = program.append(note, opening),
             Err(fault) => program.report(opening.below(fault.place), fault.message),
         }
     }

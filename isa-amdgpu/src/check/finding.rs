@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use opsmith_codegen::asm::Location;
+
 use super::Written;
 use crate::object::ObjectFile;
 use crate::object::spelling::shown;
@@ -140,8 +142,8 @@ impl Scene<'_> {
         let text =
             decoded.map_or_else(|_| "<no instruction>".into(), |(inst, _)| inst.to_text(&self.unit.target).to_string());
         // An instruction that is given as data goes by the line before it.
-        let key = (self.unit.section.0, offset as u64);
-        let before = self.written.instructions.partition_point(|placed| placed.location.key() <= key);
+        let here = Location { section: self.unit.section, offset: offset as u64 };
+        let before = self.written.instructions.partition_point(|placed| placed.location <= here);
         let placed = self.written.instructions[..before].last().filter(|it| it.location.section == self.unit.section);
         let line = placed.map(|placed| Line {
             file: self.written.files[placed.file as usize].clone(),

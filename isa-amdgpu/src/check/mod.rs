@@ -59,7 +59,7 @@ impl Checker {
     ) -> Result<Vec<Finding>, Faults<Fault>> {
         let mut assembly =
             Assembler { places_instructions: true, ..assembler.clone() }.assemble_as_written(dialect, source)?;
-        assembly.instructions.order_by_key(|placed| placed.location.key());
+        assembly.instructions.order_by_key(|placed| placed.location);
         let written =
             Written { files: &assembly.files, instructions: &assembly.instructions, settings: dialect.settings() };
         let file = ObjectFile::new(dialect.header(), assembly.object);

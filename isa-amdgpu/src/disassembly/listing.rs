@@ -34,8 +34,8 @@ impl<'a> Listing<'a> {
     }
 
     /// The target that the file names.
-    pub fn target(&self) -> Result<Target, ObjectError> {
-        Ok(self.0.header.target)
+    pub fn target(&self) -> Target {
+        self.0.header.target
     }
 
     /// Writes the listing, with `title` as the file's name. A word that is no instruction is shown as data.

@@ -13,7 +13,7 @@ use std::fmt::Write as _;
 use std::io::{self, Read, Seek, Write};
 use std::num::NonZero;
 
-use opsmith_core::{Target, suggestion};
+use opsmith_core::{Target, shown, suggestion};
 
 pub use self::listing::Listing;
 use self::names::Query;
@@ -209,7 +209,7 @@ impl<'o, R: Read + Seek> Disassembly<'o, R> {
     /// Writes as it goes. A fault in the input is found before the first byte.
     pub fn write(&mut self, output: &mut dyn Write) -> Result<(), DisassemblyError> {
         if self.chosen.is_empty() {
-            let mut text = format!("{} holds code for several processors; pick one with --cpu:\n", self.name);
+            let mut text = format!("{} holds code for several processors; pick one with --cpu:\n", shown(self.name));
             for (target, count) in self.targets() {
                 _ = writeln!(text, "  {target:<24}{count:>4} code object{}", if count == 1 { "" } else { "s" });
             }

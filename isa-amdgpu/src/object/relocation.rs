@@ -104,7 +104,7 @@ impl Kind {
     }
 
     /// Writes what was measured into the field at `offset`. An error says why it cannot be done.
-    pub fn store(&self, value: i64, bytes: &mut [u8], offset: u64) -> Result<(), &'static str> {
+    pub(crate) fn store(&self, value: i64, bytes: &mut [u8], offset: u64) -> Result<(), &'static str> {
         let field = usize::try_from(offset).ok().and_then(|offset| bytes.get_mut(offset..)?.get_mut(..self.size()));
         let field = field.ok_or("lies outside its section")?;
         let is_unsigned_word = self.measure == Measure::Address && u32::try_from(value).is_ok();

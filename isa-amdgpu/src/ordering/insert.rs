@@ -7,16 +7,16 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use opsmith_codegen::CompactSort;
-use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Placed, Source};
+use opsmith_codegen::asm::{Amendment, Assembler, Assembly, Fault, Location, Placed, Source};
 use opsmith_codegen::object::{Place, SectionFlags, SectionId};
-use opsmith_core::{Diagnostic, Faults, Target};
+use opsmith_core::{Decoder, Diagnostic, Faults, Target};
 
 use super::units::{Reader, is_faulty_branch, is_faulty_distance, relocation_in, units};
 use super::{Cure, Purpose};
 use crate::Dialect;
-use crate::flow::{Share, WORD};
+use crate::flow::{self, Share, WORD};
 use crate::object::ObjectFile;
-use crate::object::relocation::{KINDS, Measure};
+use crate::object::relocation::{Kind, Measure};
 
 /// Putting instructions in can take away padding that served as a distance, and can make a constant a literal.
 const MAX_ROUNDS: usize = 16;
@@ -65,12 +65,18 @@ pub(crate) fn pad_branches(
     source: &Source<'_>,
 ) -> Result<Assembly, Faults<Fault>> {
     let target = &assembler.target;
-    // A branch has its distance in the lower half of its word, so that most code is cleared without decoding.
-    let may_be_faulty =
-        |word: &[u8; WORD]| is_faulty_distance(i64::from(i16::from_le_bytes([word[0], word[1]])) * WORD as i64, target);
+    // A branch has its distance in the lower half of its word, so that few words need to be decoded.
+    let is_suspect = |word: &&[u8; WORD]| {
+        is_faulty_distance(i64::from(i16::from_le_bytes([word[0], word[1]])) * WORD as i64, target)
+    };
+    let mut decoder = None;
+    let is_branch = |word: &[u8; WORD]| {
+        let decoded = decoder.get_or_insert_with(|| Decoder::new(assembler.isa, target)).decode(word);
+        decoded.is_ok_and(|(inst, _)| flow::branch(inst.view()).is_some())
+    };
     let code = assembly.object.sections.iter().filter(|section| section.flags.contains(SectionFlags::EXECUTE));
-    let is_suspect = code.flat_map(|section| section.bytes.as_chunks().0).any(may_be_faulty);
-    if is_suspect { amend(assembler, dialect, source, false) } else { Ok(assembly) }
+    let needs_padding = code.flat_map(|section| section.bytes.as_chunks().0).filter(is_suspect).any(is_branch);
+    if needs_padding { amend(assembler, dialect, source, false) } else { Ok(assembly) }
 }
 
 fn amend(
@@ -80,25 +86,19 @@ fn amend(
     adds_waits: bool,
 ) -> Result<Assembly, Faults<Fault>> {
     let (mut readers, mut amendments) = (Vec::new(), BTreeMap::<usize, Amendment>::new());
-    let mut first: Option<Round> = None;
-    for _ in 0..MAX_ROUNDS {
+    let (mut first, mut rounds_left) = (None, MAX_ROUNDS);
+    loop {
+        rounds_left -= 1;
         let amended = amendments.values().cloned().collect();
         let assembler_now = Assembler { places_instructions: true, amendments: amended, ..assembler.clone() };
-        let round = Round::new(
-            assembler_now.assemble_as_written(dialect, source)?,
-            dialect,
-            &assembler.target,
-            &mut readers,
-            adds_waits,
-        )?;
-        let original = first.as_ref().unwrap_or(&round);
-        let line = |placed: &Placed| (placed.file, placed.line);
-        if !original.assembly.instructions.iter().map(line).eq(round.assembly.instructions.iter().map(line)) {
-            return Err(fault(
-                source.name(),
-                None,
-                "instructions cannot be put in: which lines are assembled depends on sizes",
-            ));
+        let assembly = assembler_now.assemble_as_written(dialect, source)?;
+        let round = Round::new(assembly, dialect, &assembler.target, &mut readers, adds_waits)?;
+        let original: &Round = first.as_ref().unwrap_or(&round);
+        let [before, after] = [original, &round].map(|round| &round.assembly.instructions);
+        let line = |placed: Option<&Placed>| placed.map(|placed| (placed.file, placed.line));
+        if let Some(number) = (0..=before.len()).find(|&number| line(before.get(number)) != line(after.get(number))) {
+            let message = "instructions cannot be put in: which lines are assembled depends on sizes";
+            return Err(fault(&original.assembly, before.get(number).or(before.last()), message));
         }
         let corrections: Vec<_> = (original.pointers.iter())
             .filter_map(|(&number, old)| {
@@ -107,10 +107,14 @@ fn amend(
             })
             .collect();
         if corrections.is_empty() && round.missing.is_empty() {
-            let mut assembly = round.assembly;
-            assembly.instructions = assembly.with_inserted();
-            assembly.instructions.retain(|_| assembler.places_instructions);
-            return Ok(assembly);
+            let wanted = if assembler.places_instructions { &after[..] } else { &[] };
+            let instructions = wanted.iter().flat_map(with_inserted).collect();
+            return Ok(Assembly { instructions, ..round.assembly });
+        }
+        if rounds_left == 0 {
+            let changed = corrections.first().map(|it| it.0).or(round.missing.first().map(|it| it.0));
+            let message = format!("instructions cannot be put in: the sizes do not settle in {MAX_ROUNDS} passes");
+            return Err(fault(&round.assembly, changed.map(|number| &after[number]), message));
         }
         // While a branch leads astray, the analysis follows paths that do not exist.
         let missing = if corrections.is_empty() { &round.missing[..] } else { &[] };
@@ -127,13 +131,20 @@ fn amend(
         }
         first = first.or(Some(round));
     }
-    Err(fault(source.name(), None, "instructions cannot be put in: the sizes of the code do not settle"))
 }
 
-fn fault(file: &str, at: Option<&Placed>, message: impl Into<String>) -> Faults<Fault> {
-    let (line, column) = at.map_or((1, 1), |placed| (placed.line, placed.column));
+/// An entry for each word that was put in before an instruction, and then its own.
+fn with_inserted(&placed: &Placed) -> impl Iterator<Item = Placed> + use<> {
+    let (own, end) = (Placed { inserted: 0, ..placed }, placed.location.offset);
+    let word = move |offset| Placed { location: Location { offset, ..own.location }, size: WORD as u8, ..own };
+    (end - u64::from(placed.inserted)..end).step_by(WORD).map(word).chain([own])
+}
+
+fn fault(assembly: &Assembly, at: Option<&Placed>, message: impl Into<String>) -> Faults<Fault> {
+    let (file, line, column) = at.map_or((0, 1, 1), |placed| (placed.file, placed.line, placed.column));
+    let file = assembly.files[file as usize].clone();
     let diagnostic = Diagnostic::new(opsmith_core::Place { line, column }, message);
-    vec![Fault { file: file.into(), diagnostic, is_warning: false, line: String::new(), notes: Vec::new() }].into()
+    vec![Fault { file, diagnostic, is_warning: false, line: String::new(), notes: Vec::new() }].into()
 }
 
 impl Round {
@@ -145,7 +156,7 @@ impl Round {
         adds_waits: bool,
     ) -> Result<Self, Faults<Fault>> {
         let mut order: Vec<_> = (0..assembly.instructions.len()).collect();
-        order.order_by_key(|&number| assembly.instructions[number].location.key());
+        order.order_by_key(|&number| assembly.instructions[number].location);
         let mut this = Self { assembly, order, missing: Vec::new(), pointers: BTreeMap::new() };
         let file = ObjectFile::new(dialect.header(), std::mem::take(&mut this.assembly.object));
         for unit in units(&file, &file.kernels(), target) {
@@ -161,12 +172,11 @@ impl Round {
                     // Between the last instruction of the source and the next symbol lies only data.
                     _ if !this.has_instruction(unit.section, reader.offsets[need.origin.step as usize]) => {}
                     near => {
-                        let name = &this.assembly.files[near.map_or(0, |(_, placed)| placed.file as usize)];
                         let message = format!(
                             "an instruction after this is given as data, and needs `{}` before it",
                             lines.join("`, `")
                         );
-                        return Err(fault(name, near.map(|(_, placed)| placed), message));
+                        return Err(fault(&this.assembly, near.map(|(_, placed)| placed), message));
                     }
                 }
             }
@@ -186,7 +196,7 @@ impl Round {
                 let (section, goal, distance) = (Some(unit.section), reference.goal, reference.goal.wrapping_sub(base));
                 let mut pointer = Pointer { operand, share, is_backward, section, goal, lag: None, distance };
                 if let Some(relocation) = relocation_in(&file, &unit, reference) {
-                    let measure = KINDS.iter().find(|kind| kind.number == relocation.kind).map(|kind| kind.measure);
+                    let measure = Kind::of(relocation.kind).map(|kind| kind.measure);
                     if share == Share::Words || measure == Some(Measure::Address) {
                         continue;
                     }
@@ -219,8 +229,8 @@ impl Round {
     /// How many instructions start at this place or before it.
     fn count_to(&self, section: SectionId, offset: i64) -> usize {
         self.order.partition_point(|&number| {
-            let (own, start) = self.assembly.instructions[number].location.key();
-            (own, start as i64) <= (section.0, offset)
+            let own = self.assembly.instructions[number].location;
+            (own.section, own.offset as i64) <= (section, offset)
         })
     }
 

@@ -15,7 +15,7 @@ mod traits;
 pub(crate) mod units;
 mod waits;
 
-pub use opsmith_amdgpu_defs::counters::Flat;
+pub(crate) use opsmith_amdgpu_defs::counters::Flat;
 use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::Target;
 
@@ -47,7 +47,7 @@ pub(crate) enum Entry {
 }
 
 /// Adds the waits and the cures of hazards that a kernel lacks. Its registers must be allocated.
-pub fn mend(code: &mut Code, target: &Target, flat: Flat) {
+pub(crate) fn mend(code: &mut Code, target: &Target, flat: Flat) {
     let mut analysis = Analysis::new(target, Purpose::Mend, flat);
     let (routine, mut places, mut branches) = (&mut analysis.routine, vec![None; code.label_count()], Vec::new());
     routine.steps.reserve(code.items().len());

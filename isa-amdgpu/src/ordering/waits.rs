@@ -8,6 +8,10 @@ use super::need::Origin;
 use super::routine::Step;
 use super::touch::{File, Role, Span, Touch};
 
+/// Each path can bring other waits that prove one operation. With more entries than this, all those waits count as
+/// needed, which bounds the work and only costs hints.
+const MAX_ON_TRIAL: usize = 256;
+
 /// The facts about counters that depend on the processor.
 pub(super) struct Counters {
     limits: [u8; Counter::ALL.len()],
@@ -133,6 +137,7 @@ impl Outstanding {
 
     /// Notes in `needed` what the waits on trial do for `step`, or for code that may use everything.
     pub fn credit(&mut self, user: Option<(&Step, &[Touch])>, counters: &Counters, needed: &mut [Counts]) {
+        let user = user.filter(|_| self.0.len() <= MAX_ON_TRIAL);
         self.0.retain(|pending| {
             let is_used = || user.is_none_or(|(step, touches)| pending.clash(step, touches, counters).is_some());
             let Some((wait, age)) = pending.proof.filter(|_| is_used()) else { return true };

@@ -2,6 +2,7 @@
 
 use opsmith::amdgpu::DisassemblyOptions;
 use opsmith::amdgpu::object::ObjectFile;
+use opsmith::object::Place;
 
 use super::{assembled, disassembled, kernels, linked, object, section, words};
 use crate::samples::sets;
@@ -28,6 +29,12 @@ fn the_source_of_an_object_or_a_code_object_gives_it_again() {
     assert_same_contents(&object(&source(&relocatable)).write().unwrap(), &relocatable);
     assert_same_contents(&linked(&source(&loadable)), &loadable);
     assert!([".amdhsa_kernel fill", ".amdgpu_metadata"].iter().all(|block| source(&loadable).contains(block)));
+}
+
+#[test]
+fn a_common_symbol_keeps_its_alignment() {
+    let again = object(&source(&object(".comm x, 16, 3").write().unwrap()));
+    assert!(again.object.symbols.iter().any(|symbol| symbol.place == Place::Common { align: 8 }));
 }
 
 #[test]

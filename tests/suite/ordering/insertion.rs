@@ -98,12 +98,15 @@ fn padding_that_goes_is_made_up_for() {
 }
 
 #[test]
-fn an_instruction_that_is_given_as_data_is_refused() {
+fn what_cannot_be_mended_is_refused_with_its_line() {
     let target = target("gfx1100");
-    let (text, mut dialect) = (lines(&format!("{LOAD}; .long 0x7e040301")), Dialect::new(Header::new(target)));
-    let faults =
-        assemble_mended(&Assembler::new(&AMDGPU, &target), &mut dialect, &Source::new("k.s", &text)).unwrap_err();
+    let refusal = |code: String| {
+        let (assembler, mut dialect) = (Assembler::new(&AMDGPU, &target), Dialect::new(Header::new(target)));
+        assemble_mended(&assembler, &mut dialect, &Source::new("k.s", &lines(&code))).unwrap_err()[0].to_string()
+    };
     let expected =
         "k.s:1:1: error: an instruction after this is given as data, and needs `s_waitcnt lgkmcnt(0)` before it";
-    assert_eq!(faults[0].to_string(), expected);
+    assert_eq!(refusal(format!("{LOAD}; .long 0x7e040301")), expected);
+    let expected = "k.s:4:1: error: instructions cannot be put in: which lines are assembled depends on sizes";
+    assert_eq!(refusal(format!("a: {LOAD}; {USE}; .if . - a == 12; s_nop 0; .endif; s_endpgm")), expected);
 }

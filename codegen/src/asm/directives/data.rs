@@ -31,14 +31,14 @@ pub(super) fn integers(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>, size: u
     each_listed(cursor, |cursor| {
         let start = cursor.offset();
         let bytes = match read_datum(program, cursor)? {
-            Term::Number(number) => fitted(number, size),
+            Term::Number(number) => fitted(number, size).map_err(|why| ParseError::new(start, why))?,
             term => {
                 let origin = program.origin(start);
                 program.fixups.push(Fixup { location: program.here(), slot: Slot::Data(size), term, origin });
-                Ok([0; 8])
+                [0; 8]
             }
         };
-        bytes.and_then(|bytes| program.emit(&bytes[..size.into()])).map_err(|why| ParseError::new(start, why))
+        program.emit(&bytes[..size.into()], start)
     })
 }
 
@@ -53,7 +53,7 @@ pub(super) fn octawords(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>) -> Out
             Some(wide) => cursor.expect(word).map(|()| wide)?,
             None => i128::from(reader.program.integer(cursor)?) as u128,
         };
-        reader.program.emit(&value.to_le_bytes()).map_err(|why| start.error(why))
+        reader.program.emit(&value.to_le_bytes(), start.offset())
     })
 }
 
@@ -65,7 +65,7 @@ pub(super) fn floats<const N: usize>(
     each_listed(cursor, |cursor| {
         let text = cursor.remainder().split(',').next().unwrap_or_default();
         let bytes = parse(&text.replace([' ', '\t'], "")).map_err(|_| cursor.expected("a float"))?;
-        reader.program.emit(&bytes).map_err(|why| cursor.error(why))?;
+        reader.program.emit(&bytes, cursor.offset())?;
         cursor.expect(text)
     })
 }
@@ -76,7 +76,7 @@ pub(super) fn leb128(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>, is_signed
         let (start, term) = (*cursor, reader.program.expression(cursor)?);
         let value = reader.program.size(term, start.offset())?;
         let encoded = if is_signed { Leb128::signed(value) } else { Leb128::unsigned(value as u64) };
-        reader.program.emit(encoded.bytes()).map_err(|why| start.error(why))
+        reader.program.emit(encoded.bytes(), start.offset())
     })
 }
 
@@ -93,7 +93,7 @@ pub(super) fn strings(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>, end: &[u
             bytes.extend(read_bytes(cursor)?);
         }
         bytes.extend(end);
-        reader.program.emit(&bytes).map_err(|why| start.error(why))
+        reader.program.emit(&bytes, start.offset())
     })
 }
 
@@ -135,7 +135,7 @@ pub(super) fn space(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>) -> Outcome
 pub(in crate::asm) fn advance_to(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>) -> Outcome {
     let (start, program) = (*cursor, &mut reader.program);
     let (goal, here) = (program.expression(cursor)?, program.here());
-    let from = match program.number(goal) {
+    let from = match program.evaluate(goal) {
         Ok(_) => Term::Number(here.offset as i64),
         Err(_) => program.expressions.add(Node::Here(here)),
     };

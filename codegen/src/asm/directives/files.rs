@@ -46,5 +46,5 @@ pub(super) fn include_bytes(reader: &mut Reader<'_>, cursor: &mut Cursor<'_>) ->
         file.take(count).read_to_end(&mut bytes)
     });
     read.map_err(unreadable(start, &path))?;
-    program.emit(&bytes).map_err(|why| start.error(why))
+    program.emit(&bytes, start.offset())
 }

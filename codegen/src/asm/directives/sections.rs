@@ -8,18 +8,6 @@ use crate::asm::sections::{self, Key};
 use crate::asm::tokens::{read_bytes, read_name, read_string};
 use crate::object::{Section, SectionFlags, SectionKind};
 
-/// Each flag's letter, and its name after `#` if it has one.
-const FLAGS: [(char, &str, SectionFlags); 9] = [
-    ('a', "alloc", SectionFlags::ALLOC),
-    ('w', "write", SectionFlags::WRITE),
-    ('x', "execinstr", SectionFlags::EXECUTE),
-    ('e', "exclude", SectionFlags::EXCLUDE),
-    ('T', "tls", SectionFlags::TLS),
-    ('M', "", SectionFlags::MERGE),
-    ('S', "", SectionFlags::STRINGS),
-    ('o', "", SectionFlags::LINK_ORDER),
-    ('R', "", SectionFlags::RETAIN),
-];
 /// The letter for a section that is in a group.
 const GROUP: char = 'G';
 
@@ -89,17 +77,17 @@ fn eat_argument(cursor: &mut Cursor<'_>, word: &str) -> bool {
 
 /// Reads `"aw"` or `#alloc, #write`. Also returns whether the section is in a group.
 fn read_flags(cursor: &mut Cursor<'_>) -> Result<(SectionFlags, bool), ParseError> {
-    let (start, mut flags) = (*cursor, SectionFlags::empty());
+    let (start, known, mut flags) = (*cursor, SectionFlags::SPELLINGS, SectionFlags::empty());
     while cursor.eat("#") {
-        flags |= FLAGS[cursor.one_of("a flag such as `alloc`", &FLAGS.map(|(_, name, _)| name))?].2;
+        flags |= known[cursor.one_of("a flag such as `alloc`", &known.map(|(.., name)| name))?].0;
         if !cursor.eat(",") {
             return Ok((flags, false));
         }
     }
     let letters = read_string(cursor)?;
     for letter in letters.chars().filter(|&letter| letter != GROUP) {
-        let flag = FLAGS.iter().find(|flag| flag.0 == letter);
-        flags |= flag.ok_or_else(|| start.error(format_args!("unknown flag `{letter}`")))?.2;
+        let flag = known.iter().find(|flag| flag.1 == letter);
+        flags |= flag.ok_or_else(|| start.error(format_args!("unknown flag `{letter}`")))?.0;
     }
     Ok((flags, letters.contains(GROUP)))
 }
@@ -110,15 +98,9 @@ fn read_kind(program: &mut Program, cursor: &mut Cursor<'_>) -> Result<SectionKi
     if cursor.peek().is_ascii_digit() {
         return program.unsigned(cursor, "a section's kind", u32::MAX.into()).map(|kind| SectionKind(kind as u32));
     }
-    Ok(match read_name(cursor)? {
-        "progbits" => SectionKind::PROGBITS,
-        "nobits" => SectionKind::NOBITS,
-        "note" => SectionKind::NOTE,
-        "init_array" => SectionKind::INIT_ARRAY,
-        "fini_array" => SectionKind::FINI_ARRAY,
-        "preinit_array" => SectionKind::PREINIT_ARRAY,
-        _ => return Err(start.error("expected a kind such as `@progbits`, `@nobits` or `@note`")),
-    })
+    let name = read_name(cursor)?;
+    let kind = SectionKind::NAMES.iter().find(|known| known.1 == name).map(|known| known.0);
+    kind.ok_or_else(|| start.error("expected a kind such as `@progbits`, `@nobits` or `@note`"))
 }
 
 pub(super) fn push(program: &mut Program, cursor: &mut Cursor<'_>) -> Outcome {
@@ -145,5 +127,5 @@ pub(super) fn comment(program: &mut Program, cursor: &mut Cursor<'_>) -> Outcome
     let is_first = !program.sections.by_key.contains_key(&Key::named(".comment"));
     let bytes = [&b"\0"[..is_first.into()], &text, b"\0"].concat().into();
     let empty = Section::new(".comment", SectionKind::PROGBITS, SectionFlags::MERGE | SectionFlags::STRINGS);
-    program.append(Section { entry_size: 1, bytes, ..empty }).map(drop).map_err(|why| start.error(why))
+    program.sections.append(Section { entry_size: 1, bytes, ..empty }).map(drop).map_err(|why| start.error(why))
 }

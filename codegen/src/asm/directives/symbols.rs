@@ -62,7 +62,7 @@ pub(super) fn common(program: &mut Program, cursor: &mut Cursor<'_>, is_local: b
     let size = program.unsigned(cursor, "the size", i64::MAX as u64)?;
     let align = 1 << if cursor.eat(",") { program.unsigned(cursor, "the power of two", MAX_ALIGN_BITS)? } else { 0 };
     if !is_local && program.attributes(name).binding != Some(Binding::Local) {
-        return program.reserve(name, Place::Common { align }, size).map_err(|why| start.error(why));
+        return program.reserve(name, Place::Common { align }, size, start.offset());
     }
     let zeros = program.sections.named(".bss");
     let location = program.sections.within(zeros, |sections| {
@@ -71,7 +71,7 @@ pub(super) fn common(program: &mut Program, cursor: &mut Cursor<'_>, is_local: b
         let location = sections.here();
         sections.fill(&[0], size).map(|()| location)
     });
-    location.and_then(|at| program.symbols.define(name, Definition::Label(at))).map_err(|why| start.error(why))?;
+    program.symbols.define(name, Definition::Label(location.map_err(|why| start.error(why))?), start.offset())?;
     let attributes = program.attributes(name);
     (attributes.kind, attributes.size) = (SymbolKind::Object, Some(size));
     Ok(())

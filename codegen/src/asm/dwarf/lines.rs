@@ -167,8 +167,10 @@ impl Table {
                 source: file.source.as_deref().map(&mut string),
                 ..FileInfo::default()
             };
-            // gimli gives equal files one number, so a repeated one gets another spelling of its folder.
+            // gimli gives equal files one number, so a repeated one gets another spelling of its folder. The bits of its
+            // number choose that, so that few tries are needed.
             ids.push((number > 0 || is_new).then(|| {
+                let mut bits = number;
                 loop {
                     let known = program.files().size_hint().0;
                     let place = if folder.is_empty() {
@@ -180,7 +182,8 @@ impl Table {
                     if number == 0 || program.files().size_hint().0 > known {
                         break id;
                     }
-                    folder += if folder.is_empty() { "." } else { "/." };
+                    folder += if folder.is_empty() { "." } else { ["/.", "//."][bits as usize & 1] };
+                    bits >>= 1;
                 }
             }));
         }
@@ -213,7 +216,7 @@ impl Lines {
         written.and_then(|_| table.strings.write(&mut strings)).map_err(|error| error.to_string())?;
         let empty = Section::new(".debug_line_str", SectionKind::PROGBITS, SectionFlags::MERGE | SectionFlags::STRINGS);
         let strings = Section { entry_size: 1, bytes: strings.0.bytes.into_vec().into(), ..empty };
-        let offsets = (strings.size() > 0).then(|| program.append(strings)).transpose()?;
+        let offsets = (strings.size() > 0).then(|| program.sections.append(strings)).transpose()?;
         program.append_dwarf(".debug_line", lines.0, offsets, origin)
     }
 }

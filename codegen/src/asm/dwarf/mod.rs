@@ -79,7 +79,7 @@ impl Program {
         origin: Origin,
     ) -> Result<(), String> {
         let empty = Section::new(name, SectionKind::PROGBITS, SectionFlags::empty());
-        let start = self.append(Section { bytes: written.bytes.into_vec().into(), ..empty })?;
+        let start = self.sections.append(Section { bytes: written.bytes.into_vec().into(), ..empty })?;
         for relocation in written.relocations {
             let base = self.expressions.add(Node::Here(match relocation.target {
                 RelocationTarget::Symbol(section) => Location { section: SectionId(section as u32), offset: 0 },

@@ -72,6 +72,11 @@ impl Arguments {
         &self.text[self.spans[index].clone()]
     }
 
+    /// The work to read them, as bytes. With defaults, that can be far more than the line has.
+    pub fn size(&self) -> usize {
+        self.text.len() + self.spans.len()
+    }
+
     pub fn has_backslash(&self) -> bool {
         self.text.contains('\\')
     }

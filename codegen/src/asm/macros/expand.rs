@@ -33,6 +33,7 @@ impl Reader<'_> {
     pub(in crate::asm) fn call(&mut self, called: &Macro, at: usize, mut cursor: Cursor<'_>) -> Outcome {
         let mut arguments = self.macros.spare_arguments.pop().unwrap_or_default();
         let read = arguments.read(&mut cursor, called, self.macros.is_alternate.then_some(&mut self.program));
+        self.expanded.bytes += arguments.size() as u64;
         if read.is_ok() {
             self.call_with(called, at, &arguments);
         }

@@ -121,7 +121,8 @@ impl Reader<'_> {
             (_, Some(_), _) if self.macros.is_alternate && text.contains(['%', '<']) => None,
             (_, Some(called), _) => {
                 let mut arguments = Arguments::default();
-                arguments.read(&mut cursor, &called, None).ok().map(|()| Shortcut::Call(called, arguments))
+                let is_read = arguments.read(&mut cursor, &called, None).is_ok();
+                (is_read && arguments.size() <= 4 * MAX_LINE).then_some(Shortcut::Call(called, arguments))
             }
             (_, None, Some((class, handler))) => {
                 is_conditional = class.is_conditional();
@@ -183,7 +184,7 @@ impl Reader<'_> {
             (*used, *is_unusual) = (numbers.used.into_inner(), code.is_none());
         }
         let (bytes, registers) = code.as_ref()?;
-        self.program.emit(bytes).ok()?;
+        self.program.sections.emit(bytes).ok()?;
         self.program.symbols.registers.merge(registers);
         Some(())
     }

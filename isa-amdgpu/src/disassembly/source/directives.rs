@@ -10,32 +10,13 @@ use opsmith_core::Text;
 use super::names::Names;
 use crate::object::spelling;
 
-const FLAGS: [(SectionFlags, &str); 8] = [
-    (SectionFlags::ALLOC, "a"),
-    (SectionFlags::EXCLUDE, "e"),
-    (SectionFlags::WRITE, "w"),
-    (SectionFlags::EXECUTE, "x"),
-    (SectionFlags::MERGE, "M"),
-    (SectionFlags::STRINGS, "S"),
-    (SectionFlags::TLS, "T"),
-    (SectionFlags::RETAIN, "R"),
-];
-
-const KINDS: [(SectionKind, &str); 6] = [
-    (SectionKind::PROGBITS, "progbits"),
-    (SectionKind::NOTE, "note"),
-    (SectionKind::NOBITS, "nobits"),
-    (SectionKind::INIT_ARRAY, "init_array"),
-    (SectionKind::FINI_ARRAY, "fini_array"),
-    (SectionKind::PREINIT_ARRAY, "preinit_array"),
-];
-
 /// Starts a section. `twins` is how many before it had the same name and group.
 pub(super) fn section(text: &mut Text, section: &Section<'_>, group: Option<&Group>, twins: u32, names: &Names<'_>) {
     let flags = if section.entry_size == 0 { section.flags - SectionFlags::MERGE } else { section.flags };
-    let letters: String = FLAGS.iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, letter)| *letter).collect();
+    let spelt = SectionFlags::SPELLINGS.iter().filter(|(flag, ..)| (flags - SectionFlags::LINK_ORDER).contains(*flag));
+    let letters: String = spelt.map(|&(_, letter, _)| letter).collect();
     _ = write!(text, "\n\t.section {},\"{letters}{}\",@", spelling::symbol(&section.name), group.map_or("", |_| "G"));
-    match KINDS.iter().find(|(kind, _)| *kind == section.kind) {
+    match SectionKind::NAMES.iter().find(|(kind, _)| *kind == section.kind) {
         Some((_, name)) => text.str(name),
         None => text.hex(section.kind.0.into()),
     }
@@ -92,7 +73,7 @@ pub(super) fn placeless_symbol(text: &mut Text, symbol: &Symbol<'_>, name: &str)
         }
         Place::Undefined => {}
         Place::Absolute(value) => _ = writeln!(text, "\t.set {name}, {}", value as i64),
-        Place::Common { align } => _ = writeln!(text, "\t.comm {name}, {size}, {align}"),
+        Place::Common { align } => _ = writeln!(text, "\t.comm {name}, {size}, {}", align.max(1).ilog2()),
         Place::Shared { align } => _ = writeln!(text, "\t.amdgpu_lds {name}, {size}, {align}"),
     }
     attributes(text, symbol, name, symbol.visibility);

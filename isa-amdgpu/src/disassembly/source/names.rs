@@ -9,7 +9,7 @@ use crate::object::{ObjectError, ObjectFile, fault};
 pub(super) struct Names<'a> {
     file: &'a ObjectFile<'a>,
     symbols: Vec<String>,
-    /// What the added labels start with. No symbol does.
+    /// What the added labels start with, before a digit. No symbol does.
     prefix: String,
 }
 
@@ -20,13 +20,14 @@ impl<'a> Names<'a> {
         if let Some(section) = object.sections.iter().find(|section| !can_spell(&section.name)) {
             return Err(fault!("assembly cannot spell the name of the section `{}`", shown(&section.name)));
         }
-        // An added label goes on with a digit, so one more underscore than any symbol has there keeps them apart.
+        // An added label goes on with a digit, so a count of underscores that no symbol has there keeps them apart.
         let marks = object.symbols.iter().filter_map(|symbol| {
             let rest = symbol.name.strip_prefix(".L")?;
             let bare = rest.trim_start_matches('_');
-            bare.starts_with(|c: char| c.is_ascii_digit()).then_some(rest.len() - bare.len() + 1)
+            bare.starts_with(|c: char| c.is_ascii_digit()).then_some(rest.len() - bare.len())
         });
-        let prefix = format!(".L{}", "_".repeat(marks.max().unwrap_or(0)));
+        let marks: FxHashSet<_> = marks.collect();
+        let prefix = format!(".L{}", "_".repeat((0..).take_while(|count| marks.contains(count)).count()));
 
         let all: FxHashSet<_> = object.symbols.iter().map(|symbol| &*symbol.name).collect();
         let shared = object.symbols.iter().filter(|symbol| symbol.binding != Binding::Local);

@@ -73,7 +73,9 @@ impl Table {
         for index in 0..count {
             let (start, size, id_size) = (number(input, true)?, number(input, true)?, number(input, true)?);
             if id_size > MAX_ID_BYTES {
-                return Err(invalid(format!("the name of entry {index} claims {id_size} bytes")));
+                return Err(invalid(format!(
+                    "the name of entry {index} claims {id_size} bytes, but the limit is {MAX_ID_BYTES}"
+                )));
             }
             let mut id = vec![0; id_size as usize];
             input.read_exact(&mut id)?;

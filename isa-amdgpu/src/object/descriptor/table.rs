@@ -5,11 +5,11 @@ use opsmith_core::prelude::__opsmith;
 use opsmith_core::{Always, Condition, Predicate, Target, suggestion};
 
 // The first bit of each word that holds several settings.
-pub(super) const RSRC3: u16 = 44 * 8;
-pub(super) const RSRC1: u16 = 48 * 8;
-pub(super) const RSRC2: u16 = 52 * 8;
-pub(super) const PROPERTIES: u16 = 56 * 8;
-pub(super) const PRELOAD: u16 = 58 * 8;
+const RSRC3: u16 = 44 * 8;
+const RSRC1: u16 = 48 * 8;
+const RSRC2: u16 = 52 * 8;
+const PROPERTIES: u16 = 56 * 8;
+const PRELOAD: u16 = 58 * 8;
 
 /// A setting's place on some processors.
 #[derive(Clone, Copy)]

@@ -11,9 +11,7 @@ mod relocate;
 mod sections;
 mod symbols;
 
-use opsmith_core::Target;
-
-use opsmith_core::Faults;
+use opsmith_core::{Faults, Target};
 
 use self::dynamic::Tables;
 use self::relocate::Relocator;

@@ -109,25 +109,21 @@ impl Metadata {
         Ok((found, has_others))
     }
 
-    fn entries(&mut self) -> &mut [(Value, Value)] {
-        if let Value::Map(entries) = &mut self.0 { entries } else { &mut [] }
+    fn value_mut(&mut self, key: &str) -> Option<&mut Value> {
+        let Value::Map(entries) = &mut self.0 else { return None };
+        entries.iter_mut().find(|entry| entry.0.as_str() == Some(key)).map(|entry| &mut entry.1)
     }
 
     /// Keeps the kernels whose descriptors have a symbol that `keep` accepts.
     pub(crate) fn retain_kernels(&mut self, mut keep: impl FnMut(&str) -> bool) {
-        if let Some((_, Value::Array(kernels))) =
-            self.entries().iter_mut().find(|(key, _)| key.as_str() == Some(KERNELS))
-        {
+        if let Some(Value::Array(kernels)) = self.value_mut(KERNELS) {
             kernels.retain(|kernel| kernel[".symbol"].as_str().is_none_or(&mut keep));
         }
     }
 
     /// Raises numbers of the kernels to the `least` values for the symbols of their descriptors. Returns whether any rose.
     pub(crate) fn raise<'a>(&mut self, least: impl Fn(&str) -> &'a [(&'a str, u32)]) -> bool {
-        let Some((_, Value::Array(kernels))) = self.entries().iter_mut().find(|(key, _)| key.as_str() == Some(KERNELS))
-        else {
-            return false;
-        };
+        let Some(Value::Array(kernels)) = self.value_mut(KERNELS) else { return false };
         let mut has_risen = false;
         for kernel in kernels {
             let (least, Value::Map(entries)) = (kernel[".symbol"].as_str().map_or(&[][..], &least), kernel) else {
@@ -166,7 +162,7 @@ impl Metadata {
 
     /// Restates the target id, if one is stated.
     pub(crate) fn retarget(&mut self, header: &Header) {
-        if let Some((_, id)) = self.entries().iter_mut().find(|(key, _)| key.as_str() == Some("amdhsa.target")) {
+        if let Some(id) = self.value_mut("amdhsa.target") {
             *id = header.target_id().into();
         }
     }
