@@ -1,16 +1,19 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory, Parser};
-use opsmith::amdgpu::features;
+use opsmith::amdgpu::{AMDGPU, features};
+use opsmith::asm::Assembler;
+use opsmith::declare::Cursor;
 use opsmith::{Target, nvptx};
 
 use crate::asm;
 use crate::failure::Failure;
 
-/// An assembler, a disassembler and a compiler for AMDGPU and PTX.
+/// An assembler, a disassembler, checkers, an emulator and a compiler for AMDGPU and PTX.
 #[derive(Parser)]
 // Only the options of the subcommand in use are set up.
 #[command(
@@ -24,21 +27,16 @@ use crate::failure::Failure;
 )]
 pub enum Command {
     /// Assembles sources, and links them and objects into a code object
-    #[command(after_help = "Examples:
-  opsmith asm --cpu gfx1100 kernel.s -o kernel.hsaco
-  echo 'v_add_f32 v0, 1.0, v1' | opsmith asm --cpu gfx1100 --hex -")]
     Asm(asm::Options),
     /// Disassembles objects, offload bundles and libraries, or lines of bytes
     Disasm(crate::disasm::Options),
     /// Compiles LLVM IR text to a code object, an object, assembly or PTX
-    #[command(after_help = "Example: opsmith compile --cpu gfx1100 kernel.ll -o kernel.hsaco")]
     Compile(crate::compile::Options),
     /// Finds missing waits, hazards and descriptor faults in AMDGPU code, and illegal lines in PTX
     Check(crate::check::Options),
     /// Prints the registers, memory, occupancy, instructions and estimated cycles of each kernel
     Stats(crate::stats::Options),
     /// Runs a kernel on the CPU, and prints its buffers as JSON
-    #[command(after_help = "Example: opsmith run kernel.hsaco --launch launch.json")]
     Run(crate::run::Options),
     /// Describes an instruction: its operands, its bits, its implicit registers and where it exists
     Explain(crate::reference::Explain),
@@ -53,6 +51,7 @@ pub enum Command {
         adjustments: Adjustments,
     },
     /// Lists the known processors, each with its older names
+    #[command(after_help = "Example: opsmith cpus | grep gfx11")]
     Cpus,
     /// Writes a script with which a shell completes commands, options and processors
     #[command(after_help = "Example: opsmith completions bash > ~/.local/share/bash-completion/completions/opsmith")]
@@ -82,6 +81,30 @@ pub struct Adjustments {
     /// The version of PTX, such as 8.0; by default the lowest that serves
     #[arg(long, value_name = "VERSION")]
     ptx: Option<String>,
+}
+
+#[derive(Args)]
+pub struct SourceOptions {
+    /// A further folder for `.include` to look in
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Give a symbol a value before the first line
+    #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
+    defsym: Vec<(String, i64)>,
+}
+
+impl SourceOptions {
+    pub fn assembler(&self, target: &Target) -> Assembler {
+        let (include_folders, definitions) = (Some(self.include.clone()), self.defsym.clone());
+        Assembler { include_folders, definitions, ..Assembler::new(&AMDGPU, target) }
+    }
+}
+
+fn definition(text: &str) -> Result<(String, i64), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    let mut cursor = Cursor::new(value);
+    let value = cursor.integer().ok().filter(|_| cursor.at_end()).ok_or("the value must be an integer")?;
+    Ok((name.into(), value))
 }
 
 pub fn parse() -> Command {

@@ -1,19 +1,18 @@
 //! `opsmith asm`, which also takes the flags of `llvm-mc`.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::thread;
 
 use clap::{Args, ValueEnum};
 use opsmith::amdgpu::object::{Header, ObjectFile, System, link};
-use opsmith::amdgpu::{self, AMDGPU, Dialect};
+use opsmith::amdgpu::{self, Dialect};
 use opsmith::asm::{Assembler, Assembly, Shown, Source};
-use opsmith::declare::Cursor;
 
-use crate::arguments::TargetOptions;
+use crate::arguments::{SourceOptions, TargetOptions};
 use crate::failure::Failure;
-use crate::files::{announce, is_standard_stream, write_output};
+use crate::files::{MAX_BYTES, announce, is_standard_stream, read_whole, write_output};
 use crate::progress;
 
 /// The long options that `llvm-mc` takes with one dash.
@@ -21,6 +20,9 @@ pub const LLVM_OPTIONS: &[&str] =
     &["triple", "arch", "filetype", "show-encoding", "defsym", "amdhsa-code-object-version"];
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  opsmith asm --cpu gfx1100 kernel.s -o kernel.hsaco
+  echo 'v_add_f32 v0, 1.0, v1' | opsmith asm --cpu gfx1100 --hex -")]
 pub struct Options {
     #[command(flatten)]
     target: TargetOptions,
@@ -42,12 +44,8 @@ pub struct Options {
     /// Put in the waits and nops that the code lacks
     #[arg(long)]
     insert_waits: bool,
-    /// A further folder for `.include` to look in
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
-    /// Give a symbol a value before the first line
-    #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
-    defsym: Vec<(String, i64)>,
+    #[command(flatten)]
+    source: SourceOptions,
     /// The runtime, if not amdgcn-amd-amdhsa
     #[arg(long, value_parser = system)]
     triple: Option<System>,
@@ -75,13 +73,6 @@ enum Kind {
     Hex,
 }
 
-pub fn definition(text: &str) -> Result<(String, i64), String> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
-    let mut cursor = Cursor::new(value);
-    let value = cursor.integer().ok().filter(|_| cursor.at_end()).ok_or("the value must be an integer")?;
-    Ok((name.into(), value))
-}
-
 fn system(triple: &str) -> Result<System, &'static str> {
     System::of_triple(triple).ok_or("only triples that start with `amdgcn` are supported")
 }
@@ -99,7 +90,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let mut texts = Vec::new();
     for (_, part) in &mut parts {
         if let Part::Assembled(_, assembly) = part {
-            eprint!("{}", assembly.printed);
+            // With standard error gone, the output is still wanted.
+            _ = assembly
+                .printed
+                .replace('\t', " ")
+                .lines()
+                .try_for_each(|line| writeln!(io::stderr(), "{}", opsmith::shown(line)));
             Failure::InAssembly(std::mem::take(&mut assembly.warnings).into()).report();
             texts.extend_from_slice(assembly.transcript.as_bytes());
             texts.extend_from_slice(assembly.hex().as_bytes());
@@ -122,9 +118,8 @@ fn write_object(parts: &mut [(String, Part)], kind: Kind) -> Result<Vec<u8>, Fai
     }))?;
     match &objects[..] {
         [(name, only)] if kind == Kind::Obj => only.write().map_err(|error| Failure::in_file(name, error)),
-        _ => link(&objects.iter().map(|(name, object)| (*name, object)).collect::<Vec<_>>()).map_err(|errors| {
-            Failure::Several(errors.iter().map(|error| Failure::File(format!("error: {error}"))).collect())
-        }),
+        _ => link(&objects.iter().map(|(name, object)| (*name, object)).collect::<Vec<_>>())
+            .map_err(|errors| Failure::Several(errors.iter().map(|error| Failure::Other(error.to_string())).collect())),
     }
 }
 
@@ -169,12 +164,14 @@ impl Options {
         let source = if is_standard_stream(path) { Source::read("<stdin>", io::stdin()) } else { Source::open(path) };
         let source = source.map_err(|error| Failure::in_file(path.display(), error))?;
         announce(path);
-        let part = match read_object(&source).map_err(|error| Failure::in_file(source.name(), error))? {
-            Some(bytes) if kind == Kind::Hsaco => Part::Object(bytes),
-            Some(_) => {
-                return Err(Failure::in_file(source.name(), "this is an object, which can only go into a .hsaco"));
+        let in_file = |error| Failure::in_file(source.name(), error);
+        let part = match is_object(&source).map_err(in_file)? {
+            true if kind == Kind::Hsaco => {
+                let size = path.metadata().map_or(0, |known| known.len());
+                Part::Object(source.bytes().and_then(|bytes| read_whole(bytes, size, MAX_BYTES)).map_err(in_file)?)
             }
-            None => self.assemble(&source, kind)?,
+            true => return Err(Failure::in_file(source.name(), "this is an object, which can only go into a .hsaco")),
+            false => self.assemble(&source, kind)?,
         };
         Ok((source.name().into(), part))
     }
@@ -187,13 +184,11 @@ impl Options {
         header.version = self.code_object_version.unwrap_or(header.version);
         let shown = if self.show_encoding { Shown::Encodings } else { Shown::Statements };
         let assembler = Assembler {
-            include_folders: Some(self.include.clone()),
-            definitions: self.defsym.clone(),
             threads: self.threads,
             places_instructions: kind == Kind::Hex,
             relocates: kind != Kind::Hex,
             transcript: (kind == Kind::Asm).then_some(shown),
-            ..Assembler::new(&AMDGPU, &header.target)
+            ..self.source.assembler(&header.target)
         };
         let mut dialect = Dialect::new(header);
         let assembly = match self.insert_waits {
@@ -205,10 +200,8 @@ impl Options {
     }
 }
 
-/// The bytes of an input, if it is an ELF file.
-fn read_object(source: &Source<'_>) -> io::Result<Option<Vec<u8>>> {
+fn is_object(source: &Source<'_>) -> io::Result<bool> {
     const MAGIC: &[u8] = b"\x7fELF";
-    let (mut stream, mut bytes) = (source.bytes()?, Vec::new());
-    stream.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
-    (bytes == MAGIC).then(|| stream.read_to_end(&mut bytes)).transpose().map(|read| read.map(|_| bytes))
+    let mut start = Vec::new();
+    source.bytes()?.take(MAGIC.len() as u64).read_to_end(&mut start).map(|_| start == MAGIC)
 }

@@ -1,16 +1,18 @@
 //! The subcommand `check`.
 
-use std::io::{self, BufWriter, Write};
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use clap::Args;
-use opsmith::amdgpu::check::{self, Checker, Finding, Level, Site};
-use opsmith::{Diagnostic, nvptx};
+use opsmith::amdgpu::check::{self, Checker, Finding, Level, Line, Site};
+use opsmith::asm::decode_text;
+use opsmith::{Diagnostic, Place, nvptx};
 use serde_json::{Value, json};
 
 use crate::code::{Code, Inputs};
-use crate::failure::Failure;
-use crate::files::{name_of, write_output};
+use crate::failure::{Failure, excerpt};
+use crate::files::{Input, is_plain_file, name_of, write_output};
 use crate::progress;
 
 #[derive(Args)]
@@ -44,9 +46,8 @@ impl Options {
                     if self.json {
                         entries.extend(findings.iter().map(|finding| describe(&name, finding)));
                     } else {
-                        let mut errors = BufWriter::new(io::stderr().lock());
                         // With standard error gone, the exit status is all that is left to tell.
-                        _ = findings.iter().try_for_each(|finding| writeln!(errors, "{}", finding.display(&name)));
+                        _ = tell(&name, &findings);
                     }
                 }
                 Err(failure) => {
@@ -71,10 +72,30 @@ impl Options {
             }
             Code::Ptx(input) => {
                 let checked = nvptx::check(&input.bytes, self.inputs.target.if_any()?.as_ref());
-                checked.map(|()| Vec::new()).map_err(|faults| Failure::in_text(input, faults))
+                checked.map(|()| Vec::new()).map_err(|faults| Failure::Text(input, faults))
             }
         })
     }
+}
+
+/// Writes findings to standard error. On a terminal each has its source line, if that can be read again.
+fn tell(name: &str, findings: &[Finding]) -> io::Result<()> {
+    let (mut errors, with_source) = (BufWriter::new(io::stderr().lock()), io::stderr().is_terminal());
+    let lines_of = |path: &Path| {
+        let input = is_plain_file(path).then(|| Input::read(path).ok())??;
+        Some(Vec::from_iter(decode_text(&input.bytes).lines().map(str::to_owned)))
+    };
+    let mut sources = BTreeMap::new();
+    for finding in findings {
+        writeln!(errors, "{}", finding.display(name))?;
+        if let Some(Site { line: Some(Line { file, place }), .. }) = finding.site.as_ref().filter(|_| with_source)
+            && let Some(lines) = sources.entry(file).or_insert_with(|| lines_of(Path::new(file)))
+            && let Some(line) = lines.get((place.line as usize).wrapping_sub(1))
+        {
+            writeln!(errors, "{}", excerpt(line, *place))?;
+        }
+    }
+    Ok(())
 }
 
 fn describe(name: &str, finding: &Finding) -> Value {
@@ -105,18 +126,26 @@ fn describe(name: &str, finding: &Finding) -> Value {
     entry
 }
 
-/// The faults that keep a file from being read.
+/// The faults that keep a file from being read, with the keys of a finding.
 fn describe_failure(name: &str, failure: &Failure) -> Vec<Value> {
-    let entry = |file: &str, fault: &Diagnostic| {
-        let Diagnostic { place, message } = fault;
-        json!({ "file": file, "line": place.line, "column": place.column, "level": "error", "kind": "input", "message": message })
+    let entry = |file: &str, place: Option<Place>, message: &str| {
+        json!({
+            "file": file, "line": place.map(|place| place.line), "column": place.map(|place| place.column),
+            "level": "error", "kind": "input", "message": message, "path": [], "cure": [],
+            "address": null, "instruction": null, "object": null, "symbol": null, "register": null, "cause": null,
+        })
     };
+    let placed = |file: &str, fault: &Diagnostic| entry(file, Some(fault.place), &fault.message);
     match failure {
-        Failure::Text(_, faults) => faults.iter().map(|fault| entry(name, fault)).collect(),
-        Failure::InAssembly(faults) => {
-            faults.iter().filter(|fault| !fault.is_warning).map(|fault| entry(&fault.file, &fault.diagnostic)).collect()
+        Failure::Text(_, faults) => faults.iter().map(|fault| placed(name, fault)).collect(),
+        Failure::InAssembly(faults) => faults
+            .iter()
+            .filter(|fault| !fault.is_warning)
+            .map(|fault| placed(&fault.file, &fault.diagnostic))
+            .collect(),
+        Failure::File(_, message) | Failure::Usage(message) | Failure::Other(message) => {
+            vec![entry(name, None, message)]
         }
-        Failure::File(message) => vec![json!({ "file": name, "level": "error", "kind": "input", "message": message })],
-        _ => Vec::new(),
+        Failure::Several(all) => all.iter().flat_map(|failure| describe_failure(name, failure)).collect(),
     }
 }

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use opsmith::Target;
 use opsmith::amdgpu::object::Header;
-use opsmith::amdgpu::{self, AMDGPU, Dialect};
-use opsmith::asm::{Assembler, Source};
+use opsmith::amdgpu::{self, Dialect};
+use opsmith::asm::{Assembler, Source, decode_text};
 
-use crate::arguments::{TargetOptions, is_ptx};
-use crate::asm::definition;
+use crate::arguments::{SourceOptions, TargetOptions, is_ptx};
 use crate::failure::Failure;
 use crate::files::{self, Input, Seekable, is_plain_file};
 
@@ -18,12 +17,8 @@ use crate::files::{self, Input, Seekable, is_plain_file};
 pub struct Inputs {
     #[command(flatten)]
     pub target: TargetOptions,
-    /// A further folder for `.include` to look in
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
-    /// Give a symbol a value before the first line
-    #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
-    defsym: Vec<(String, i64)>,
+    #[command(flatten)]
+    source: SourceOptions,
     /// AMDGPU assembly, objects, offload bundles or libraries, or PTX modules; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub paths: Vec<PathBuf>,
@@ -35,8 +30,12 @@ pub enum Code<'a> {
     Ptx(Input),
 }
 
-/// How objects, offload bundles and compressed bundles start.
-const MAGICS: [&[u8]; 3] = [b"\x7fELF", b"__CLANG_OFFLOAD", b"CCOB"];
+/// Every binary format has a zero among so many of its first bytes. An archive's come after two headers of text.
+const HEAD: usize = 128;
+
+pub fn is_binary(bytes: &[u8]) -> bool {
+    decode_text(&bytes[..bytes.len().min(HEAD)]).contains('\0')
+}
 
 impl Inputs {
     /// The processor, if one is named.
@@ -50,8 +49,8 @@ impl Inputs {
         let ((name, mut file), mut start) = (files::open(path)?, Vec::new());
         files::announce(path);
         let in_file = |error| Failure::in_file(&name, error);
-        file.by_ref().take(16).read_to_end(&mut start).map_err(in_file)?;
-        if !is_for_ptx && MAGICS.iter().any(|magic| start.starts_with(magic)) {
+        file.by_ref().take(HEAD as u64).read_to_end(&mut start).map_err(in_file)?;
+        if !is_for_ptx && is_binary(&start) {
             file.rewind().map_err(in_file)?;
             return visit(Code::Binary(file));
         }
@@ -67,14 +66,9 @@ impl Inputs {
         }
         let mut header = Header::new(self.target.for_machine_code(stated.map(|stated| stated.target))?);
         header.system = stated.map_or(header.system, |stated| stated.system);
-        let assembler = Assembler {
-            include_folders: Some(self.include.clone()),
-            definitions: self.defsym.clone(),
-            ..Assembler::new(&AMDGPU, &header.target)
-        };
         // Only a source that is opened by its path finds the files beside it.
         let source =
             if is_plain_file(path) { Source::open(path).map_err(in_file)? } else { Source::new(&name, &bytes) };
-        visit(Code::Assembly(&assembler, &mut Dialect::new(header), &source))
+        visit(Code::Assembly(&self.source.assembler(&header.target), &mut Dialect::new(header), &source))
     }
 }

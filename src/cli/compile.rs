@@ -40,6 +40,7 @@ impl OutputKind {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Example: opsmith compile --cpu gfx1100 kernel.ll -o kernel.hsaco")]
 pub struct Options {
     #[command(flatten)]
     target: TargetOptions,
@@ -121,6 +122,6 @@ impl Options {
 fn in_inputs(inputs: Vec<Input>, faults: &[Fault]) -> Failure {
     let own = |source| faults.iter().filter(move |fault| fault.source == source).map(|it| it.diagnostic.clone());
     Failure::Several(
-        inputs.into_iter().enumerate().map(|(at, input)| Failure::in_text(input, own(at).collect())).collect(),
+        inputs.into_iter().enumerate().map(|(at, input)| Failure::Text(input, own(at).collect())).collect(),
     )
 }

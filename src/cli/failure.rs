@@ -5,15 +5,17 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use opsmith::{Diagnostic, Faults, asm, shown};
+use opsmith::{Faults, Place, asm, shown};
 
 use crate::files::{Input, wants_colour};
 
 pub enum Failure {
     /// The command line is wrong.
     Usage(String),
-    /// A file as a whole is wrong, or out of reach.
-    File(String),
+    /// The file of this name is wrong as a whole, or out of reach.
+    File(String, String),
+    /// A fault that lies in no one file.
+    Other(String),
     Text(Input, Faults),
     InAssembly(Faults<asm::Fault>),
     Several(Vec<Failure>),
@@ -25,11 +27,7 @@ impl Failure {
     }
 
     pub fn in_file(name: impl Display, message: impl Display) -> Self {
-        Self::File(format!("{name}: error: {message}"))
-    }
-
-    pub fn in_text(input: Input, faults: Faults) -> Self {
-        Self::Text(input, faults)
+        Self::File(name.to_string(), message.to_string())
     }
 
     /// Every result, or else every failure.
@@ -55,13 +53,13 @@ impl Failure {
 
     fn write(&self, out: &mut impl Write, with_source: bool) -> io::Result<()> {
         match self {
-            Self::Usage(message) => writeln!(out, "error: {message}"),
-            Self::File(message) => writeln!(out, "{}", shown(message)),
+            Self::Usage(message) | Self::Other(message) => writeln!(out, "error: {}", shown(message)),
+            Self::File(name, message) => writeln!(out, "{}: error: {}", shown(name), shown(message)),
             Self::Several(all) => all.iter().try_for_each(|failure| failure.write(out, with_source)),
             Self::InAssembly(faults) => faults.iter().try_for_each(|fault| {
                 writeln!(out, "{fault}")?;
                 let line = Some(&fault.line).filter(|line| with_source && !line.is_empty());
-                line.map_or(Ok(()), |line| writeln!(out, "{}", excerpt(line, &fault.diagnostic)))
+                line.map_or(Ok(()), |line| writeln!(out, "{}", excerpt(line, fault.diagnostic.place)))
             }),
             Self::Text(input, faults) => {
                 let source = asm::decode_text(if with_source { &input.bytes } else { &[] });
@@ -69,18 +67,18 @@ impl Failure {
                 faults.iter().try_for_each(|fault| {
                     writeln!(out, "{}:{fault}", shown(&input.name))?;
                     let line = lines.get((fault.place.line as usize).wrapping_sub(1));
-                    line.map_or(Ok(()), |line| writeln!(out, "{}", excerpt(line, fault)))
+                    line.map_or(Ok(()), |line| writeln!(out, "{}", excerpt(line, fault.place)))
                 })
             }
         }
     }
 }
 
-/// The source line, with a caret under the fault.
-fn excerpt(line: &str, fault: &Diagnostic) -> String {
-    let at = line.floor_char_boundary((fault.place.column as usize).saturating_sub(1));
+/// The source line, with a caret under the place.
+pub fn excerpt(line: &str, place: Place) -> String {
+    let at = line.floor_char_boundary((place.column as usize).saturating_sub(1));
     let snippet =
-        Snippet::source(line).line_start(fault.place.line as usize).annotation(AnnotationKind::Primary.span(at..at));
+        Snippet::source(line).line_start(place.line as usize).annotation(AnnotationKind::Primary.span(at..at));
     let renderer = if wants_colour(&io::stderr()) { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&[Group::with_level(Level::ERROR).element(snippet)])
 }

@@ -38,7 +38,7 @@ pub fn wants_colour(stream: &impl IsTerminal) -> bool {
 }
 
 /// The most bytes of a file that is read whole.
-const MAX_BYTES: u64 = 2 << 30;
+pub const MAX_BYTES: u64 = 2 << 30;
 
 impl Input {
     pub fn read(path: &Path) -> Result<Self, Failure> {
@@ -64,7 +64,7 @@ impl Input {
 }
 
 /// A stream may have more than its stated `size`.
-fn read_whole(stream: impl Read, size: u64, limit: u64) -> io::Result<Vec<u8>> {
+pub fn read_whole(stream: impl Read, size: u64, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if size <= limit {
         bytes.try_reserve_exact(size as usize)?;
@@ -97,7 +97,7 @@ pub fn convert<T>(
 ) -> Result<(), Failure> {
     let converted = Failure::gather(paths.iter().map(|path| {
         let input = Input::read(path)?;
-        each(&input.bytes).map_err(|faults| Failure::in_text(input, faults))
+        each(&input.bytes).map_err(|faults| Failure::Text(input, faults))
     }))?;
     write_output(output, |out| converted.iter().try_for_each(|one| out.write_all(bytes(one))))
 }

@@ -54,7 +54,7 @@ impl Explain {
                 [first, second] => first.or(second),
             },
         };
-        let explanation = found.map_err(|why| Failure::File(format!("error: {why}")))?;
+        let explanation = found.map_err(|why| Failure::Other(why.to_string()))?;
         write_output(None, |out| match self.json {
             true => write_json(out, |out| serde_json::to_writer_pretty(out, &explanation)),
             false => out.write_all(explanation.to_string().as_bytes()),

@@ -7,11 +7,13 @@ use opsmith::emulator::{DEFAULT_STEP_LIMIT, Kernel, Launch, LaunchFile, RunError
 use opsmith::nvptx::emulator::KernelError;
 use opsmith::{amdgpu, asm, nvptx};
 
+use crate::code::is_binary;
 use crate::failure::Failure;
 use crate::files::{Input, write_output};
 use crate::progress::{self, Measure};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example: opsmith run kernel.hsaco --launch launch.json")]
 pub struct Options {
     /// A code object, an object or a PTX module; `-` is standard input
     #[arg(value_name = "FILE")]
@@ -54,11 +56,10 @@ pub fn run(options: Options) -> Result<(), Failure> {
 }
 
 fn load(input: Input, name: &str) -> Result<Box<dyn Kernel>, Failure> {
-    // Every binary format has a zero early in its header.
-    if !asm::decode_text(&input.bytes[..input.bytes.len().min(64)]).contains('\0') {
+    if !is_binary(&input.bytes) {
         return match nvptx::emulator::Kernel::new(&input.bytes, name) {
             Ok(kernel) => Ok(Box::new(kernel)),
-            Err(KernelError::Illegal(faults)) => Err(Failure::in_text(input, faults)),
+            Err(KernelError::Illegal(faults)) => Err(Failure::Text(input, faults)),
             Err(error) => Err(Failure::in_file(&input.name, error)),
         };
     }

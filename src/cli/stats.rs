@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use opsmith::amdgpu::object::ObjectFile;
 use opsmith::amdgpu::stats::{self, Cycles, KernelStats};
-use opsmith::nvptx;
+use opsmith::{nvptx, shown};
 use serde_json::{Value, json};
 
 use crate::code::{Code, Inputs};
@@ -41,8 +41,8 @@ impl Options {
         let text = if self.json {
             format!("{:#}\n", Value::from_iter(reports.flat_map(|(name, report)| report.entries(&name))))
         } else {
-            let title = |name| if paths.len() > 1 { format!("{name}:\n") } else { String::new() };
-            Vec::from_iter(reports.map(|(name, report)| title(name) + &report.text())).join("\n")
+            let title = |name: &str| if paths.len() > 1 { format!("{}:\n", shown(name)) } else { String::new() };
+            Vec::from_iter(reports.map(|(name, report)| title(&name) + &report.text())).join("\n")
         };
         write_output(self.output.clone(), |out| out.write_all(text.as_bytes()))
     }
@@ -56,7 +56,7 @@ impl Options {
                     stats::of_object(&ObjectFile::new(dialect.header(), assembly.object))
                 }
                 Code::Ptx(input) => {
-                    let stats = nvptx::stats(&input.bytes).map_err(|faults| Failure::in_text(input, faults))?;
+                    let stats = nvptx::stats(&input.bytes).map_err(|faults| Failure::Text(input, faults))?;
                     return Ok(Report::Ptx(stats.into()));
                 }
             };

@@ -34,6 +34,17 @@ fn an_object_fails_until_its_waits_are_put_in() {
 }
 
 #[test]
+fn an_object_is_found_in_an_archive() {
+    let folder = folder();
+    folder.output("asm unordered.s -o k.o");
+    let object = folder.read("k.o");
+    let head = format!("!<arch>\n{:<48}{:<10}`\n", "k.o/", object.len());
+    let folder = folder.with("k.a", [head.as_bytes(), &object].concat());
+    assert_eq!(folder.errors(1, "check k.a").matches(": error: ").count(), 3);
+    assert!(folder.output("stats k.a").contains(" in 0.gfx942"));
+}
+
+#[test]
 fn hex_shows_what_is_put_in() {
     let folder = Folder::new().with("stdin", "ds_load_b32 v1, v0\nv_mov_b32 v2, v1\n");
     assert_eq!(
@@ -52,6 +63,7 @@ fn json_has_every_finding_and_every_fault() {
         (Some(1), &["missing-wait", "trans-forwarding", "missing-wait", "input"][..])
     );
     let first = &entries[0];
+    assert!(first.as_object().unwrap().keys().eq(entries[3].as_object().unwrap().keys()));
     assert_eq!(
         (&first["line"], &first["cause"]["line"], &first["path"][0]["line"]),
         (&12.into(), &14.into(), &17.into())

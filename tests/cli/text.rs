@@ -59,13 +59,27 @@ fn a_name_stays_text_in_assembly_yaml_and_json() {
 fn a_control_character_never_reaches_the_terminal() {
     let folder = Folder::new()
         .with("k.ll", "define amdgpu_kernel void @k() {\ncall void @\"\x1b[2J\"()\nret void\n}")
+        .with("print.s", ".print \"\\033[2J\"")
         .with("k.s", ".error \"\\033[2J\"")
         .with("k.ptx", ".version 8.0\n.target sm_80\n\x1b[2J")
         .with("k.json", r#"{"\u001b[2J": 1}"#);
+    assert_eq!(folder.run("asm --cpu gfx1100 print.s").errors, "\\u{1b}[2J\n");
+    assert!(folder.errors(2, "features \x1b[2J").contains("\\u{1b}[2J"));
     for command in ["compile --cpu gfx1100 k.ll", "asm --cpu gfx1100 k.s", "check k.ptx", "run k.ptx --launch k.json"] {
         let errors = folder.errors(1, command);
         assert!(errors.contains("error") && !errors.contains('\x1b'), "{errors:?}");
     }
+}
+
+#[test]
+fn the_help_of_every_command_has_an_example() {
+    let folder = Folder::new();
+    let help = folder.output("--help");
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = listed.map_while(|line| line.split_whitespace().next()).filter(|command| *command != "help");
+    let with_example =
+        Vec::from_iter(commands.map(|name| (name, folder.output(&format!("{name} -h")).contains("Example"))));
+    assert!(with_example.len() > 10 && with_example.iter().all(|one| one.1), "{with_example:?}");
 }
 
 #[test]
