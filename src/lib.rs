@@ -46,8 +46,8 @@ pub mod declare {
     pub use opsmith_core::{
         Alias, Binding, Condition, Cursor, Encoding, Exists, Facts, Family, Feature, Field, FieldType, Form, Holds,
         Implicit, Issue, Kind, Layout, Literal, Meaning, Name, Number, Opaque, OperandDesc, OperandType, Piece,
-        Placement, Predicate, Processor, Reading, Related, Role, Room, Rule, Run, Site, Steps, Style, Term, Timing,
-        TimingRule, Values, Violation, When, Width, Widths, Window, dotted, field_type, ir, members, operand_type,
-        pattern,
+        Placement, Predicate, Processor, Purposes, Reading, Related, Role, Room, Rule, Run, Site, Steps, Style, Term,
+        Timing, TimingRule, Values, Violation, When, Width, Widths, Window, dotted, field_type, ir, members,
+        operand_type, pattern,
     };
 }

@@ -76,7 +76,7 @@ pub fn item(module: &str, name: &Ident) -> TokenStream {
     quote_spanned!(name.span()=> #module::#name)
 }
 
-fn set<'a>(set: &TokenStream, module: &str, names: impl Iterator<Item = &'a Ident>) -> TokenStream {
+pub fn set<'a>(set: &TokenStream, module: &str, names: impl Iterator<Item = &'a Ident>) -> TokenStream {
     let members = names.map(|name| item(module, name));
     quote!(__opsmith::#set::NONE #(.union(#members))*)
 }

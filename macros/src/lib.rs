@@ -49,9 +49,9 @@ use template::{Declaration, Subject};
 /// combination. A field that some `with` names exists only in the forms that name it. It is read by a method of its
 /// name and set by `with_name`, which does not compile for the other types.
 ///
-/// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]`, `#[only(predicate)]` or
-/// `#[formerly(Type = predicate)]`. `#[modifiers]` marks the first of the fields that the constructor `new` leaves at
-/// their defaults.
+/// A field may be marked `#[def]`, `#[def(early_clobber)]`, `#[tied(vdst)]`, `#[only(predicate)]`,
+/// `#[formerly(Type = predicate)]`, or `#[purpose(DATA)]` with items of the module `purposes`. `#[modifiers]` marks the
+/// first of the fields that the constructor `new` leaves at their defaults.
 #[proc_macro_attribute]
 pub fn instruction(keys: TokenStream, item: TokenStream) -> TokenStream {
     lone(Subject::Instruction, keys, item)

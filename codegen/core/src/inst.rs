@@ -5,7 +5,7 @@ use std::fmt;
 use tinyvec::TinyVec;
 
 use crate::declare::desc::{Desc, Form, OperandDesc, Role, position};
-use crate::declare::implicit::{Classes, Effects, Registers};
+use crate::declare::implicit::{Classes, Effects, Purposes, Registers};
 use crate::declare::kind::Related;
 use crate::declare::layout::Timing;
 use crate::name::Name;
@@ -43,6 +43,12 @@ impl<'a> View<'a> {
     #[inline]
     pub fn find(self, name: &Name) -> Option<(usize, Operand)> {
         position(self.desc.operands, name).map(|index| (index, self.operands[index]))
+    }
+
+    /// Whether an operand with one of these purposes has another value than its default.
+    #[inline]
+    pub fn gives(self, purposes: Purposes) -> bool {
+        self.declared().any(|(declared, operand)| declared.serves(purposes) && operand != declared.kind.default)
     }
 
     /// The elements of operand `index` if it is a list, or else the operand alone.

@@ -24,7 +24,7 @@ pub use codec::{DecodeError, Decoder, EncodeError, Encoded};
 pub use declare::binding::Binding;
 pub use declare::bits::{Field, FieldType, Piece, Window};
 pub use declare::desc::{Alias, Desc, Form, MAX_OPERANDS, OperandDesc, Placement, Role};
-pub use declare::implicit::{Classes, Effects, Implicit, Registers, When};
+pub use declare::implicit::{Classes, Effects, Implicit, Purposes, Registers, When};
 pub use declare::kind::{Kind, Related, Room, Steps, Style, Values, Width, Widths};
 pub use declare::layout::{Encoding, Facts, Issue, Layout, Member, Opaque, Rule, Shown, Timing, TimingRule, Violation};
 pub use declare::operand_type::{OperandType, Plain};

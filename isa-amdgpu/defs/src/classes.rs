@@ -51,6 +51,8 @@ opsmith_core::members! { opsmith_core::Classes:
 
     /// Waits for the counters among its classes. Without this class, an instruction raises them.
     WAITS,
+    /// Waits for the register reads and writes that its one operand counts.
+    WAITS_FOR_ALU,
     /// The counter of vector loads.
     LOADCNT,
     /// The counter of vector stores.
@@ -91,7 +93,7 @@ opsmith_core::members! { opsmith_core::Classes:
     SETS_DENORMALS,
     /// Adds M0 to the numbers of registers, or has later instructions do so.
     INDEXED,
-    /// Has later instructions name other VGPRs than their fields say.
+    /// Has later instructions name other VGPRs than their fields say, by the bits of its one operand.
     SWITCHES_VGPRS,
     /// Needs M0 as soon as it is issued.
     READS_M0_EARLY,
@@ -101,9 +103,9 @@ opsmith_core::members! { opsmith_core::Classes:
     PERMUTES,
     /// Shifts 64 bits by its first source.
     WIDE_SHIFT,
-    /// Adds a dot product to `src2`.
+    /// Adds a dot product to a sum.
     DOT,
-    /// Adds a product of matrices to `src2`.
+    /// Adds a product of matrices to a sum.
     MATRIX,
     /// Multiplies matrices of f32, which the systolic array cannot.
     SINGLE,

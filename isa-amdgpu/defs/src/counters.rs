@@ -303,7 +303,7 @@ impl Queues {
             };
             join(queue, true);
             join(if is_rdna { Queue::Lds } else { Queue::FlatLds }, is_flat);
-            join(Queue::Data, target.has::<features::gfx6>() && has_data(view));
+            join(Queue::Data, target.has::<features::gfx6>() && view.desc.serving(purposes::DATA).is_some());
             join(Queue::Translations, replays && has_address());
         }
         queues
@@ -327,13 +327,4 @@ impl Queues {
         let rest = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
         rest.map_while(|rest| Queue::ALL.get(rest.trailing_zeros() as usize).copied())
     }
-}
-
-/// Whether a memory instruction reads this operand as what it stores, or as an atomic's argument.
-pub fn is_data(operand: &opsmith_core::OperandDesc) -> bool {
-    !operand.role.is_def() && matches!(operand.name.as_str(), "vdata" | "sdata" | "data" | "data0" | "data1" | "count")
-}
-
-fn has_data(view: View<'_>) -> bool {
-    view.desc.operands.iter().any(is_data)
 }

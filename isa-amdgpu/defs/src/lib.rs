@@ -7,6 +7,7 @@ pub mod counters;
 pub mod encodings;
 pub mod instructions;
 pub mod operands;
+pub mod purposes;
 pub mod registers;
 pub mod rules;
 #[cfg(feature = "emulator")]
@@ -25,5 +26,5 @@ pub mod prelude {
     pub use opsmith_core::prelude::*;
 
     pub use crate::operands::*;
-    pub use crate::{addresses, classes, encodings, features, registers, rules, semantics, timings};
+    pub use crate::{addresses, classes, encodings, features, purposes, registers, rules, semantics, timings};
 }

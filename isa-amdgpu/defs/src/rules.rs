@@ -4,8 +4,8 @@ use opsmith_core::{Flags, Inst, Name, Operand, OperandDesc, Registers, Target, V
 use tinyvec::ArrayVec;
 
 use crate::codes::banks;
-use crate::operands::{Dpp, Format};
-use crate::{classes, features, registers};
+use crate::operands::Format;
+use crate::{features, purposes, registers};
 
 mod dual;
 mod matrix;
@@ -27,10 +27,6 @@ fn sources(view: View<'_>) -> impl Iterator<Item = (usize, Operand)> {
     read.map(|(index, (_, operand))| (index, operand))
 }
 
-fn is_second_source(view: View<'_>, index: usize) -> bool {
-    sources(view).nth(1).is_some_and(|(second, _)| second == index)
-}
-
 /// What operand `index` sends over the bus from the scalar unit, if anything. Equal results share one transfer.
 fn bus_transfer(view: View<'_>, index: usize, target: &Target) -> Option<Operand> {
     let (operand, kind) = (view.operands[index], view.desc.operands[index].kind);
@@ -39,7 +35,7 @@ fn bus_transfer(view: View<'_>, index: usize, target: &Target) -> Option<Operand
     match operand.bank() {
         Some(banks::VGPR | banks::AGPR | banks::NULL | banks::LDS_DIRECT) => None,
         // The lane to access goes over a path of its own, if it is in M0.
-        Some(banks::M0) if view.desc.facts.classes.contains(classes::ONE_LANE) && is_second_source(view, index) => None,
+        Some(banks::M0) if view.desc.operands[index].serves(purposes::LANE) => None,
         Some(_) => (!implied()).then(|| operand.with_flags(Flags::empty())),
         // There is one literal, but it is sent once for each size that it is read at.
         None => kind.needs_literal(operand, target).then(|| Operand::integer(kind.fixed_width().into())),
@@ -138,13 +134,13 @@ pub fn second_in_vgpr(inst: &Inst, _: &Target) -> Result<(), Violation> {
 
 /// Multiplying a mix of types keeps that limit on every processor.
 pub fn dpp_factors_in_vgprs(inst: &Inst, target: &Target) -> Result<(), Violation> {
-    if Dpp::is_used(inst.view()) { second_in_vgpr(inst, target) } else { Ok(()) }
+    if inst.view().gives(purposes::OTHER_LANE) { second_in_vgpr(inst, target) } else { Ok(()) }
 }
 
 /// The dot products of 8-bit floats have it for the sum too.
 pub fn dpp_sources_in_vgprs(inst: &Inst, _: &Target) -> Result<(), Violation> {
     forbid(inst, "with DPP, every source of this instruction must be a VGPR", |_, source| {
-        source.bank() != Some(banks::VGPR) && Dpp::is_used(inst.view())
+        source.bank() != Some(banks::VGPR) && inst.view().gives(purposes::OTHER_LANE)
     })
 }
 
@@ -186,7 +182,7 @@ pub fn named_mask(inst: &Inst, target: &Target) -> Result<(), Violation> {
 
 /// Before gfx10, only the SDWA form of the instruction saturates.
 pub fn clamp_needs_sdwa(inst: &Inst, target: &Target) -> Result<(), Violation> {
-    let has_sdwa = || inst.view().form.is_none_or(|form| form.has_suffix("_sdwa"));
+    let has_sdwa = || inst.form().is_none_or(|form| form.has_suffix("_sdwa"));
     forbid_field(inst, &const { Name::new("clamp") }, "on this instruction, `clamp` needs SDWA", |clamp| {
         clamp.number() != 0 && !target.has::<features::gfx10_insts>() && !has_sdwa()
     })

@@ -3,9 +3,8 @@
 //! The latencies are those that LLVM's scheduling models assume. Those of memory stand for a typical access.
 
 use opsmith_core::ir::Type;
-use opsmith_core::{Name, Target, Timing, View};
+use opsmith_core::{Target, Timing, View};
 
-use crate::counters::is_data;
 use crate::prelude::*;
 
 /// The cycles that a result spends in the vector pipeline after its issue, from gfx10 on.
@@ -112,16 +111,15 @@ pub fn passes(view: View<'_>, target: &Target) -> u8 {
     let paces = [(classes::PASSES_16, 16), (classes::PASSES_8, 8), (classes::PASSES_4, 4)];
     let declared = paces.into_iter().find(|&(class, _)| is(class)).map_or(2, |(_, passes)| passes);
     // A factor that has a format is sized by it.
-    let format = |factor: &Name| view.desc.operands.iter().find(|operand| operand.name.is(factor))?.related(0);
-    let is_narrow =
-        |factor| format(factor).and_then(|at| view.operands.get(at)).is_some_and(|it| it.number() >= SIX_BITS);
+    let formats = view.desc.operands.iter().filter(|it| !it.kind.is_immediate()).filter_map(|factor| factor.related(0));
+    let narrow_factors = formats.filter(|&at| view.operands.get(at).is_some_and(|it| it.number() >= SIX_BITS)).count();
     let is_halved = is(classes::HALVED_ON_CDNA3) && target.has::<features::gfx940_insts>();
-    declared >> u8::from(is_halved || const { [Name::new("src0"), Name::new("src1")] }.iter().all(is_narrow))
+    declared >> u8::from(is_halved || narrow_factors == 2)
 }
 
 /// An access whose first word arrives after `latency`, and each further one a beat later.
 fn access(latency: u16, view: View<'_>, target: &Target) -> Timing {
-    let data = view.declared().filter(|(declared, _)| declared.role.is_def() || is_data(declared));
+    let data = view.declared().filter(|(declared, _)| declared.role.is_def() || declared.serves(purposes::DATA));
     let words = data.map(|(_, operand)| u16::from(operand.width())).max().unwrap_or(0).max(1);
     Timing { interval: words * beat(target), ..turn(latency + (words - 1) * beat(target), target) }
 }

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use opsmith_amdgpu_defs::classes;
 use opsmith_amdgpu_defs::codes::banks::{AGPR, EXEC, SGPR, VGPR};
-use opsmith_core::Name;
+use opsmith_amdgpu_defs::{classes, purposes};
 
-use super::registers::is_given;
 use super::{Block, Function, Located, RegisterSet};
 
 /// The live registers of a [`Function`]. Code that is put before an instruction may write any other, as long as it
@@ -39,7 +37,7 @@ impl Needed {
         // An instruction that moves values between lanes may read inactive ones.
         let view = at.inst.view();
         let is_across = view.desc.facts.classes.intersects(classes::ONE_LANE | classes::PERMUTES | classes::MATRIX)
-            || is_given(view, &const { Name::new("dpp") });
+            || view.gives(purposes::OTHER_LANE);
         let across = if is_across { at.uses & vectors } else { RegisterSet::default() };
         Self { active: (self.active - at.defs) | at.uses, inactive: self.inactive | across }
     }

@@ -4,7 +4,7 @@ use std::{fmt, ops};
 
 use opsmith_amdgpu_defs::codes::banks;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_core::{Bank, Inst, Name, Operand, Register, Registers, Target, Value, View};
+use opsmith_core::{Bank, Inst, Operand, Register, Registers, Target, Value, View};
 
 /// The banks before this one have up to 256 registers, and the others up to 16.
 const LARGE_BANKS: usize = banks::TTMP.0 as usize;
@@ -125,19 +125,13 @@ impl RegisterSet {
     }
 }
 
-/// Whether the instruction has this modifier, with another value than its default.
-pub(super) fn is_given(view: View<'_>, name: &Name) -> bool {
-    view.find(name).is_some_and(|(index, own)| own != view.desc.operands[index].kind.default)
-}
-
 /// Whether a def may leave some bits or some active lanes of a vector register as they were.
 fn keeps_part(view: View<'_>, index: usize, def: Operand, target: &Target) -> bool {
-    let is_set = |name| is_given(view, name);
     let is_narrow = view.desc.operands[index].kind.types.iter().any(|ty| ty.bits() == 16);
     matches!(def.bank(), Some(banks::VGPR | banks::AGPR))
         && (view.classes(target).intersects(classes::LOWER_HALF | classes::UPPER_HALF | classes::KEEPS_HALF)
             || is_narrow && view.classes(target).contains(classes::VALU)
-            || const { [Name::new("dpp"), Name::new("sdwa"), Name::new("d16"), Name::new("tfe")] }.iter().any(is_set))
+            || view.gives(purposes::PARTIAL))
 }
 
 macro_rules! operators {

@@ -2,6 +2,7 @@
 //! pattern. `v_fmaak_f32` and `v_fmac_f32` are such for `v_fma_f32`, and `v_cmp_gt_f32` is for `v_cmp_lt_f32`.
 
 use opsmith_amdgpu_defs::classes::VALU;
+use opsmith_amdgpu_defs::codes::VGPRS;
 use opsmith_amdgpu_defs::codes::banks::VGPR;
 use opsmith_core::pattern::{Root, Term, Typing};
 use opsmith_core::{Desc, Flags, Inst, Meaning, Operand, Role, Target, View};
@@ -107,15 +108,18 @@ fn find(desc: &'static Desc, target: &Target) -> Vec<Equivalent> {
             crate::isa(target).patterns(root).filter(|(other, pattern)| std::ptr::eq(*pattern, &other.patterns[0]))
         {
             let Some((_, places)) = meaning(other).filter(|_| is_mirrored || other != desc) else { continue };
+            let Some(short) = short_form(other) else { continue };
+            let is_for_vgprs =
+                |to: u8| short.binding.field(to.into()).is_some_and(|it| it.range().0 >= VGPRS[0].first.into());
             let types = |desc: &Desc, index: u8| desc.operands[usize::from(index)].kind.types;
             let need = |to: u8| match other.operands[usize::from(to)] {
                 declared if matches!(declared.role, Role::Tied(_)) => Need::Result,
                 _ if is_literal(other, to) => Need::Constant,
-                declared if declared.name.as_str() == "src1" => Need::Vgpr,
+                declared if declared.role == Role::Use && is_for_vgprs(to) => Need::Vgpr,
                 _ => Need::Nothing,
             };
             let pairs = || fields.iter().copied().zip(places.iter().copied());
-            if pairs().all(|(from, to)| types(desc, from) == types(other, to)) && short_form(other).is_some() {
+            if pairs().all(|(from, to)| types(desc, from) == types(other, to)) {
                 found.push(Equivalent { desc: other, moves: pairs().map(|(from, to)| (from, to, need(to))).collect() });
             }
         }

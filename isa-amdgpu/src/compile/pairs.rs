@@ -4,6 +4,7 @@ use opsmith_amdgpu_defs::classes::VALU;
 use opsmith_amdgpu_defs::codes::banks::VGPR;
 use opsmith_amdgpu_defs::instructions::VDualMovB32;
 use opsmith_amdgpu_defs::registers::MODE;
+use opsmith_codegen::ir::Type;
 use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::{Desc, Encoded, Form, Inst, Instruction, Issue, Operand, Register, Target, Value, View};
 use rustc_hash::FxHashMap;
@@ -78,7 +79,7 @@ impl Twin {
     fn write(self, view: View<'_>, swaps: bool, inst: &mut Inst) {
         inst.reset(self.desc);
         let given =
-            view.declared().filter(|(declared, _)| !declared.kind.is_immediate() && declared.name.as_str() != "mask");
+            view.declared().filter(|(declared, _)| !declared.kind.is_immediate() && declared.kind.types != [Type::I1]);
         inst.operands_mut().iter_mut().zip(given).for_each(|(place, (_, operand))| *place = operand);
         if swaps {
             inst.operands_mut().swap(1, 2);

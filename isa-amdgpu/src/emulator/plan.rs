@@ -5,31 +5,19 @@ use std::cell::Cell;
 use opsmith_codegen::CompactSort;
 use opsmith_codegen::emulator::Cause;
 use opsmith_codegen::emulator::machine::Call;
-use opsmith_core::{Classes, Operand, Role, Target, Value, View};
+use opsmith_core::{Classes, Operand, Target, Value, View};
 
 use super::fetch::Fetch;
 use super::outstanding::{Queues, Touched};
 use super::sinks::Sink;
 use super::wave::{FP16_OVERFLOW, Files, FloatMode, IEEE, Settings, Span};
 use crate::counters::Flat;
+use crate::operands::operand_slot;
 use crate::semantics::{INDEXING, Mode, Place, Semantics, Space, Split, bit, field, places};
-use crate::{classes, features, registers};
+use crate::{classes, features, purposes, registers};
 
-/// The modifiers that need nothing of the semantics: they are applied to the operands here, or change no result.
-const UNDERSTOOD: &[&str] = &[
-    "clamp",
-    "sdwa_clamp",
-    "omod",
-    "op_sel",
-    "op_sel_hi",
-    "neg_lo",
-    "neg_hi",
-    "dpp",
-    "sdwa",
-    "cache",
-    "nv",
-    "wait_exp",
-];
+/// The modifiers that need nothing of the semantics, because they are applied to the operands here.
+const APPLIED: &[&str] = &["clamp", "sdwa_clamp", "omod", "op_sel", "op_sel_hi", "neg_lo", "neg_hi", "dpp", "sdwa"];
 
 /// An instruction, or one of a pair.
 pub(super) struct Plan {
@@ -131,18 +119,10 @@ impl Planner<'_> {
         self.view.form.zip(self.index(name)).is_some_and(|(form, index)| form.binding.field(index).is_some())
     }
 
-    /// Which source an operand is, from 0. What is written, or read from there, counts as 3.
-    pub fn slot(&self, index: usize) -> u8 {
-        let operands = self.view.desc.operands;
-        let is_buffer_data = |index: usize| operands[index].name.as_str() == "vdata" && self.index("srsrc").is_some();
-        let is_source = |&index: &usize| operands[index].role == Role::Use && !is_buffer_data(index);
-        if is_source(&index) { (0..index).filter(is_source).count().min(2) as u8 } else { 3 }
-    }
-
     /// The registers of an operand, for a port at `place`, if they are stored ones.
     pub fn span(&self, index: usize, operand: Operand, place: Place) -> Result<Option<Span>, Cause> {
         let Value::Register(register) = operand.value() else { return Ok(None) };
-        let slot = self.slot(index);
+        let slot = operand_slot(self.view.desc, index);
         let m0 = || {
             self.heeds_m0.set(true);
             self.settings.m0
@@ -201,7 +181,7 @@ impl Planner<'_> {
             let is_set = !kind.style.is_positional() && *operand != kind.default;
             is_set
                 && !self.semantics.outputs().is_empty()
-                && !UNDERSTOOD.contains(&name)
+                && !(declared.serves(purposes::HINT) || APPLIED.contains(&name))
                 && read().all(|(read, _)| read != name)
         });
         unheeded.map_or(Ok(()), |(declared, _)| {

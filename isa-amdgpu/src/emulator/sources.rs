@@ -9,7 +9,7 @@ use super::outstanding::Touched;
 use super::plan::{Planner, unsupported};
 use super::wave::{Files, Span, scalars};
 use crate::codes::banks;
-use crate::operands::{Dpp, HardwareBits, Sdwa};
+use crate::operands::{Dpp, HardwareBits, Sdwa, operand_slot};
 use crate::semantics::{Element, FloatFormat, Place, Port, Rounding, Shape, bit, field, ones, places};
 use crate::{classes, features, registers};
 
@@ -107,7 +107,7 @@ impl Planner<'_> {
     fn operand(&self, index: usize, port: Port, changes: &mut Vec<Change>) -> Result<Origin, Cause> {
         let (operand, shape) = (self.view.operands[index], port.shape);
         // Modifiers go by the order of the sources. One that is tied to the result has none.
-        let slot = self.slot(index);
+        let slot = operand_slot(self.view.desc, index);
         let own_bit = |name| self.modifier(name).filter(|_| slot < 3).map(|bits| bit(bits, slot));
         let mixed = match port.place {
             Place::Own(places::MIXED) => Some(FloatFormat::F16),

@@ -1,8 +1,8 @@
 //! What the analysis needs of a declaration in one form, worked out once.
 
-use opsmith_amdgpu_defs::counters::is_data;
-use opsmith_amdgpu_defs::operands::{HardwareBits, Message, Sdwa};
-use opsmith_amdgpu_defs::{classes, features, registers};
+use opsmith_amdgpu_defs::codes::banks;
+use opsmith_amdgpu_defs::operands::{HardwareBits, Message, Sdwa, operand_slot};
+use opsmith_amdgpu_defs::{classes, features, purposes, registers};
 use opsmith_core::ir::Type;
 use opsmith_core::{Classes, Effects, Flags, Implicit, Registers, Target, View};
 use smallvec::SmallVec;
@@ -62,30 +62,30 @@ impl Profile {
         let (desc, classes) = (view.desc, view.classes(target));
         let is = |class| classes.intersects(class);
         let has = |name| desc.operand(name).is_some();
+        let serves = |purpose| desc.serving(purpose).is_some();
         let is_access = Traits::of(classes).is_access();
         let data_part = match () {
             () if has_halves && is(classes::LOWER_HALF) => Part::Lower,
             () if has_halves && is(classes::UPPER_HALF) => Part::Upper,
             () => Part::Whole,
         };
-        let (mut slots, mut modifiers, mut sources) = (SmallVec::new(), SmallVec::new(), 0);
+        let (mut slots, mut modifiers) = (SmallVec::new(), SmallVec::new());
         let mut traits = Traits::of(classes) | traits::ANY;
-        for (index, declared) in (0..).zip(desc.operands) {
+        for (index, declared) in (0u8..).zip(desc.operands) {
             let (name, types) = (declared.name.as_str(), declared.kind.types);
-            let is_tied = matches!(declared.role, opsmith_core::Role::Tied(_));
-            modifiers.extend(Modifier::named(name, classes, has("old")).map(|modifier| (index, modifier)));
+            modifiers.extend(Modifier::named(name, classes, serves(purposes::REST)).map(|modifier| (index, modifier)));
             traits |= traits::BRANCH.when(declared.kind.relative);
-            let role = match name {
-                _ if declared.role.is_def() => Role::Result,
-                _ if is_access && is_data(declared) => Role::Data,
+            let role = match () {
+                () if declared.role.is_def() => Role::Result,
+                () if declared.serves(purposes::DATA) => Role::Data,
                 // A load into a part of a register does not read the rest.
-                "old" if is_access => continue,
-                _ if types == [Type::I1] => Role::Mask,
-                "src1" if is(classes::ONE_LANE) => Role::Lane,
-                "src2" if is(classes::MATRIX | classes::DOT) => Role::Sum,
-                _ => Role::Source,
+                () if is_access && declared.serves(purposes::REST) => continue,
+                () if types == [Type::I1] => Role::Mask,
+                () if declared.serves(purposes::LANE) => Role::Lane,
+                () if declared.serves(purposes::SUM) => Role::Sum,
+                () => Role::Source,
             };
-            if !(declared.kind.style.is_positional() || is_tied || matches!(name, "soffset" | "saddr")) {
+            if !declared.kind.style.is_positional() {
                 continue;
             }
             let is_half = !types.is_empty() && types.iter().all(|ty| ty.bits() == 16);
@@ -94,17 +94,16 @@ impl Profile {
                 _ if has_halves && is_half && target.has::<features::true16>() && !has("op_sel_hi") => Part::Flagged,
                 _ => Part::Whole,
             };
-            let is_source = declared.role == opsmith_core::Role::Use && !(role == Role::Data && has("srsrc"));
-            slots.push(Slot { index, role, part, bank_shift: if is_source { 2 * sources.min(2) } else { 6 } });
-            sources += u8::from(is_source);
+            slots.push(Slot { index, role, part, bank_shift: 2 * operand_slot(desc, index.into()) });
             traits |= traits::STORES.when(role == Role::Data)
                 | traits::FLOAT_DATA.when(role == Role::Data && types.iter().any(|ty| ty.is_float()))
-                | traits::MERGED_RESULT.when(name == "old" && !is(classes::ONE_LANE | classes::PERMUTES));
+                | traits::MERGED_RESULT.when(declared.serves(purposes::REST));
         }
+        let writes_scalar = || desc.operands.first().is_some_and(|result| result.kind.holds_bank(banks::SGPR));
         let is_slow = is(classes::DOUBLE) || (is(classes::SINGLE) && target.has::<SlowSingles>());
         traits |= traits::SYSTOLIC.when(is(classes::MATRIX) && !is_slow)
-            | traits::READS_LANE.when(is(classes::ONE_LANE | classes::FIRST_LANE) && has("sdst"))
-            | traits::SPARSE.when(is(classes::MATRIX) && has("index"))
+            | traits::READS_LANE.when(is(classes::ONE_LANE | classes::FIRST_LANE) && writes_scalar())
+            | traits::SPARSE.when(serves(purposes::SPARSITY))
             | traits::ASYNC.when(desc.facts.defs.always.contains(registers::ASYNCCNT) && is_access)
             | traits::LONG_ADDRESS.when(is(classes::IMAGE) && view.form.is_some_and(|form| form.layout().size >= 16));
         let is_fixed = |implicit: &Implicit| implicit.conditional.is_empty();

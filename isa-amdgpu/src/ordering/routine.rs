@@ -2,10 +2,9 @@
 
 use opsmith_amdgpu_defs::codes::banks;
 use opsmith_amdgpu_defs::counters::{Counts, Flat, Queues};
-use opsmith_amdgpu_defs::instructions::{SSetVgprMsb, SWaitcntDepctr};
-use opsmith_amdgpu_defs::operands::{HardwareBits, mask_width};
+use opsmith_amdgpu_defs::operands::{Dependencies, HardwareBits, mask_width};
 use opsmith_amdgpu_defs::{classes, features, registers, timings};
-use opsmith_core::{Desc, Flags, Instruction, Issue, Name, Register, Registers, Target, Value, View};
+use opsmith_core::{Desc, Flags, Issue, Name, Register, Registers, Target, Value, View};
 use rustc_hash::FxHashMap;
 
 use super::Purpose;
@@ -107,7 +106,9 @@ impl Routine {
             step.traits |= Traits::awaiting(step.counts) | access_traits(step.traits, &touches[first..], target);
         }
         if step.traits.is(SPECIAL) {
-            self.vgpr_banks = SSetVgprMsb::from_view(view).map_or(self.vgpr_banks, |set| set.imm.0 as u8);
+            if step.traits.is(classes::SWITCHES_VGPRS) {
+                self.vgpr_banks = view.operands.first().map_or(0, |banks| banks.number() as u8);
+            }
             describe_special(view, target, &mut step, touches);
         }
         if is_mending && (step.traits.is_access() || step.traits.is(classes::BARRIER | classes::INDEXED)) {
@@ -207,8 +208,8 @@ fn describe_special(view: View<'_>, target: &Target, step: &mut Step, touches: &
     let known = step.traits;
     let number = |name: &Name| view.named(name).map(|operand| operand.number());
     let immediate = number(&const { Name::new("imm") }).unwrap_or(0) as u16;
-    if let Some(wait) = SWaitcntDepctr::from_view(view) {
-        step.traits |= Traits::awaiting_alu(wait.imm);
+    if known.is(classes::WAITS_FOR_ALU) {
+        step.traits |= Traits::awaiting_alu(Dependencies(immediate));
     } else if known.is(classes::NOP) {
         step.states = 1 + (immediate & if target.has::<features::gfx8_insts>() { 15 } else { 7 }) as u8;
     } else if known.is(classes::CLAUSE) {

@@ -6,7 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Ident, Meta};
 
 use super::keys::optional;
-use crate::list::Assignment;
+use crate::facts::set;
+use crate::list::{Assignment, List};
 use crate::predicate::Predicate;
 
 #[derive(Clone)]
@@ -14,6 +15,7 @@ pub struct Operand {
     pub name: Ident,
     pub ty: syn::Type,
     role: TokenStream,
+    purposes: Vec<Ident>,
     pub only: Option<Predicate>,
     /// The constructor gives it its default value.
     pub defaulted: bool,
@@ -24,7 +26,7 @@ pub struct Operand {
 
 impl Operand {
     pub fn is_source(&self) -> bool {
-        self.role.to_string() == "Use"
+        self.role.to_string() == "Use" && !self.defaulted
     }
 
     /// The operand as an `OperandDesc`.
@@ -32,7 +34,8 @@ impl Operand {
         let Self { ty, role, .. } = self;
         let (name, only) = (self.name.to_string(), optional(self.only.as_ref().map(Predicate::value)));
         let kind = quote_spanned!(ty.span()=> <#ty as __opsmith::OperandType>::KIND);
-        quote!(__opsmith::OperandDesc::new(#name, #kind, __opsmith::Role::#role, #only))
+        let purposes = set(&quote!(Purposes), "purposes", self.purposes.iter());
+        quote!(__opsmith::OperandDesc::new(#name, #kind, __opsmith::Role::#role, #purposes, #only))
     }
 }
 
@@ -47,7 +50,9 @@ pub fn index_of(operands: &[Operand], name: &Ident) -> syn::Result<u8> {
 /// Reads the fields, and takes the markers off them whether or not they are right.
 pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
     let is_marker = |attribute: &mut syn::Attribute| {
-        ["def", "tied", "only", "formerly", "modifiers"].iter().any(|marker| attribute.path().is_ident(marker))
+        ["def", "tied", "purpose", "only", "formerly", "modifiers"]
+            .iter()
+            .any(|marker| attribute.path().is_ident(marker))
     };
     let markers: Vec<Vec<_>> = fields.iter_mut().map(|field| field.attrs.extract_if(.., is_marker).collect()).collect();
     let is_def = |markers: &[syn::Attribute]| markers.iter().any(|marker| marker.path().is_ident("def"));
@@ -56,11 +61,13 @@ pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
     for (field, own) in fields.iter().zip(&markers) {
         let name = field.ident.clone().ok_or_else(|| syn::Error::new(field.span(), "an operand needs a name"))?;
         let (mut role, mut only, mut tied_to, mut formerly) = (quote!(Use), None, None, None);
+        let mut purposes = Vec::new();
         for marker in own {
             match &marker.meta {
                 Meta::Path(path) if path.is_ident("def") => role = quote!(Def),
                 Meta::Path(path) if path.is_ident("modifiers") => defaulted = true,
                 Meta::List(list) if list.path.is_ident("only") => only = Some(list.parse_args()?),
+                Meta::List(list) if list.path.is_ident("purpose") => purposes.extend(list.parse_args::<List<_>>()?.0),
                 Meta::List(list) if list.path.is_ident("formerly") => {
                     let Assignment(ty, predicate) = list.parse_args()?;
                     formerly = Some((ty, predicate));
@@ -77,13 +84,13 @@ pub fn take(fields: &mut syn::Fields) -> syn::Result<Vec<Operand>> {
                     (role, tied_to) = (quote!(Tied(#index)), Some(def));
                 }
                 other => {
-                    let known = "`#[def]`, `#[def(early_clobber)]`, `#[tied(field)]`, `#[only(predicate)]`, \
-                        `#[formerly(Type = predicate)]` or `#[modifiers]`";
+                    let known = "`#[def]`, `#[def(early_clobber)]`, `#[tied(field)]`, `#[purpose(NAME)]`, \
+                        `#[only(predicate)]`, `#[formerly(Type = predicate)]` or `#[modifiers]`";
                     return Err(syn::Error::new(other.span(), format!("write {known}")));
                 }
             }
         }
-        operands.push(Operand { name, ty: field.ty.clone(), role, only, defaulted, tied_to, formerly });
+        operands.push(Operand { name, ty: field.ty.clone(), role, purposes, only, defaulted, tied_to, formerly });
     }
     Ok(operands)
 }

@@ -2,7 +2,7 @@
 
 use super::binding::Binding;
 use super::bits::Bits;
-use super::implicit::{Effects, Registers};
+use super::implicit::{Effects, Purposes, Registers};
 use super::kind::{Kind, MAX_RELATED, Width};
 use super::layout::{Facts, Layout, Opaque};
 use crate::compile_time::{each, fail};
@@ -45,6 +45,8 @@ pub struct OperandDesc {
     pub kind: &'static Kind,
     /// Whether it is read or written.
     pub role: Role,
+    /// What it is for, as its field and its type say.
+    pub purposes: Purposes,
     /// Where it may differ from its default, if not everywhere.
     pub only: Option<&'static Predicate>,
     /// The index of each operand that the kind calls related; past the end if there is none.
@@ -53,8 +55,21 @@ pub struct OperandDesc {
 
 impl OperandDesc {
     #[doc(hidden)]
-    pub const fn new(name: &'static str, kind: &'static Kind, role: Role, only: Option<&'static Predicate>) -> Self {
-        Self { name: Name::new(name), kind, role, only, related: [u8::MAX; MAX_RELATED] }
+    pub const fn new(
+        name: &'static str,
+        kind: &'static Kind,
+        role: Role,
+        purposes: Purposes,
+        only: Option<&'static Predicate>,
+    ) -> Self {
+        let purposes = purposes.union(kind.purposes);
+        Self { name: Name::new(name), kind, role, purposes, only, related: [u8::MAX; MAX_RELATED] }
+    }
+
+    /// Whether it has one of these purposes.
+    #[inline]
+    pub const fn serves(&self, purposes: Purposes) -> bool {
+        self.purposes.intersects(purposes)
     }
 
     /// Whether it may hold `value` on `target`, as far as [`only`](Self::only) decides.
@@ -316,6 +331,12 @@ impl Desc {
             Some(index) => Some(&self.operands[index]),
             None => None,
         }
+    }
+
+    /// The index of the first field with one of these purposes.
+    #[inline]
+    pub fn serving(&self, purposes: Purposes) -> Option<usize> {
+        self.operands.iter().position(|declared| declared.serves(purposes))
     }
 
     /// The implicit registers that count in every form, whatever the target and the operands.

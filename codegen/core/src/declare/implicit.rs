@@ -1,4 +1,4 @@
-//! What an instruction reads and writes without naming it, and the classes that it belongs to.
+//! What an instruction reads and writes without naming it, the classes that it belongs to, and what its operands are for.
 
 use crate::inst::View;
 use crate::name::Name;
@@ -6,10 +6,10 @@ use crate::predicate::Predicate;
 use crate::target::Target;
 
 macro_rules! named_set {
-    ($(#[$doc:meta])* $Set:ident) => {
+    ($(#[$doc:meta])* $Set:ident($Bits:ty)) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub struct $Set(pub u64);
+        pub struct $Set(pub $Bits);
 
         impl $Set {
             /// The empty set.
@@ -57,16 +57,22 @@ macro_rules! named_set {
 
 named_set! {
     /// A set of implicit registers. An instruction set declares its own in a module `registers`.
-    Registers
+    Registers(u64)
 }
 
 named_set! {
     /// A set of instruction classes, which passes ask about instead of listing opcodes: wait counters, hazard classes,
     /// kinds of control flow. An instruction set declares its own in a module `classes`.
-    Classes
+    Classes(u64)
 }
 
-/// Declares the members of [`Registers`] or [`Classes`] as constants, and their `NAMES`.
+named_set! {
+    /// A set of things that an operand can be for, which passes ask about instead of listing names: the data of a store,
+    /// the sum of a product. An instruction set declares its own in a module `purposes`.
+    Purposes(u16)
+}
+
+/// Declares the members of [`Registers`], [`Classes`] or [`Purposes`] as constants, and their `NAMES`.
 #[macro_export]
 macro_rules! members {
     ($Set:ty: $($(#[$doc:meta])* $NAME:ident),* $(,)?) => {

@@ -2,11 +2,12 @@
 
 use tinyvec::ArrayVec;
 
+use super::implicit::Purposes;
 use super::run::{Meaning, Run};
 use crate::inst::View;
 use crate::ir::Type;
 use crate::name::Name;
-use crate::operand::{Flags, Operand, Register, Value};
+use crate::operand::{Bank, Flags, Operand, Register, Value};
 use crate::pattern::Guard;
 use crate::syntax::{Cursor, ParseError, Reading, Site, Text};
 use crate::target::Target;
@@ -131,6 +132,8 @@ pub struct Kind {
     pub related: &'static [Name],
     /// The types of the IR that it stands for in a pattern. An address counts as the integer of its width.
     pub types: &'static [Type],
+    /// What every operand of this type is for. A field can add to it.
+    pub purposes: Purposes,
     /// For a switch: selection turns it on where this holds.
     pub follows: Option<Guard>,
     /// It is a place in the code, counted from the instruction.
@@ -159,6 +162,7 @@ impl Kind {
         default: Operand::integer(0),
         related: &[],
         types: &[],
+        purposes: Purposes::NONE,
         follows: None,
         relative: false,
         steps: Steps { bytes: 1, from_end: false },
@@ -198,6 +202,12 @@ impl Kind {
     pub fn runs(&self) -> impl Iterator<Item = &'static Run> + use<> {
         let lists = if let Values::Coded(lists) = self.values { lists } else { &[] };
         lists.iter().copied().flatten()
+    }
+
+    /// Whether it may hold the registers of `bank`, on some processor.
+    #[inline]
+    pub fn holds_bank(&self, bank: Bank) -> bool {
+        self.runs().any(|run| matches!(run.meaning, Meaning::Registers { bank: own, .. } if own == bank))
     }
 
     /// Whether it holds nothing but numbers.

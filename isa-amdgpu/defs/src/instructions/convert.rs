@@ -132,7 +132,7 @@ declare! {
         /// Converts `src0` to a byte, which takes the place of byte `src1` of the result's register.
         #[instruction(opcode(gfx6 = VOP2(44), gfx8 = 496, gfx10 = none), uses(MODE))]
         pub struct VCvtPkaccumU8F32 {
-            ..FromFloat<u32, f32>, pub src1: Src<u32>, #[tied(vdst)] pub old: Vgpr<u32>,
+            ..FromFloat<u32, f32>, pub src1: Src<u32>, #[tied(vdst)] #[purpose(REST)] pub old: Vgpr<u32>,
             #[modifiers] #[only(gfx8..)] pub clamp: Clamp,
         }
 

@@ -9,8 +9,9 @@ declare! {
     shape OnlyGds { #[modifiers] pub offset: Offset, pub gds: AlwaysGds }
 
     shape Load<T> { #[def] pub vdst: VectorData<T>, pub addr: Vgpr<u32> }
-    shape Store<T> { pub addr: Vgpr<u32>, pub data0: VectorData<T> }
-    shape Store2<T> { ..Store<T>, pub data1: VectorData<T> }
+    shape Store<T> { pub addr: Vgpr<u32>, #[purpose(DATA)] pub data0: VectorData<T> }
+    shape Store2<T> { ..Store<T>, #[purpose(DATA)] pub data1: VectorData<T> }
+    shape Count { #[purpose(DATA)] pub count: VectorData<u32> }
 
     group(encoding = "DS") {
         for (Type, what, T, Stored, old, since, opcode, ir, sign) in [
@@ -39,7 +40,9 @@ declare! {
                 #[instruction(opcode(gfx9 = 86 + $pair + $step, gfx10 = 162 + $pair + $step),
                     formerly("ds_read_{Stored}_d16{hi}" = ..gfx11), classes($HALF),
                     semantics = |memory: $Stored| $Half(widen::<$T>(memory)))]
-                pub struct DsLoad $Type D16 $Hi { ..Load<u32>, #[tied(vdst)] pub old: VectorData<u32>, ..Offset }
+                pub struct DsLoad $Type D16 $Hi {
+                    ..Load<u32>, #[tied(vdst)] #[purpose(REST)] pub old: VectorData<u32>, ..Offset,
+                }
             }
         }
 
@@ -240,7 +243,8 @@ declare! {
             #[instruction(predicate = bvh_insts, $keys)]
             pub struct DsBvhStack $Name {
                 #[def] pub vdst: Vgpr<$Popped>, #[def] pub addr: Vgpr<u32>, #[tied(addr)] pub old_addr: Vgpr<u32>,
-                pub data0: Vgpr<u32>, pub data1: Vgpr<[u32; $pushed]>, #[modifiers] pub offset: Offset,
+                #[purpose(DATA)] pub data0: Vgpr<u32>, #[purpose(DATA)] pub data1: Vgpr<[u32; $pushed]>,
+                #[modifiers] pub offset: Offset,
             }
         }
 
@@ -249,7 +253,7 @@ declare! {
             /// Stores a word at M0 plus four times the lane's number.
             #[instruction(opcode(gfx9 = 29, gfx10 = 176), formerly("ds_write_addtid_b32" = ..gfx11),
                 classes(READS_M0_EARLY), address = LDS_BY_LANE, semantics = Store(data0))]
-            pub struct DsStoreAddtidB32 { pub data0: VectorData<u32>, ..Offset }
+            pub struct DsStoreAddtidB32 { #[purpose(DATA)] pub data0: VectorData<u32>, ..Offset }
             /// Loads a word from M0 plus four times the lane's number.
             #[instruction(opcode(gfx9 = 182, gfx10 = 177), formerly("ds_read_addtid_b32" = ..gfx11),
                 classes(READS_M0_EARLY), address = LDS_BY_LANE, semantics = |memory| memory)]
@@ -271,16 +275,16 @@ declare! {
             for (Op, verb, opcode) in [(Add, "Adds to", 122), (Sub, "Subtracts from", 123)] {
                 /// {verb} a stream-out counter, and returns its old value.
                 #[instruction(opcode = $opcode, predicate = gfx11)]
-                pub struct Ds $Op GsRegRtn { #[def] pub vdst: Vgpr<u64>, pub data0: Vgpr<u32>, ..OnlyGds }
+                pub struct Ds $Op GsRegRtn { #[def] pub vdst: Vgpr<u64>, #[purpose(DATA)] pub data0: Vgpr<u32>, ..OnlyGds }
             }
 
             for (Op, what, count, since, opcode) in [
                 (SemaReleaseAll, "Releases every wave that waits for a global semaphore", {}, gfx7, 24),
-                (Init, "Sets the count of a global barrier or semaphore", {pub count: VectorData<u32>}, gfx6, 25),
+                (Init, "Sets the count of a global barrier or semaphore", ..Count, gfx6, 25),
                 (SemaV, "Raises a global semaphore", {}, gfx6, 26),
-                (SemaBr, "Raises a global semaphore by a count", {pub count: VectorData<u32>}, gfx6, 27),
+                (SemaBr, "Raises a global semaphore by a count", ..Count, gfx6, 27),
                 (SemaP, "Waits for a global semaphore, and lowers it", {}, gfx6, 28),
-                (Barrier, "Waits at a global barrier", {pub count: VectorData<u32>}, gfx6, 29),
+                (Barrier, "Waits at a global barrier", ..Count, gfx6, 29),
             ] {
                 /// {what}.
                 #[instruction(opcode($since = $opcode, gfx8 = $opcode + 128, gfx10 = $opcode, gfx12 = none))]

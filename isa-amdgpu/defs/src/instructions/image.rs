@@ -9,12 +9,14 @@ declare! {
         pub tfe: Tfe, pub lwe: Lwe, pub da: Da,
     }
     shape Converted { #[only(gfx8..)] pub d16: D16 }
-    shape Access<Address> { pub vdata: ImageData, pub vaddr: Address, pub srsrc: Descriptor<[u32; 8]>, ..Modifiers }
+    shape Access<Address> {
+        #[purpose(DATA)] pub vdata: ImageData, pub vaddr: Address, pub srsrc: Descriptor<[u32; 8]>, ..Modifiers,
+    }
     shape Load<Address> { ..Access<Address>, #[def] pub vdata: ImageData }
     shape Store<Address> { ..Access<Address>, pub cache: StoreCache }
     shape Atomic<Data, Words> {
         ..Access<ImageAddress<XYZ>>, #[def] pub vdata: Data, #[modifiers] pub dmask: Words, pub cache: AtomicCache,
-        #[tied(vdata)] pub data: ImageData,
+        #[tied(vdata)] #[purpose(DATA)] pub data: ImageData,
     }
     shape Updating { ..Atomic<ExchangedTexel, AtomicWords> }
     shape Comparing { ..Atomic<ComparedTexel, SwapWords> }

@@ -9,7 +9,7 @@ declare! {
         /// Stores a word for each lane from the place in LDS that M0 gives.
         #[instruction(encoding = "MUBUF", opcode(gcn3_encoding = 61, gfx940_insts = none))]
         pub struct BufferStoreLdsDword {
-            pub srsrc: Descriptor<[u32; 4]>, pub soffset: ScalarOrInline<u32>,
+            pub srsrc: Descriptor<[u32; 4]>, #[purpose(DESCRIPTOR)] pub soffset: ScalarOrInline<u32>,
             #[modifiers] pub offset: Offset, pub lds: AlwaysLds, pub cache: StoreCache,
         }
 
@@ -52,7 +52,7 @@ declare! {
             /// Starts to copy {what} from the LDS address in `vdata`.
             #[instruction(opcode(gfx1250_insts = 99 + $step))]
             pub struct GlobalStoreAsyncFromLds $Size {
-                pub vaddr: GlobalAddress, pub vdata: Vgpr<u32>, ..Async<StoreCache>,
+                pub vaddr: GlobalAddress, #[purpose(DATA)] pub vdata: Vgpr<u32>, ..Async<StoreCache>,
             }
             /// Starts to copy {what} to the LDS address in `vdst`, in all the workgroups of the cluster that M0 names.
             #[instruction(opcode(mcast_load_insts = 106 + $step), uses(M0))]

@@ -142,7 +142,7 @@ declare! {
     // Sparse products. The first factor keeps two elements of every four, and `index` says which.
     shape Sparse<Sum, Kept, Factor> {
         #[def] pub vdst: VectorData<Sum>, pub src0: VectorData<Kept>, pub src1: VectorData<Factor>,
-        pub index: Vgpr<u32>, #[tied(vdst)] pub src2: VectorData<Sum>, ..Broadcast,
+        #[purpose(SPARSITY)] pub index: Vgpr<u32>, #[tied(vdst)] #[purpose(SUM)] pub src2: VectorData<Sum>, ..Broadcast,
     }
 
     // The longer products of CDNA 4 lay their factors out in another way, and have no semantics.

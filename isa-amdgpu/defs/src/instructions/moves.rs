@@ -105,13 +105,15 @@ declare! {
             /// Copies the value of lane `src1`, active or not, to a scalar register.
             #[instruction(opcode(gfx6 = VOP2_LANE(1), gfx8 = 649, gfx10 = 864),
                 semantics = |src0: Across<u32>| src0.at(src1), select = amdgcn::readlane(src0, src1))]
-            pub struct VReadlaneB32 { #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds, pub src1: ScalarOrInline<u32> }
+            pub struct VReadlaneB32 {
+                #[def] pub sdst: LaneSgpr, pub src0: VgprOrLds, #[purpose(LANE)] pub src1: ScalarOrInline<u32>,
+            }
             /// Copies a scalar to lane `src1`, active or not.
             #[instruction(opcode(gfx6 = VOP2_LANE(2), gfx8 = 650, gfx10 = 865),
                 semantics = |old: Across<u32>, lane| if lane == src1 % old.lanes() { src0 } else { old.at(lane) },
                 select = amdgcn::writelane(src0, src1, old))]
             pub struct VWritelaneB32 {
-                #[def] pub vdst: Vgpr<u32>, pub src0: ScalarSrc<u32>, pub src1: ScalarOrInline<u32>,
+                #[def] pub vdst: Vgpr<u32>, pub src0: ScalarSrc<u32>, #[purpose(LANE)] pub src1: ScalarOrInline<u32>,
                 #[tied(vdst)] pub old: Vgpr<u32>,
             }
         }

@@ -112,9 +112,9 @@ declare! {
     ] {
         for (Mix, result, kept, step, value) in [
             ({MixF32 $Input}, "an f32", {}, 0, $op(src0, src1, src2)),
-            ({Mixlo $Narrow}, "the lower half", {#[tied(vdst)] pub old: Vgpr<$T>}, 1,
+            ({Mixlo $Narrow}, "the lower half", {#[tied(vdst)] #[purpose(REST)] pub old: Vgpr<$T>}, 1,
                 Lower($op(src0, src1, src2).to::<$Half>())),
-            ({Mixhi $Narrow}, "the upper half", {#[tied(vdst)] pub old: Vgpr<$T>}, 2,
+            ({Mixhi $Narrow}, "the upper half", {#[tied(vdst)] #[purpose(REST)] pub old: Vgpr<$T>}, 2,
                 Upper($op(src0, src1, src2).to::<$Half>())),
         ] {
             /// `src0 * src1 + src2`, rounded {rounding}, into {result}. Each source may be an f32 or either 16-bit half.

@@ -10,7 +10,7 @@ declare! {
     shape Unary<D, S> { #[def] pub vdst: Vgpr<D>, pub src0: S }
     shape Binary<D, S, T> { ..Unary<D, S>, pub src1: T }
     shape Ternary<D, S, T, U> { ..Binary<D, S, T>, pub src2: U }
-    shape Keeps<D> { #[tied(vdst)] pub old: Vgpr<D> }
+    shape Keeps<D> { #[tied(vdst)] #[purpose(REST)] pub old: Vgpr<D> }
     shape Selects { #[modifiers] pub op_sel: OpSel }
 
     // On gfx1250, `clamp` makes fp8 the format with five bits of exponent and no sign.

@@ -4,8 +4,11 @@ use crate::prelude::*;
 
 declare! {
     shape Sources2<D, S = D> { #[def] pub vdst: Vgpr<D>, pub src0: Src<S>, pub src1: Src<S> }
-    shape Sources3<D, S = D> { ..Sources2<D, S>, pub src2: Src<D> }
-    shape Accumulating<D, S> { #[def] pub vdst: Vgpr<D>, pub src0: S, pub src1: S, #[tied(vdst)] pub src2: Vgpr<D> }
+    shape Sources3<T> { ..Sources2<T>, pub src2: Src<T> }
+    shape Dot<D, S = D> { ..Sources2<D, S>, #[purpose(SUM)] pub src2: Src<D> }
+    shape Accumulating<D, S> {
+        #[def] pub vdst: Vgpr<D>, pub src0: S, pub src1: S, #[tied(vdst)] #[purpose(SUM)] pub src2: Vgpr<D>,
+    }
 
     shape Signs { #[modifiers] pub neg_lo: NegLow, pub neg_hi: NegHigh }
     shape Halves { #[modifiers] pub op_sel: SelectLow, pub op_sel_hi: SelectHigh, ..Signs, pub clamp: Clamp }
@@ -116,9 +119,10 @@ declare! {
     /// Adds `src0 * src1` to the result's register, rounding once, in each half.
     #[instruction(opcode(mai_insts = VOP2(60), gfx10 = VOP2_SHORT(60)), uses(MODE), semantics = fma(src0, src1, src2))]
     pub struct VPkFmacF16 {
-        ..Accumulating<[f16; 2], Src<Splat>>,
+        #[def] pub vdst: Vgpr<[f16; 2]>,
         #[formerly(FloatSrc<[f16; 2]> = ..gfx11)] pub src0: Src<Splat>,
         #[formerly(FloatSrc<[f16; 2]> = ..gfx11)] pub src1: Vgpr<[f16; 2]>,
+        #[tied(vdst)] pub src2: Vgpr<[f16; 2]>,
         #[modifiers] pub clamp: Clamp, pub omod: Omod, #[only(..gfx11)] pub dpp: Dpp, pub sdwa: Sdwa,
     }
 
@@ -131,13 +135,13 @@ declare! {
             /// Adds the dot product of two pairs of `{T}` to an f32.
             #[instruction(encoding = "VOP3P", predicate = $feature, opcode($into_single),
                 semantics = dot2(src0, src1, src2), select = amdgcn::$name(src0 as _, src1 as _, src2, clamp))]
-            pub struct VDot2F32 $F { ..Sources3<f32, [$T; 2]>, ..Pairs, pub dpp: Dpp }
+            pub struct VDot2F32 $F { ..Dot<f32, [$T; 2]>, ..Pairs, pub dpp: Dpp }
             /// Adds the dot product of two pairs of `{T}` to a third `{T}`.
             #[instruction(encoding = "VOP3", predicate = dot9_insts, opcode(gfx11 = $into_half),
                 semantics = dot2(src0, src1, src2))]
             pub struct VDot2 $F $F {
-                #[def] pub vdst: Vgpr<$T>, pub src0: FloatSrc<[$T; 2]>, pub src1: FloatSrc<[$T; 2]>, pub src2: FloatSrc<$T>,
-                #[modifiers] pub op_sel: HalvesOpSel, pub dpp: Dpp,
+                #[def] pub vdst: Vgpr<$T>, pub src0: FloatSrc<[$T; 2]>, pub src1: FloatSrc<[$T; 2]>,
+                #[purpose(SUM)] pub src2: FloatSrc<$T>, #[modifiers] pub op_sel: HalvesOpSel, pub dpp: Dpp,
             }
         }
 
@@ -161,7 +165,7 @@ declare! {
                     let sum = if bit(neg_lo, 2) { -sum } else { sum };
                     dot4(($first(processor), src0), ($second(processor), src1), sum)
                 })]
-            pub struct VDot4F32 $Types { ..Sources3<f32, u32>, ..Signs, pub dpp: Dpp }
+            pub struct VDot4F32 $Types { ..Dot<f32, u32>, ..Signs, pub dpp: Dpp }
         }
     }
 
@@ -182,7 +186,7 @@ declare! {
             #[instruction(predicate = dot2_insts, opcode(gfx9 = 38 + $unsigned, gfx10 = 20 + $unsigned),
                 semantics = fit::<$D>(each(|a, b| a.exact() * b.exact(), src0, src1).iter().sum::<i64>() + src2.exact(), clamp),
                 select = amdgcn::$name(src0, src1, src2, clamp))]
-            pub struct VDot2 $I 32 $I 16 { ..Sources3<$D, [$S; 2]>, ..Pairs }
+            pub struct VDot2 $I 32 $I 16 { ..Dot<$D, [$S; 2]>, ..Pairs }
         }
 
         for (N, bits, elements, step) in [(4, 8, "four bytes", 0), (8, 4, "eight nibbles", 2)] {
@@ -197,12 +201,12 @@ declare! {
                 select = "llvm.amdgcn.sdot{N}"(src0, src1, src2, clamp).on(dot1_insts),
                 select = "llvm.amdgcn.sdot{N}"(src0, src1, src2, clamp).on(dot8_insts).with(neg_lo = 3),
                 select = "llvm.amdgcn.sudot{N}"(neg_lo, src0, src1, src2, clamp).on(dot8_insts))]
-            pub struct VDot $N I32Iu $bits { ..Sources3<i32, u32>, ..Bytes }
+            pub struct VDot $N I32Iu $bits { ..Dot<i32, u32>, ..Bytes }
             /// Adds the dot product of {elements} without a sign to `src2`.
             #[instruction(predicate = dot7_insts, opcode(gfx9 = 41 + $step, gfx10 = 23 + $step),
                 semantics = dot_sum($bits, (src0, false), (src1, false), src2, clamp),
                 select = "llvm.amdgcn.udot{N}"(src0, src1, src2, clamp))]
-            pub struct VDot $N U32U $bits { ..Sources3<u32>, ..Bytes }
+            pub struct VDot $N U32U $bits { ..Dot<u32>, ..Bytes }
         }
     }
 }

@@ -10,7 +10,10 @@ declare! {
         #[def] pub sdst: LoadedSgpr<T>, ..Address, #[only(gfx1250_insts)] pub scale_offset: ScaleOffset, ..Policy,
     }
     shape BufferLoad<T> { #[def] pub sdst: LoadedSgpr<T>, ..BufferAddress, ..Policy }
-    shape Atomic<Old, T> { #[def] pub sdst: Exchanged<Old, LoadedSgpr<T>>, #[tied(sdst)] pub data: LoadedSgpr<T> }
+    shape Store<T> { #[purpose(DATA)] pub sdata: LoadedSgpr<T> }
+    shape Atomic<Old, T> {
+        #[def] pub sdst: Exchanged<Old, LoadedSgpr<T>>, #[tied(sdst)] #[purpose(DATA)] pub data: LoadedSgpr<T>,
+    }
     shape Span { pub offset: PrefetchOffset, pub soffset: Sgpr<u32>, pub length: Lines }
 
     group(encoding = "SMEM") {
@@ -47,16 +50,16 @@ declare! {
             for (Words, T, size) in [(Dword, u32, 0), (Dwordx2, u64, 1), (Dwordx4, [u32; 4], 2)] {
                 /// Stores to an address.
                 #[instruction(opcode = 16 + $size, semantics = Store(sdata))]
-                pub struct SStore $Words { pub sdata: LoadedSgpr<$T>, ..Address, pub cache: ScalarCache }
+                pub struct SStore $Words { ..Store<$T>, ..Address, pub cache: ScalarCache }
                 /// Stores to a buffer.
                 #[instruction(opcode = 24 + $size, address = SCALAR_BUFFER, semantics = Store(sdata))]
-                pub struct SBufferStore $Words { pub sdata: LoadedSgpr<$T>, ..BufferAddress, pub cache: ScalarCache }
+                pub struct SBufferStore $Words { ..Store<$T>, ..BufferAddress, pub cache: ScalarCache }
                 /// Loads from the wave's scratch memory.
                 #[instruction(opcode(gfx9 = 5 + $size), uses(FLAT_SCR))]
                 pub struct SScratchLoad $Words { #[def] pub sdst: LoadedSgpr<$T>, ..Address, pub cache: ScalarCache }
                 /// Stores to the wave's scratch memory.
                 #[instruction(opcode(gfx9 = 21 + $size), uses(FLAT_SCR))]
-                pub struct SScratchStore $Words { pub sdata: LoadedSgpr<$T>, ..Address, pub cache: ScalarCache }
+                pub struct SScratchStore $Words { ..Store<$T>, ..Address, pub cache: ScalarCache }
             }
 
             /// Writes the changed lines of the scalar data cache back.

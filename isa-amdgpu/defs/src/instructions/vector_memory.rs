@@ -12,29 +12,33 @@ declare! {
         #[modifiers] #[only(gfx1250_insts)] pub saddr: Base, pub offset: Offset, ..Scaled<C>,
     }
     shape AtBase<C, Base = GlobalBase> { pub saddr: Base, #[modifiers] pub offset: Offset, ..Scaled<C> }
-    shape Described { pub vaddr: BufferAddress, pub srsrc: Descriptor<[u32; 4]>, pub soffset: ScalarOrInline<u32> }
+    shape Described {
+        pub vaddr: BufferAddress, pub srsrc: Descriptor<[u32; 4]>, #[purpose(DESCRIPTOR)] pub soffset: ScalarOrInline<u32>,
+    }
+    shape Data<T> { #[purpose(DATA)] pub vdata: VectorData<T> }
     shape Addressing<C> {
         pub idxen: Idxen, pub offen: Offen, pub addr64: Addr64, pub offset: BufferOffset, ..Policy<C>,
     }
     shape InBuffer<C> { ..Described, ..Addressing<C>, #[modifiers] pub idxen: Idxen }
 
     shape FlatLoad<T> { #[def] pub vdst: VectorData<T>, pub vaddr: GlobalAddress, ..AtFlat<Cache> }
-    shape FlatStore<T> { pub vaddr: GlobalAddress, pub vdata: VectorData<T>, ..AtFlat<StoreCache> }
+    shape FlatStore<T> { pub vaddr: GlobalAddress, ..Data<T>, ..AtFlat<StoreCache> }
     shape FlatAtomic<T, Data = T, C = AtomicCache> {
         #[def] pub vdst: Returned<T>, ..FlatStore<Data>, ..AtFlat<C, FlatBaseOrExec>,
     }
 
     shape GlobalLoad<T> { #[def] pub vdst: VectorData<T>, pub vaddr: GlobalAddress, ..AtBase<Cache> }
-    shape GlobalStore<T, C = StoreCache> { pub vaddr: GlobalAddress, pub vdata: VectorData<T>, ..AtBase<C> }
+    shape GlobalStore<T, C = StoreCache> { pub vaddr: GlobalAddress, ..Data<T>, ..AtBase<C> }
     shape GlobalAtomic<T, Data = T, C = AtomicCache> { #[def] pub vdst: Returned<T>, ..GlobalStore<Data, C> }
 
     shape ScratchLoad<T> { ..GlobalLoad<T>, pub vaddr: ScratchAddress, pub saddr: ScratchBase }
     shape ScratchStore<T> { ..GlobalStore<T>, pub vaddr: ScratchAddress, pub saddr: ScratchBase }
 
     shape BufferLoad<T> { #[def] pub vdata: BufferData<T>, ..InBuffer<Cache>, pub tfe: Tfe }
-    shape BufferStore<T, C = StoreCache> { pub vdata: VectorData<T>, ..InBuffer<C> }
+    shape BufferStore<T, C = StoreCache> { ..Data<T>, ..InBuffer<C> }
     shape BufferAtomic<T, Data = T, C = AtomicCache> {
-        #[def] pub vdata: Exchanged<T, VectorData<Data>>, #[tied(vdata)] pub data: VectorData<Data>, ..InBuffer<C>,
+        #[def] pub vdata: Exchanged<T, VectorData<Data>>, #[tied(vdata)] #[purpose(DATA)] pub data: VectorData<Data>,
+        ..InBuffer<C>,
     }
 
     // Loads that `lds` can send to LDS. Outside buffers, CDNA 3 has instructions of their own in its place.
@@ -45,22 +49,23 @@ declare! {
     shape BufferWide<T> { ..BufferNarrow<T>, #[only(gfx950_insts)] pub lds: Lds }
 
     for (Space, space, ENCODING, Narrow, Load, Wide, Store, kept, load, store) in [
-        (Flat, "flat", FLAT, FlatLoad, FlatLoad, FlatLoad, FlatStore, {#[tied(vdst)] pub old: VectorData<u32>},
+        (Flat, "flat", FLAT, FlatLoad, FlatLoad, FlatLoad, FlatStore,
+            {#[tied(vdst)] #[purpose(REST)] pub old: VectorData<u32>},
             {select = load(vaddr as ptr<0>).when($sign) as $ir,
                 select = load(vaddr as ptr<1>).when($sign).on(..gfx9) as $ir,
                 select = load(vaddr as ptr<4>).when($sign).on(..gfx9) as $ir},
             {select = store(vaddr as ptr<0>, $stored), select = store(vaddr as ptr<1>, $stored).on(..gfx9)}),
         (Global, "global", GLOBAL, GlobalNarrow, GlobalLoad, GlobalLoad, GlobalStore,
-            {#[tied(vdst)] pub old: VectorData<u32>},
+            {#[tied(vdst)] #[purpose(REST)] pub old: VectorData<u32>},
             {select = load(vaddr as ptr<1>).when($sign) as $ir, select = load(vaddr as ptr<4>).when($sign) as $ir,
                 rules(exec_base_for_lds)},
             {select = store(vaddr as ptr<1>, $stored)}),
         (Scratch, "scratch", SCRATCH, ScratchNarrow, ScratchLoad, ScratchLoad, ScratchStore,
-            {#[tied(vdst)] pub old: VectorData<u32>},
+            {#[tied(vdst)] #[purpose(REST)] pub old: VectorData<u32>},
             {select = load(vaddr as ptr<5>).when($sign).on(architected_flat_scratch) as $ir},
             {select = store(vaddr as ptr<5>, $stored).on(architected_flat_scratch)}),
         (Buffer, "buffer", MUBUF, BufferNarrow, BufferLoad, BufferWide, BufferStore,
-            {#[tied(vdata)] pub old: BufferData<u32>},
+            {#[tied(vdata)] #[purpose(REST)] pub old: BufferData<u32>},
             {select = load(vaddr as ptr<5>).when($sign).on(not(architected_flat_scratch)) as $ir,
                 select = load(vaddr as ptr<1>).when($sign).on(gfx6) as $ir,
                 select = load(vaddr as ptr<4>).when($sign).on(gfx6) as $ir,
@@ -253,7 +258,7 @@ declare! {
         /// Stores a word at the base plus four times the lane's number.
         #[instruction(opcode(gfx10_3_insts = 23, gfx11 = 41), formerly("global_store_dword_addtid" = gfx10),
             address = GLOBAL_BY_LANE, semantics = Store(vdata))]
-        pub struct GlobalStoreAddtidB32 { pub vdata: Vgpr<u32>, ..PerLane<StoreCache> }
+        pub struct GlobalStoreAddtidB32 { #[purpose(DATA)] pub vdata: Vgpr<u32>, ..PerLane<StoreCache> }
 
         for (bits, Size, T, old, opcode) in [(16, B128, [u32; 4], "b128", 87), (8, B64, u64, "b64", 88)] {
             /// Loads a tile of {bits}-bit elements and transposes it, into the order that a matrix instruction reads.
@@ -315,7 +320,7 @@ declare! {
         ] {
             for (Verb, verb, Wide, Half, C, role, opcode) in [
                 (Load, "load", $Load, BufferLoad, Cache, {#[def]}, $count - 1),
-                (Store, "store", BufferStore, BufferStore, StoreCache, {}, $count + 3),
+                (Store, "store", BufferStore, BufferStore, StoreCache, {#[purpose(DATA)]}, $count + 3),
             ] {
                 /// {Verb}s the channels `{channels}` as 32-bit values, in the format of the buffer's descriptor.
                 #[instruction(encoding = "MUBUF", opcode = $opcode)]
@@ -345,7 +350,7 @@ declare! {
 
         /// Loads the channel `x` into the upper half of a register, in the format of the buffer's descriptor.
         #[instruction(encoding = "MUBUF", opcode(gfx9 = 38), formerly("buffer_load_format_d16_hi_x" = ..gfx11))]
-        pub struct BufferLoadD16HiFormatX { ..BufferLoad<u32>, #[tied(vdata)] pub old: BufferData<u32> }
+        pub struct BufferLoadD16HiFormatX { ..BufferLoad<u32>, #[tied(vdata)] #[purpose(REST)] pub old: BufferData<u32> }
         /// Stores the upper half of a register as the channel `x`, in the format of the buffer's descriptor.
         #[instruction(encoding = "MUBUF", opcode(gfx9 = 39), formerly("buffer_store_format_d16_hi_x" = ..gfx11))]
         pub struct BufferStoreD16HiFormatX { ..BufferStore<u32> }

@@ -24,7 +24,8 @@ declare! {
         #[instruction(opcode(gfx11 = 7), timing = hint)]
         pub struct SDelayAlu { pub imm: Delay }
         /// Waits for register reads and writes that the hardware does not track by itself.
-        #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12))]
+        #[instruction(opcode(gfx10 = 35, gfx11 = 8), name = "s_wait_alu", formerly("s_waitcnt_depctr" = ..gfx12),
+            classes(WAITS_FOR_ALU))]
         pub struct SWaitcntDepctr { pub imm: Dependencies }
         /// Waits for memory operations.
         #[instruction(opcode(gfx6 = 12, gfx11 = 9, gfx1250_insts = none), classes(WAITS),

@@ -12,8 +12,8 @@ declare! {
         pub src2: TileOrInline<Sum>,
     }
     shape Sparse<Sum, Kept, B, Index = u32> {
-        #[def(early_clobber)] pub vdst: Tile<Sum>, pub src0: Factor<Kept>, pub src1: Factor<B>, pub index: Vgpr<Index>,
-        #[tied(vdst)] pub src2: Tile<Sum>,
+        #[def(early_clobber)] pub vdst: Tile<Sum>, pub src0: Factor<Kept>, pub src1: Factor<B>,
+        #[purpose(SPARSITY)] pub index: Vgpr<Index>, #[tied(vdst)] #[purpose(SUM)] pub src2: Tile<Sum>,
     }
 
     shape Signs { #[modifiers] pub neg_lo: NegLow, pub neg_hi: NegHigh }

@@ -48,7 +48,8 @@ operand_type! {
     /// The layout of the channels in memory, and the kind of number in them.
     pub struct BufferFormat(u8) = Kind { default: Operand::integer(1), print, parse, ..Kind::setting(&["format"]) };
     /// The scalar offset of a typed access. In an older syntax the format stands before it: `dfmt:4, nfmt:7, s0`.
-    pub struct TypedOffset = Kind { related: FORMAT, parse: parse_offset, ..*ScalarOrInline::<u32>::KIND };
+    pub struct TypedOffset =
+        Kind { related: FORMAT, purposes: purposes::DESCRIPTOR, parse: parse_offset, ..*ScalarOrInline::<u32>::KIND };
 }
 
 fn is_unified(target: &Target) -> bool {

@@ -37,7 +37,7 @@ operand_type! {
     /// How a scalar access uses the caches. Before gfx12, 1 is `glc` and 2 is `dlc`.
     pub struct ScalarCache(u8) = policy::<Scalar>();
     /// The memory does not change while the kernel runs, so its lines can outlive an invalidation.
-    pub struct Nv(bool) = Kind::switch(&["nv", "nonv"]);
+    pub struct Nv(bool) = Kind { purposes: purposes::HINT, ..Kind::switch(&["nv", "nonv"]) };
     /// The offset in a register counts elements of the size of the access, and not bytes.
     pub struct ScaleOffset(bool) = Kind::switch(&["scale_offset", "noscale_offset"]);
 }
@@ -142,6 +142,7 @@ impl Access for Scalar {
 const fn policy<A: Access>() -> Kind {
     Kind {
         expected: "a cache policy",
+        purposes: purposes::HINT,
         style: Style::Modifier(KEYWORDS),
         print: print::<A>,
         parse: |cursor, reading| {

@@ -2,11 +2,11 @@
 
 use opsmith_core::prelude::*;
 use opsmith_core::{
-    Always, Condition, Cursor, Kind, Name, Operand, ParseError, Predicate, Reading, Site, Style, Target, Text, View,
-    Window, field_type, operand_type,
+    Always, Condition, Cursor, Kind, Operand, ParseError, Predicate, Reading, Site, Style, Target, Text, Window,
+    field_type, operand_type,
 };
 
-use crate::features;
+use crate::{features, purposes};
 
 /// Above the 24 bits of an encoding's control word, a value says which encoding it is for.
 const ROWS: i64 = 1 << 24;
@@ -95,6 +95,7 @@ operand_type! {
             let fetches = value & FETCH_INACTIVE != 0 && !target.has::<Rdna>();
             value >= EIGHTS || (!fetches && (value & PATTERN < 0x100 || pattern(value, target).is_some()))
         }),
+        purposes: purposes::OTHER_LANE.union(purposes::PARTIAL),
         style: Style::Modifier(&KEYWORDS),
         print,
         parse,
@@ -119,11 +120,6 @@ operand_type! {
 }
 
 impl Dpp {
-    /// Whether an instruction reads its first source from another lane.
-    pub(crate) fn is_used(view: View<'_>) -> bool {
-        view.named(&const { Name::new("dpp") }).is_some_and(|dpp| dpp.number() != 0)
-    }
-
     /// Each lane of a group of four reads the lane of that group that `lanes` gives for it.
     pub fn quad_perm(lanes: [u8; 4]) -> Self {
         Self((ROWS | EVERY_ROW_AND_BANK | pack(&lanes, 2)) as u32)

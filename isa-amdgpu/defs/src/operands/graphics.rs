@@ -5,7 +5,7 @@ use opsmith_core::{
     Cursor, Kind, Operand, OperandType, ParseError, Reading, Site, Style, Target, Text, Values, operand_type,
 };
 
-use crate::features;
+use crate::{features, purposes};
 
 /// A name for export targets.
 struct Targets {
@@ -30,9 +30,9 @@ const PARAMETERS: [&str; 3] = ["p10", "p20", "p0"];
 const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 const LAST_ATTRIBUTE: i64 = 32;
 
-/// A count that is printed even when it is zero.
+/// A count to wait for, which is printed even when it is zero.
 const fn count(keyword: &'static [&'static str; 1]) -> Kind {
-    Kind { style: Style::Annotation(keyword), ..Kind::setting(keyword) }
+    Kind { purposes: purposes::HINT, style: Style::Annotation(keyword), ..Kind::setting(keyword) }
 }
 
 operand_type! {
@@ -90,6 +90,7 @@ operand_type! {
     pub struct WaitExp(u8) = count(&["wait_exp"]);
     /// Waits until no more than this many vector instructions have yet to write their results.
     pub struct WaitVdst(u8) = Kind {
+        purposes: purposes::HINT,
         style: Style::Annotation(&["wait_vdst", "wait_va_vdst"]),
         print: |text, site| {
             text.setting(wait_vdst_keyword(site.target));

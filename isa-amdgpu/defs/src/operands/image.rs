@@ -13,7 +13,7 @@ use super::parse::{parse_plain, register};
 use super::print::print_register;
 use super::register::registers;
 use crate::codes::{AGPRS, VGPRS};
-use crate::features;
+use crate::{features, purposes};
 
 /// What an image address is made of: a sum of these is the parameter of [`ImageAddress`].
 pub mod address {
@@ -150,7 +150,7 @@ operand_type! {
     /// The coordinates have 16 bits.
     pub struct A16(bool) = Kind::switch(&["a16", "noa16"]);
     /// The channels have 16 bits.
-    pub struct D16(bool) = Kind::switch(&["d16", "nod16"]);
+    pub struct D16(bool) = Kind { purposes: purposes::PARTIAL, ..Kind::switch(&["d16", "nod16"]) };
     /// The status also tells whether the level of detail was clamped.
     pub struct Lwe(bool) = Kind::switch(&["lwe", "nolwe"]);
 }

@@ -10,7 +10,7 @@ use super::modifiers::{NegLow, SelectHalves, SelectLow};
 use super::register::{VectorData, holding};
 use super::source::Constants;
 use crate::codes::{AGPRS, READ_ONLY, Runs, SMALL_INTEGERS, VGPRS};
-use crate::features;
+use crate::{features, purposes};
 
 /// The same runs, with `by` added to each code.
 const fn moved<const N: usize>(runs: Runs, by: i32) -> [Run; N] {
@@ -66,7 +66,8 @@ operand_type! {
     /// A VGPR, a scalar register, or a constant that has a code of its own.
     pub struct RegisterOrInline[T: Data] = holding::<T>("a register or an inline constant", T::NOT_LITERAL);
     /// The sums that a product starts from: registers of the result's file, or an inline constant for every element.
-    pub struct Sums[T: Data] = holding::<T>("vector registers or an inline constant", T::SUM);
+    pub struct Sums[T: Data] =
+        Kind { purposes: purposes::SUM, ..holding::<T>("vector registers or an inline constant", T::SUM) };
     /// The first factor, as wide as the format in `cbsz` asks.
     pub struct SizedByCbsz = formatted(const { &[Name::new("cbsz")] });
     /// The second factor, as wide as the format in `blgp` asks.

@@ -11,7 +11,7 @@ use super::data::Data;
 use super::parse::register;
 use super::register::{mask_width, registers};
 use crate::codes::{AGPRS, EXEC, EXEC_LO, M0, NO_SCALAR, NO_VECTOR, SGPRS, UNALIGNED_VECTORS, VGPRS};
-use crate::features;
+use crate::{features, purposes};
 
 /// VGPRs whose number depends on the `related` operands.
 pub(super) const fn varying_vgprs(related: &'static [Name], width: fn(&Related, &Target) -> u8) -> Kind {
@@ -152,5 +152,5 @@ operand_type! {
     /// The address has 64 bits, which are added to the buffer's base.
     pub struct Addr64(bool) = Kind::switch(&["addr64", "noaddr64"]);
     /// One more register receives whether the memory was resident.
-    pub struct Tfe(bool) = Kind::switch(&["tfe", "notfe"]);
+    pub struct Tfe(bool) = Kind { purposes: purposes::PARTIAL, ..Kind::switch(&["tfe", "notfe"]) };
 }

@@ -4,7 +4,7 @@ use opsmith_core::{
     Cursor, Flags, Kind, Name, Operand, ParseError, Reading, Role, Site, Style, Text, Values, View, operand_type,
 };
 
-use super::dpp::Dpp;
+use crate::purposes;
 
 const SOURCES_AND_RESULT: &[Name] = &[Name::new("src0"), Name::new("src1"), Name::new("src2"), Name::new("vdst")];
 /// The bit of `op_sel` that belongs to the result.
@@ -154,7 +154,7 @@ fn print_op_sel(text: &mut Text, site: Site<'_>) {
             upper.iter().enumerate().fold(site.operand().number(), |value, (bit, set)| value & !idle(bit) | set << bit);
         if value != 0 {
             // LLVM's listings leave out the idle bit of a comparison's result if it has DPP.
-            let has_dpp = Dpp::is_used(*site.view);
+            let has_dpp = site.view.gives(purposes::OTHER_LANE);
             let shown = |&bit: &usize| !has_dpp || site.view.desc.operands[site.index].related(bit).is_some();
             print_bits(text, site, sources_and_result(*site.view, site.index).filter(shown), value);
         }

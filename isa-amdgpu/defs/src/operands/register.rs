@@ -1,13 +1,15 @@
 //! Operands that are registers.
 
 use opsmith_core::ir::Type;
-use opsmith_core::{Flags, Kind, Operand, Related, Style, Target, Values, Width, operand_type};
+use opsmith_core::{
+    Desc, Flags, Kind, Operand, OperandDesc, Related, Role, Style, Target, Values, Width, operand_type,
+};
 
 use super::data::Data;
 use super::parse::{parse_plain, parse_source};
 use super::print::{print_plain, print_source};
 use crate::codes::{AGPRS, EXEC, M0, NULL, READ_ONLY, Runs, SGPRS, UNALIGNED_VECTORS, VGPRS};
-use crate::features;
+use crate::{features, purposes};
 
 /// A kind of whole registers.
 pub(super) const fn registers(expected: &'static str, width: Width, codes: &'static [Runs]) -> Kind {
@@ -39,6 +41,19 @@ pub fn mask_width(target: &Target) -> u8 {
     if target.has::<features::wavefrontsize64>() { 2 } else { 1 }
 }
 
+/// Which source an operand is, from 0 to 2, for the modes that move the numbers of VGPRs. What is written or read from
+/// there counts as 3, and so does the data for a buffer or an image.
+pub fn operand_slot(desc: &Desc, index: usize) -> u8 {
+    let is_described = desc.serving(purposes::DESCRIPTOR).is_some();
+    let is_source =
+        |declared: &&OperandDesc| declared.role == Role::Use && !(is_described && declared.serves(purposes::DATA));
+    if is_source(&&desc.operands[index]) {
+        desc.operands[..index].iter().filter(is_source).count().min(2) as u8
+    } else {
+        3
+    }
+}
+
 const fn lane_mask(codes: &'static [Runs]) -> Kind {
     let width = Width::Computed(|_: &Related, target| mask_width(target));
     let plain = registers("a scalar register with a bit for each lane", width, codes);
@@ -59,7 +74,7 @@ operand_type! {
     /// A scalar register that receives one lane's value.
     pub struct LaneSgpr = holding::<u32>("a scalar register other than `m0`", &[SGPRS, EXEC, NULL]);
     /// The SGPRs that describe a buffer, an image or a sampler.
-    pub struct Descriptor[T: Data] = holding::<T>("a tuple of SGPRs", &[SGPRS]);
+    pub struct Descriptor[T: Data] = Kind { purposes: purposes::DESCRIPTOR, ..holding::<T>("a tuple of SGPRs", &[SGPRS]) };
     /// A lane mask that is written. The short encodings imply `vcc`, and there the text may leave it out.
     pub struct MaskOut = lane_mask(&[SGPRS, EXEC, NULL, M0]);
     /// The lane mask of a comparison. In the long form its field also has room for the values that are read only.

@@ -4,6 +4,8 @@ use opsmith_core::{
     Cursor, Kind, Name, Operand, ParseError, Reading, Site, Style, Text, Window, field_type, operand_type,
 };
 
+use crate::purposes;
+
 const PARTS: &[&str] = &["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
 /// The first bit and the size of each but the last.
 const EXTENTS: [(u32, u32); 6] = [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16)];
@@ -77,6 +79,7 @@ const SDWA: Kind = Kind {
     expected: "a choice of bytes, halves and words",
     accepts: Some(|value, _| (0..CHOICES.len()).all(|choice| name(value, choice).is_some())),
     related: OWNERS,
+    purposes: purposes::PARTIAL,
     style: Style::Annotation(&KEYWORDS),
     print,
     parse,

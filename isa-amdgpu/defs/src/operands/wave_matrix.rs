@@ -9,7 +9,7 @@ use super::data::{Data, Format};
 use super::modifiers::{NegHigh, NegLow};
 use super::register::{Vgpr, holding, mask_width};
 use super::source::Constants;
-use crate::features;
+use crate::{features, purposes};
 
 /// `N` registers full of `T`. A constant stands for every element.
 pub struct Words<T, const N: usize>(PhantomData<T>);
@@ -113,9 +113,12 @@ operand_type! {
         Kind { width: Width::Computed(|_, target| factor_width::<T>(target)), ..*Vgpr::<T>::KIND };
     /// The VGPRs of a matrix of sums. `T` is a lane's share in a wave of 32 from gfx12 on.
     pub struct Tile[T: Data] = Kind { width: Width::Computed(|_, target| tile_width::<T>(target)), ..*Vgpr::<T>::KIND };
-    /// The same, or an inline constant for every element.
-    pub struct TileOrInline[T: Data] =
-        Kind { width: Tile::<T>::KIND.width, ..holding::<T>("VGPRs or an inline constant", T::VGPR_OR_INLINE) };
+    /// The same for the sums that a product starts from, or an inline constant for every element.
+    pub struct TileOrInline[T: Data] = Kind {
+        width: Tile::<T>::KIND.width,
+        purposes: purposes::SUM,
+        ..holding::<T>("VGPRs or an inline constant", T::VGPR_OR_INLINE)
+    };
     /// The first factor, as wide as `matrix_a_fmt` asks.
     pub struct FormattedA = formatted(const { &[Name::new("matrix_a_fmt")] });
     /// The second factor, as wide as `matrix_b_fmt` asks.

@@ -1,15 +1,13 @@
 //! What the operands of CDNA's matrix unit must observe.
 
-use opsmith_core::{Inst, Name, Operand, Target, Value, Violation};
+use opsmith_core::{Inst, Operand, Target, Value, Violation};
 
 use crate::codes::banks;
-use crate::features;
+use crate::{features, purposes};
 
 /// The result, and the sum that it starts from with its index.
 fn sums(inst: &Inst) -> Option<(Operand, Operand, usize)> {
-    let view = inst.view();
-    let (index, _) = view.find(&const { Name::new("src2") })?;
-    Some((view.named(&const { Name::new("vdst") })?, view.operands[index], index))
+    inst.desc().serving(purposes::SUM).map(|index| (inst.operands()[0], inst.operands()[index], index))
 }
 
 /// One bit says which register file holds both the result and the sum that it starts from.

@@ -11,7 +11,7 @@ use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::ir::{self, Type};
 use opsmith_codegen::machine::{Code, Item, Label, Life};
 use opsmith_core::{
-    Bank, Diagnostic, EncodeError, Flags, Inst, Kind, Meaning, Operand, Place, Role, Target, Value, Virtual, Width,
+    Bank, Diagnostic, EncodeError, Flags, Inst, Kind, Operand, Place, Role, Target, Value, Virtual, Width,
 };
 
 pub(super) use self::moves::move_words;
@@ -44,8 +44,7 @@ pub(super) fn halves(operand: Operand) -> [Operand; 2] {
 
 /// The bank whose registers can always be an operand of this kind.
 pub(super) fn home_bank(kind: &Kind) -> Bank {
-    let is_vector = kind.runs().any(|run| matches!(run.meaning, Meaning::Registers { bank: VGPR, .. }));
-    if is_vector { VGPR } else { SGPR }
+    if kind.holds_bank(VGPR) { VGPR } else { SGPR }
 }
 
 /// The position of the field with this name.
@@ -235,7 +234,7 @@ impl<'a> Emitter<'a> {
             let (operand, first) = (inst.operands()[index], inst.operands()[0]);
             // A product of matrices may add to its own result, and to nothing else that overlaps it.
             let is_sum = is_matrix
-                && declared.name.as_str() == "src2"
+                && declared.serves(purposes::SUM)
                 && (operand.width() == first.width() || first.bank() == Some(AGPR));
             let tied = if let Role::Tied(def) = declared.role {
                 Some(inst.operands()[usize::from(def)])
@@ -262,11 +261,7 @@ impl<'a> Emitter<'a> {
                         self.rehome(
                             inst,
                             index,
-                            if is_matrix || !declared.kind.runs().any(|run| is_scalar_run(run.meaning)) {
-                                VGPR
-                            } else {
-                                SGPR
-                            },
+                            if is_matrix || !declared.kind.holds_bank(SGPR) { VGPR } else { SGPR },
                         );
                     }
                 }
@@ -286,8 +281,4 @@ impl<'a> Emitter<'a> {
         inst.operands_mut()[index] =
             self.copy_of(operand.with_flags(Flags::empty()), bank, width).with_flags(operand.flags);
     }
-}
-
-fn is_scalar_run(meaning: Meaning) -> bool {
-    matches!(meaning, Meaning::Registers { bank: SGPR, .. })
 }

@@ -234,7 +234,8 @@ impl Lowering<'_> {
                     if has_members { self.homes[own] = home } else { result = home }
                 }
                 Input::Value(source, flags) => {
-                    is_described_by_lane |= waterfall::is_descriptor(declared) && self.uniformity.is_divergent(source);
+                    is_described_by_lane |=
+                        declared.serves(purposes::DESCRIPTOR) && self.uniformity.is_divergent(source);
                     let upper = self
                         .upper_half(source)
                         .filter(|_| declared.role == Role::Use && declared.kind.flags.contains(Flags::HIGH));

@@ -9,16 +9,13 @@ use opsmith_core::{Desc, Inst, Operand, OperandDesc, Role, Target};
 use super::{Late, Lowering};
 use crate::compile::emitter::{MaskOp, move_words, words};
 
-/// Whether the wave has one such operand, though the IR lets each lane have its own.
-pub(super) fn is_descriptor(declared: &OperandDesc) -> bool {
-    matches!(declared.name.as_str(), "srsrc" | "soffset")
-}
-
 impl Lowering<'_> {
     /// The opaque item has the operands of `inst`, three masks, and then each descriptor with the lanes' own values.
     pub(super) fn for_each_descriptor(&mut self, inst: &mut Inst) {
         let (declared, mut pairs) = (inst.desc().operands, Vec::new());
-        for (operand, _) in inst.operands_mut().iter_mut().zip(declared).filter(|(_, it)| is_descriptor(it)) {
+        for (operand, _) in
+            inst.operands_mut().iter_mut().zip(declared).filter(|(_, it)| it.serves(purposes::DESCRIPTOR))
+        {
             if operand.bank() == Some(banks::VGPR) {
                 let shared = self.out.code.register(SGPR, operand.width());
                 pairs.push([shared, std::mem::replace(operand, shared)]);
