@@ -21,6 +21,12 @@ fn a_long_pair_with_a_dot_product_obeys_the_banks() {
 }
 
 #[test]
+fn the_second_half_may_spell_out_a_default() {
+    let line = "v_dual_mov_b32 v0, v1 :: v_dual_bitop2_b32 v3, v4, v6 bitop3:0";
+    assert_eq!(assemble(&target("gfx1250"), line).unwrap(), [1, 0x21, 0x21, 0xcf, 4, 1, 0, 0, 0, 6, 0, 3]);
+}
+
+#[test]
 fn a_prefix_is_read_alone_only_where_no_product_follows() {
     let target = target("gfx1250");
     let product = "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[20:35], v[0:7], s0, s1";

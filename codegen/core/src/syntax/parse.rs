@@ -23,7 +23,7 @@ pub struct Reading<'a> {
     seen: u32,
     /// Those, and any others that their syntax has set.
     touched: u16,
-    /// The modifiers that the text gives although they have their default, which asks for a form with their fields.
+    /// The first part's modifiers that the text gives with their default, which asks for a form with their fields.
     spelt_out: u32,
     /// Which operand is being read.
     pub index: usize,
@@ -121,7 +121,8 @@ impl<'a> Reading<'a> {
                 return Err(cursor.error(format_args!("`{word}` repeats or contradicts an earlier modifier")));
             }
             self.operand(cursor, index, declared)?;
-            self.spelt_out |= u32::from(*self.operand_mut(index) == declared.kind.default) << index;
+            let is_default = *self.operand_mut(index) == declared.kind.default;
+            self.spelt_out |= u32::from(is_default && self.inst.second.is_none()) << index;
         }
         if tied {
             self.inst.tie();
