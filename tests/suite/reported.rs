@@ -14,6 +14,10 @@ fn a_decimal_constant_is_converted_to_the_operands_own_type() {
     for (line, hex) in [
         ("v_dot2_bf16_bf16 v9, v3, v4, 3.0", "09 00 67 d6 03 09 fe 03 40 40 00 00"),
         ("v_dot2_f16_f16 v9, v3, v4, 3.0", "09 00 66 d6 03 09 fe 03 00 42 00 00"),
+        // Just above and just below a tie.
+        ("v_dot2_bf16_bf16 v9, v3, v4, 3.007812500001", "09 00 67 d6 03 09 fe 03 41 40 00 00"),
+        ("v_dot2_f16_f16 v9, v3, v4, 3.000976562501", "09 00 66 d6 03 09 fe 03 01 42 00 00"),
+        ("v_dot2_f16_f16 v9, v3, v4, 3.002929687499", "09 00 66 d6 03 09 fe 03 01 42 00 00"),
     ] {
         assert_eq!(assemble(&target("gfx1200"), line), Ok(bytes(hex)), "{line}");
     }

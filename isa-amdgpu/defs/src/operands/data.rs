@@ -217,13 +217,13 @@ impl Format {
     pub(crate) fn float(self, value: f64) -> Result<i64, &'static str> {
         let (bits, rounded, is_normal) = match self {
             Self::Half | Self::PackedHalf | Self::SplatHalf => {
-                let half = f16::from_f64(value);
+                let half = f16::from_f32(rounded_to_odd(value));
                 (half.to_bits().into(), half.to_f64(), half.is_normal())
             }
             // The hardware's 1/2π is cut off, not rounded.
             Self::Brain | Self::PackedBrain if value == 0.159_154_94 => return Ok(self.inline_float(8)),
             Self::Brain | Self::PackedBrain => {
-                let brain = bf16::from_f64(value);
+                let brain = bf16::from_f32(rounded_to_odd(value));
                 (brain.to_bits().into(), brain.to_f64(), brain.is_normal())
             }
             Self::Integer16 | Self::Word => {
@@ -263,6 +263,14 @@ impl Format {
         }
         Some(Operand::integer(bits).with_flags(operand.flags - Flags::NEG - Flags::ABS))
     }
+}
+
+/// `value` cut to an f32, with the last bit set if that lost any. Rounding this to 16 bits is like rounding once, which
+/// the conversions from f64 in `half` do not do.
+fn rounded_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    let cut = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(cut | u32::from(f64::from(nearest) != value))
 }
 
 /// Whether an integer has 32 bits, with or without a sign.

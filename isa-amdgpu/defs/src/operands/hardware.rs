@@ -83,9 +83,9 @@ impl HardwareBits {
     /// The numbers of the registers of gfx12 that hold status and exception flags.
     pub const STATUSES: [u16; 4] = [2, 4, 17, 18];
 
-    /// `width` bits of the register `id`, from the bit `offset` on.
+    /// `width` bits of the register `id`, from the bit `offset` on. Each number wraps around in its own field.
     pub const fn new(id: u16, offset: u16, width: u16) -> Self {
-        Self(id | offset << 6 | (width - 1) << 11)
+        Self(id & 0x3f | (offset & 0x1f) << 6 | width.wrapping_sub(1) << 11)
     }
 
     /// The register, the first bit and the number of bits.
