@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::Ident;
 
-use crate::list::{Entry, List, Quotable};
+use crate::list::{Entry, List, Quotable, field_index};
 use crate::predicate::Predicate;
 
 /// Each key may be repeated, as it is when groups add theirs, and then all of them hold.
@@ -44,6 +44,12 @@ impl Facts {
     /// The implicit registers that are read, and those that are written.
     pub fn implicit(&self) -> [impl Iterator<Item = &Entry<Ident, Predicate>>; 2] {
         [flatten(&self.uses), flatten(&self.defs)]
+    }
+
+    /// An implicit register can only depend on one of `fields`. With another name it would never count.
+    pub fn check_conditions<'a>(&self, fields: impl Iterator<Item = &'a Ident> + Clone) -> syn::Result<()> {
+        let conditions = self.implicit().into_iter().flatten().filter_map(|entry| entry.1.as_ref());
+        conditions.flat_map(Predicate::operands).try_for_each(|name| field_index(fields.clone(), name).map(drop))
     }
 
     /// The keys as a `Facts`.

@@ -5,11 +5,19 @@ use darling::ast::NestedMeta;
 use proc_macro2::TokenStream;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Expr, Lit, Meta, Token};
+use syn::{Expr, Ident, Lit, Meta, Token};
 
 /// Reads the keys of an attribute.
 pub fn keys<T: FromMeta>(tokens: TokenStream) -> darling::Result<T> {
     T::from_list(&NestedMeta::parse_meta_list(tokens)?)
+}
+
+/// The index of the field with this name.
+pub fn field_index<'a>(fields: impl Iterator<Item = &'a Ident> + Clone, name: &Ident) -> syn::Result<u8> {
+    fields.clone().position(|field| field == name).map(|index| index as u8).ok_or_else(|| {
+        let names: Vec<_> = fields.map(Ident::to_string).collect();
+        syn::Error::new(name.span(), format!("this is no field of the struct; use one of: {}", names.join(", ")))
+    })
 }
 
 /// `key(a, b, c)`.

@@ -44,8 +44,16 @@ impl Predicate {
         }
     }
 
+    /// The operands that it depends on.
+    pub fn operands(&self) -> Vec<&Ident> {
+        match self {
+            Self::Operand(name) | Self::Register(name) => vec![name],
+            _ => self.terms().iter().flat_map(Self::operands).collect(),
+        }
+    }
+
     fn reads_operand(&self) -> bool {
-        matches!(self, Self::Operand(_) | Self::Register(_)) || self.terms().iter().any(Self::reads_operand)
+        !self.operands().is_empty()
     }
 
     /// Whether it holds. `has` is asked for each name, and whether later generations count too.

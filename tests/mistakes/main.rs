@@ -29,11 +29,14 @@ mistakes! {
     unsatisfiable_predicate
     absent_encoding
     overlapping_fields
+    short_encoding
     wide_opcode
+    wide_fixed_value
     shared_opcode
     operand_too_wide
     operand_without_field
     unknown_implicit_register
+    unknown_operand_in_condition
     missing_on_target
     min_ftz_bf16
     ptx_wrong_type

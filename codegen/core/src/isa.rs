@@ -265,6 +265,9 @@ impl<const DESCS: usize, const NAMES: usize, const ROWS: usize> Tables<DESCS, NA
             }
             slot = (slot + 1) % (4 * MAX_MASKS);
         }
+        if self.mask_count == MAX_MASKS {
+            fail!("the layouts of an instruction set have at most ", { MAX_MASKS }, " sets of identifying bits");
+        }
         seen[slot] = self.mask_count as u8;
         self.masks[self.mask_count] = mask;
         self.mask_count += 1;

@@ -9,7 +9,7 @@ use syn::{Expr, Ident, LitInt, Token, parenthesized};
 
 use crate::list::List;
 
-const MAX_BITS: usize = 192;
+pub const MAX_BITS: usize = 192;
 pub type Mask = BitArr!(for MAX_BITS, in u64);
 
 /// `5`, `0..=7` or `!56`.

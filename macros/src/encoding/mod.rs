@@ -9,12 +9,12 @@ use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Expr, Ident, LitInt, Token};
 
-use self::fields::{BitRange, Bits, Field, Mask};
+use self::fields::{BitRange, Bits, Field, MAX_BITS, Mask};
 use crate::facts::{Facts, flatten};
 use crate::list::{Assignment, List, keys};
 use crate::page;
 use crate::predicate::join;
-use crate::template::Declaration;
+use crate::template::{Declaration, split};
 
 #[derive(FromMeta)]
 pub struct Keys {
@@ -35,8 +35,12 @@ pub struct Keys {
 impl Keys {
     /// The bytes of a layout with these fields.
     pub fn size(&self, fields: &[Field<'_>]) -> u8 {
+        self.size.unwrap_or(self.bytes_reached(fields).next_multiple_of(4) as u8)
+    }
+
+    fn bytes_reached(&self, fields: &[Field<'_>]) -> usize {
         let ranges = flatten(&self.fixed).map(|fixed| fixed.0).chain(fields.iter().flat_map(Field::ranges));
-        self.size.unwrap_or(ranges.map(|range| (range.high / 32 + 1) * 4).max().unwrap_or(0) as u8)
+        ranges.map(|range| range.high / 8 + 1).max().unwrap_or(0)
     }
 }
 
@@ -65,9 +69,13 @@ impl Parse for Choice {
 }
 
 pub fn expand(declaration: Declaration) -> TokenStream {
-    let syn::ItemStruct { attrs, vis, ident, .. } = &declaration.item;
+    let syn::ItemStruct { attrs, vis, ident, fields, .. } = &declaration.item;
     let mut record = page::Record::of(&declaration);
     let body = keys(declaration.all_keys()).and_then(|keys: Keys| match &keys.forms {
+        Some(forms) if forms.0.is_empty() || !fields.is_empty() || split(declaration.all_keys()).len() > 1 => {
+            let message = "a choice names some encodings and nothing else; give those its other keys and its fields";
+            Err(syn::Error::new(ident.span(), message).into())
+        }
         Some(forms) => {
             record.needs.extend(forms.0.iter().map(|choice| choice.0.clone()));
             Ok(union(&forms.0))
@@ -121,9 +129,14 @@ fn layout(item: &syn::ItemStruct, keys: &Keys) -> darling::Result<Expansion> {
     let mut errors = darling::Error::accumulator();
     let (fixed_mask, fixed_bits) = fixed(keys, &mut errors);
     check_overlaps(&fields, fixed_mask, &mut errors);
+    errors.handle(keys.facts.check_conditions(fields.iter().map(|field| field.name)).map_err(Into::into));
+    let (size, least, most) = (keys.size(&fields), keys.bytes_reached(&fields), MAX_BITS / 8);
+    if !(least..=most).contains(&size.into()) {
+        let message = format!("with these bits, `size` must be from {least} to {most}");
+        errors.push(syn::Error::new(item.ident.span(), message).into());
+    }
     errors.finish()?;
 
-    let size = keys.size(&fields);
     let (opcode, operands): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.name == "opcode");
     let no_opcode = Field { name: &format_ident!("opcode"), ty: &syn::parse_quote!(u32), bits: Bits::default() };
     let opcode = opcode.first().copied().unwrap_or(&no_opcode);

@@ -112,9 +112,13 @@ impl Keys {
         let mut mnemonic = self.mnemonic(name);
         let lead = mnemonic.split_off(mnemonic.find('.').filter(|_| !self.has_opcode()).unwrap_or(mnemonic.len()));
         let [prefix, suffix] = self.fixed_words();
-        let set =
-            |fields| flatten(fields).try_fold(0u16, |set, field| index_of(operands, field).map(|at| set | 1 << at));
+        let bit = |field| index_of(operands, field).map(|at| 1u16.unbounded_shl(at.into()));
+        let set = |fields| flatten(fields).try_fold(0, |set, field| bit(field).map(|bit| set | bit));
         let (first, last) = (set(&self.first)?, set(&self.last)?);
+        if self.has_opcode() && (prefix.len() + suffix.len() + clauses.len() > 0 || first | last != 0) {
+            let message = "`prefix`, `suffix`, `first`, `last` and `require` are for text-only instructions, which have no opcode";
+            return Err(syn::Error::new(name.span(), message));
+        }
         let words = quote! {
             &__opsmith::dotted::Words {
                 lead: #lead, prefix: #prefix, suffix: #suffix, types: #types,

@@ -90,6 +90,7 @@ impl Pool {
     fn describe(&mut self, name: &Ident, instance: &Instance, edition: &Edition) -> syn::Result<(TokenStream, Ident)> {
         let (keys, operands) = (&instance.keys, edition.operands);
         let rows = keys.rows(name)?;
+        keys.facts.check_conditions(operands.iter().map(|operand| &operand.name))?;
         let (count, descs) = (operands.len(), operands.iter().map(Operand::desc));
         let signature = quote!(__opsmith::OperandDesc::link([#(#descs),*]));
         let signature = self.constant(quote!([__opsmith::OperandDesc; #count]), signature);
@@ -152,12 +153,12 @@ impl Pool {
         let fits = operands.iter().enumerate().map(|(index, operand)| {
             quote_spanned!(operand.name.span()=> __opsmith::expansion::operand_fits(&#signature[#index], #members);)
         });
-        let exists = flatten(&keys.fixed).map(|Assignment(field, _)| {
+        let fixed = flatten(&keys.fixed).map(|Assignment(field, value)| {
             let text = field.to_string();
-            quote_spanned!(field.span()=> __opsmith::expansion::field_exists(#text, #members);)
+            quote_spanned!(field.span()=> __opsmith::expansion::value_fits(#text, #value, #members);)
         });
         let numbered = quote_spanned!(name.span()=> __opsmith::expansion::needs_no_opcode(#members););
-        self.check(fits.chain(exists).chain((!keys.has_opcode()).then_some(numbered)).collect());
+        self.check(fits.chain(fixed).chain((!keys.has_opcode()).then_some(numbered)).collect());
     }
 
     /// The `Placement` for one row, and the type that says where the instruction exists through it.

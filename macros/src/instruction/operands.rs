@@ -7,7 +7,7 @@ use syn::{Ident, Meta};
 
 use super::keys::optional;
 use crate::facts::set;
-use crate::list::{Assignment, List};
+use crate::list::{Assignment, List, field_index};
 use crate::predicate::Predicate;
 
 #[derive(Clone)]
@@ -41,10 +41,7 @@ impl Operand {
 
 /// The index of the field with this name.
 pub fn index_of(operands: &[Operand], name: &Ident) -> syn::Result<u8> {
-    operands.iter().position(|operand| operand.name == *name).map(|index| index as u8).ok_or_else(|| {
-        let names: Vec<_> = operands.iter().map(|operand| operand.name.to_string()).collect();
-        syn::Error::new(name.span(), format!("this is no field of the struct; use one of: {}", names.join(", ")))
-    })
+    field_index(operands.iter().map(|operand| &operand.name), name)
 }
 
 /// Reads the fields, and takes the markers off them whether or not they are right.

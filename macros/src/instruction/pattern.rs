@@ -110,7 +110,7 @@ fn is_named(written: &Expr, name: &str) -> bool {
 
 fn root(call: &ExprCall) -> Result<TokenStream> {
     let intrinsic = match &*call.func {
-        Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => name.value().replace('_', "."),
+        Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => name.value(),
         Expr::Path(path) => match path.path.get_ident() {
             Some(operation) => {
                 let (name, count) = (operation.to_string().replace('_', ""), call.args.len());

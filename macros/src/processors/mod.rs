@@ -23,6 +23,12 @@ pub fn expand(table: &Table) -> darling::Result<TokenStream> {
     if table.features.len() + table.generations.len() > MAX_FEATURES {
         return Err(darling::Error::custom(format!("a table has at most {MAX_FEATURES} features and generations")));
     }
+    let mut settings = table.features.iter().filter(|feature| feature.name.to_string().ends_with("_support"));
+    if let Some(third) = settings.nth(2) {
+        return Err(
+            syn::Error::new(third.name.span(), "a table has at most two features that end in `_support`").into()
+        );
+    }
     let mut resolved = Resolved::new(table);
     if resolved.configurations.len() > u128::BITS as usize {
         return Err(darling::Error::custom("the processors and their choices make over 128 distinct feature sets"));

@@ -108,18 +108,21 @@ pub const fn operand_fits(operand: &OperandDesc, encodings: &[&[Member]]) {
     }
 }
 
-/// A value can only be fixed for a field that exists.
+/// A fixed value needs a field of its name that holds it, likewise.
 #[track_caller]
-pub const fn field_exists(name: &'static str, encodings: &[&[Member]]) {
-    let name = Name::new(name);
+pub const fn value_fits(name: &'static str, value: u64, encodings: &[&[Member]]) {
+    let (name, mut narrow) = (Name::new(name), None);
     each!(members in encodings => {
         each!(member in members => {
-            if field_named(member.layout, &name).is_some() {
-                return;
+            match field_named(member.layout, &name) {
+                Some(field) if value.unbounded_shr(field.width as u32) == 0 => return,
+                Some(field) => narrow = Some((member.layout.name, field.width)),
+                None => {}
             }
         });
     });
-    no_such_field(&name, encodings[0]);
+    let Some((layout, width)) = narrow else { no_such_field(&name, encodings[0]) };
+    fail!("`", name.as_str(), "` of ", layout, " has ", { width }, " bit(s), which cannot hold ", { value });
 }
 
 #[track_caller]

@@ -73,15 +73,15 @@ declare! {
             }
         }
 
-        for (F, f, offset) in [(Fp8Fp8, fp8_fp8, 0), (Fp8Bf8, fp8_bf8, 1), (Bf8Fp8, bf8_fp8, 2), (Bf8Bf8, bf8_bf8, 3)] {
-            /// A product of 16x16x16 in `{f}`, summed in `f32`.
-            #[instruction(opcode(gfx12 = 70 + $offset), name = "v_wmma_f32_16x16x16_{f}",
+        for (F, a, b, offset) in [(Fp8Fp8, fp8, fp8, 0), (Fp8Bf8, fp8, bf8, 1), (Bf8Fp8, bf8, fp8, 2), (Bf8Bf8, bf8, bf8, 3)] {
+            /// A product of 16x16x16, of `{a}` by `{b}`, summed in `f32`.
+            #[instruction(opcode(gfx12 = 70 + $offset), name = "v_wmma_f32_16x16x16_{a}_{b}",
                 semantics = |lane| Product::new("16x16x16", [Elements::F32, Elements::$F], src0, src1)
                     .signs(neg_lo, neg_hi).over_wave(src2, lane),
-                select = "llvm.amdgcn.wmma.f32.16x16x16.{f}"(src0 as _, src1 as _, src2 as _) as _)]
+                select = "llvm.amdgcn.wmma.f32.16x16x16.{a}.{b}"(src0 as _, src1 as _, src2 as _) as _)]
             pub struct VWmmaF32X16x16x16 $F { ..Dense<Words<f32, 8>, [u32; 2]>, ..SumSigns }
-            /// Adds a sparse product of 16x16x32 in `{f}` to the `f32` in the result's registers.
-            #[instruction(opcode(gfx12 = 87 + $offset), name = "v_swmmac_f32_16x16x32_{f}",
+            /// Adds a sparse product of 16x16x32, of `{a}` by `{b}`, to the `f32` in the result's registers.
+            #[instruction(opcode(gfx12 = 87 + $offset), name = "v_swmmac_f32_16x16x32_{a}_{b}",
                 semantics = |index: Across<u32>, lane| Product::new("16x16x32", [Elements::F32, Elements::$F], src0, src1)
                     .sparse(index, index_key).over_wave(src2, lane))]
             pub struct VSwmmacF32X16x16x32 $F {
