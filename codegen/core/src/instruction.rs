@@ -19,6 +19,7 @@ pub trait Instruction: Sized {
     const DESC: &'static Desc;
     #[doc(hidden)]
     const EDITIONS: &'static [&'static Desc] = match Self::DESC.former {
+        // Only a constant expression gets to live for ever, so the pattern cannot give the value.
         Some(_) => &[Self::DESC, if let Some(former) = Self::DESC.former { former } else { Self::DESC }],
         None => &[Self::DESC],
     };

@@ -87,10 +87,12 @@ pub trait Holds<P> {
 }
 
 /// Truth as a type.
-#[allow(missing_docs)]
 pub trait Bool {
+    /// This and `B`.
     type And<B: Bool>: Bool;
+    /// This or `B`.
     type Or<B: Bool>: Bool;
+    /// The opposite.
     type Not: Bool;
 }
 

@@ -26,7 +26,7 @@ impl FeatureSet {
 
     /// Whether it has the feature at this place in the table.
     pub fn contains(self, index: usize) -> bool {
-        self.0[index / 64] >> (index % 64) & 1 == 1
+        self.0.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
     }
 
     fn set(&mut self, index: usize, on: bool) {
@@ -188,6 +188,7 @@ impl Target {
     }
 
     /// The same target with one feature switched, by its place in the table. Nothing checks that the result can exist.
+    #[doc(hidden)]
     pub fn with_feature(self, index: usize, on: bool) -> Self {
         let mut features = self.features;
         features.set(index, on);

@@ -114,37 +114,38 @@ fn candidates(isa: &Isa, name: &str) -> Vec<&'static Desc> {
     isa.instructions.iter().copied().filter(|desc| found.contains(desc) && !is_older(desc)).collect()
 }
 
-fn article(isa: &Isa, desc: &'static Desc, target: Option<&Target>) -> Option<Article> {
-    let (mut generations, mut last): (Vec<Generation>, _) = (Vec::new(), None);
-    for other in isa.family.targets().filter(|other| desc.on(other).exists_on(other)) {
-        let (desc, name) = (desc.on(&other), other.processor().name);
+impl Generation {
+    /// What the instruction is on `target`, as yet without any processor.
+    fn on(isa: &Isa, desc: &'static Desc, target: &Target) -> Self {
         let mut opcodes: Vec<(&str, u32)> = Vec::new();
-        for form in desc.forms(&other).filter(|form| form.layout().size > 0) {
-            opcodes.extend(
-                opcodes.iter().all(|known| known.1 != form.opcode).then_some((form.layout().name, form.opcode)),
-            );
+        for form in desc.forms(target).filter(|form| form.layout().size > 0) {
+            if opcodes.iter().all(|known| known.1 != form.opcode) {
+                opcodes.push((form.layout().name, form.opcode));
+            }
         }
-        let [uses, defs] = entry::implicit(isa, desc, &other);
-        let own = (entry::mnemonic(desc, &other), opcodes, uses, defs);
-        match generations
-            .iter_mut()
-            .find(|one| (&one.name, &one.opcodes, &one.uses, &one.defs) == (&own.0, &own.1, &own.2, &own.3))
-        {
-            Some(known) => known.processors.push(name),
-            None => generations.push(Generation {
-                processors: vec![name],
-                span: String::new(),
-                name: own.0,
-                opcodes: own.1,
-                uses: own.2,
-                defs: own.3,
-            }),
-        }
-        last = Some(other);
+        let (name, [uses, defs]) = (entry::mnemonic(desc, target), entry::implicit(isa, desc, target));
+        Self { processors: Vec::new(), span: String::new(), name, opcodes, uses, defs }
     }
-    generations.iter_mut().for_each(|one| one.span = span(isa.family, |name| one.processors.contains(&name)));
-    let target = target.copied().or(last)?;
-    Some(Article { processor: target.processor().name, entry: Entry::new(isa, desc.on(&target), &target), generations })
+}
+
+fn article(isa: &Isa, desc: &'static Desc, target: Option<&Target>) -> Option<Article> {
+    let having: Vec<_> = isa.family.targets().filter(|other| desc.on(other).exists_on(other)).collect();
+    let mut groups: Vec<(Generation, Vec<_>)> = Vec::new();
+    for other in &having {
+        let (own, name) = (Generation::on(isa, desc.on(other), other), other.processor().name);
+        match groups.iter_mut().find(|(known, _)| *known == own) {
+            Some((_, processors)) => processors.push(name),
+            None => groups.push((own, vec![name])),
+        }
+    }
+    let generations = groups.into_iter().map(|(own, processors)| Generation {
+        span: span(isa.family, |name| processors.contains(&name)),
+        processors,
+        ..own
+    });
+    let target = target.or(having.last())?;
+    let entry = Entry::new(isa, desc.on(target), target);
+    Some(Article { processor: target.processor().name, entry, generations: generations.collect() })
 }
 
 /// The processors that pass, with a run of neighbours as its ends.

@@ -157,7 +157,7 @@ pub fn no_inline_brain(inst: &Inst, target: &Target) -> Result<(), Violation> {
     })
 }
 
-/// A 64-bit shift reads at most one.
+/// A 64-bit shift reads at most one scalar value.
 pub fn narrow_constant_bus(inst: &Inst, target: &Target) -> Result<(), Violation> {
     check_bus(inst, target, 1, "the constant bus carries only one scalar value for a 64-bit shift, counting a literal")
 }

@@ -64,26 +64,44 @@ impl Scope for Empty {
 
 /// An operator between two terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
 pub enum Operator {
+    /// `*`.
     Multiply,
+    /// `/`.
     Divide,
+    /// `%`.
     Remainder,
+    /// `<<`.
     ShiftLeft,
+    /// `>>`, which fills with zeros.
     ShiftRight,
+    /// `|`.
     Or,
+    /// `&`.
     And,
+    /// `^`.
     Xor,
+    /// `a ! b`, which is `a | ~b`.
     OrNot,
+    /// `+`.
     Add,
+    /// `-`.
     Subtract,
+    /// `==`.
     Equal,
+    /// `!=` or `<>`.
     Unequal,
+    /// `<`.
     Less,
+    /// `<=`.
     LessOrEqual,
+    /// `>`.
     Greater,
+    /// `>=`.
     GreaterOrEqual,
+    /// `&&`.
     Both,
+    /// `||`.
     Either,
 }
 

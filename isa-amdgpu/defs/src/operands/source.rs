@@ -32,8 +32,7 @@ const fn with_flags(inner: &Kind, flags: Flags) -> Kind {
 
 operand_type! {
     /// A vector instruction's source: any register or constant.
-    pub struct Src[T: Data] =
-        Kind {
+    pub struct Src[T: Data] = Kind {
         fold: Some(|operand| T::FORMAT.fold(operand)),
         ..with_flags(&holding::<T>("a register or a constant", T::ANY), Flags::SEXT)
     };

@@ -10,19 +10,28 @@ use crate::prelude::*;
 
 /// What the factors or the sums of a product hold, by their name in its mnemonic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs)]
 pub enum Elements {
+    /// Doubles.
     F64,
+    /// Singles.
     F32,
     /// f32 of which only ten bits of the fraction count.
     Xf32,
+    /// Halves.
     F16,
+    /// The upper halves of singles.
     Bf16,
+    /// fp8 in both factors.
     Fp8Fp8,
+    /// fp8 in the first factor, and bf8 in the second.
     Fp8Bf8,
+    /// bf8 in the first factor, and fp8 in the second.
     Bf8Fp8,
+    /// bf8 in both factors.
     Bf8Bf8,
+    /// Words with a sign.
     I32,
+    /// Bytes with a sign.
     I8,
     /// Bytes, with or without a sign.
     Iu8,
