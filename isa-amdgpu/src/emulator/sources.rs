@@ -58,14 +58,15 @@ impl Planner<'_> {
 
     /// The scalar that holds the hardware register that `imm` names, and the first and the count of its bits.
     pub fn hardware(&self) -> Result<(usize, u32, u32), Cause> {
-        let [id, first, count] = HardwareBits(self.modifier("imm").unwrap_or(0) as u16).parts();
-        let is_rdna = self.target.has::<features::gfx10_insts>();
-        let scalar = match id {
-            1 => scalars::MODE,
-            15 if !self.target.has::<features::gfx12_insts>() => scalars::MEMORY_BASES,
-            20 | 21 if is_rdna => scalars::FLAT_SCRATCH + usize::from(id - 20),
+        let bits = HardwareBits(self.modifier("imm").unwrap_or(0) as u16);
+        let [id, first, count] = bits.parts();
+        let scalar = match bits.name(self.target).unwrap_or_default() {
+            _ if id == HardwareBits::MODE => scalars::MODE,
+            "HW_REG_SH_MEM_BASES" => scalars::MEMORY_BASES,
+            "HW_REG_FLAT_SCR_LO" | "HW_REG_WAVE_SCRATCH_BASE_LO" => scalars::FLAT_SCRATCH,
+            "HW_REG_FLAT_SCR_HI" | "HW_REG_WAVE_SCRATCH_BASE_HI" => scalars::FLAT_SCRATCH + 1,
             // How instructions are scheduled, and which cluster the wave is in.
-            26 | 28 if self.target.has::<features::gfx12_insts>() => scalars::IDLE,
+            "HW_REG_WAVE_SCHED_MODE" | "HW_REG_IB_STS2" => scalars::IDLE,
             _ => return Err(unsupported(format_args!("the hardware register {id}"))),
         };
         Ok((scalar, first.into(), count.into()))

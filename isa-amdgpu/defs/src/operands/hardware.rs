@@ -88,6 +88,11 @@ impl HardwareBits {
         Self(id & 0x3f | (offset & 0x1f) << 6 | width.wrapping_sub(1) << 11)
     }
 
+    /// What `target` calls the register, if it has one with this number.
+    pub fn name(self, target: &Target) -> Option<&'static str> {
+        REGISTERS.name(self.parts()[0].into(), target)
+    }
+
     /// The register, the first bit and the number of bits.
     pub const fn parts(self) -> [u16; 3] {
         [self.0 & 0x3f, self.0 >> 6 & 0x1f, (self.0 >> 11) + 1]
