@@ -28,7 +28,7 @@ def instructions(tools: Tools, objects: list[Path], cpu: str) -> list[str]:
     codes = [
         b"".join(bytes.fromhex(word)[::-1] for word in words.split()).hex(" ") for words in listed[:MAX_INSTRUCTIONS]
     ]
-    return ["\t".join(row[:2]) for row in llvm_facts("decode", cpu, codes) if len(row) > 2 and "/*" not in row[1]]
+    return ["\t".join(row) for row in llvm_facts("decode", cpu, codes) if "/*" not in row[1]]
 
 
 def time_library(tools: Tools, compiled: Compiled, objects: list[Path], results: Results) -> None:

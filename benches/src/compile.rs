@@ -23,7 +23,7 @@ pub fn bench(criterion: &mut Criterion) {
     };
     let mut group = criterion.benchmark_group("compile");
     for (cpu, modules) in sets {
-        let (amd, ptx) = (amdgpu::features::FAMILY.target(&cpu), nvptx::target(&cpu, None));
+        let (amd, ptx) = (amdgpu::target(&cpu), nvptx::target(&cpu, None));
         let compile = |module: &Vec<u8>| match &amd {
             Ok(target) => _ = black_box(amdgpu::compile(module, target, Emit::CodeObject).unwrap()),
             Err(_) => _ = black_box(nvptx::compile(module, ptx.as_ref().unwrap()).unwrap()),

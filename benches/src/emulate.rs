@@ -19,7 +19,7 @@ fn native(c: &mut [f32], a: &[f32], b: &[f32], side: usize) {
 
 pub fn bench(criterion: &mut Criterion) {
     let source = example("matmul.ll");
-    let gfx1100 = amdgpu::features::FAMILY.target("gfx1100").unwrap();
+    let gfx1100 = amdgpu::target("gfx1100").unwrap();
     let object = amdgpu::compile(source.as_bytes(), &gfx1100, Emit::CodeObject).unwrap();
     let renamed = source.replace("amdgpu_kernel", "ptx_kernel").replace("amdgcn.workitem.id", "nvvm.read.ptx.sreg.tid");
     let renamed = renamed.replace("amdgcn.workgroup.id", "nvvm.read.ptx.sreg.ctaid");

@@ -9,7 +9,7 @@ use std::num::NonZero;
 use std::path::Path;
 
 use criterion::{Criterion, Throughput};
-use opsmith::amdgpu::{AMDGPU, features};
+use opsmith::amdgpu::{self, AMDGPU};
 use opsmith::asm::{Assembler, PlainDialect, Source};
 use opsmith::{Decoder, Target, Text};
 
@@ -24,7 +24,7 @@ struct Code {
 impl Code {
     fn load(cpu: &str, path: &Path) -> Self {
         let (name, changes) = cpu.strip_suffix("-wave64").map_or((cpu, ""), |name| (name, "+wavefrontsize64"));
-        let target = features::FAMILY.target(name).and_then(|target| target.adjusted(changes)).unwrap();
+        let target = amdgpu::target(name).and_then(|target| target.adjusted(changes)).unwrap();
         let table = fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let mut code = Self { target, bytes: Vec::new(), source: String::new() };
         for line in table.lines() {
