@@ -62,7 +62,8 @@ impl Type {
     pub(super) fn bits_of(self, number: i128) -> Option<u64> {
         let count = 1_i128 << self.ir.lane_bits();
         match self.class {
-            Class::Float => Some(ir::float_code(self.ir, number as f64)),
+            Class::Float => Some(ir::float_code(self.ir, number as f64))
+                .filter(|&code| ir::float_format(self.ir).decode(code) as i128 == number),
             Class::Signed => (-count / 2..count / 2).contains(&number).then_some(number as u64),
             Class::Unsigned => (0..count).contains(&number).then_some(number as u64),
             Class::Bool => None,

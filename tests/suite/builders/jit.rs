@@ -130,6 +130,7 @@ fn a_wrong_use_is_an_error_at_its_call() {
     assert_fault(build(&|k| _ = k.local_id(0) + k.constant(Type::F32, 1)), line!(), "expected `u32`, found `f32`");
     assert_fault(build(&|k| _ = k.local_id(0) * 1.5), line!(), "`u32` cannot hold 1.5");
     assert_fault(build(&|k| _ = k.local_id(0) + -1), line!(), "`u32` cannot hold -1");
+    assert_fault(build(&|k| _ = k.parameter("x", Type::F16) * 70_000), line!(), "`f16` cannot hold 70000");
     assert_fault(build(&|k| _ = k.local_id(0).sqrt()), line!(), "`sqrt` does not exist for `u32`");
     assert_fault(build(&|k| _ = !k.constant(Type::F32, 1)), line!(), "`!` does not exist for `f32`");
     assert_fault(build(&|k| _ = k.global_id(3)), line!(), "not 3");
