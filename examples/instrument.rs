@@ -1,6 +1,6 @@
 //! Loads a code object, walks its blocks and live registers, puts instructions in, and writes it back.
 //!
-//! The new instructions hold each result of a matrix multiply below a limit. Give a path to list another code object.
+//! The new instructions hold each result of a matrix multiply below a limit. `--list FILE` lists another code object.
 
 use opsmith::amdgpu::binary::{Editor, functions};
 use opsmith::amdgpu::codes::banks::VGPR;
@@ -38,7 +38,7 @@ fn limit_stores(file: &ObjectFile<'_>) -> Result<Vec<u8>, Box<dyn std::error::Er
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    if let Some(path) = std::env::args_os().nth(1).filter(|path| std::path::Path::new(path).is_file()) {
+    if let Some(path) = std::env::args_os().skip_while(|argument| argument != "--list").nth(1) {
         list(&ObjectFile::read(&std::fs::read(path)?)?);
         return Ok(());
     }

@@ -125,6 +125,11 @@ impl Resources {
         self.vgprs / waves.max(1) / self.vgpr_granule * self.vgpr_granule
     }
 
+    /// The most vector registers that a wave may take if a whole workgroup of this size is to fit at once.
+    pub fn vgprs_for_workgroup(&self, size: u32) -> u32 {
+        self.vgprs_for_waves(self.waves_in_workgroup(size).div_ceil(self.simds))
+    }
+
     /// How many waves fit a SIMD if each takes this many scalar registers.
     pub fn waves_with_sgprs(&self, sgprs: u32) -> u32 {
         match self.sgpr_steps {

@@ -10,6 +10,9 @@ use crate::object::Setting;
 /// The settings that ask for the workgroup's x, y and z.
 pub const WORKGROUP_IDS: [Setting; 3] = [Setting::WorkgroupIdX, Setting::WorkgroupIdY, Setting::WorkgroupIdZ];
 
+/// The bytes at the start of a kernel that fetch its preloaded arguments. Hardware that preloads them skips those.
+pub const PRELOAD_PROLOGUE: u64 = 256;
+
 /// The fewest user SGPRs beside so many workgroup ids. With fewer, the first processors of gfx11 start a wave of 32
 /// wrongly.
 pub fn least_user_sgprs(workgroup_ids: u32, target: &Target) -> u32 {
@@ -42,7 +45,7 @@ pub fn unpack_workgroup_id(to: Operand, axis: u32, target: &Target) -> Option<In
 
 /// What a kernel must run first. On gfx1250 a bit of MODE lets any instruction be replayed after a page fault.
 pub fn first_instruction(target: &Target) -> Option<Inst> {
-    const REPLAY_MODE: HardwareBits = HardwareBits::new(1, 25, 1);
+    const REPLAY_MODE: HardwareBits = HardwareBits::new(HardwareBits::MODE, 25, 1);
     target.has::<features::gfx1250_insts>().then(|| SSetregImm32B32::new(REPLAY_MODE, 1).into())
 }
 

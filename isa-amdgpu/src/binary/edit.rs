@@ -8,12 +8,13 @@ use opsmith_codegen::asm::{Assembler, Source};
 use opsmith_codegen::object::SectionId;
 use opsmith_core::{Inst, Symbol, Value};
 
-use super::{Function, Located, RegisterSet, check_standing_alone, line_of, room};
+use super::{Function, Located, RegisterSet, Touched, check_standing_alone, line_of, room};
 use crate::Dialect;
 use crate::disassembly::{Change, edited_source};
 use crate::flow::WORD;
-use crate::object::{ENTRY_ALIGN, Header, ObjectFile, Setting, link};
+use crate::object::{Header, ObjectFile, Setting, link};
 use crate::ordering::assemble_mended;
+use crate::start::PRELOAD_PROLOGUE;
 
 /// Collects changes to the code of an object or a code object, and writes the file again.
 ///
@@ -51,8 +52,7 @@ impl<'a> Editor<'a> {
             }
             let line = line_of(&inst, &function.target, label_name).map_err(|why| why.to_string())?;
             this.changes.entry(at.place).or_default().before += &line;
-            let (kernel, own) =
-                (function.descriptor.and(function.name.clone()), RegisterSet::touched(&inst, &function.target));
+            let (kernel, own) = (function.descriptor.and(function.name.clone()), Touched::by(&inst, &function.target));
             let touched = this.touched.entry(kernel).or_default();
             *touched = *touched | own.defs | own.uses;
             Ok(())
@@ -113,8 +113,8 @@ impl<'a> Editor<'a> {
         let preloads = function.descriptor.is_some_and(|descriptor| descriptor.get(Setting::PreloadLength) > 0);
         if section.is_none_or(|section| section.bytes.len() < at.place.1 + at.size) {
             Err("this function is not of the editor's file".into())
-        } else if preloads && at.address.wrapping_sub(function.instructions[0].address) < ENTRY_ALIGN {
-            Err(format!("the first {ENTRY_ALIGN} bytes of a kernel that preloads its arguments cannot change"))
+        } else if preloads && at.address.wrapping_sub(function.instructions[0].address) < PRELOAD_PROLOGUE {
+            Err(format!("the first {PRELOAD_PROLOGUE} bytes of a kernel that preloads its arguments cannot change"))
         } else {
             Ok(at)
         }

@@ -17,6 +17,7 @@ use opsmith_core::{Inst, Target};
 pub use self::edit::Editor;
 pub(crate) use self::lines::{check_standing_alone, label_in, line_of};
 pub use self::liveness::Liveness;
+pub(crate) use self::registers::codes_of;
 pub use self::registers::{RegisterSet, Touched};
 use crate::object::{Descriptor, ObjectFile};
 use crate::ordering::Purpose;
@@ -102,7 +103,7 @@ impl Function {
         for (at, step) in steps[..count].iter().enumerate().filter(|(_, step)| step.desc.is_some()) {
             let offset = reader.offsets[at];
             let Ok((inst, size)) = reader.decoder.decode(&section.bytes[offset..unit.range.end]) else { continue };
-            let (Touched { defs, uses }, place) = (RegisterSet::touched(inst, &unit.target), (unit.section, offset));
+            let (Touched { defs, uses }, place) = (Touched::by(inst, &unit.target), (unit.section, offset));
             let address = section.address.wrapping_add(offset as u64);
             numbers[at] = Some(instructions.len());
             instructions.push(Located {

@@ -4,7 +4,7 @@ use std::{fmt, ops};
 
 use opsmith_amdgpu_defs::codes::banks;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_core::{Bank, Inst, Operand, Register, Registers, Target, Value, View};
+use opsmith_core::{Bank, Inst, Meaning, Operand, Register, Registers, Run, Target, Value, View};
 
 /// The banks before this one have up to 256 registers, and the others up to 16.
 const LARGE_BANKS: usize = banks::TTMP.0 as usize;
@@ -34,6 +34,33 @@ pub struct Touched {
     pub uses: RegisterSet,
 }
 
+impl Touched {
+    /// Those of an instruction. MODE and the counters are left to [`Inst::effects`].
+    pub fn by(inst: &Inst, target: &Target) -> Self {
+        let effects = inst.effects(target);
+        let [mut defs, mut uses] = [effects.defs, effects.uses].map(|set| RegisterSet::implicit(set, target));
+        for view in inst.parts() {
+            let sources = (0..view.desc.operands.len()).filter(|&index| !view.desc.operands[index].role.is_def());
+            uses = sources.flat_map(|index| view.list(index)).fold(uses, |uses, &own| uses | RegisterSet::of(own));
+            for (index, def) in view.defs() {
+                defs = defs | RegisterSet::of(def);
+                if keeps_part(view, index, def, target) {
+                    uses = uses | RegisterSet::of(def);
+                }
+            }
+        }
+        Self { defs, uses }
+    }
+}
+
+/// The codes of a bank, which say how many registers it has and how tuples are aligned.
+pub(crate) fn codes_of(bank: Bank, target: &Target) -> Option<&'static Run> {
+    let mut runs = [VectorData::<u32>::KIND, Sgpr::<u32>::KIND].into_iter().flat_map(|kind| kind.runs());
+    runs.find(|run| {
+        matches!(run.meaning, Meaning::Registers { bank: own, .. } if own == bank) && run.predicate.holds(target)
+    })
+}
+
 impl RegisterSet {
     /// The registers of an operand, such as `v(4).wide(2)` or `S::VCC`.
     pub fn of(operand: impl Into<Operand>) -> Self {
@@ -54,30 +81,10 @@ impl RegisterSet {
 
     /// Every register that holds a value on `target`.
     pub(super) fn all(target: &Target) -> Self {
-        let kinds = [VectorData::<u32>::KIND, Sgpr::<u32>::KIND];
-        let runs = kinds.iter().flat_map(|kind| kind.runs()).filter(|run| run.predicate.holds(target));
-        let all = runs.fold(Self::span(banks::SCC, 0, 1), |all, run| match run.meaning {
-            opsmith_core::Meaning::Registers { bank, .. } => all | Self::span(bank, 0, run.count),
-            _ => all,
-        });
+        let whole = |bank| Self::span(bank, 0, codes_of(bank, target).map_or(0, |run| run.count));
+        let all =
+            (0..banks::NAMES.len() as u8).map(Bank).map(whole).fold(Self::span(banks::SCC, 0, 1), ops::BitOr::bitor);
         if target.has::<features::mai_insts>() { all } else { all - Self::span(banks::AGPR, 0, u32::MAX) }
-    }
-
-    /// What an instruction does with registers. MODE and the counters are left to [`Inst::effects`].
-    pub fn touched(inst: &Inst, target: &Target) -> Touched {
-        let effects = inst.effects(target);
-        let mut all =
-            Touched { defs: Self::implicit(effects.defs, target), uses: Self::implicit(effects.uses, target) };
-        for view in inst.parts() {
-            let sources = (0..view.desc.operands.len()).filter(|&index| !view.desc.operands[index].role.is_def());
-            all.uses = sources.flat_map(|index| view.list(index)).fold(all.uses, |uses, &own| uses | Self::of(own));
-            for (index, def) in view.defs() {
-                all.defs = all.defs | Self::of(def);
-                all.uses =
-                    all.uses | if keeps_part(view, index, def, target) { Self::of(def) } else { Self::default() };
-            }
-        }
-        all
     }
 
     fn implicit(set: Registers, target: &Target) -> Self {

@@ -58,9 +58,7 @@ fn raise(kernel: &Kernel<'_>, launch: Option<&Launch>, set: RegisterSet) -> Resu
     let vgprs = if agprs > 0 { count(VGPR).max(split) } else { count(VGPR) };
     let vectors @ [(_, needed), _] = start::vector_registers(vgprs, agprs, target);
 
-    let resources = Resources::of(target);
-    let waves = resources.waves_in_workgroup(launch.map_or(1, |launch| launch.max_workgroup_size));
-    let room = resources.vgprs_for_waves(waves.div_ceil(resources.simds)).max(all);
+    let room = Resources::of(target).vgprs_for_workgroup(launch.map_or(1, |launch| launch.max_workgroup_size)).max(all);
     if needed > room {
         return Err(format!("it would need {needed} VGPRs, but its workgroup size allows {room}"));
     }

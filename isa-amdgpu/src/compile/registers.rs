@@ -50,12 +50,6 @@ pub(super) fn sgpr_limit(target: &Target) -> u32 {
     }
 }
 
-/// How many vector registers a wave may take if a whole workgroup is to fit the hardware at once.
-pub(super) fn vector_limit(workgroup_size: u32, target: &Target) -> u32 {
-    let resources = Resources::of(target);
-    resources.vgprs_for_waves(resources.waves_in_workgroup(workgroup_size).div_ceil(resources.simds))
-}
-
 /// Drops arithmetic and scalar loads whose results nothing reads. VCC counts as a flag even where it is named.
 pub(super) fn remove_unused(code: &mut Code, target: &Target) {
     let mut known = FxHashMap::default();
@@ -111,7 +105,7 @@ pub(super) fn allocate(
     if target.has::<features::mai_insts>() {
         code.items().for_each(|item| item.each_virtual(|register, _| has_agprs |= register.bank == AGPR));
     }
-    let total = vector_limit(workgroup_size, target);
+    let total = Resources::of(target).vgprs_for_workgroup(workgroup_size);
     let (vgprs, agprs) = match target.has::<features::gfx90a_insts>() {
         true if has_agprs => (total / 2, total / 2),
         true => (total.min(256), total.saturating_sub(256)),

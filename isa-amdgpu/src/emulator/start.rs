@@ -4,7 +4,6 @@ use opsmith_codegen::emulator::RunError;
 use opsmith_codegen::emulator::machine::{
     Dispatch, Memory, Needs, PRIVATE_WINDOW, Passed, SCRATCH_WINDOW, SHARED_WINDOW, first_lanes,
 };
-use opsmith_core::prelude::*;
 use opsmith_core::{Isa, Target};
 
 use super::Kernel;
@@ -12,11 +11,10 @@ use super::wave::{Files, Wave, scalars};
 use crate::features;
 use crate::object::{Argument, ArgumentKind, Descriptor, Launch, ObjectError, ObjectFile, Setting};
 use crate::semantics::Buffer;
+use crate::start::{PRELOAD_PROLOGUE, packs_workitem_id};
 
 /// What each work-item gets on top, if the size of the stack is not known.
 const DYNAMIC_STACK: u64 = 1 << 16;
-/// The code that fetches preloaded arguments where the hardware does not.
-const PRELOAD_PROLOGUE: u64 = 256;
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
 /// A kernel in memory, with its arguments.
@@ -109,7 +107,7 @@ impl Loaded {
             // The first of these would place the workgroup in a cluster.
             wave.scalars[scalars::TTMP + 6..][..4].copy_from_slice(&[0, id[1] | id[2] << 16, number << 25, id[0]]);
         }
-        let packed = self.target.has::<condition!(any(gfx90a_insts, gfx11..))>();
+        let packed = packs_workitem_id(setting(Setting::WorkitemId), &self.target);
         for (lane, thread) in threads.enumerate() {
             let ids = self.dispatch.thread_id(thread);
             let ids = ids.iter().take(1 + setting(Setting::WorkitemId) as usize);

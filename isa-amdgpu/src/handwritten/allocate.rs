@@ -10,11 +10,11 @@ use std::ops::RangeInclusive;
 use opsmith_amdgpu_defs::codes::banks::{AGPR, EXEC, SGPR, VGPR};
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::BuildError;
-use opsmith_core::{Bank, Meaning, Operand, Register, Run, Target, Value, Virtual};
+use opsmith_core::{Bank, Operand, Register, Value, Virtual};
 use rustc_hash::FxHashMap;
 
 use super::{Draft, Line};
-use crate::binary::{RegisterSet, label_in};
+use crate::binary::{Touched, codes_of, label_in};
 
 const BANKS: [(Bank, &str); 3] = [(VGPR, "VGPRs"), (AGPR, "AGPRs"), (SGPR, "SGPRs")];
 
@@ -27,14 +27,6 @@ struct Life {
     is_local: bool,
     /// For each word, whether a line so far writes it.
     written: Vec<bool>,
-}
-
-/// The codes of a bank, which say how many registers it has and how tuples are aligned.
-fn codes(bank: Bank, target: &Target) -> Option<&'static Run> {
-    let mut runs = [VectorData::<u32>::KIND, Sgpr::<u32>::KIND].into_iter().flat_map(|kind| kind.runs());
-    runs.find(|run| {
-        matches!(run.meaning, Meaning::Registers { bank: own, .. } if own == bank) && run.predicate.holds(target)
-    })
 }
 
 impl Draft {
@@ -58,7 +50,8 @@ impl Draft {
         let mut places = FxHashMap::default();
         for Life { id, lines, .. } in lives {
             let (bank, width) = self.registers[&id];
-            let (count, alignment) = codes(bank, &self.target).map_or((0, 1), |run| (run.count, run.alignment(width)));
+            let (count, alignment) =
+                codes_of(bank, &self.target).map_or((0, 1), |run| (run.count, run.alignment(width)));
             // The spans of a word are sorted, and do not overlap.
             let later = |spans: &[RangeInclusive<usize>]| spans.partition_point(|span| span.end() < lines.start());
             let is_free = |word| {
@@ -90,8 +83,7 @@ impl Draft {
     /// The life of each virtual register, in the order of their starts.
     fn lives(&self) -> Result<Vec<Life>, BuildError> {
         let (mut lives, mut numbers, mut run) = (Vec::<Life>::new(), FxHashMap::default(), 0);
-        let mut is_entered = vec![false; self.lines.len() + 1];
-        self.labels.values().flatten().for_each(|&line| is_entered[line] = true);
+        let is_entered = self.labelled();
         for (at, Line { inst, .. }) in self.lines.iter().enumerate() {
             run += usize::from(is_entered[at]);
             let mentions = inst.parts().flat_map(|view| {
@@ -113,7 +105,7 @@ impl Draft {
                 words.iter_mut().for_each(|written| *written |= is_def);
                 life.lines = *life.lines.start()..=at;
             }
-            run += usize::from(RegisterSet::touched(inst, &self.target).defs.has_any(EXEC));
+            run += usize::from(Touched::by(inst, &self.target).defs.has_any(EXEC));
         }
         if let Some(unset) = lives.iter().find(|life| !life.written.contains(&true)) {
             let message = "this reads a virtual register that nothing writes";

@@ -13,8 +13,7 @@ use crate::check::{Checker, Options};
 use crate::compile::{is_spellable, lone_kernel};
 use crate::object::{Header, Launch, ObjectFile, Setting, link};
 use crate::ordering::assemble_mended;
-use crate::resources::MAX_WORKGROUP_SIZE;
-use crate::resources::Resources;
+use crate::resources::{MAX_WORKGROUP_SIZE, Resources};
 use crate::{Dialect, Emit, start};
 
 /// Stands before the kernel's first line in the text of its module.
@@ -65,7 +64,7 @@ impl Draft {
     fn describe(&mut self, [vgprs, agprs, sgprs]: [u32; 3], workgroup_size: u32) -> Result<(), BuildError> {
         let (target, resources) = (self.target, Resources::of(&self.target));
         let vectors @ [(_, needed), _] = start::vector_registers(vgprs, agprs, &target);
-        let room = resources.vgprs_for_waves(resources.waves_in_workgroup(workgroup_size).div_ceil(resources.simds));
+        let room = resources.vgprs_for_workgroup(workgroup_size);
         if needed > room {
             return Err(
                 self.fault(format_args!("the kernel needs {needed} VGPRs, but its workgroup size allows {room}"))
@@ -83,10 +82,8 @@ impl Draft {
 
     /// The lines of assembly, and the call that each stands for.
     fn code(&self) -> Result<(String, Vec<Caller>), BuildError> {
-        let mut is_entered = vec![false; self.lines.len() + 1];
-        self.labels.values().flatten().for_each(|&line| is_entered[line] = true);
         let (mut code, mut callers) = (START.to_owned(), vec![self.caller]);
-        for (at, is_entered) in is_entered.into_iter().enumerate() {
+        for (at, is_entered) in self.labelled().into_iter().enumerate() {
             if is_entered {
                 code += &format!(".L{at}:\n");
                 callers.push(self.caller);

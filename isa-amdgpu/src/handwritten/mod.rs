@@ -271,6 +271,13 @@ impl Draft {
         id
     }
 
+    /// For each line, and for the end, whether a label stands before it.
+    fn labelled(&self) -> Vec<bool> {
+        let mut has_label = vec![false; self.lines.len() + 1];
+        self.labels.values().flatten().for_each(|&line| has_label[line] = true);
+        has_label
+    }
+
     /// Finds what is wrong with an instruction, wherever its registers will be.
     fn check(&self, inst: &Inst) -> Result<(), String> {
         for operand in inst.operands() {

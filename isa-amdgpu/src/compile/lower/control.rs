@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 use super::Lowering;
 use super::route::{self, Join, Step};
 use crate::compile::emitter::{MaskOp, ZERO};
-use crate::compile::registers::vector_limit;
 use crate::object::Setting;
+use crate::resources::Resources;
 
 /// Up to this many instructions run without a lane sooner than they are jumped over.
 const CHEAP_INSTRUCTIONS: usize = 4;
@@ -39,8 +39,10 @@ impl Lowering<'_> {
         }
         let steps = route::plan(function, self.loops, &self.uniformity);
         let mut route = Route { masks: vec![None; steps.len()], steps, end: self.out.code.label() };
-        let (mut settings, orders) =
-            (Vec::new(), self.schedule(count, vector_limit(self.start.workgroup_size, self.out.target)));
+        let (mut settings, orders) = (
+            Vec::new(),
+            self.schedule(count, Resources::of(self.out.target).vgprs_for_workgroup(self.start.workgroup_size)),
+        );
         for block in function.blocks() {
             if self.loops.headed_by(block).is_some() {
                 self.out.raised[1] = Counts::ZERO;
