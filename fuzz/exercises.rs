@@ -2,20 +2,27 @@
 //!
 //! Where a target is needed, the input's first line names it, as in `gfx1100 +wavefrontsize64`.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, Cursor};
 use std::num::NonZero;
 
+use opsmith::amdgpu::binary::{Editor, functions};
 use opsmith::amdgpu::check::{self, Checker};
-use opsmith::amdgpu::object::{Header, ObjectFile, link};
-use opsmith::amdgpu::{self, AMDGPU, Dialect, Disassembly, DisassemblyOptions, Emit};
+use opsmith::amdgpu::instructions::{SEndpgm, SNop, VMovB32};
+use opsmith::amdgpu::object::{ArgumentKind, Header, ObjectFile, link};
+use opsmith::amdgpu::prelude::{s, v};
+use opsmith::amdgpu::{self, AMDGPU, Dialect, Disassembly, DisassemblyOptions, Emit, KernelBuilder};
 use opsmith::asm::{self, Assembler, Shown, Source};
 use opsmith::driver::Request;
-use opsmith::emulator::{Kernel, LaunchFile};
+use opsmith::emulator::{Argument, Kernel, Launch, LaunchFile};
 use opsmith::{Decoder, Parser, Target, Text, nvptx};
 
 /// Longer launches only slow the search.
 const MAX_WORK_ITEMS: u64 = 512;
 const MAX_STEPS: u64 = 2000;
+/// How much machine code is run.
+const MAX_WORDS: usize = 32;
 
 fn first_line(input: &[u8]) -> Option<(&str, &[u8])> {
     let end = input.iter().position(|&byte| byte == b'\n')?;
@@ -24,16 +31,55 @@ fn first_line(input: &[u8]) -> Option<(&str, &[u8])> {
 
 fn amdgpu_target(line: &str) -> Option<Target> {
     let (name, changes) = line.split_once(' ').unwrap_or((line, ""));
-    amdgpu::features::FAMILY.target(name).ok()?.adjusted(changes).ok()
+    amdgpu::target(name).ok()?.adjusted(changes).ok()
 }
 
 fn for_amdgpu(input: &[u8]) -> Option<(Target, &[u8])> {
     first_line(input).and_then(|(line, rest)| Some((amdgpu_target(line)?, rest)))
 }
 
-/// Decodes and prints machine code. A warm decoder must agree with a new one, and the text goes to the parser.
+/// Runs a small workgroup. Each parameter of eight bytes gets a buffer, and any other small numbers.
+fn run(kernel: &dyn Kernel, parameter_sizes: impl Iterator<Item = u64>) {
+    let numbers =
+        |size: u64| [3, 0, 0, 0].into_iter().cycle().take(if size == 8 { 1024 } else { size.min(64) as usize });
+    let mut values: Vec<Vec<u8>> = parameter_sizes.map(|size| numbers(size).collect()).collect();
+    let mut launch = Launch::new([1; 3], [40, 1, 1]);
+    for bytes in &mut values {
+        launch.arguments.push(if bytes.len() > 64 { Argument::Buffer(bytes) } else { Argument::Value(bytes.clone()) });
+    }
+    launch.step_limit = MAX_STEPS;
+    _ = launch.run(kernel).map_err(|error| error.to_string());
+}
+
+/// A code object whose kernel `k` has many registers, and the place of its nops.
+type Nops = (Vec<u8>, usize);
+
+fn kernel_of_nops(target: &Target) -> Option<Nops> {
+    let (mut k, nop) = (KernelBuilder::new("k", [40, 1, 1], target), SNop::new(7));
+    k.reserve(v(0).wide(255));
+    k.reserve(s(0).wide(96));
+    k.shared(1024);
+    (0..MAX_WORDS).for_each(|_| k.push(nop));
+    k.push(SEndpgm::new());
+    let (object, nops) =
+        (k.finish(Emit::CodeObject).ok()?, opsmith::Inst::from(nop).encode(target).ok()?.repeat(MAX_WORDS));
+    let start = object.windows(nops.len()).position(|bytes| bytes == nops)?;
+    Some((object, start))
+}
+
+fn run_machine_code(target: &Target, code: &[u8]) {
+    thread_local!(static KERNELS: RefCell<HashMap<String, Option<Nops>>> = RefCell::default());
+    let known = KERNELS
+        .with_borrow_mut(|known| known.entry(format!("{target:?}")).or_insert_with(|| kernel_of_nops(target)).clone());
+    let Some((mut object, start)) = known else { return };
+    object[start..][..4 * MAX_WORDS].iter_mut().zip(code).for_each(|(old, new)| *old = *new);
+    run(&amdgpu::emulator::Kernel::new(&object, "k").unwrap(), [].into_iter());
+}
+
+/// Runs, decodes and prints machine code. A warm decoder must agree with a new one, and the text goes to the parser.
 pub fn machine_code(input: &[u8]) {
     let Some((target, mut code)) = for_amdgpu(input) else { return };
+    run_machine_code(&target, code);
     let (mut decoder, mut parser) = (Decoder::new(&AMDGPU, &target), Parser::new(&AMDGPU, &target));
     while !code.is_empty() {
         let [first, second] = [(); 2].map(|()| {
@@ -68,7 +114,7 @@ pub fn assembly(input: &[u8]) {
     _ = amdgpu::ordering::assemble_mended(&assembler, &mut dialect(), &source);
 }
 
-/// Checks, measures and prints a PTX module. What is printed must be read again.
+/// Checks, measures, prints and runs a PTX module. What is printed must be read again.
 pub fn ptx(input: &[u8]) {
     let is_legal = nvptx::check(input, None).is_ok();
     _ = nvptx::stats(input).map(|stats| stats.to_string());
@@ -77,24 +123,29 @@ pub fn ptx(input: &[u8]) {
     let Ok(module) = module else { return };
     nvptx::check(module.to_string().as_bytes(), None).expect("a printed module is legal");
     for function in &module.functions {
-        _ = nvptx::emulator::Kernel::new(input, &function.name);
+        if let Ok(kernel) = nvptx::emulator::Kernel::new(input, &function.name) {
+            run(&kernel, function.signature.parameters.iter().map(|&parameter| module[parameter].size()));
+        }
     }
 }
 
-/// Compiles IR text, and verifies the output of each pass.
+/// Compiles IR text, and verifies the output of each pass. Without inline assembly, the result must pass its checker.
 pub fn ir(input: &[u8]) {
     let Some((line, text)) = first_line(input) else { return };
-    let sources = [text];
+    let (sources, is_all_ours) = ([text], !text.windows(3).any(|word| word == b"asm"));
     let mut request = Request::new(&sources);
     request.verify = true;
     if let Some(target) = amdgpu_target(line) {
-        _ = amdgpu::compile_request(&request, &target, Emit::CodeObject);
+        let object = amdgpu::compile_request(&request, &target, Emit::CodeObject).ok().filter(|_| is_all_ours);
+        let findings = object.map(|object| Checker::new(check::Options::default()).file(Cursor::new(object)).unwrap());
+        assert_eq!(findings.unwrap_or_default().first().map(|finding| &finding.message), None);
     } else if let Ok(target) = nvptx::target(line, None) {
-        _ = nvptx::compile_request(&request, &target);
+        let module = nvptx::compile_request(&request, &target).ok().filter(|_| is_all_ours);
+        module.map_or(Ok(()), |module| nvptx::check(module.as_bytes(), None)).expect("a compiled module is legal");
     }
 }
 
-/// Lists, checks, measures, links and loads an object, a bundle or a library.
+/// Lists, checks, measures, links, runs and edits an object, a bundle or a library.
 pub fn container(input: &[u8]) {
     let plain = DisassemblyOptions { threads: NonZero::new(1), ..DisassemblyOptions::default() };
     let whole =
@@ -107,10 +158,17 @@ pub fn container(input: &[u8]) {
     _ = Checker::new(check::Options { hints: true, ..Default::default() }).file(Cursor::new(input));
     _ = amdgpu::stats::of_file(Cursor::new(input), None);
     let Ok(file) = ObjectFile::read(input) else { return };
-    _ = (file.launches(), link(&[("k.o", &file)]));
-    for kernel in file.kernels().iter().take(2) {
-        _ = amdgpu::emulator::Kernel::new(input, kernel.name);
+    _ = link(&[("k.o", &file)]);
+    for (name, launch) in file.launches().unwrap_or_default().iter().take(2) {
+        let explicit = launch.arguments.iter().filter(|argument| !matches!(argument.kind, ArgumentKind::Hidden(_)));
+        _ = amdgpu::emulator::Kernel::new(input, name).map(|kernel| run(&kernel, explicit.map(|it| it.size.into())));
     }
+    let mut editor = Editor::new(&file);
+    for function in functions(&file).iter().take(2) {
+        _ = (function.liveness(), function.graphviz().to_string());
+        editor.insert(function, function.instructions.len() / 2, VMovB32::new(v(100), s(50)));
+    }
+    _ = editor.write();
 }
 
 /// Reads a launch file, and runs a short launch of the example on both targets.
@@ -123,7 +181,7 @@ pub fn launch(input: &[u8]) {
     if text.split("buffer_len").skip(1).any(|rest| (5..=10).contains(&digits(rest))) {
         return;
     }
-    let Ok(mut file) = LaunchFile::parse(&text) else { return };
+    let Ok(mut file) = LaunchFile::parse(input) else { return };
     KERNELS.with(|kernels| {
         for kernel in kernels {
             let mut launch = file.launch();

@@ -37,6 +37,13 @@ def snippets(*patterns: str) -> list[str]:
     ]
 
 
+def write_words(target: str, *patterns: str) -> None:
+    """A dictionary of the words in a parser's own string literals."""
+    sources = "".join(path.read_text() for path in tracked(*patterns))
+    words = sorted(set(re.findall(r'"([\w.%@!<>:=-]{2,40})"', sources, re.ASCII)))
+    (ROOT / f"fuzz/corpus/{target}.dict").write_text("".join(f'"{word}"\n' for word in words))
+
+
 def bundles(cpu: str, code: bytes) -> list[bytes]:
     name = f"hipv4-amdgcn-amd-amdhsa--{cpu}".encode()
     plain = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 56 + len(name), len(code), len(name)) + name + code
@@ -102,6 +109,12 @@ def main() -> None:
         keep("launch", text.encode())
     for block in re.findall(r"```json\n(.*?)```", (ROOT / "docs/emulator.md").read_text(), re.DOTALL):
         keep("launch", block.encode())
+    write_words(
+        "assembly", "codegen/src/asm", "isa-amdgpu/src/assembler", "isa-amdgpu/src/object", "*amdgpu/*/operands/*"
+    )
+    write_words("container", "isa-amdgpu/src/object")
+    write_words("ir", "codegen/src/llvm", "codegen/core/src/ir", "isa-*/src/compile/*")
+    write_words("ptx", "isa-nvptx/src/read", "isa-nvptx/src/tree", "isa-nvptx/defs")
 
 
 if __name__ == "__main__":

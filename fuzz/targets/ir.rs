@@ -1,3 +1,5 @@
 #![no_main]
 
+mod words;
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| opsmith_fuzz::ir(input));

@@ -37,8 +37,7 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<(), Failure> {
     let (input, settings) = (Input::read(&options.input)?, Input::read(&options.launch)?);
-    let file = LaunchFile::parse(&asm::decode_text(&settings.bytes));
-    let mut file = file.map_err(|error| Failure::in_file(&settings.name, error))?;
+    let mut file = LaunchFile::parse(&settings.bytes).map_err(|error| Failure::in_file(&settings.name, error))?;
     let name = input.name.clone();
     let kernel = load(input, file.kernel())?;
     let mut launch = file.launch();

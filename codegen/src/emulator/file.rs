@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{Argument, Launch};
+use crate::asm::decode_text;
 
 const MAX_BYTES: u64 = 1 << 32;
 
@@ -179,9 +180,10 @@ pub struct LaunchFile {
 }
 
 impl LaunchFile {
-    /// Reads the text of a file.
-    pub fn parse(text: &str) -> Result<Self, LaunchFileError> {
-        let mut settings: Written = serde_json::from_str(text).map_err(|error| LaunchFileError(error.to_string()))?;
+    /// Reads the bytes of a file.
+    pub fn parse(file: &[u8]) -> Result<Self, LaunchFileError> {
+        let settings = serde_json::from_str(&decode_text(file));
+        let mut settings: Written = settings.map_err(|error| LaunchFileError(error.to_string()))?;
         let mut room = MAX_BYTES;
         let arguments = std::mem::take(&mut settings.args).into_iter().enumerate().map(|(index, written)| {
             written.read(&mut room).map_err(|message| LaunchFileError(format!("argument {index}: {message}")))
