@@ -30,6 +30,7 @@ mistakes! {
     absent_encoding
     overlapping_fields
     short_encoding
+    past_limits
     wide_opcode
     wide_fixed_value
     shared_opcode
