@@ -1,11 +1,17 @@
 //! The messages: each says what is wrong, and what would be right.
 
-use opsmith_core::dotted::{Clause, Test};
-use opsmith_core::{Desc, suggestion};
+use std::fmt;
 
+use opsmith_core::dotted::{Clause, Test};
+use opsmith_core::{Desc, Flags, Value, suggestion};
+
+use super::fit::{Misfit, written_as};
 use super::layout::Layout;
-use super::slot::{Misfit, Place, Slot};
+use super::names::Named;
+use super::slot::{Group, Place, SINGLE, SINK, Slot, Takes, UNIFIED};
 use super::spelling::{Known, Mismatch, Mnemonic, Spelling, fields_for, is_meant, words_of};
+use crate::Special;
+use crate::types::DataType;
 
 /// The most items that a list in a message names.
 const MOST_LISTED: usize = 16;
@@ -39,7 +45,7 @@ fn keywords(desc: &Desc, field: usize) -> impl Iterator<Item = &'static str> + u
 }
 
 /// Those of them that the instruction's own list for this modifier has.
-pub(super) fn choices(desc: &'static Desc, field: usize) -> impl Iterator<Item = &'static str> {
+fn choices(desc: &'static Desc, field: usize) -> impl Iterator<Item = &'static str> {
     let words = (1..).zip(desc.operands[field].kind.style.keywords()).filter(|(_, word)| !word.is_empty());
     let is_listed = move |setting: u8| {
         let mut spelling = Spelling { desc, settings: [0; _] };
@@ -164,6 +170,63 @@ pub(super) fn misfit(spelling: &Spelling, field: usize, slot: &Slot, misfit: Mis
     match misfit {
         Misfit::Shape => format!("`{name}` of `{spelling}` must be {wanted}"),
         _ => format!("`{name}` of `{spelling}` must be {wanted}, not {misfit}"),
+    }
+}
+
+impl Slot {
+    /// What it may be, in words.
+    pub(super) fn description(&self) -> String {
+        let types = DataType::all().filter(|&ty| self.registers.has(ty as u8));
+        let registers = match (types.clone().map(DataType::bits).max(), self.takes.contains(Takes::PARTS)) {
+            (None, _) => None,
+            (_, true) => Some(format!("a register with an equal share of {} bits", self.ty.bits())),
+            (Some(1), _) => Some("a predicate register".to_owned()),
+            _ if self.place == Place::Address && types.clone().count() > 3 => Some("an integer register".to_owned()),
+            (Some(most), _) => {
+                let own = types.filter(|ty| ty.bits() == self.ty.bits() || most < self.ty.bits());
+                let wider = if most > self.ty.bits() { " or a wider one" } else { "" };
+                Some(format!("a {} register{wider}", joined(own.map(|ty| ty.to_string()), "or")))
+            }
+        };
+        let others = [(Takes::INTEGER, "an integer"), (Takes::FLOAT, "a float"), (Takes::SINK, "`_`")];
+        let others = others.into_iter().filter(|(what, _)| self.takes.intersects(*what)).map(|(_, name)| name);
+        let symbols = match self.symbols.count_ones() {
+            ..=6 => Named::all().filter(|&named| self.takes(named)).map(Named::description).collect(),
+            _ => vec!["the name of a variable"],
+        };
+        let one = joined(registers.into_iter().chain(others.chain(symbols).map(str::to_owned)), "or");
+        match (self.place, self.group, self.count) {
+            (Place::Address, ..) => format!("in brackets: {one}"),
+            (Place::Piped, ..) => format!("after a `|`: {one}"),
+            (_, Group::Braces, (1, 1)) if self.takes.contains(Takes::BARE) => one,
+            (_, Group::Braces, (least, most)) if least == most => format!("a list of {least} in braces, each {one}"),
+            (_, Group::Braces, (least, most)) => format!("a list of {least} to {most} in braces, each {one}"),
+            (_, Group::Parentheses, _) => "a list in parentheses".to_owned(),
+            _ => self.selectors.map_or(one.clone(), |(_, names)| format!("{one}, with no selector or with {names}")),
+        }
+    }
+}
+
+/// What was found instead.
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = match *self {
+            Self::Shape => return f.write_str("this"),
+            Self::Count(count) => return write!(f, "a list of {count}"),
+            Self::Mixed => return f.write_str("a list of mixed types"),
+            Self::Value(value) => value,
+        };
+        match (value.value(), DataType::of(value), Special::of(value)) {
+            _ if value == SINK => f.write_str("`_`"),
+            (_, Some(ty), Some((special, _))) => write!(f, "`%{}`, a special {ty} register", special.name()),
+            (Value::Integer(_), ..) if written_as(value).contains(Takes::INTEGER) => f.write_str("an integer"),
+            (Value::Integer(_), ..) => write!(f, "a {}-bit float", if value.flags == SINGLE { 32 } else { 64 }),
+            _ if value.flags.contains(Flags::NEG) => f.write_str("a negated register"),
+            _ if value.flags.contains(UNIFIED) => f.write_str("one with `.unified`"),
+            (_, Some(ty), _) if value.width() > 1 => write!(f, "a .v{} {ty} register", value.width()),
+            (_, Some(ty), _) => write!(f, "a {ty} register"),
+            _ => f.write_str(Named::of(value).map_or("nothing", Named::description)),
+        }
     }
 }
 

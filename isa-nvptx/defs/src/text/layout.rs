@@ -4,8 +4,9 @@ use opsmith_core::dotted::Clause;
 use opsmith_core::{Inst, MAX_OPERANDS, Operand, Style, Target, Value, View};
 
 use super::explain;
+use super::fit::Misfit;
 use super::gates::{self, Gates};
-use super::slot::{Misfit, Place, Slot};
+use super::slot::{Place, Slot};
 use super::spelling::{Known, Spelling};
 use crate::Special;
 

@@ -18,6 +18,7 @@
 mod argument;
 mod constant;
 mod explain;
+mod fit;
 mod gates;
 mod layout;
 mod lexer;
