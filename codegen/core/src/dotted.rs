@@ -104,10 +104,17 @@ pub struct Syntax {
     pub check: fn(View<'_>, &Target) -> Result<(), crate::EncodeError>,
     /// Prints it, with the name of each symbol by its number.
     pub print: fn(View<'_>, &[String], &mut Text),
-    /// Shows people how it is written for the target, with the names of its fields.
-    pub synopsis: fn(&'static Desc, &Target) -> String,
-    /// Says what the field with this index may be, unless the target has no use for it.
-    pub describe: fn(&'static Desc, usize, &Target) -> Option<String>,
+    /// Shows people how it is written for the target.
+    pub synopsis: fn(&'static Desc, &Target) -> Synopsis,
+}
+
+/// An instruction as a manual would show it.
+#[derive(Debug)]
+pub struct Synopsis {
+    /// How it is written, with the names of its fields.
+    pub line: String,
+    /// What each field may be, unless the target has no use for it.
+    pub fields: Vec<Option<String>>,
 }
 
 /// What a text-only instruction has instead of bits.

@@ -1,5 +1,6 @@
 //! One instruction on one target.
 
+use opsmith_core::dotted::Synopsis;
 use opsmith_core::{Desc, Flags, Implicit, Inst, Isa, Name, Registers, Role, Target, Values, When, Width};
 
 use super::{Form, rules};
@@ -58,16 +59,15 @@ impl Entry {
     pub(super) fn new(isa: &Isa, desc: &'static Desc, target: &Target) -> Self {
         let (own, [uses, defs]) = (desc.mnemonic(target), implicit(isa, desc, target));
         let aliases = desc.aliases.iter().filter(|alias| alias.accepted.holds(target) && alias.name.as_str() != own);
-        let fields: Vec<_> =
-            (0..desc.operands.len()).filter_map(|index| Some((index, Field::new(desc, index, target)?))).collect();
+        let synopsis = desc.spelled.map(|spelled| (spelled.syntax.synopsis)(desc, target));
+        let field = |index| Some((index, Field::new(desc, index, target, synopsis.as_ref())?));
+        let fields: Vec<_> = (0..desc.operands.len()).filter_map(field).collect();
         Self {
             name: mnemonic(desc, target),
             aliases: aliases.map(|alias| alias.name.as_str()).collect(),
             rust_name: desc.rust_name,
             description: desc.description,
-            syntax: desc
-                .spelled
-                .map_or_else(|| syntax(desc, own, &fields), |spelled| (spelled.syntax.synopsis)(desc, target)),
+            syntax: synopsis.map_or_else(|| syntax(desc, own, &fields), |synopsis| synopsis.line),
             fields: fields.into_iter().map(|(_, field)| field).collect(),
             uses,
             defs,
@@ -110,11 +110,11 @@ pub(super) fn is_present(desc: &'static Desc, index: usize, target: &Target) -> 
 
 impl Field {
     /// The field with this index, unless the target has no use for it.
-    fn new(desc: &'static Desc, index: usize, target: &Target) -> Option<Self> {
+    fn new(desc: &'static Desc, index: usize, target: &Target, synopsis: Option<&Synopsis>) -> Option<Self> {
         let declared = &desc.operands[index];
         let (kind, keywords) = (declared.kind, declared.kind.style.keywords());
-        let takes = match (desc.spelled, declared.role) {
-            (Some(spelled), _) => (spelled.syntax.describe)(desc, index, target)?,
+        let takes = match (synopsis, declared.role) {
+            (Some(synopsis), _) => synopsis.fields[index].clone()?,
             (_, Role::Tied(def)) => format!("the registers of {}", desc.operands[usize::from(def)].name.as_str()),
             _ if !is_present(desc, index, target) => return None,
             _ if keywords.is_empty() => kind.expected.to_owned(),

@@ -50,7 +50,6 @@ pub static SYNTAX: Syntax = Syntax {
     check: |view, target| Checker::new(target).check(view),
     print: |view, symbols, text| print(view, &Numbered(symbols), text),
     synopsis: synopsis::synopsis,
-    describe: synopsis::describe,
 };
 
 /// The instruction on `line`, if `target` has it. Its names must be those of [`Numbered`]. The `;` may be left out.

@@ -163,7 +163,7 @@ impl Spelling {
     }
 
     /// Every word after the first of the name, as they are printed.
-    pub(super) fn words(&self) -> impl Iterator<Item = &'static str> {
+    fn words(&self) -> impl Iterator<Item = &'static str> {
         let own = words_of(self.desc);
         let modifiers = move |set: u16| {
             let fields = (0..self.desc.operands.len()).filter(move |field| set >> field & 1 == 1);
@@ -180,11 +180,16 @@ impl Spelling {
     }
 
     pub(super) fn find(&self, field: Option<u8>, wanted: &str) -> Option<&'static str> {
-        let is_wanted = |word: &&str| is_meant(word, wanted);
-        match field {
-            Some(field) => self.word(field.into()).filter(is_wanted),
-            None => self.words().find(is_wanted),
+        let (own, is_wanted) = (words_of(self.desc), |word: &&str| is_meant(word, wanted));
+        if let Some(field) = field {
+            return self.word(field.into()).filter(is_wanted);
         }
+        // Clauses ask this all the time, and taking the fixed words apart is slow.
+        let start = [b'.', wanted.bytes().next().unwrap_or_default()];
+        let may_have = |words: &&str| words.as_bytes().windows(2).any(|pair| pair == start);
+        let mut fixed = [own.lead, own.prefix, own.suffix, own.types].into_iter().filter(may_have);
+        let modifier = (0..self.desc.operands.len()).find_map(|field| self.word(field).filter(is_wanted));
+        modifier.or_else(|| fixed.find_map(|words| each_word(words).find(is_wanted)))
     }
 
     pub(super) fn clauses(&self) -> impl Iterator<Item = &'static Clause> + use<> {
