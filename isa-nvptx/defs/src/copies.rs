@@ -12,7 +12,7 @@ words! {
     }
 
     /// A side of a small copy.
-    pub enum Side { Global = "global", Shared = "shared", SharedBlock = "shared::cta" }
+    pub enum Side: passive { Global = "global", Shared = "shared", SharedBlock = "shared::cta" }
 
     /// The data goes to each block of the cluster that has a bit in the operand `blocks`.
     pub enum Multicast {
@@ -67,7 +67,7 @@ declare! {
         pub to: Space, pub from: Space,
     }
     shape Strong { pub order: Option<Order>, pub scope: Option<Scope> }
-    shape Hinted { pub policy: Option<Src<U64>>, pub hint: CacheHint }
+    shape Hinted { pub policy: Option<Policy>, pub hint: CacheHint }
     shape Ordered { pub mmio: Mmio, pub order: Option<Order>, pub scope: Option<Scope>, pub space: Option<Space> }
 
     group(encoding = PTX) {

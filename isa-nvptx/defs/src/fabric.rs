@@ -28,7 +28,7 @@ declare! {
     shape Pulled<T> {
         pub dst: Address<pointee::Of<T, pointee::Shared>>, ..Handle, pub size: Src<U32>, pub barrier: Address<pointee::Shared>,
     }
-    shape Hinted { pub policy: Option<Src<U64>>, pub hint: CacheHint }
+    shape Hinted { pub policy: Option<Policy>, pub hint: CacheHint }
 
     group(encoding = PTX, predicate = all(sm100.., ptx93)) {
         for (by_bytes, by_16, ordered) in [(

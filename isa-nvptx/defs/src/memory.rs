@@ -4,13 +4,13 @@ use crate::operands::tools::*;
 
 switches! {
     /// the load goes through the cache for data that the kernel does not write.
-    pub struct NonCoherent = "nc";
+    pub struct NonCoherent: passive = "nc";
     /// the load takes the way for memory that nothing writes.
-    pub struct ReadOnly = "proxy::readonly" if(sm90.., ptx94);
+    pub struct ReadOnly: passive = "proxy::readonly" if(sm90.., ptx94);
 }
 
 declare! {
-    shape Guarded { #[modifiers] pub guard: Guard, pub policy: Option<Src<U64>> }
+    shape Guarded { #[modifiers] pub guard: Guard, pub policy: Option<Policy> }
     shape Ordered { pub order: Option<Order>, pub scope: Option<Scope>, pub space: Option<Space> }
     shape Cached { pub cache: Option<Cache>, pub evict_l1: Option<EvictL1>, pub evict_l2: Option<EvictL2> }
 

@@ -20,7 +20,7 @@ lists! {
 
 declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
-    shape Hinted { pub policy: Option<Src<U64>>, pub hint: CacheHint }
+    shape Hinted { pub policy: Option<Policy>, pub hint: CacheHint }
     shape Remote { pub map: Address<pointee::TensorMap>, pub endpoint: Inner<U32>, pub offset: Inner<U64> }
 
     for (Kind, words, what, replaced, taps, clauses, reading) in [
@@ -43,7 +43,7 @@ declare! {
                 (Block, "shared::cta", {}, {}),
                 (Cluster, "shared::cluster", { pub blocks: Option<Blocks>, pub multicast: Option<Multicast>, }, { multicast <=> blocks }),
             ] {
-                for (Hint, hint, policy) in [(Plain, "", {}), (Hinted, ".L2::cache_hint", { pub policy: Src<U64>, })] {
+                for (Hint, hint, policy) in [(Plain, "", {}), (Hinted, ".L2::cache_hint", { pub policy: Policy, })] {
                     /// Starts to copy a tile to `.{to}`, from a tensor with {what}.
                     #[instruction(name = "cp.async.bulk.tensor", first(rank),
                         prefix = "{to}.global", suffix = "mbarrier::complete_tx::bytes{hint}.{words}",
@@ -93,8 +93,8 @@ declare! {
             for (Count, count, counter) in [(Plain, "", {}), (Counted, "counted::bytes.", { pub counter: Inner<U64>, })] {
                 for (Hint, hint, policy, multimem) in [
                     (Plain, "", {}, { pub multimem: Multimem }),
-                    (Hinted, "L2::cache_hint.", { pub policy: Src<U64>, }, {}),
-                    (HintedMultimem, "L2::cache_hint.multimem.", { pub policy: Src<U64>, }, {}),
+                    (Hinted, "L2::cache_hint.", { pub policy: Policy, }, {}),
+                    (HintedMultimem, "L2::cache_hint.multimem.", { pub policy: Policy, }, {}),
                 ] {
                     for (Name, name, does, op, end, ops) in [
                         (Put, "put", "copy shared memory to", {}, ".b128", {}),

@@ -68,7 +68,7 @@ lists! {
 declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
     shape Tile { pub map: Address<pointee::TensorMap>, pub corner: Corner<S32> }
-    shape Hinted { pub policy: Option<Src<U64>>, pub hint: CacheHint }
+    shape Hinted { pub policy: Option<Policy>, pub hint: CacheHint }
 
     group(encoding = PTX) {
         group(predicate = all(sm90.., ptx80), require(

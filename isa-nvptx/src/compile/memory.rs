@@ -1,9 +1,11 @@
 //! Address spaces, and the modifiers and fences that give an access its ordering.
 
 use opsmith_codegen::ir::{self, Access, Flags, Op, Ordering, Type, Value};
-use opsmith_core::{Inst, Name, Operand, OperandType};
+use opsmith_core::{Inst, OperandType};
 use opsmith_nvptx_defs::types::U64;
-use opsmith_nvptx_defs::{Cvta, CvtaTo, Fence, Level, Membar, MemoryModel, Order, Scope, Scopes, Space, Vector};
+use opsmith_nvptx_defs::{
+    Cvta, CvtaTo, Fence, Level, Membar, MemoryModel, NonCoherent, Order, Scope, Scopes, Space, Vector,
+};
 
 use crate::compile::body::{Body, Result};
 use crate::compile::target::{is_packed, space};
@@ -61,20 +63,11 @@ impl Body<'_> {
         // The cache for this holds only what no thread writes.
         let is_constant =
             self.function[value].flags.contains(Flags::INVARIANT) && space == Some(Space::Global) && order.is_none();
-        for (name, operand) in [
-            (&const { Name::new("order") }, order.to_operand()),
-            (&const { Name::new("scope") }, scope.to_operand()),
-            (&const { Name::new("space") }, space.to_operand()),
-            (&const { Name::new("vector") }, vector.to_operand()),
-            (
-                &const { Name::new("non_coherent") },
-                if is_constant && op == Op::Load { Operand::integer(1) } else { Operand::ABSENT },
-            ),
-        ] {
-            if !operand.is_absent() {
-                set_field(inst, name, operand)?;
-            }
-        }
+        set(inst, order)?;
+        set(inst, scope)?;
+        set(inst, space)?;
+        set(inst, vector)?;
+        set(inst, (is_constant && op == Op::Load).then_some(NonCoherent(true)))?;
 
         if ordering == Ordering::SeqCst || releases && !has_model {
             self.fence(access)?;
@@ -109,10 +102,11 @@ impl Body<'_> {
     }
 }
 
-/// Sets a modifier that the pattern has left to the back end.
-pub fn set_field(inst: &mut Inst, name: &Name, operand: Operand) -> Result {
-    let (index, _) =
-        inst.view().find(name).ok_or_else(|| format!("the instruction has no field `{}`", name.as_str()))?;
-    inst.operands_mut()[index] = operand;
+/// Sets a modifier that the pattern has left to the back end, in the field of its type.
+fn set<M: OperandType>(inst: &mut Inst, modifier: Option<M>) -> Result {
+    let Some(modifier) = modifier else { return Ok(()) };
+    let word = M::KIND.style.keywords().last();
+    let field = inst.desc().operands.iter().position(|declared| declared.kind.style.keywords().last() == word);
+    modifier.store(inst, field.ok_or("the instruction lacks a modifier that this access needs")?);
     Ok(())
 }

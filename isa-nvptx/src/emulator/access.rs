@@ -2,9 +2,9 @@
 
 use opsmith_codegen::emulator::Cause;
 use opsmith_codegen::emulator::machine::{Access, Call, PRIVATE_WINDOW, Part, SHARED_WINDOW, Stop, lanes_where};
-use opsmith_core::{Operand, OperandType};
+use opsmith_core::Operand;
 
-use super::plan::{Op, Planner, unsupported};
+use super::plan::{Op, Planner, last_of, unsupported};
 use super::sources::{Fill, Source, Sources, add_wide, is_in_frame};
 use super::unit::Running;
 use super::warp::{ALL, FRAME_ADDRESS, Path, words, words_mut};
@@ -50,11 +50,9 @@ pub(super) fn check_alignment(part: &Part, space: Space, align: u32) -> Result<(
 }
 
 impl Planner<'_> {
-    /// The space that the instruction accesses. A copy states the one that it reads.
+    /// The space that the instruction accesses. A copy states the one that it reads last.
     fn space(&self) -> Option<crate::Space> {
-        let word = self.word("space").or(self.word("from"))?;
-        let number = crate::Space::KIND.style.keywords().iter().position(|known| *known == word)?;
-        Some(crate::Space::from_operand(Operand::integer(number as i64)))
+        last_of(self.modifiers())
     }
 
     /// The base of an address operand and what is added to it. A variable gives its generic address if no space is stated.

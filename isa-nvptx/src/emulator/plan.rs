@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use opsmith_codegen::emulator::Cause;
 use opsmith_codegen::emulator::machine::Call;
 use opsmith_core::pattern::Guard;
-use opsmith_core::{Flags, Operand, Registers, Style, View};
+use opsmith_core::{Flags, Operand, OperandDesc, OperandType, Registers, Style, View};
 use smallvec::SmallVec;
 
 use super::access::Locator;
@@ -20,43 +20,10 @@ use super::warp::FIRST_IMPLICIT;
 use crate::semantics::{FloatFormat, Mode, Place, Port, Rounding, Semantics, rectified, saturated};
 use crate::text::{Arrangement, arrangement};
 use crate::types::DataType;
+use crate::{Order, Round, Vector};
 
 /// The most rows that the results of one instruction take.
 pub(super) const OUTPUT_ROWS: usize = 64;
-
-/// The fields that need nothing of the semantics: they are heeded here, or change no result.
-const UNDERSTOOD: &[&str] = &[
-    "guard",
-    "vector",
-    "round",
-    "space",
-    "to",
-    "from",
-    "target",
-    "targets",
-    "uni",
-    "read_only",
-    "sync",
-    "aligned",
-    "order",
-    "scope",
-    "mmio",
-    "non_coherent",
-    "cache",
-    "evict_l1",
-    "evict_l2",
-    "fetch",
-    "hint",
-    "policy",
-    "primary",
-    "secondary",
-    "time",
-    "carry",
-    "shape",
-    "elements",
-    "count",
-    "sparse",
-];
 
 /// The modifiers that are applied here to each float that results, in this order.
 type Change = fn(FloatFormat, u64) -> u64;
@@ -120,6 +87,12 @@ pub(super) fn unsupported(what: impl std::fmt::Display) -> Cause {
     Cause::Unsupported(what.to_string())
 }
 
+/// The last of some modifiers that is a word of `M`.
+pub(super) fn last_of<'a, M: OperandType>(given: impl Iterator<Item = (&'a OperandDesc, &'static str)>) -> Option<M> {
+    let number = given.filter_map(|(_, word)| M::KIND.style.keywords().iter().position(|own| *own == word)).last()?;
+    Some(M::from_operand(Operand::integer(number as i64)))
+}
+
 impl Op {
     /// One that cannot be emulated is refused once a lane runs it.
     pub fn new(loaded: &Loaded, pc: u32, constants: &RefCell<Constants>) -> Self {
@@ -144,35 +117,34 @@ impl Planner<'_> {
         self.view.desc.operands.iter().position(|declared| declared.name.as_str() == name)
     }
 
-    /// The word of a modifier, if it is given.
-    pub fn word(&self, name: &str) -> Option<&'static str> {
-        let (declared, operand) = self.view.declared().nth(self.index(name)?)?;
-        let word = declared.kind.style.keywords().get(operand.number() as usize);
-        word.copied().filter(|_| operand != declared.kind.default)
+    /// The modifiers that are given, each with its word.
+    pub fn modifiers(&self) -> impl Iterator<Item = (&OperandDesc, &'static str)> {
+        let given = self.view.declared().filter(|(declared, operand)| *operand != declared.kind.default);
+        given.filter_map(|(declared, it)| Some((declared, *declared.kind.style.keywords().get(it.number() as usize)?)))
     }
 
-    /// The same for one that is left to the machine, since the semantics do not read it.
-    fn modifier(&self, name: &str) -> Option<&'static str> {
-        self.word(name).filter(|_| self.semantics.inputs().all(|(read, _)| read != name))
+    /// Those that are left to the machine, since the semantics do not read them.
+    fn unread(&self) -> impl Iterator<Item = (&OperandDesc, &'static str)> {
+        self.modifiers().filter(|(declared, _)| self.semantics.inputs().all(|(read, _)| read != declared.name.as_str()))
     }
 
-    /// The format of a port's floats, if this modifier applies to them.
-    pub fn changes(&self, name: &str, port: Port) -> Option<FloatFormat> {
-        let kind = self.view.desc.operands[self.modifier(name).and(self.index(name))?].kind;
+    /// The format of a port's floats, if the modifier with this word applies to them.
+    pub fn changes(&self, word: &str, port: Port) -> Option<FloatFormat> {
+        let kind = self.unread().find(|(_, given)| *given == word)?.0.kind;
         port.shape
             .float()
             .filter(|&format| format == FloatFormat::F32 || !matches!(kind.follows, Some(Guard::FlushesF32)))
     }
 
     fn plan(&self) -> Result<Op, Cause> {
-        let rounding = match self.modifier("round") {
-            Some("rz") => Rounding::Zero,
-            Some("rm") => Rounding::Down,
-            Some("rp") => Rounding::Up,
-            _ => Rounding::Nearest,
+        let rounding = match last_of(self.unread()) {
+            Some(Round::Zero) => Rounding::Zero,
+            Some(Round::Down) => Rounding::Down,
+            Some(Round::Up) => Rounding::Up,
+            Some(Round::Nearest) | None => Rounding::Nearest,
         };
         let mut op = Op { mode: Mode { rounding, ..Mode::default() }, ..Op::default() };
-        let count = self.modifier("vector").and_then(|word| word[1..].parse().ok()).unwrap_or(1);
+        let count = last_of::<Vector>(self.unread()).map_or(1, |vector| 2 << vector as usize);
         let size: usize = self.semantics.outputs().iter().map(|port| port.shape.words()).sum();
         if count * size > OUTPUT_ROWS {
             return Err(unsupported("an instruction with so many results"));
@@ -190,7 +162,7 @@ impl Planner<'_> {
         self.check_fields(op.locator.is_some())?;
         op.meeting = self.meeting();
         let stores = self.semantics.outputs().iter().any(|port| port.place == Place::Memory);
-        op.polls = bytes > 0 && !op.sinks.is_empty() && (stores || self.word("order").is_some());
+        op.polls = bytes > 0 && !op.sinks.is_empty() && (stores || last_of::<Order>(self.modifiers()).is_some());
         self.fold_jump(&mut op);
         let reads_clock =
             op.runs.iter().flat_map(|run| &run.sources).any(|step| matches!(step.fill, Fill::Special(..)));
@@ -235,7 +207,7 @@ impl Planner<'_> {
         let mut defs = (0..self.view.desc.operands.len()).filter(|&index| self.view.desc.operands[index].role.is_def());
         for &port in self.semantics.outputs() {
             let (from, rows) = (row as u32, (row, row + port.shape.words()));
-            let finish = |&(name, change)| Some(Finish { rows, format: self.changes(name, port)?, change });
+            let finish = |&(word, change)| Some(Finish { rows, format: self.changes(word, port)?, change });
             op.finishes.extend(FINISHES.iter().filter_map(finish));
             match port.place {
                 Place::Operand => {
@@ -265,17 +237,15 @@ impl Planner<'_> {
         let address = Semantics::of(self.view.desc.facts.address);
         let read = || self.semantics.inputs().chain(address.into_iter().flat_map(Semantics::inputs));
         let ports = || self.semantics.inputs().map(|(_, port)| port).chain(self.semantics.outputs().iter().copied());
+        let is_finish = |word: &&str| {
+            FINISHES.iter().any(|finish| finish.0 == *word) && ports().any(|port| self.changes(word, port).is_some())
+        };
         let unheeded = self.view.declared().find(|(declared, operand)| {
             let (name, kind) = (declared.name.as_str(), declared.kind);
             let is_heeded = match arrangement(kind) {
                 Some((Arrangement::Address, _)) if accesses => true,
                 Some((Arrangement::Passed, _)) => true,
-                _ => {
-                    UNDERSTOOD.contains(&name)
-                        || ports().any(|port| {
-                            self.changes(name, port).is_some() && FINISHES.iter().any(|finish| finish.0 == name)
-                        })
-                }
+                _ => kind.passive || kind.style.keywords().iter().any(is_finish),
             };
             let is_given = *operand != kind.default && !matches!(kind.style, Style::Leading);
             is_given && !declared.role.is_def() && !is_heeded && read().all(|(read, _)| read != name)

@@ -136,6 +136,8 @@ pub struct Kind {
     pub purposes: Purposes,
     /// For a switch: selection turns it on where this holds.
     pub follows: Option<Guard>,
+    /// Semantics need not read it: the emulator heeds it by itself, or it changes no result.
+    pub passive: bool,
     /// It is a place in the code, counted from the instruction.
     pub relative: bool,
     /// How its value counts then.
@@ -164,6 +166,7 @@ impl Kind {
         types: &[],
         purposes: Purposes::NONE,
         follows: None,
+        passive: false,
         relative: false,
         steps: Steps { bytes: 1, from_end: false },
         style: Style::Positional,

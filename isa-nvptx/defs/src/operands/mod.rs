@@ -1,12 +1,17 @@
 //! The types of the fields of instructions.
+//!
+//! In the macros here, `: passive` after a name sets [`Kind::passive`].
 
 /// Declares operand types, each from its [`Slot`](crate::text::slot::Slot). A register of the type after `from`
 /// converts to one, and `as` gives the types of the IR that it stands for.
 macro_rules! operands {
-    ($($(#[$doc:meta])* pub struct $Name:ident$(<$T:ident>)? $(from $Register:ty)? = $slot:expr $(, as $ir:expr)?;)*) => {$(
+    ($($(#[$doc:meta])* pub struct $Name:ident$(<$T:ident>)? $(: $flag:ident)? $(from $Register:ty)? = $slot:expr $(, as $ir:expr)?;)*) => {$(
         opsmith_core::operand_type! {
             $(#[$doc])*
-            pub struct $Name$([$T: Scalar])? = Slot::kind(&const { $slot }, ($($ir,)? &[] as &[Type],).0);
+            pub struct $Name$([$T: Scalar])? = opsmith_core::Kind {
+                $($flag: true,)?
+                ..Slot::kind(&const { $slot }, ($($ir,)? &[] as &[Type],).0)
+            };
         }
 
         impl<$($T: Scalar)?> From<$Name<$($T)?>> for opsmith_core::Operand {
@@ -85,7 +90,7 @@ macro_rules! lists {
 
 /// Declares modifiers that are one of some words, as enums. A word may have a predicate.
 macro_rules! words {
-    ($($(#[$doc:meta])* pub enum $Name:ident {
+    ($($(#[$doc:meta])* pub enum $Name:ident $(: $flag:ident)? {
         $($(#[$variant_doc:meta])* $Variant:ident = $word:literal $(if($($only:tt)*))?),* $(,)?
     })*) => {$(
         $(#[$doc])*
@@ -99,6 +104,7 @@ macro_rules! words {
                 accepts: Some(|number, _target| match Self::from_operand(opsmith_core::Operand::integer(number)) {
                     $(Self::$Variant => true $(&& _target.has::<condition!(all($($only)*))>())?,)*
                 }),
+                $($flag: true,)?
                 ..$crate::operands::one_of(&[$($word),*])
             };
 
@@ -120,12 +126,13 @@ macro_rules! words {
 
 /// Declares modifiers that are there or not.
 macro_rules! switches {
-    ($($(#[$doc:meta])* pub struct $Name:ident = $word:literal $(if($($only:tt)*))?;)*) => {
+    ($($(#[$doc:meta])* pub struct $Name:ident $(: $flag:ident)? = $word:literal $(if($($only:tt)*))?;)*) => {
         opsmith_core::operand_type! {$(
             #[doc = concat!("`.", $word, "`:")]
             $(#[$doc])*
             pub struct $Name(bool) = opsmith_core::Kind {
                 accepts: Some(|_number, _target| true $(&& (_number == 0 || _target.has::<condition!(all($($only)*))>()))?),
+                $($flag: true,)?
                 ..$crate::operands::switch(&["", $word])
             };
         )*}

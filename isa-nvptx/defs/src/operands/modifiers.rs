@@ -33,15 +33,15 @@ switches! {
     /// denormals are kept.
     pub struct Noftz = "noftz";
     /// all threads of the warp go the same way.
-    pub struct Uni = "uni";
+    pub struct Uni: passive = "uni";
     /// the threads of a mask take part, and wait for each other.
-    pub struct Synced = "sync";
+    pub struct Synced: passive = "sync";
     /// all threads of the warp run this very instruction.
-    pub struct Aligned = "aligned";
+    pub struct Aligned: passive = "aligned";
     /// the access goes to a device's registers, and so is never cached, merged or repeated.
-    pub struct Mmio = "mmio" if(sm70.., ptx82);
+    pub struct Mmio: passive = "mmio" if(sm70.., ptx82);
     /// the operand `policy` says how the data is cached.
-    pub struct CacheHint = "L2::cache_hint" if(sm80.., ptx74);
+    pub struct CacheHint: passive = "L2::cache_hint" if(sm80.., ptx74);
 }
 
 /// Where accesses can state an ordering.
@@ -51,7 +51,7 @@ pub type Scopes = condition!(all(sm60.., ptx50));
 
 words! {
     /// How a float is rounded.
-    pub enum Round {
+    pub enum Round: passive {
         /// To the nearest, and a tie to the even one.
         Nearest = "rn",
         /// Towards zero.
@@ -69,7 +69,7 @@ words! {
     pub enum Logic { And = "and", Or = "or", Xor = "xor" }
 
     /// How an access is ordered with others.
-    pub enum Order {
+    pub enum Order: passive {
         /// It is not atomic, which is the default of loads and stores.
         Weak = "weak" if(sm70.., ptx60),
         /// It happens exactly as written.
@@ -87,7 +87,7 @@ words! {
     }
 
     /// The threads that an ordering is about.
-    pub enum Scope {
+    pub enum Scope: passive {
         /// The block.
         Block = "cta" if(sm60.., ptx50),
         /// The blocks of a cluster.
@@ -99,7 +99,7 @@ words! {
     }
 
     /// The memory that an address points into. Without it, the address is generic and says that itself.
-    pub enum Space {
+    pub enum Space: passive {
         /// The device's memory.
         Global = "global",
         /// The block's memory.
@@ -121,7 +121,7 @@ words! {
     }
 
     /// How many neighbours are moved at once.
-    pub enum Vector { V2 = "v2", V4 = "v4", V8 = "v8" }
+    pub enum Vector: passive { V2 = "v2", V4 = "v4", V8 = "v8" }
 
     /// How a value in memory, or those of several threads, are combined with another.
     pub enum Reduction {
@@ -137,25 +137,25 @@ words! {
     }
 
     /// Which caches an access uses.
-    pub enum Cache {
+    pub enum Cache: passive {
         All = "ca", Global = "cg", Streaming = "cs", LastUse = "lu", Volatile = "cv", WriteBack = "wb",
         WriteThrough = "wt",
     }
 
     /// How soon the first cache may drop the data.
-    pub enum EvictL1 {
+    pub enum EvictL1: passive {
         Normal = "L1::evict_normal", Unchanged = "L1::evict_unchanged", First = "L1::evict_first",
         Last = "L1::evict_last", NoAllocate = "L1::no_allocate",
     }
 
     /// How soon the second cache may.
-    pub enum EvictL2 {
+    pub enum EvictL2: passive {
         Normal = "L2::evict_normal", Unchanged = "L2::evict_unchanged", First = "L2::evict_first",
         Last = "L2::evict_last",
     }
 
     /// How much is brought into the second cache beside the data.
-    pub enum Fetch {
+    pub enum Fetch: passive {
         Bytes64 = "L2::64B" if(sm75.., ptx74),
         Bytes128 = "L2::128B" if(sm75.., ptx74),
         Bytes256 = "L2::256B" if(sm80.., ptx74),

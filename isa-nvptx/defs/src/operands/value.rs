@@ -37,8 +37,10 @@ operands! {
     pub struct Word from B32 = WORD.taking(Takes::SINGLE);
     /// The same as a result.
     pub struct DstWord from B32 = WORD;
+    /// How data is cached, as `createpolicy` says it.
+    pub struct Policy: passive from U64 = Slot::source(DataType::U64), as U64::IR;
     /// A place in the code.
-    pub struct Label = Slot::symbol(&[Named::Label]);
+    pub struct Label: passive = Slot::symbol(&[Named::Label]);
     /// What can be copied into a register: another, a constant, a special register, or the address of a symbol.
     pub struct Copied<T> from T = copied(T::TYPE), as T::IR;
     /// An address as a value: in a register, or that of a variable in the instruction's space.
@@ -93,7 +95,7 @@ conversions! {
     Negated => Guard, Src<Pred>: |negated: Negated| negated.0;
     i32 => Imm, Src<B16>, Src<U16>, Src<S16>, Src<B32>, Src<U32>, Src<S32>: |number: i32| Operand::integer(number.into());
     i32 => Copied<B16>, Copied<B32>, Copied<U32>, Copied<S32>: |number: i32| Operand::integer(number.into());
-    i64 => Src<B64>, Src<U64>, Src<S64>, Copied<B64>, Copied<U64>, Copied<S64>: Operand::integer;
+    i64 => Src<B64>, Src<U64>, Src<S64>, Copied<B64>, Copied<U64>, Copied<S64>, Policy: Operand::integer;
     f32 => Src<F32>, Copied<F32>: |number: f32| Operand::integer(number.to_bits().into());
     f64 => Src<F64>, Copied<F64>: |number: f64| Operand::integer(number.to_bits() as i64);
 }
