@@ -128,6 +128,14 @@ pub fn page(input: TokenStream) -> TokenStream {
     finish(page::expand(input.into()))
 }
 
+/// Tells `page!` how an operand type of a text-only encoding is written: its name, and then `one_of` or `switch` with its
+/// words, or else its place unless that is between commas.
+#[doc(hidden)]
+#[proc_macro]
+pub fn written(input: TokenStream) -> TokenStream {
+    finish(page::written(input.into()))
+}
+
 fn lone(subject: Subject, keys: TokenStream, item: TokenStream) -> TokenStream {
     let declaration = |item| Declaration { subject, keys: vec![keys.into()], item };
     finish(syn::parse(item).map(|item| expand(vec![declaration(item)], false)).map_err(Into::into))

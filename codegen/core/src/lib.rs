@@ -70,5 +70,5 @@ pub mod expansion {
     pub use crate::instruction::{debug, equal, tied};
     pub use crate::isa::{Sizes, Source, Tables};
     pub use crate::pattern::Index;
-    pub use opsmith_macros::page;
+    pub use opsmith_macros::{page, written};
 }

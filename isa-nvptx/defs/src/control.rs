@@ -20,6 +20,8 @@ operands! {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Passed(pub Vec<Operand>);
 
+written!(Passed);
+
 impl OperandType for Passed {
     const KIND: &'static Kind = &Slot::kind(
         &const {

@@ -13,9 +13,9 @@ switches! {
 
 operands! {
     /// The number of an endpoint, which opens the brackets.
-    pub struct Endpoint from U32 = Slot::register(DataType::U32).at(Place::Address);
+    pub struct Endpoint at Address from U32 = Slot::register(DataType::U32);
     /// A register that follows another between brackets.
-    pub struct Inner<T> from T = Slot::register(T::TYPE).at(Place::Inside);
+    pub struct Inner<T> at Inside from T = Slot::register(T::TYPE);
 }
 
 declare! {

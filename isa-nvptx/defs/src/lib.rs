@@ -39,7 +39,9 @@ pub mod encodings {
     use opsmith_core::prelude::*;
 
     /// Text, which is all that PTX has.
-    #[encoding(syntax = crate::text::SYNTAX)]
+    // Only this crate's own pages can reach what its operand types tell rustdoc.
+    #[cfg_attr(doc, encoding(syntax = crate::text::SYNTAX, written))]
+    #[cfg_attr(not(doc), encoding(syntax = crate::text::SYNTAX))]
     pub struct PTX;
 }
 

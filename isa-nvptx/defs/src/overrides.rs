@@ -7,15 +7,15 @@ fn per_dimension(slot: &mut Slot, words: &Spelling, fewer: usize) {
     slot.set_count(words.numbers::<1>("rank")[0].saturating_sub(fewer));
 }
 
-const fn inner_list(ty: DataType) -> Slot {
-    in_list(Slot::source(ty)).braced(1).at(Place::Inside)
+const fn listed(ty: DataType) -> Slot {
+    in_list(Slot::source(ty)).braced(1)
 }
 
 lists! {
     /// The size of each dimension.
-    pub struct Sizes<T> [Src<T>; 5] = inner_list(T::TYPE).refined_by(|slot, words| per_dimension(slot, words, 0));
+    pub struct Sizes<T> at Inside [Src<T>; 5] = listed(T::TYPE).refined_by(|slot, words| per_dimension(slot, words, 0));
     /// The lower bits of the stride of each dimension but the first.
-    pub struct Strides<T> [Src<T>; 4] = inner_list(T::TYPE).refined_by(|slot, words| per_dimension(slot, words, 1));
+    pub struct Strides<T> at Inside [Src<T>; 4] = listed(T::TYPE).refined_by(|slot, words| per_dimension(slot, words, 1));
 }
 
 declare! {

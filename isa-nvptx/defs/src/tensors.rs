@@ -54,7 +54,7 @@ operands! {
 
 lists! {
     /// Where the tile starts in each dimension; for four rows, a column and those rows.
-    pub struct Corner<T> [Src<T>; 5] = in_list(Slot::source(T::TYPE)).braced(1).at(Place::Inside).refined_by(|slot, words| {
+    pub struct Corner<T> at Inside [Src<T>; 5] = in_list(Slot::source(T::TYPE)).braced(1).refined_by(|slot, words| {
         let [rank] = words.numbers("rank");
         slot.set_count(if words.has("tile::gather4") || words.has("tile::scatter4") { 5 } else { rank });
     });

@@ -32,21 +32,21 @@ words! {
 
 /// A variable of this kind, or a register with its handle.
 const fn handle(kinds: &[Named]) -> Slot {
-    Slot::register(DataType::U64).naming(kinds).at(Place::Address)
+    Slot::register(DataType::U64).naming(kinds)
 }
 
 operands! {
     /// A texture.
-    pub struct Texture from U64 = handle(&[Named::Texture]);
+    pub struct Texture at Address from U64 = handle(&[Named::Texture]);
     /// A sampler, which follows its texture.
-    pub struct Sampler from U64 = handle(&[Named::Sampler]).at(Place::Inside);
+    pub struct Sampler at Inside from U64 = handle(&[Named::Sampler]);
     /// What the pixels are compared with: an integer, or a `T`.
     pub struct Depth<T> from T = Slot::source(T::TYPE).also_holding(Registers::of(DataType::S32)).taking(Takes::INTEGER);
     /// A surface.
-    pub struct Surface from U64 = handle(&[Named::Surface]);
+    pub struct Surface at Address from U64 = handle(&[Named::Surface]);
     /// A texture, or for what a sampler decides that too.
-    pub struct Queried from U64 = handle(&[Named::Texture]).refined_by(|slot, words| match words.modifier("query") {
-        "force_unnormalized_coords" => *slot = handle(&[Named::Sampler]),
+    pub struct Queried at Address from U64 = handle(&[Named::Texture]).refined_by(|slot, words| match words.modifier("query") {
+        "force_unnormalized_coords" => *slot = handle(&[Named::Sampler]).at(slot.place),
         query if query.contains("mode") => *slot = slot.naming(&[Named::Sampler]),
         _ => {}
     });
@@ -65,7 +65,7 @@ fn dimensions(words: &Spelling) -> u8 {
 lists! {
     /// A place in an image, after the number of a sample and the index in an array. For a texture, the index is an
     /// integer whatever `T` is.
-    pub struct Coordinates<T> [opsmith_core::Operand; 4] = padded(T::TYPE).taking(Takes::BARE).at(Place::Inside).refined_by(|slot, words| {
+    pub struct Coordinates<T> at Inside [opsmith_core::Operand; 4] = padded(T::TYPE).taking(Takes::BARE).refined_by(|slot, words| {
         let geometry = words.modifier("geometry");
         slot.count = (dimensions(words) + u8::from(geometry.starts_with('a')) + u8::from(geometry.ends_with("ms")), 4);
         slot.index = (geometry.starts_with('a') && words.types().count() == 2).then_some(geometry.ends_with("ms").into());

@@ -27,6 +27,8 @@ macro_rules! shapes {
 
 shapes!(8 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 152 160 168 176 184 192 200 208 216 224 232 240 248 256);
 
+written!(GroupShape one_of "m64nNkK");
+
 impl OperandType for GroupShape {
     const KIND: &'static Kind = &one_of(SHAPES);
 

@@ -27,6 +27,8 @@ pub struct Keys {
     shown: Option<Shown>,
     issue: Option<Issue>,
     syntax: Option<Expr>,
+    /// For rustdoc: the type of each field of its instructions has a `written!`.
+    pub written: Flag,
     pub forms: Option<List<Choice>>,
     #[darling(flatten)]
     pub facts: Facts,

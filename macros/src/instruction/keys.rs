@@ -112,9 +112,7 @@ impl Keys {
         let mut mnemonic = self.mnemonic(name);
         let lead = mnemonic.split_off(mnemonic.find('.').filter(|_| !self.has_opcode()).unwrap_or(mnemonic.len()));
         let [prefix, suffix] = self.fixed_words();
-        let bit = |field| index_of(operands, field).map(|at| 1u16.unbounded_shl(at.into()));
-        let set = |fields| flatten(fields).try_fold(0, |set, field| bit(field).map(|bit| set | bit));
-        let (first, last) = (set(&self.first)?, set(&self.last)?);
+        let (first, last) = self.ends(operands)?;
         if self.has_opcode() && (prefix.len() + suffix.len() + clauses.len() > 0 || first | last != 0) {
             let message = "`prefix`, `suffix`, `first`, `last` and `require` are for text-only instructions, which have no opcode";
             return Err(syn::Error::new(name.span(), message));
@@ -126,6 +124,13 @@ impl Keys {
             }
         };
         Ok((mnemonic, words))
+    }
+
+    /// The modifiers that are printed first, and those that are printed last, as sets of indices.
+    pub fn ends(&self, operands: &[Operand]) -> syn::Result<(u16, u16)> {
+        let bit = |field| index_of(operands, field).map(|at| 1u16.unbounded_shl(at.into()));
+        let set = |fields| flatten(fields).try_fold(0, |set, field| bit(field).map(|bit| set | bit));
+        Ok((set(&self.first)?, set(&self.last)?))
     }
 
     /// The prefix and the suffix, each with its dot.

@@ -1,6 +1,6 @@
 //! Expands `#[instruction]`.
 
-mod clauses;
+pub mod clauses;
 pub mod forms;
 pub mod keys;
 pub mod operands;

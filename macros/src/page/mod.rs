@@ -2,8 +2,9 @@
 //!
 //! A macro sees only its own tokens, but the page also needs those of the encodings and of the table of processors. So
 //! each of these offers a macro of its own name, which calls `page!` again with its [`Record`] added. The chain starts
-//! in an attribute that only rustdoc expands.
+//! in an attribute that only rustdoc expands. If the encoding says `written`, the types of the fields offer such macros too.
 
+mod dotted;
 mod layout;
 mod processors;
 mod text;
@@ -12,10 +13,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
+use syn::parse::{ParseStream, Parser};
 use syn::{Ident, Visibility};
 
 pub use self::processors::Processors;
+use crate::encoding;
 use crate::instruction::forms::Instance;
+use crate::list::keys;
 use crate::template::{Declaration, Subject};
 
 /// What the table of processors is offered as, in the module `features`.
@@ -85,9 +89,19 @@ impl Record {
         Some(Self { name: name.clone(), needs, keys: keys.stream(), item: item.stream() })
     }
 
+    fn has_written_types(&self) -> bool {
+        keys::<encoding::Keys>(self.keys.clone()).is_ok_and(|keys| keys.written.is_present())
+    }
+
     fn declaration(&self, subject: Subject) -> syn::Result<Declaration> {
         Ok(Declaration { subject, keys: vec![self.keys.clone()], item: syn::parse2(self.item.clone())? })
     }
+}
+
+/// The macro that an operand type offers, for its own crate.
+pub fn written(input: TokenStream) -> darling::Result<TokenStream> {
+    let (name, keys) = (|input: ParseStream<'_>| Ok((input.parse()?, input.parse()?))).parse2(input)?;
+    Ok(Record { name, needs: Vec::new(), keys, item: TokenStream::new() }.offer(&syn::parse_quote!(pub(crate))))
 }
 
 /// The next call in the chain, or at its end the page as a string.
@@ -98,10 +112,17 @@ pub fn expand(input: TokenStream) -> darling::Result<TokenStream> {
     if let Some(missing) = records.iter().flat_map(|record| &record.needs).find(|name| !is_known(name)) {
         return Ok(quote!(encodings::#missing!(#input)));
     }
+    if let [instruction, encoding, ..] = &records[..]
+        && encoding.has_written_types()
+        && let Some(missing) =
+            dotted::types(&instruction.declaration(Subject::Instruction)?.item).find(|ty| !is_known(ty))
+    {
+        return Ok(quote!(#missing!(#input)));
+    }
     match &records[..] {
-        [instruction, encodings @ .., table] if table.name == TABLE => {
+        [instruction, known @ .., table] if table.name == TABLE => {
             let declaration = instruction.declaration(Subject::Instruction)?;
-            Ok(text::page(declaration, encodings, &Processors::read(table)?)?.into_token_stream())
+            Ok(text::page(declaration, known, &Processors::read(table)?)?.into_token_stream())
         }
         _ => {
             let table = format_ident!("{TABLE}");

@@ -6,7 +6,7 @@ use syn::Ident;
 
 use super::layout::{self, Layout};
 use super::processors::Set;
-use super::{Processors, Record};
+use super::{Processors, Record, dotted};
 use crate::facts::flatten;
 use crate::instruction::forms::{self, Instance};
 use crate::instruction::operands::{self, Operand};
@@ -22,14 +22,14 @@ struct Placed<'a> {
     processors: Set,
 }
 
-pub fn page(mut declaration: Declaration, encodings: &[Record], table: &Processors) -> darling::Result<String> {
+pub fn page(mut declaration: Declaration, known: &[Record], table: &Processors) -> darling::Result<String> {
     let operands = operands::take(&mut declaration.item.fields)?;
     let (name, instances) = (&declaration.item.ident, forms::instances(&declaration, &operands)?);
     let mut placed = Vec::new();
     for instance in &instances {
         // The newest generation comes first.
         for row in instance.keys.rows(name)?.into_iter().rev() {
-            for layout in layout::members(&row.encoding, encodings, &[])? {
+            for layout in layout::members(&row.encoding, known, &[])? {
                 let has = |field: &Ident| operands.iter().any(|operand| operand.name == *field);
                 let suits = layout.fields().iter().all(|field| !field.bits.required || has(field.name));
                 let processors =
@@ -41,8 +41,12 @@ pub fn page(mut declaration: Declaration, encodings: &[Record], table: &Processo
             }
         }
     }
+    let lines = match known.first().is_some_and(Record::has_written_types) {
+        true => dotted::syntax(&declaration.item, &instances, known, table)?,
+        false => syntax(&declaration.item, &operands, &instances),
+    };
     let sections = [
-        ("Syntax", syntax(&declaration.item, &operands, &instances, table)),
+        ("Syntax", lines + &other_names(&instances[0], table)),
         ("Processors", processors(&placed, table)),
         ("Implicit registers", implicit(&placed)),
         ("Bit layout", layouts(&placed, table)),
@@ -52,7 +56,7 @@ pub fn page(mut declaration: Declaration, encodings: &[Record], table: &Processo
 }
 
 /// The distinct keys in their order, each with its values.
-fn grouped<K: PartialEq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+pub fn grouped<K: PartialEq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
     let mut groups: Vec<(K, Vec<V>)> = Vec::new();
     for (key, value) in pairs {
         match groups.iter_mut().find(|group| group.0 == key) {
@@ -72,7 +76,7 @@ fn union(placed: &[&Placed<'_>]) -> Set {
     (0..count).map(|processor| placed.iter().any(|one| one.processors[processor])).collect()
 }
 
-fn syntax(item: &syn::ItemStruct, operands: &[Operand], instances: &[Instance], table: &Processors) -> String {
+fn syntax(item: &syn::ItemStruct, operands: &[Operand], instances: &[Instance]) -> String {
     let names = |defaulted| {
         let written =
             operands.iter().filter(move |operand| operand.tied_to.is_none() && operand.defaulted == defaulted);
@@ -80,7 +84,7 @@ fn syntax(item: &syn::ItemStruct, operands: &[Operand], instances: &[Instance], 
     };
     let (given, optional) = (Vec::from_iter(names(false)), Vec::from_iter(names(true)));
     let types: String = item.generics.type_params().map(|parameter| format!(".{}", parameter.ident)).collect();
-    // Only its type says whether a field of a text-only instruction is a word or an operand, and a macro sees no types.
+    // Only its type says whether a field of a text-only instruction is a word or an operand.
     let has_words = !instances[0].keys.has_opcode() && item.generics.params.len() + optional.len() > 0;
     let lines = distinct(instances.iter().map(|Instance { keys, .. }| {
         let start = keys.mnemonic(&item.ident) + &keys.fixed_words().concat();
@@ -98,7 +102,12 @@ fn syntax(item: &syn::ItemStruct, operands: &[Operand], instances: &[Instance], 
         let name = &item.ident;
         _ = writeln!(text, "\nA field whose type is a word joins the mnemonic. `explain {name}` spells out each form.");
     }
-    for (name, printed) in instances[0].keys.other_names() {
+    text
+}
+
+fn other_names(instance: &Instance, table: &Processors) -> String {
+    let mut text = String::new();
+    for (name, printed) in instance.keys.other_names() {
         _ = match printed {
             Some(printed) => writeln!(text, "\nIts name is `{name}` on {}.", table.words(&table.passing(printed))),
             None => writeln!(text, "\n`{name}` is an alias."),

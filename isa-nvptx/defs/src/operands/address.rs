@@ -16,6 +16,8 @@ pub struct Address<S = pointee::InSpace> {
     pointee: PhantomData<S>,
 }
 
+written!(Address Address);
+
 /// The variables that an address in the space with this word can name.
 pub(crate) fn variables(space: &str) -> u32 {
     symbols(match space {
@@ -43,10 +45,8 @@ fn in_space(slot: &mut Slot, words: &Spelling) {
 }
 
 /// Any integer register can hold an address, although a narrow one reaches only the small spaces.
-pub(crate) const ADDRESS: Slot = Slot::register(DataType::U64)
-    .holding(Registers::sized(DataType::U64, 8, 64))
-    .naming(super::value::VARIABLES)
-    .at(Place::Address);
+const ADDRESS: Slot =
+    Slot::register(DataType::U64).holding(Registers::sized(DataType::U64, 8, 64)).naming(super::value::VARIABLES);
 
 /// What an [`Address`] may point to.
 pub mod pointee {
@@ -71,7 +71,7 @@ pub mod pointee {
             pub enum $Name {}
 
             impl Pointee for $Name {
-                const KIND: &'static Kind = &Slot::kind(&const { $slot }, U64::IR);
+                const KIND: &'static Kind = &Slot::kind(&const { $slot.at(Place::Address) }, U64::IR);
             }
         )*};
     }
@@ -104,9 +104,9 @@ pub mod pointee {
         /// A tensor map, which is in global memory, constant memory or a parameter.
         TensorMap = ADDRESS;
         /// Tensor memory.
-        Tensor = Slot::register(DataType::U32).at(Place::Address);
+        Tensor = Slot::register(DataType::U32);
         /// The same for a product, which takes only an untyped register.
-        Matrix = Slot::register(DataType::B32).holding(Registers::only(DataType::B32)).at(Place::Address);
+        Matrix = Slot::register(DataType::B32).holding(Registers::only(DataType::B32));
     }
 }
 

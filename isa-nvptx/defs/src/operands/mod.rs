@@ -1,16 +1,31 @@
 //! The types of the fields of instructions.
 //!
-//! In the macros here, `: passive` after a name sets [`Kind::passive`].
+//! In the macros here, `: passive` after a name sets [`Kind::passive`], and `at` gives an operand's
+//! [`Place`](crate::text::slot::Place).
+
+/// Tells the rustdoc pages of the instructions how a type is written.
+macro_rules! written {
+    ($($how:tt)*) => {
+        #[cfg(doc)]
+        opsmith_core::expansion::written!($($how)*);
+    };
+}
 
 /// Declares operand types, each from its [`Slot`](crate::text::slot::Slot). A register of the type after `from`
 /// converts to one, and `as` gives the types of the IR that it stands for.
 macro_rules! operands {
-    ($($(#[$doc:meta])* pub struct $Name:ident$(<$T:ident>)? $(: $flag:ident)? $(from $Register:ty)? = $slot:expr $(, as $ir:expr)?;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        pub struct $Name:ident$(<$T:ident>)? $(: $flag:ident)? $(at $place:ident)? $(from $Register:ty)?
+            = $slot:expr $(, as $ir:expr)?;
+    )*) => {$(
+        written!($Name $($place)?);
+
         opsmith_core::operand_type! {
             $(#[$doc])*
             pub struct $Name$([$T: Scalar])? = opsmith_core::Kind {
                 $($flag: true,)?
-                ..Slot::kind(&const { $slot }, ($($ir,)? &[] as &[Type],).0)
+                ..Slot::kind(&const { $slot$(.at(Place::$place))? }, ($($ir,)? &[] as &[Type],).0)
             };
         }
 
@@ -34,12 +49,18 @@ macro_rules! operands {
 
 /// The same for those that hold up to so many values.
 macro_rules! lists {
-    ($($(#[$doc:meta])* pub struct $Name:ident$(<$T:ident>)? [$Element:ty; $most:literal] = $slot:expr $(, as $ir:expr)?;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        pub struct $Name:ident$(<$T:ident>)? $(at $place:ident)? [$Element:ty; $most:literal] = $slot:expr $(, as $ir:expr)?;
+    )*) => {$(
+        written!($Name $($place)?);
+
         $(#[$doc])*
         pub struct $Name<$($T)?>(Items<$most>, std::marker::PhantomData<($($T,)?)>);
 
         impl<$($T: Scalar)?> OperandType for $Name<$($T)?> {
-            const KIND: &'static opsmith_core::Kind = &Slot::kind(&const { $slot }, ($($ir,)? &[] as &[Type],).0);
+            const KIND: &'static opsmith_core::Kind =
+                &Slot::kind(&const { $slot$(.at(Place::$place))? }, ($($ir,)? &[] as &[Type],).0);
 
             fn from_operand(operand: opsmith_core::Operand) -> Self {
                 Self(Items::single(operand), std::marker::PhantomData)
@@ -93,6 +114,8 @@ macro_rules! words {
     ($($(#[$doc:meta])* pub enum $Name:ident $(: $flag:ident)? {
         $($(#[$variant_doc:meta])* $Variant:ident = $word:literal $(if($($only:tt)*))?),* $(,)?
     })*) => {$(
+        written!($Name one_of $($word)*);
+
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $Name {
@@ -127,6 +150,8 @@ macro_rules! words {
 /// Declares modifiers that are there or not.
 macro_rules! switches {
     ($($(#[$doc:meta])* pub struct $Name:ident $(: $flag:ident)? = $word:literal $(if($($only:tt)*))?;)*) => {
+        $(written!($Name switch $word);)*
+
         opsmith_core::operand_type! {$(
             #[doc = concat!("`.", $word, "`:")]
             $(#[$doc])*

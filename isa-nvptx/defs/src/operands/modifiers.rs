@@ -13,6 +13,8 @@ opsmith_core::operand_type! {
     };
 }
 
+written!(Ftz switch "ftz");
+
 impl<T: Scalar> From<bool> for Ftz<T> {
     fn from(on: bool) -> Self {
         Self::from_operand(Operand::integer(on.into()))

@@ -26,11 +26,11 @@ operands! {
     /// A register, or `_` to discard the result.
     pub struct Dst<T> from T = Slot::register(T::TYPE).taking(Takes::SINK), as T::IR;
     /// A second result, after a `|`.
-    pub struct Also from Pred = Slot::register(DataType::Pred).at(Place::Piped);
+    pub struct Also at Piped from Pred = Slot::register(DataType::Pred);
     /// The same, or `_`.
-    pub struct AlsoDst from Pred = Slot::register(DataType::Pred).at(Place::Piped).taking(Takes::SINK);
+    pub struct AlsoDst at Piped from Pred = Slot::register(DataType::Pred).taking(Takes::SINK);
     /// The predicate that must be true for the instruction to run, or false if it is negated. It may be absent.
-    pub struct Guard from Pred = Slot::GUARD;
+    pub struct Guard at Guard from Pred = Slot::GUARD;
     /// An integer constant.
     pub struct Imm = Slot::source(DataType::S32).holding(Registers::NONE);
     /// A register of 32 bits with any type.
