@@ -17,9 +17,9 @@ pub mod tree;
 pub use compile::{compile, compile_request};
 use opsmith_codegen::BuildError;
 use opsmith_codegen::jit::{self, Intrinsics};
-use opsmith_core::{Faults, Inst, ParseError, Target, TargetError};
+use opsmith_core::{Faults, Target, TargetError};
 #[doc(no_inline)]
-pub use opsmith_nvptx_defs::*;
+pub use opsmith_nvptx_defs::{text::parse, *};
 pub use read::{check, check_with};
 pub use stats::{FunctionStats, Need, Stats, stats};
 pub use tree::Module;
@@ -44,9 +44,4 @@ pub fn compile_kernels(kernels: &[&jit::Kernel], target: &Target) -> Result<Stri
 /// The features of `target` as clang lists them: a version, and the processor itself.
 pub fn listed_features(target: &Target) -> [String; 2] {
     [Version::initial(target).feature(), target.to_string()]
-}
-
-/// The instruction on `line`, if `target` has it. Its registers and symbols must be named as [`compile`] names them.
-pub fn parse(line: &str, target: &Target) -> Result<Inst, ParseError> {
-    text::parse(line, target)
 }

@@ -57,10 +57,9 @@ pub fn stats(source: &[u8]) -> Result<Stats, Faults> {
     let text = decode_text(source);
     let Outcome { module, usage, survey } = read(&NVPTX, &text, Goal::Survey)?;
     let (target, version) = survey.map_or(((module.target, None), (module.version, None)), |survey| survey.lowest());
-    let totals = usage.totals();
-    let shared_bytes = |id| totals.get(&FunctionId(id)).map_or(0, |total| total.shared);
+    let total_of = usage.totals();
     let functions = (0..).zip(&module.functions).filter_map(|(id, function)| {
-        Some(FunctionStats::new(&module, function, function.body.as_ref()?, shared_bytes(id)))
+        Some(FunctionStats::new(&module, function, function.body.as_ref()?, total_of(FunctionId(id)).shared))
     });
     Ok(Stats { target: Need::new(target, &text), version: Need::new(version, &text), functions: functions.collect() })
 }

@@ -130,10 +130,12 @@ declare! {
 
     group(encoding = PTX, prefix = "sync.aligned") {
         group(name = "mma", first(sparse), require(sparse <=> metadata, sparse <=> selector)) {
-            for (integers, halves, bytes, eights, smaller, predicates) in [(
+            for (integers, singles, halves, bytes, eights, smaller, predicates) in [(
                 { select = nvvm::mma(a as i32, b as i32, c as [i32; 2]) as void,
                     select = nvvm::mma(a as [i32; 2], b as i32, c as [i32; 4]) as void,
                     select = nvvm::mma(a as [i32; 4], b as [i32; 2], c as [i32; 4]) as void },
+                { select = nvvm::mma_f32_f32(a as [i32; 2], b as i32, c as [f32; 4]) as void,
+                    select = nvvm::mma_f32_f32(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void },
                 { require(
                     !sparse => .m8n8k4 | .m16n8k8 | .m16n8k16, sparse => .m16n8k16 | .m16n8k32,
                     .m16n8k8 => on(sm75.., ptx65), .m16n8k16 => on(sm80.., ptx70),
@@ -168,9 +170,7 @@ declare! {
                     form(types(f16), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64), $halves,
                         select = nvvm::mma_f16_f16(a as [i32; 2], b as i32, c as [i32; 2]) as void,
                         select = nvvm::mma_f16_f16(a as [i32; 4], b as [i32; 2], c as [i32; 2]) as void),
-                    form(types(f32), types(f16), types(f16), types(f32), predicate = all(sm70.., ptx64), $halves,
-                        select = nvvm::mma_f32_f32(a as [i32; 2], b as i32, c as [f32; 4]) as void,
-                        select = nvvm::mma_f32_f32(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void,
+                    form(types(f32), types(f16), types(f16), types(f32), predicate = all(sm70.., ptx64), $halves, $singles,
                         select = nvvm::mma_f32_f32(a as [i32; 2], b as [i32; 2], c as [f32; 8]) as void),
                     form(types(f32), types(f16), types(f16), types(f16), predicate = all(sm70.., ptx64),
                         require(shape => .m8n8k4, !sparse)),
@@ -200,9 +200,7 @@ declare! {
                         with(logic, count), $integers, require(
                             shape => .m8n8k128 | .m16n8k128 | .m16n8k256, !sparse, logic(.xor | .and), count(.popc),
                             !.m8n8k128 => on(sm80..), .and => on(sm80.., ptx71))),
-                    form(types(f32), types(e4m3, e5m2), types(e4m3, e5m2), types(f32), $eights,
-                        select = nvvm::mma_f32_f32(a as [i32; 2], b as i32, c as [f32; 4]) as void,
-                        select = nvvm::mma_f32_f32(a as [i32; 4], b as [i32; 2], c as [f32; 4]) as void),
+                    form(types(f32), types(e4m3, e5m2), types(e4m3, e5m2), types(f32), $eights, $singles),
                     form(types(f16), types(e4m3, e5m2), types(e4m3, e5m2), types(f16), $eights),
                     form(types(f32), types(e4m3, e5m2), types(e3m2, e2m3, e2m1), types(f32), $smaller),
                     form(types(f16), types(e4m3, e5m2), types(e3m2, e2m3, e2m1), types(f16), $smaller),

@@ -188,8 +188,9 @@ impl Special {
         FACTS.iter().find_map(|facts| match facts.extent {
             Extent::Numbered(count) => {
                 let (before, after) = facts.name.split_once('#')?;
-                let number = name.strip_prefix(before)?.strip_suffix(after)?.parse().ok()?;
-                (number < count).then(|| facts.special.part(number))
+                let digits = name.strip_prefix(before)?.strip_suffix(after)?;
+                let number = digits.parse().ok()?;
+                (number < count && (digits == "0" || !digits.starts_with('0'))).then(|| facts.special.part(number))
             }
             _ if facts.name != name => None,
             Extent::One => Some(facts.special.part(0)),

@@ -10,7 +10,6 @@ use super::warp::{FIRST_IMPLICIT, Warp};
 use crate::registers;
 use crate::semantics::{field, join};
 use crate::text::{Arrangement, Names, arrangement, print};
-use crate::tree::BodyNames;
 use crate::types::DataType;
 
 /// At most 64 bits of a register: `%r1`, `%v.x`, or `%q.hi` of one with 128.
@@ -21,8 +20,8 @@ pub(super) struct Piece {
 }
 
 impl Program {
-    fn names<'a>(&'a self, routine: &'a Routine) -> BodyNames<'a> {
-        BodyNames { module: &self.module, body: self.body(routine) }
+    fn names<'a>(&'a self, routine: &'a Routine) -> impl Names + 'a {
+        self.module.names(self.body(routine))
     }
 
     /// The line and the text of an instruction.

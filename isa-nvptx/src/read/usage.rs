@@ -71,31 +71,35 @@ impl Usage {
         }
     }
 
-    /// What each function uses together with those that it reaches by direct calls, if that is anything.
+    /// What each function uses together with those that it reaches by direct calls.
     ///
     /// Each variable goes up from the functions that name it. Few functions have any, so that this visits little.
-    pub fn totals(&self) -> FxHashMap<FunctionId, Total> {
-        let (mut callers, mut users) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
-        for (&id, own) in &self.functions {
-            own.callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(id));
+    pub fn totals(&self) -> impl Fn(FunctionId) -> Total + use<> {
+        let count = self.functions.keys().map(|id| id.0 as usize + 1).max().unwrap_or(0);
+        let (mut callers, mut users) = (vec![Vec::new(); count], FxHashMap::<_, Vec<_>>::default());
+        for (id, own) in self.functions.iter().map(|(id, own)| (id.0 as usize, own)) {
+            let callees = own.callees.iter().map(|callee| callee.0 as usize).filter(|&callee| callee < count);
+            callees.for_each(|callee| callers[callee].push(id));
             let shared = own.shared.iter().map(|&place| Used::Shared(place));
             for used in shared.chain((own.groups != 0).then_some(Used::Groups(own.groups))) {
                 users.entry(used).or_default().push(id);
             }
         }
-        let mut totals = FxHashMap::<_, Total>::default();
+        let (mut totals, mut latest) = (vec![Total::default(); count], vec![None; count]);
         for (used, mut waiting) in users {
-            let mut seen = FxHashSet::from_iter(waiting.iter().copied());
             while let Some(id) = waiting.pop() {
-                let total = totals.entry(id).or_default();
+                if latest[id].replace(used) == Some(used) {
+                    continue;
+                }
+                let total = &mut totals[id];
                 match used {
                     Used::Shared(place) => total.shared = total.shared.saturating_add(self.sizes[place as usize]),
                     Used::Groups(groups) => total.groups |= 1 << groups,
                 }
-                waiting.extend(callers.get(&id).into_iter().flatten().filter(|&&caller| seen.insert(caller)));
+                waiting.extend(callers[id].iter().copied());
             }
         }
-        totals
+        move |id| totals.get(id.0 as usize).copied().unwrap_or_default()
     }
 }
 
@@ -118,9 +122,9 @@ impl Parser<'_> {
     pub(super) fn check_usage(&mut self) {
         // A function that has both groups itself has had its fault already.
         const EACH_GROUP_ALONE: u8 = 1 << 0b01 | 1 << 0b10;
-        let totals = self.names.usage.totals();
+        let total_of = self.names.usage.totals();
         for (id, start) in take(&mut self.names.usage.kernels) {
-            let total = totals.get(&id).copied().unwrap_or_default();
+            let total = total_of(id);
             if total.groups == EACH_GROUP_ALONE {
                 self.fault(start, "the kernel and the functions that it calls must keep to one `.cta_group`");
             }

@@ -70,8 +70,6 @@ use opsmith_core::{Faults, Isa, Operand, Target, Value};
 use opsmith_nvptx_defs::text::Named;
 use opsmith_nvptx_defs::types::DataType;
 use opsmith_nvptx_defs::{NVPTX, Version};
-#[cfg(feature = "emulator")]
-pub(crate) use print::BodyNames;
 pub use variable::{Address, Element, FieldValue, Initializer, Opaque, Pointee, Pointer, StateSpace, Symbol, Variable};
 
 use crate::read::{Goal, read};

@@ -106,6 +106,7 @@ fn wrong_lines_get_the_reason_and_the_way_out() {
         ("ldu.nc.b32 %r0, [%rd0]", "`ldu.b32` has no modifier `.nc`; it takes .global, .v2 and .v4"),
         ("bar.sync 0, 33", "`bar.sync` needs a multiple of 32 as `threads`"),
         ("mad.s16.lo %rs0, %rs1, %rs2, %rs3", "`mad` does not exist for `.s16`; use `mad.lo`, `mad.hi` or `mad.wide`"),
+        ("mov.b32 %r0, %envreg01", "`%envreg01` is not declared"),
         ("@%r0 ret", "a guard must be a predicate register"),
     ];
     for (line, words) in cases {

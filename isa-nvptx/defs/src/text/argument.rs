@@ -10,7 +10,7 @@ use crate::Special;
 use crate::types::DataType;
 
 /// The most operands of one instruction, with the elements of its lists.
-pub const MAX_WRITTEN_OPERANDS: usize = 8192;
+const MAX_WRITTEN_OPERANDS: usize = 8192;
 
 /// The names of the parts of a vector, in two spellings.
 pub(super) const COMPONENTS: &[u8; 8] = b"xyzwrgba";

@@ -29,20 +29,24 @@ pub(crate) mod slot;
 mod spelling;
 mod synopsis;
 
-pub use argument::MAX_WRITTEN_OPERANDS;
-pub use constant::{Constant, WARP_SIZE};
-pub use gates::{Availability, refusal};
-pub use lexer::{Lexer, same_word};
-pub use names::{Lookup, Named, Names, Numbered};
 use opsmith_core::dotted::Syntax;
 use opsmith_core::{EncodeError, Inst, Kind, MAX_OPERANDS, Operand, ParseError, Target, View};
-pub use print::print;
-pub use reader::Reader;
 use rustc_hash::FxHashMap;
-pub use slot::SINK;
-pub(crate) use spelling::Spelling;
 
+pub use self::names::{Named, Names, Numbered};
+pub use self::print::print;
+pub use self::slot::SINK;
+pub(crate) use self::spelling::Spelling;
+// The reader of modules is in another crate.
 use self::layout::Layout;
+#[doc(hidden)]
+pub use self::{
+    constant::{Constant, WARP_SIZE},
+    gates::{Availability, refusal},
+    lexer::{Lexer, same_word},
+    names::Lookup,
+    reader::Reader,
+};
 
 /// How PTX is written, for its encoding.
 pub static SYNTAX: Syntax = Syntax {
@@ -66,12 +70,14 @@ fn read_line(mut reader: Reader, line: &str) -> Result<Inst, ParseError> {
 }
 
 /// Whether a field of this kind can hold `operand` with some modifiers.
+#[doc(hidden)]
 #[inline]
 pub fn admits(kind: &'static Kind, operand: Operand) -> bool {
     slot::Slot::of(kind).is_some_and(|slot| slot.admits(slot::Group::Single, &[operand]).is_ok())
 }
 
 /// How the values of an operand belong together.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arrangement {
     /// Each has the operand's type.
@@ -87,6 +93,7 @@ pub enum Arrangement {
 }
 
 /// That of a field of this kind, and the type of its values. A modifier has neither.
+#[doc(hidden)]
 pub fn arrangement(kind: &'static Kind) -> Option<(Arrangement, crate::types::DataType)> {
     let slot = slot::Slot::of(kind)?;
     let arrangement = match slot.group {
@@ -100,6 +107,7 @@ pub fn arrangement(kind: &'static Kind) -> Option<(Arrangement, crate::types::Da
 }
 
 /// Whether a field of this kind has its values in braces even if there is only one.
+#[doc(hidden)]
 pub fn needs_list(kind: &'static Kind) -> bool {
     slot::Slot::of(kind)
         .is_some_and(|slot| slot.group == slot::Group::Braces && !slot.takes.contains(slot::Takes::BARE))

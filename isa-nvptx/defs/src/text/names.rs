@@ -113,7 +113,7 @@ pub trait Lookup {
     }
 }
 
-/// The way back from the numbers of a [`Lookup`].
+/// The names behind the numbers of registers and symbols.
 pub trait Names {
     /// Writes the name of a register or a symbol: no sign, no part such as `.x`, and no addend.
     fn write(&self, operand: Operand, text: &mut Text);

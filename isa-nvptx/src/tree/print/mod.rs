@@ -38,9 +38,9 @@ impl Module {
     }
 }
 
-pub(crate) struct BodyNames<'a> {
-    pub module: &'a Module,
-    pub body: &'a Body,
+struct BodyNames<'a> {
+    module: &'a Module,
+    body: &'a Body,
 }
 
 impl Names for BodyNames<'_> {
