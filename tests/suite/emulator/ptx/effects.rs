@@ -216,10 +216,13 @@ mod extension {
             /// Forgets that it writes the carry.
             #[instruction(semantics = with_carry(a, b, false))]
             pub struct WritesCarry { ..Binary }
+            /// Forgets to read an operand.
+            #[instruction(semantics = a)]
+            pub struct Ignores { #[def] pub d: Reg<types::U32>, pub a: Src<types::U32>, pub count: Src<types::U32> }
         }
     }
 
-    isa! { static EXTENDED; extends NVPTX; use Average; use ReadsCarry; use WritesCarry; }
+    isa! { static EXTENDED; extends NVPTX; use Average; use ReadsCarry; use WritesCarry; use Ignores; }
 
     fn run(name: &str) -> Result<u32, String> {
         let code = format!("{name}.u32 %r0, -1, 7; ld.param.u64 %rd0, [data]; st.b32 [%rd0], %r0;");
@@ -234,5 +237,10 @@ mod extension {
         assert_eq!(run("average"), Ok(0x8000_0003));
         assert!(run("reads_carry").unwrap_err().contains("not among the instruction's `uses`"));
         assert!(run("writes_carry").unwrap_err().contains("not among the instruction's `defs`"));
+    }
+
+    #[test]
+    fn an_operand_that_the_semantics_do_not_read_is_refused() {
+        assert!(run("ignores").unwrap_err().contains("`count` on this instruction cannot be emulated"));
     }
 }
