@@ -4,7 +4,7 @@ use crate::operands::tools::*;
 
 switches! {
     /// the carry out is kept for the next instruction that takes one.
-    pub struct Carry: passive = "cc";
+    pub struct Carry: PASSIVE = "cc";
     /// the result has the sign that the product of the inputs would have.
     pub struct Xorsign = "xorsign" if(sm86.., ptx72);
 }

@@ -6,14 +6,14 @@ use crate::operands::tools::*;
 
 operands! {
     /// The label of a `.branchtargets`.
-    pub struct BranchTargets: passive = Slot::symbol(&[Named::BranchTargets]);
+    pub struct BranchTargets: PASSIVE = Slot::symbol(&[Named::BranchTargets]);
     /// A function, or a register with the address of one.
     pub struct Callee from U64 =
         Slot::register(DataType::U64).also_holding(Registers::of(DataType::U32)).naming(&[Named::Function]);
     /// The label of a part of the `.metadata_section`.
     pub struct Event = Slot::symbol(&[Named::Event]);
     /// What an indirect call may reach: a prototype, a list of functions, or an array of their addresses.
-    pub struct Callees: passive = Slot::symbol(&[Named::Prototype, Named::CallTargets, Named::Global, Named::Const]);
+    pub struct Callees: PASSIVE = Slot::symbol(&[Named::Prototype, Named::CallTargets, Named::Global, Named::Const]);
 }
 
 /// The arguments or the results of a call: registers, constants and `.param` variables.

@@ -12,7 +12,7 @@ words! {
     }
 
     /// A side of a small copy.
-    pub enum Side: passive { Global = "global", Shared = "shared", SharedBlock = "shared::cta" }
+    pub enum Side: PASSIVE { Global = "global", Shared = "shared", SharedBlock = "shared::cta" }
 
     /// The data goes to each block of the cluster that has a bit in the operand `blocks`.
     pub enum Multicast {

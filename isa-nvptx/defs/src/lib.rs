@@ -55,6 +55,16 @@ pub mod registers {
     }
 }
 
+/// What operands and modifiers are for.
+pub mod purposes {
+    opsmith_core::members! { opsmith_core::Purposes:
+        /// Semantics need not read it: the emulator heeds it by itself, or it changes no result.
+        PASSIVE,
+        /// A `.cta_group` that must be the same throughout a kernel.
+        KERNEL_GROUP,
+    }
+}
+
 isa! {
     /// The instructions of PTX.
     pub static NVPTX;

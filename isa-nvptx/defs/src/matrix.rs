@@ -5,7 +5,7 @@ use crate::operands::{WORD, in_list};
 
 words! {
     /// The rows and columns of a matrix, and for a product the length `k` of its sums.
-    pub enum Shape: passive {
+    pub enum Shape: PASSIVE {
         M8n8 = "m8n8", M8n16 = "m8n16", M16n8 = "m16n8", M16n16 = "m16n16",
         M8n8k4 = "m8n8k4", M8n8k16 = "m8n8k16", M8n8k32 = "m8n8k32", M8n8k128 = "m8n8k128",
         M16n8k4 = "m16n8k4", M16n8k8 = "m16n8k8", M16n8k16 = "m16n8k16", M16n8k32 = "m16n8k32",
@@ -20,13 +20,13 @@ words! {
     pub enum Repeat { X1 = "x1", X2 = "x2", X4 = "x4", X8 = "x8", X16 = "x16", X32 = "x32", X64 = "x64", X128 = "x128" }
 
     /// Half of the elements of `a` are zero and left out, and the operand `metadata` says which.
-    pub enum Sparse: passive { Any = "sp" if(sm80.., ptx71), Ordered = "sp::ordered_metadata" if(sm80.., ptx85) }
+    pub enum Sparse: PASSIVE { Any = "sp" if(sm80.., ptx71), Ordered = "sp::ordered_metadata" if(sm80.., ptx85) }
 
     /// What takes the place of multiplying single bits, and then of adding.
-    pub enum BitStep: passive { And = "and", Xor = "xor", Count = "popc" }
+    pub enum BitStep: PASSIVE { And = "and", Xor = "xor", Count = "popc" }
 
     /// A family of element types.
-    pub enum Elements: passive {
+    pub enum Elements: PASSIVE {
         F16 = "kind::f16", Tf32 = "kind::tf32", I8 = "kind::i8", Ti16 = "kind::ti16" if(sm107f, ptx94), F8f6f4 = "kind::f8f6f4",
         Mxf8f6f4 = "kind::mxf8f6f4", Mxf4 = "kind::mxf4", Mxf4nvf4 = "kind::mxf4nvf4",
     }

@@ -4,9 +4,9 @@ use crate::operands::tools::*;
 
 switches! {
     /// the load goes through the cache for data that the kernel does not write.
-    pub struct NonCoherent: passive = "nc";
+    pub struct NonCoherent: PASSIVE = "nc";
     /// the load takes the way for memory that nothing writes.
-    pub struct ReadOnly: passive = "proxy::readonly" if(sm90.., ptx94);
+    pub struct ReadOnly: PASSIVE = "proxy::readonly" if(sm90.., ptx94);
 }
 
 declare! {

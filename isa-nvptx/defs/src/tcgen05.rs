@@ -69,13 +69,16 @@ lists! {
 
 declare! {
     shape Guarded { #[modifiers] pub guard: Guard }
-    shape Grouped { pub cta_group: CtaGroup, ..Guarded }
+    shape Grouped { #[purpose(KERNEL_GROUP)] pub cta_group: CtaGroup, ..Guarded }
     shape Moved { pub access: Access, pub repeat: Repeat }
     shape Product {
         pub d: Address<pointee::Matrix>, pub a: Option<Address<pointee::Matrix>>, pub a_descriptor: Option<Src<U64>>,
         pub b_descriptor: Src<U64>, pub metadata: Option<Address<pointee::Matrix>>, pub descriptor: Src<U32>,
     }
-    shape Typed { pub adds: Src<Pred>, pub cta_group: CtaGroup, pub elements: Elements, ..Guarded, pub sparse: Option<Sparse> }
+    shape Typed {
+        pub adds: Src<Pred>, #[purpose(KERNEL_GROUP)] pub cta_group: CtaGroup, pub elements: Elements, ..Guarded,
+        pub sparse: Option<Sparse>,
+    }
 
     group(encoding = PTX, predicate = all(any(sm100f, sm110f), ptx86)) {
         group(prefix = "sync.aligned") {

@@ -27,8 +27,7 @@ words! {
         WideNoOffsets = "im2col_no_offs::w" if(sm107f, ptx94),
     }
 
-    /// Whether a block works alone, or with its peer in the cluster. A kernel keeps to one of these in the
-    /// fields that are named `cta_group`.
+    /// Whether a block works alone, or with its peer in the cluster.
     pub enum CtaGroup { One = "cta_group::1", Two = "cta_group::2" }
 
     /// The size of the allocation that a new address points into.

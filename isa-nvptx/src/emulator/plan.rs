@@ -20,7 +20,7 @@ use super::warp::FIRST_IMPLICIT;
 use crate::semantics::{FloatFormat, Mode, Place, Port, Rounding, Semantics, rectified, saturated};
 use crate::text::{Arrangement, arrangement};
 use crate::types::DataType;
-use crate::{Order, Round, Vector};
+use crate::{Order, Round, Vector, purposes};
 
 /// The most rows that the results of one instruction take.
 pub(super) const OUTPUT_ROWS: usize = 64;
@@ -245,7 +245,7 @@ impl Planner<'_> {
             let is_heeded = match arrangement(kind) {
                 Some((Arrangement::Address, _)) if accesses => true,
                 Some((Arrangement::Passed, _)) => true,
-                _ => kind.passive || kind.style.keywords().iter().any(is_finish),
+                _ => declared.serves(purposes::PASSIVE) || kind.style.keywords().iter().any(is_finish),
             };
             let is_given = *operand != kind.default && !matches!(kind.style, Style::Leading);
             is_given && !declared.role.is_def() && !is_heeded && read().all(|(read, _)| read != name)

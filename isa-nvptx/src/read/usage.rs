@@ -2,7 +2,8 @@
 
 use std::mem::take;
 
-use opsmith_core::{Name, View};
+use opsmith_core::View;
+use opsmith_nvptx_defs::purposes;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Parser;
@@ -56,7 +57,7 @@ impl Usage {
 
     /// Says whether this is the first instruction whose group is not that of those above it.
     pub fn mixes_groups(&mut self, view: View<'_>) -> bool {
-        let group = view.named(&const { Name::new("cta_group") });
+        let group = view.desc.serving(purposes::KERNEL_GROUP).map(|field| view.operands[field]);
         let before = self.current.groups;
         self.current.groups |= group.filter(|group| !group.is_absent()).map_or(0, |group| 1 << group.number());
         before != 0 && before != self.current.groups

@@ -136,8 +136,6 @@ pub struct Kind {
     pub purposes: Purposes,
     /// For a switch: selection turns it on where this holds.
     pub follows: Option<Guard>,
-    /// Semantics need not read it: the emulator heeds it by itself, or it changes no result.
-    pub passive: bool,
     /// It is a place in the code, counted from the instruction.
     pub relative: bool,
     /// How its value counts then.
@@ -166,7 +164,6 @@ impl Kind {
         types: &[],
         purposes: Purposes::NONE,
         follows: None,
-        passive: false,
         relative: false,
         steps: Steps { bytes: 1, from_end: false },
         style: Style::Positional,

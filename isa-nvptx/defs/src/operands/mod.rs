@@ -1,7 +1,6 @@
 //! The types of the fields of instructions.
 //!
-//! In the macros here, `: passive` after a name sets [`Kind::passive`], and `at` gives an operand's
-//! [`Place`](crate::text::slot::Place).
+//! In the macros here, `: PASSIVE` after a name gives the type's purpose, and `at` an operand's `Place`.
 
 /// Tells the rustdoc pages of the instructions how a type is written.
 macro_rules! written {
@@ -16,7 +15,7 @@ macro_rules! written {
 macro_rules! operands {
     ($(
         $(#[$doc:meta])*
-        pub struct $Name:ident$(<$T:ident>)? $(: $flag:ident)? $(at $place:ident)? $(from $Register:ty)?
+        pub struct $Name:ident$(<$T:ident>)? $(: $purpose:ident)? $(at $place:ident)? $(from $Register:ty)?
             = $slot:expr $(, as $ir:expr)?;
     )*) => {$(
         written!($Name $($place)?);
@@ -24,7 +23,7 @@ macro_rules! operands {
         opsmith_core::operand_type! {
             $(#[$doc])*
             pub struct $Name$([$T: Scalar])? = opsmith_core::Kind {
-                $($flag: true,)?
+                $(purposes: $crate::purposes::$purpose,)?
                 ..Slot::kind(&const { $slot$(.at(Place::$place))? }, ($($ir,)? &[] as &[Type],).0)
             };
         }
@@ -111,7 +110,7 @@ macro_rules! lists {
 
 /// Declares modifiers that are one of some words, as enums. A word may have a predicate.
 macro_rules! words {
-    ($($(#[$doc:meta])* pub enum $Name:ident $(: $flag:ident)? {
+    ($($(#[$doc:meta])* pub enum $Name:ident $(: $purpose:ident)? {
         $($(#[$variant_doc:meta])* $Variant:ident = $word:literal $(if($($only:tt)*))?),* $(,)?
     })*) => {$(
         written!($Name one_of $($word)*);
@@ -127,7 +126,7 @@ macro_rules! words {
                 accepts: Some(|number, _target| match Self::from_operand(opsmith_core::Operand::integer(number)) {
                     $(Self::$Variant => true $(&& _target.has::<condition!(all($($only)*))>())?,)*
                 }),
-                $($flag: true,)?
+                $(purposes: $crate::purposes::$purpose,)?
                 ..$crate::operands::one_of(&[$($word),*])
             };
 
@@ -149,7 +148,7 @@ macro_rules! words {
 
 /// Declares modifiers that are there or not.
 macro_rules! switches {
-    ($($(#[$doc:meta])* pub struct $Name:ident $(: $flag:ident)? = $word:literal $(if($($only:tt)*))?;)*) => {
+    ($($(#[$doc:meta])* pub struct $Name:ident $(: $purpose:ident)? = $word:literal $(if($($only:tt)*))?;)*) => {
         $(written!($Name switch $word);)*
 
         opsmith_core::operand_type! {$(
@@ -157,7 +156,7 @@ macro_rules! switches {
             $(#[$doc])*
             pub struct $Name(bool) = opsmith_core::Kind {
                 accepts: Some(|_number, _target| true $(&& (_number == 0 || _target.has::<condition!(all($($only)*))>()))?),
-                $($flag: true,)?
+                $(purposes: $crate::purposes::$purpose,)?
                 ..$crate::operands::switch(&["", $word])
             };
         )*}

@@ -35,15 +35,15 @@ switches! {
     /// denormals are kept.
     pub struct Noftz = "noftz";
     /// all threads of the warp go the same way.
-    pub struct Uni: passive = "uni";
+    pub struct Uni: PASSIVE = "uni";
     /// the threads of a mask take part, and wait for each other.
-    pub struct Synced: passive = "sync";
+    pub struct Synced: PASSIVE = "sync";
     /// all threads of the warp run this very instruction.
-    pub struct Aligned: passive = "aligned";
+    pub struct Aligned: PASSIVE = "aligned";
     /// the access goes to a device's registers, and so is never cached, merged or repeated.
-    pub struct Mmio: passive = "mmio" if(sm70.., ptx82);
+    pub struct Mmio: PASSIVE = "mmio" if(sm70.., ptx82);
     /// the operand `policy` says how the data is cached.
-    pub struct CacheHint: passive = "L2::cache_hint" if(sm80.., ptx74);
+    pub struct CacheHint: PASSIVE = "L2::cache_hint" if(sm80.., ptx74);
 }
 
 /// Where accesses can state an ordering.
@@ -53,7 +53,7 @@ pub type Scopes = condition!(all(sm60.., ptx50));
 
 words! {
     /// How a float is rounded.
-    pub enum Round: passive {
+    pub enum Round: PASSIVE {
         /// To the nearest, and a tie to the even one.
         Nearest = "rn",
         /// Towards zero.
@@ -71,7 +71,7 @@ words! {
     pub enum Logic { And = "and", Or = "or", Xor = "xor" }
 
     /// How an access is ordered with others.
-    pub enum Order: passive {
+    pub enum Order: PASSIVE {
         /// It is not atomic, which is the default of loads and stores.
         Weak = "weak" if(sm70.., ptx60),
         /// It happens exactly as written.
@@ -89,7 +89,7 @@ words! {
     }
 
     /// The threads that an ordering is about.
-    pub enum Scope: passive {
+    pub enum Scope: PASSIVE {
         /// The block.
         Block = "cta" if(sm60.., ptx50),
         /// The blocks of a cluster.
@@ -101,7 +101,7 @@ words! {
     }
 
     /// The memory that an address points into. Without it, the address is generic and says that itself.
-    pub enum Space: passive {
+    pub enum Space: PASSIVE {
         /// The device's memory.
         Global = "global",
         /// The block's memory.
@@ -123,7 +123,7 @@ words! {
     }
 
     /// How many neighbours are moved at once.
-    pub enum Vector: passive { V2 = "v2", V4 = "v4", V8 = "v8" }
+    pub enum Vector: PASSIVE { V2 = "v2", V4 = "v4", V8 = "v8" }
 
     /// How a value in memory, or those of several threads, are combined with another.
     pub enum Reduction {
@@ -139,25 +139,25 @@ words! {
     }
 
     /// Which caches an access uses.
-    pub enum Cache: passive {
+    pub enum Cache: PASSIVE {
         All = "ca", Global = "cg", Streaming = "cs", LastUse = "lu", Volatile = "cv", WriteBack = "wb",
         WriteThrough = "wt",
     }
 
     /// How soon the first cache may drop the data.
-    pub enum EvictL1: passive {
+    pub enum EvictL1: PASSIVE {
         Normal = "L1::evict_normal", Unchanged = "L1::evict_unchanged", First = "L1::evict_first",
         Last = "L1::evict_last", NoAllocate = "L1::no_allocate",
     }
 
     /// How soon the second cache may.
-    pub enum EvictL2: passive {
+    pub enum EvictL2: PASSIVE {
         Normal = "L2::evict_normal", Unchanged = "L2::evict_unchanged", First = "L2::evict_first",
         Last = "L2::evict_last",
     }
 
     /// How much is brought into the second cache beside the data.
-    pub enum Fetch: passive {
+    pub enum Fetch: PASSIVE {
         Bytes64 = "L2::64B" if(sm75.., ptx74),
         Bytes128 = "L2::128B" if(sm75.., ptx74),
         Bytes256 = "L2::256B" if(sm80.., ptx74),

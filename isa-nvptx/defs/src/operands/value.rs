@@ -38,9 +38,9 @@ operands! {
     /// The same as a result.
     pub struct DstWord from B32 = WORD;
     /// How data is cached, as `createpolicy` says it.
-    pub struct Policy: passive from U64 = Slot::source(DataType::U64), as U64::IR;
+    pub struct Policy: PASSIVE from U64 = Slot::source(DataType::U64), as U64::IR;
     /// A place in the code.
-    pub struct Label: passive = Slot::symbol(&[Named::Label]);
+    pub struct Label: PASSIVE = Slot::symbol(&[Named::Label]);
     /// What can be copied into a register: another, a constant, a special register, or the address of a symbol.
     pub struct Copied<T> from T = copied(T::TYPE), as T::IR;
     /// An address as a value: in a register, or that of a variable in the instruction's space.
