@@ -75,18 +75,21 @@ declare! {
                 form(types(u32, s32, f32), types(s16, s32, s64), $signed),
                 form(types(u32, s32, f32), types(f32), with(ftz), $floats),
                 form(types(u32, s32, f32), types(f64), $floats),
-                form(types(f16, bf16), types(b16, b32, b64), predicate = all(sm53.., ptx42), $bits),
-                form(types(f16, bf16), types(u16, u32, u64), predicate = all(sm53.., ptx42), $unsigned),
-                form(types(f16, bf16), types(s16, s32, s64), predicate = all(sm53.., ptx42), $signed),
+                form(types(f16), types(b16, b32, b64), predicate = all(sm53.., ptx42), $bits),
+                form(types(f16), types(u16, u32, u64), predicate = all(sm53.., ptx42), $unsigned),
+                form(types(f16), types(s16, s32, s64), predicate = all(sm53.., ptx42), $signed),
                 form(types(f16), types(f16, f32), predicate = all(sm53.., ptx42), with(ftz), $floats),
                 form(types(f16), types(f64), predicate = all(sm53.., ptx42), $floats),
                 form(types(f16x2), types(f16x2), predicate = all(sm53.., ptx42), with(ftz), $floats),
                 form(types(u16, s16, u32, s32), types(f16), predicate = all(sm53.., ptx65), with(ftz), $floats),
                 form(types(u32, s32), types(f16x2), predicate = all(sm53.., ptx65), with(ftz), $floats),
+                form(types(bf16), types(b16, b32, b64), predicate = all(sm90.., ptx78), $bits),
+                form(types(bf16), types(u16, u32, u64), predicate = all(sm90.., ptx78), $unsigned),
+                form(types(bf16), types(s16, s32, s64), predicate = all(sm90.., ptx78), $signed),
                 form(types(bf16), types(f16, f32, f64), predicate = all(sm90.., ptx78), $floats),
                 form(types(u16, s16, u32, s32, bf16), types(bf16), predicate = all(sm90.., ptx78), $floats),
                 form(types(u32, s32, bf16x2), types(bf16x2), predicate = all(sm90.., ptx78), $floats),
-                require(.bf16 => on(sm90.., ptx78), .bf16 | .bf16x2 => !c(constant)))]
+                require(.bf16 | .bf16x2 => !c(constant)))]
             pub struct Set<D: Scalar, T: Scalar> { ..Comparison<T, Reg<D>> }
 
             /// Compares each part of a word, and sets all its bits for true.

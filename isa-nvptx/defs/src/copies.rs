@@ -215,7 +215,7 @@ declare! {
         )) {
             /// Starts a store.
             #[instruction(name = "st.async", require(order => .weak | .release, .weak | .shared::cta => !scope, vector => !.release),
-                form(types(b8, u8, s8, b16, u16, s16), require(.release)),
+                form(types(b8, u8, s8, b16, u16, s16), predicate = all(sm100.., ptx87), require(.release)),
                 form(types(b32, u32, s32, f32), with(vector), require(!.v8)),
                 form(types(b64, u64, s64, f64), with(vector), require(vector => .v2)),
                 form(types(b128), predicate = ptx92, require(!.release)))]
@@ -230,7 +230,7 @@ declare! {
                 form(types(u32), require(op => .add | .min | .max | .inc | .dec)),
                 form(types(s32), require(op => .add | .min | .max)),
                 form(types(u64), require(op => .add)),
-                form(types(s64), require(op => .add, .release)))]
+                form(types(s64), predicate = all(sm100.., ptx87), require(op => .add, .release)))]
             pub struct RedAsync<T: Scalar> {
                 pub a: Address<pointee::Block>, pub b: Src<T>, pub op: Reduction, ..Guarded,
                 pub barrier: Option<Address<pointee::Block>>, ..Ordered, pub completion: Option<Completion>,

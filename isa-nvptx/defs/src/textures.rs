@@ -106,12 +106,16 @@ declare! {
                     pub along_x: Gradient<F32>, pub along_y: Gradient<F32>
                 }),
             ] {
-                for (integers, floats) in [({ require(!.cube, !.acube) }, { require(!.2dms, !.a2dms) })] {
+                for (integers, floats, halves) in [(
+                    { require(!.cube, !.acube), require($of_integers) }, { require(!.2dms, !.a2dms) }, all(sm53.., ptx42),
+                )] {
                     /// Samples a texture{what}. With `depth`, it compares that with the pixels.
                     #[instruction(name = $name, require($clauses),
-                        require(.f16x2 => vector(.v2) & !d(predicate), !.f16x2 => vector(.v4), .f16 | .f16x2 => on(sm53.., ptx42)),
-                        form(types(u32, s32, f32, f16, f16x2), types(s32), $integers, require($of_integers)),
-                        form(types(u32, s32, f32, f16, f16x2), types(f32), $floats))]
+                        require(.f16x2 => vector(.v2) & !d(predicate), !.f16x2 => vector(.v4)),
+                        form(types(u32, s32, f32), types(s32), $integers),
+                        form(types(f16, f16x2), types(s32), predicate = $halves, $integers),
+                        form(types(u32, s32, f32), types(f32), $floats),
+                        form(types(f16, f16x2), types(f32), predicate = $halves, $floats))]
                     pub struct $Name<D: Scalar, C: Scalar> { ..Sampled<D, C>, $fields, ..Adjusted<C> }
                 }
             }

@@ -50,7 +50,9 @@ declare! {
         aligned => on(ptx63), !aligned => on(not(ptx63)),
         .m8n32k16 | .m32n8k16 => on(ptx61), .m8n8k32 | .m8n8k128 => on(sm75.., ptx63), .m16n16k8 => on(sm80.., ptx70),
     )) {
-        for (usual, integers, later) in [({ .m16n16k16 | .m8n32k16 | .m32n8k16 }, all(sm72.., ptx63), all(sm80.., ptx70))] {
+        for (usual, integers, narrow, later) in [(
+            { .m16n16k16 | .m8n32k16 | .m32n8k16 }, all(sm72.., ptx63), all(sm75.., ptx63), all(sm80.., ptx70),
+        )] {
             group(require(space => .global | .shared | .shared::cta, tile(predicate) => .f16 & on(..sm75))) {
                 for (Name, word, side, Tile, major, address) in [
                     (A, "a", "left", DstTileA, { .row }, TILE_A), (B, "b", "right", DstTileB, { .col }, TILE_B),
@@ -63,10 +65,10 @@ declare! {
                         form(types(f16), require(shape => $usual)),
                         form(types(u8, s8), predicate = $integers, require(shape => $usual)),
                         form(types(bf16), predicate = $later, require(shape => $usual)),
-                        form(types(tf32), require(shape => .m16n16k8)),
+                        form(types(tf32), predicate = $later, require(shape => .m16n16k8)),
                         form(types(f64), predicate = $later, require(shape => .m8n8k4)),
-                        form(types(u4, s4), require(shape => .m8n8k32, major => $major)),
-                        form(types(b1), require(shape => .m8n8k128, major => $major)))]
+                        form(types(u4, s4), predicate = $narrow, require(shape => .m8n8k32, major => $major)),
+                        form(types(b1), predicate = $narrow, require(shape => .m8n8k128, major => $major)))]
                     pub struct WmmaLoad $Name<T: Scalar> { #[def] pub tile: $Tile<T>, pub a: Address<pointee::Block>, ..Strided }
                 }
 
@@ -109,7 +111,7 @@ declare! {
 
                 for (bytes, nibbles) in [(
                     { predicate = $integers, with(satfinite), require(shape => $usual) },
-                    { with(satfinite), require(shape => .m8n8k32, major_a(.row), major_b(.col)) },
+                    { predicate = $narrow, with(satfinite), require(shape => .m8n8k32, major_a(.row), major_b(.col)) },
                 )] {
                     /// Does the same with other types.
                     #[instruction(first(logic, count),
@@ -127,11 +129,11 @@ declare! {
                         form(types(s32), types(s8), types(s8), types(s32), $bytes),
                         form(types(s32), types(u4), types(u4), types(s32), $nibbles),
                         form(types(s32), types(s4), types(s4), types(s32), $nibbles),
-                        form(types(s32), types(b1), types(b1), types(s32), with(logic, count), require(
+                        form(types(s32), types(b1), types(b1), types(s32), predicate = $narrow, with(logic, count), require(
                             shape => .m8n8k128, major_a(.row), major_b(.col), logic(.xor | .and), count(.popc),
                             .and => on(sm80.., ptx71))),
                         form(types(f32), types(bf16), types(bf16), types(f32), predicate = $later, require(shape => $usual)),
-                        form(types(f32), types(tf32), types(tf32), types(f32), require(shape => .m16n16k8)),
+                        form(types(f32), types(tf32), types(tf32), types(f32), predicate = $later, require(shape => .m16n16k8)),
                         form(types(f64), types(f64), types(f64), types(f64), predicate = $later, with(round),
                             require(shape => .m8n8k4)))]
                     pub struct Wmma<D: Scalar, A: Scalar, B: Scalar, C: Scalar> {

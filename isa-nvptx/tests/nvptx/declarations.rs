@@ -127,3 +127,19 @@ fn a_damaged_line_parses_or_points_into_itself() {
         }
     }
 }
+
+#[test]
+fn a_form_exists_only_where_some_line_of_it_is_legal() {
+    use opsmith_nvptx::types::{B8, F16, S32, S64, Tf32, U4};
+    use opsmith_nvptx::{RedAsync, Set, StAsync, Tex, WmmaLoadA};
+    for (desc, lacking, having) in [
+        (Tex::<F16, S32>::DESC, "sm_52", "sm_53"),
+        (Set::<Bf16, S32>::DESC, "sm_89", "sm_90"),
+        (WmmaLoadA::<U4>::DESC, "sm_72", "sm_75"),
+        (WmmaLoadA::<Tf32>::DESC, "sm_75", "sm_80"),
+        (StAsync::<B8>::DESC, "sm_90", "sm_100"),
+        (RedAsync::<S64>::DESC, "sm_90", "sm_100"),
+    ] {
+        assert_eq!([lacking, having].map(|name| desc.exists_on(&target(name, None).unwrap())), [false, true]);
+    }
+}
