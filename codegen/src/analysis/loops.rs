@@ -26,6 +26,13 @@ pub struct Loop {
     pub parent: Option<LoopId>,
 }
 
+impl Loop {
+    /// Its blocks, once they are ordered.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> + use<> {
+        (self.header.as_u32()..=self.latch.as_u32()).map(Block::from_u32)
+    }
+}
+
 /// The loops of a function. Indexing it with a [`LoopId`] gives the [`Loop`].
 pub struct Loops {
     loops: PrimaryMap<LoopId, Loop>,

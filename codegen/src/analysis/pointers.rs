@@ -1,7 +1,7 @@
 //! Where pointers come from, and which accesses can touch the same bytes.
 
 use super::groups::Groups;
-use crate::ir::{Detail, Function, Op, SecondaryMap, Value};
+use crate::ir::{Function, Op, SecondaryMap, Value};
 
 /// What is known about a pointer by itself.
 pub enum Source<T> {
@@ -89,12 +89,5 @@ impl Origins {
         let distance = other_start.wrapping_sub(start);
         distance < function.accessed_type(one).bytes().into()
             && -i64::from(function.accessed_type(other).bytes()) < distance
-    }
-}
-
-impl Function {
-    /// Whether `value` is a `noalias` parameter.
-    pub fn is_noalias(&self, value: Value) -> bool {
-        matches!(self[value].detail, Detail::Param(at) if self.params.get(at as usize).is_some_and(|it| it.is_noalias))
     }
 }

@@ -147,7 +147,7 @@ impl Solver<'_> {
         }
         let (function, this) = (self.function, self.loops[id]);
         let mut changed = false;
-        for block in (this.header.as_u32()..=this.latch.as_u32()).map(Block::from_u32) {
+        for block in this.blocks() {
             for &value in function.body(block) {
                 if self.last_uses[value] > this.latch {
                     self.found.escaping[value] = true;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Loops, Origins};
-use crate::ir::{Block, Detail, Flags, Function, Globals, Op, Ordering, Target, Value};
+use crate::ir::{Detail, Flags, Function, Globals, Op, Ordering, Target, Value};
 
 /// What a write can change, and what a load can be changed by.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,10 +29,8 @@ pub(super) fn mark_loads(
     for block in function.blocks() {
         // A write in a loop comes before all of the loop.
         if let Some(id) = loops.headed_by(block).filter(|&id| loops[id].parent.is_none()) {
-            let blocks = (block.as_u32()..=loops[id].latch.as_u32()).map(Block::from_u32);
-            let writes =
-                blocks.flat_map(|block| function.body(block)).filter_map(|&it| writes(function, target, origins, it));
-            written.extend(writes);
+            let body = loops[id].blocks().flat_map(|block| function.body(block));
+            written.extend(body.filter_map(|&value| writes(function, target, origins, value)));
         }
         for at in 0..function.body(block).len() {
             let value = function.body(block)[at];

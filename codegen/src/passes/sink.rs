@@ -20,10 +20,9 @@ pub fn sink_waits(function: &mut Function, loops: &Loops) {
         return;
     }
     // For each value that waits: how many bits it reads that would not move along.
-    let (mut waits, mut homes) = (SecondaryMap::<Value, Option<u32>>::new(), SecondaryMap::with_default(Block::ENTRY));
+    let (mut waits, mut homes) = (SecondaryMap::<Value, Option<u32>>::new(), function.homes());
     for (block, value) in function.instructions() {
         let (inst, args) = (&function[value], function.args(value));
-        homes[value] = block;
         if inst.op == Op::Phi {
             waits[value] = (loops.headed_by(block).is_none() && is_guarded(&value)).then_some(0);
         } else if is_arithmetic(function, value) && args.iter().any(|&arg| waits[arg].is_some()) {

@@ -39,10 +39,9 @@ pub fn run(function: &mut Function, loops: &Loops) -> Vec<Block> {
     if loops.iter().next().is_none() {
         return unrolled;
     }
-    let mut blocks = SecondaryMap::with_capacity(function.value_count());
+    let blocks = function.homes();
     let mut bases = SecondaryMap::<LoopId, Vec<Value>>::new();
     for (block, value) in function.instructions() {
-        blocks[value] = block;
         if let Some(id) = loops.innermost(block).filter(|_| function[value].access().is_some())
             && let Some(&address) = function.args(value).first()
         {
@@ -79,15 +78,11 @@ pub fn run(function: &mut Function, loops: &Loops) -> Vec<Block> {
 
 /// The latch, or the one block before it if the latch only jumps. It then stays so, and needs no branch of its own.
 fn last_with_work(function: &Function, it: &Loop) -> Block {
-    let mut before = blocks_of(it).filter(|&block| function.successors(block).contains(&it.latch));
+    let mut before = it.blocks().filter(|&block| function.successors(block).contains(&it.latch));
     match (function.body(it.latch), before.next(), before.next()) {
         ([_], Some(only), None) => only,
         _ => it.latch,
     }
-}
-
-fn blocks_of(it: &Loop) -> impl Iterator<Item = Block> {
-    (it.header.as_u32()..=it.latch.as_u32()).map(Block::from_u32)
 }
 
 /// Whether a branch of the loop compares a counter that starts at a constant with another. `ptxas` decides for itself
@@ -100,7 +95,7 @@ fn has_fixed_count(function: &Function, it: &Loop) -> bool {
             && function.targets(phi).contains(&it.latch)
             && function.args(phi).iter().any(is_constant)
     };
-    let ends = blocks_of(it).filter_map(|block| function.terminator(block));
+    let ends = it.blocks().filter_map(|block| function.terminator(block));
     let exits = ends.filter(|&end| function.targets(end).iter().any(|&to| to > it.latch));
     exits
         .flat_map(|end| function.args(end).first())
@@ -187,15 +182,10 @@ impl Rounds<'_, '_> {
     /// Equal operations are built once, so that equal lines are found.
     fn build(&mut self, op: Op, left: Value, right: Value) -> Value {
         let builder = &mut self.builder;
-        let [a, b] = [left, right].map(|value| builder.function.constant_bits(value));
-        match (op, a, b) {
-            (Op::Mul, Some(a), Some(b)) => builder.constant(Type::I64, a.wrapping_mul(b)),
-            (Op::Add, Some(a), Some(b)) => builder.constant(Type::I64, a.wrapping_add(b)),
-            (Op::Sub, Some(a), Some(b)) => builder.constant(Type::I64, a.wrapping_sub(b)),
-            (Op::Mul, Some(0), _) | (Op::Mul, _, Some(1)) | (Op::Add | Op::Sub | Op::PtrAdd, _, Some(0)) => left,
-            (Op::Mul, Some(1), _) | (Op::Mul, _, Some(0)) | (Op::Add, Some(0), _) => right,
-            _ => *self.built.entry((op, [left, right])).or_insert_with(|| builder.binary(op, left, right)),
-        }
+        let folded = builder.function.folded(op, left, right);
+        folded.unwrap_or_else(|| {
+            *self.built.entry((op, [left, right])).or_insert_with(|| builder.binary(op, left, right))
+        })
     }
 }
 

@@ -76,21 +76,16 @@ impl Simplifier<'_> {
             _ if self.ty(if_true) != Type::I1 => return None,
             (_, Some(1), _) => self.binary(Op::Or, condition, if_false),
             (_, _, Some(0)) => self.binary(Op::And, condition, if_true),
-            (_, Some(_), _) | (_, _, Some(_)) => {
+            (_, Some(_), _) => {
                 let opposite = self.with(Op::Xor, condition, 1);
-                self.select_when_not(opposite, if_true, if_false)
+                self.binary(Op::And, opposite, if_false)
+            }
+            (_, _, Some(_)) => {
+                let opposite = self.with(Op::Xor, condition, 1);
+                self.binary(Op::Or, opposite, if_true)
             }
             _ => return None,
         })
-    }
-
-    /// A choice between false and a condition, or between a condition and true.
-    fn select_when_not(&mut self, opposite: Value, if_true: Value, if_false: Value) -> Value {
-        if self.bits(if_true).is_some() {
-            self.binary(Op::And, opposite, if_false)
-        } else {
-            self.binary(Op::Or, opposite, if_true)
-        }
     }
 
     fn funnel_shift(&mut self, op: Op, high: Value, low: Value, amount: u64) -> Option<Value> {
@@ -120,11 +115,7 @@ impl Simplifier<'_> {
         let ty = self.ty(left);
         let ones = u64::MAX >> (64 - ty.bits());
         Some(match (op, bits) {
-            (Add | Sub | Or | Xor | Shl | LShr | AShr | UMax | UAddSat | USubSat, 0) | (Mul, 1) => left,
-            (Mul | And | UMin | UMulHigh | SMulHigh, 0) => self.function.constant(ty, 0),
-            (Shl | LShr | AShr, _) if bits >= ty.bits().into() => self.function.constant(ty, 0),
-            (And | UMin, _) if bits == ones => left,
-            (Or, _) if bits == ones => self.function.constant(ty, ones),
+            _ if let Some(known) = self.function.folded_with(op, left, bits) => known,
             (Sub, _) => {
                 // The most negative number is its own opposite, which turns the overflow around.
                 let flags = if bits == ones / 2 + 1 { Flags::NONE } else { flags & Flags::NSW };

@@ -1,4 +1,7 @@
-//! A function and its arenas.
+//! A function, its arenas, and what can be asked of them.
+
+mod census;
+mod edit;
 
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
@@ -9,7 +12,7 @@ use cranelift_entity::{Keys, PrimaryMap, SecondaryMap, entity_impl};
 use opsmith_core::Place;
 use rustc_hash::FxHashMap;
 
-use super::list::List;
+use self::census::Census;
 use super::{Attributes, Denormals, Detail, Global, InlineAsm, Inst, Intrinsic, Layout, Op, Param, Type};
 
 /// An instruction, and the value that it makes.
@@ -58,8 +61,7 @@ pub struct Function {
     /// For each call that was inlined, from 1 on, the one that made it.
     pub(crate) callers: Vec<u32>,
     pub(crate) assemblies: Vec<Arc<InlineAsm>>,
-    /// A bit for each operation that was ever made, and then one for each kind of type that few functions have.
-    made: [u64; (Op::COUNT + 4).div_ceil(64)],
+    census: Census,
     insts: PrimaryMap<Value, Inst>,
     blocks: PrimaryMap<Block, Vec<Value>>,
     value_lists: Vec<Value>,
@@ -86,7 +88,7 @@ impl Function {
             rolled_loops: BTreeSet::new(),
             callers: Vec::new(),
             assemblies: Vec::new(),
-            made: Default::default(),
+            census: Census::default(),
             insts: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             value_lists: Vec::new(),
@@ -101,37 +103,6 @@ impl Function {
     #[inline]
     pub fn value_count(&self) -> usize {
         self.insts.len()
-    }
-
-    /// False only if the function has no such operation. It lets a pass skip a function at once.
-    #[inline]
-    pub fn may_have(&self, op: Op) -> bool {
-        self.has_made(op.index())
-    }
-
-    /// The same for results that are vectors.
-    pub fn may_have_vectors(&self) -> bool {
-        self.has_made(Op::COUNT)
-    }
-
-    /// The same for results that are [odd integers](Type::is_odd_int).
-    pub fn may_have_odd_ints(&self) -> bool {
-        self.has_made(Op::COUNT + 1)
-    }
-
-    /// The same for addresses in the generic space.
-    pub fn may_have_generic_pointers(&self) -> bool {
-        self.has_made(Op::COUNT + 2)
-    }
-
-    /// The same for floats of 16 bits.
-    pub fn may_have_short_floats(&self) -> bool {
-        self.has_made(Op::COUNT + 3)
-    }
-
-    #[inline]
-    fn has_made(&self, bit: usize) -> bool {
-        self.made[bit / 64] >> (bit % 64) & 1 == 1
     }
 
     /// Every value, even those that were removed.
@@ -163,6 +134,13 @@ impl Function {
             .map(Block::from_u32)
             .zip(self.blocks.values().as_slice())
             .flat_map(|(block, body)| body.iter().map(move |&value| (block, value)))
+    }
+
+    /// The block in which each instruction stands. Any other value gets the entry.
+    pub fn homes(&self) -> SecondaryMap<Value, Block> {
+        let mut homes = SecondaryMap::with_capacity(self.value_count());
+        self.instructions().for_each(|(block, value)| homes[value] = block);
+        homes
     }
 
     /// The phis at the start of a block.
@@ -205,6 +183,16 @@ impl Function {
     #[inline]
     pub fn constant_bits(&self, value: Value) -> Option<u64> {
         if let Detail::Bits(bits) = self[value].detail { Some(bits) } else { None }
+    }
+
+    /// Whether `value` came from [`Function::undefined`].
+    pub fn is_undefined(&self, value: Value) -> bool {
+        self[value].detail == Detail::Bits(0) && self.constants.get(&(self[value].ty.with_lanes(0), 0)) == Some(&value)
+    }
+
+    /// Whether `value` is a `noalias` parameter.
+    pub fn is_noalias(&self, value: Value) -> bool {
+        matches!(self[value].detail, Detail::Param(at) if self.params.get(at as usize).is_some_and(|it| it.is_noalias))
     }
 
     /// The bits of a value that is a constant, sign-extended.
@@ -257,187 +245,6 @@ impl Function {
     /// Whether floats of this type lose their denormals.
     pub fn flushes(&self, ty: Type) -> bool {
         Denormals::Flush == if ty.lane() == Type::F32 { self.f32_denormals } else { self.other_denormals }
-    }
-
-    /// Makes room for so many more values.
-    pub(crate) fn reserve(&mut self, values: usize) {
-        self.insts.reserve(values);
-    }
-
-    /// Adds an empty block.
-    pub fn add_block(&mut self) -> Block {
-        self.blocks.push(Vec::new())
-    }
-
-    /// The scalar constant of up to 64 bits with the low bits of `bits`. Equal constants are one value.
-    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        let bits = bits & u64::MAX >> (64 - ty.lane_bits());
-        self.constant_for((ty, bits), ty)
-    }
-
-    #[inline]
-    fn constant_for(&mut self, key: (Type, u64), ty: Type) -> Value {
-        let next = self.insts.next_key();
-        let known = *self.constants.entry(key).or_insert(next);
-        if known == next { self.create(Inst::new(Op::Const, ty, Detail::Bits(key.1), self.place), &[]) } else { known }
-    }
-
-    /// A zero of up to 64 bits for which any other value would do.
-    pub fn undefined(&mut self, ty: Type) -> Value {
-        self.constant_for((ty.with_lanes(0), 0), ty)
-    }
-
-    /// Whether `value` came from [`Function::undefined`].
-    pub fn is_undefined(&self, value: Value) -> bool {
-        self[value].detail == Detail::Bits(0) && self.constants.get(&(self[value].ty.with_lanes(0), 0)) == Some(&value)
-    }
-
-    /// The address of a variable, which has the type `ty`.
-    pub fn address(&mut self, global: Global, ty: Type) -> Value {
-        if let Some(&known) = self.addresses.get(&global) {
-            return known;
-        }
-        let new = self.create(Inst::new(Op::GlobalAddress, ty, Detail::Global(global), self.place), &[]);
-        self.addresses.insert(global, new);
-        new
-    }
-
-    /// The intrinsic of this name, which the function remembers for messages.
-    pub fn intrinsic(&mut self, name: &str) -> Intrinsic {
-        let intrinsic = Intrinsic::named(name);
-        self.intrinsic_names.entry(intrinsic).or_insert_with(|| name.into());
-        intrinsic
-    }
-
-    /// Adds a copy of `inst` with these operands, in no block yet.
-    #[inline]
-    pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
-        self.made[inst.op.index() / 64] |= 1 << (inst.op.index() % 64);
-        let ty = inst.ty;
-        let kinds = [ty.is_vector(), ty.is_odd_int(), ty.space() == Some(0), ty.is_float() && ty.lane_bits() == 16];
-        for (bit, is_one) in (Op::COUNT..).zip(kinds) {
-            self.made[bit / 64] |= u64::from(is_one) << (bit % 64);
-        }
-        let args = List::new(args, &mut self.value_lists);
-        self.insts.push(Inst { args, blocks: List::empty(), ..inst })
-    }
-
-    /// Puts an instruction at the end of a block, but before its terminator.
-    #[inline]
-    pub fn append(&mut self, block: Block, value: Value) {
-        let body = &mut self.blocks[block];
-        let last = match body.last_mut() {
-            Some(last) if self.insts[*last].op.is_terminator() => std::mem::replace(last, value),
-            _ => value,
-        };
-        body.push(last);
-    }
-
-    /// Empties a block into `body`, so that a pass can fill it anew.
-    pub fn take_body(&mut self, block: Block, body: &mut Vec<Value>) {
-        body.clear();
-        body.append(&mut self.blocks[block]);
-    }
-
-    /// The instructions of a block, to be put in another order.
-    #[inline]
-    pub fn body_mut(&mut self, block: Block) -> &mut Vec<Value> {
-        &mut self.blocks[block]
-    }
-
-    /// Removes the instructions that `keep` refuses from their blocks.
-    pub fn retain(&mut self, mut keep: impl FnMut(Value) -> bool) {
-        self.blocks.values_mut().for_each(|body| body.retain(|&value| keep(value)));
-    }
-
-    /// The operands of an instruction, to be changed.
-    #[inline]
-    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
-        self.insts[value].args.get_mut(&mut self.value_lists)
-    }
-
-    /// Gives an instruction other operands.
-    pub fn set_args(&mut self, value: Value, args: &[Value]) {
-        self.insts[value].args = List::new(args, &mut self.value_lists);
-    }
-
-    /// Gives a terminator or a phi other blocks.
-    pub fn set_targets(&mut self, value: Value, targets: &[Block]) {
-        self.insts[value].blocks = List::new(targets, &mut self.block_lists);
-    }
-
-    /// The blocks that a terminator or a phi names, to be changed.
-    pub fn targets_mut(&mut self, value: Value) -> &mut [Block] {
-        self.insts[value].blocks.get_mut(&mut self.block_lists)
-    }
-
-    /// Turns a terminator into a jump.
-    pub fn make_jump(&mut self, terminator: Value, target: Block) {
-        self[terminator].op = Op::Jump;
-        self.set_args(terminator, &[]);
-        self.set_targets(terminator, &[target]);
-    }
-
-    /// Changes each block that a terminator or a phi names.
-    pub fn map_targets(&mut self, value: Value, map: impl Fn(Block) -> Block) {
-        for target in self.targets_mut(value) {
-            *target = map(*target);
-        }
-    }
-
-    /// Gives a phi one more operand.
-    pub fn add_incoming(&mut self, phi: Value, from: Block, value: Value) {
-        self.insts[phi].args.push(value, &mut self.value_lists);
-        self.insts[phi].blocks.push(from, &mut self.block_lists);
-    }
-
-    /// Gives a phi other operands.
-    pub fn set_incoming(&mut self, phi: Value, incoming: &[(Block, Value)]) {
-        let inst = &mut self.insts[phi];
-        inst.args.assign(incoming.iter().map(|&(_, value)| value), &mut self.value_lists);
-        inst.blocks.assign(incoming.iter().map(|&(from, _)| from), &mut self.block_lists);
-    }
-
-    /// Changes every use of a replaced value in the blocks, in one sweep. A replacement is not itself replaced.
-    pub fn replace_uses(&mut self, replacements: &Replacements) {
-        if replacements.is_empty() {
-            return;
-        }
-        for &value in self.blocks.values().flatten() {
-            for arg in self.insts[value].args.get_mut(&mut self.value_lists) {
-                *arg = replacements[*arg].expand().unwrap_or(*arg);
-            }
-        }
-    }
-
-    /// The same where a replacement may be replaced in turn.
-    pub fn replace_chains(&mut self, mut replacements: Replacements) {
-        for start in replacements.keys() {
-            if replacements[start].expand().is_none_or(|next| replacements[next].is_none()) {
-                continue;
-            }
-            let last =
-                std::iter::successors(Some(start), |&value| replacements[value].expand()).last().unwrap_or(start);
-            let mut value = start;
-            while let Some(next) = replacements[value].expand() {
-                (replacements[value], value) = (last.into(), next);
-            }
-        }
-        self.replace_uses(&replacements);
-    }
-
-    /// Keeps only the blocks in `order`, and numbers them by their positions there.
-    pub(crate) fn renumber_blocks(&mut self, order: &[Block]) {
-        let mut renamed = SecondaryMap::with_capacity(self.blocks.len());
-        let mut blocks = PrimaryMap::with_capacity(order.len());
-        for &block in order {
-            renamed[block] = blocks.push(std::mem::take(&mut self.blocks[block]));
-        }
-        self.blocks = blocks;
-        for &value in self.blocks.values().flatten() {
-            let targets = self.insts[value].blocks.get_mut(&mut self.block_lists);
-            targets.iter_mut().for_each(|target| *target = renamed[*target]);
-        }
     }
 }
 
