@@ -1,4 +1,4 @@
-//! What surrounds the passes on every target: the sources, the kernels' threads, and the printing of each step.
+//! A request to compile, for any target: its sources, an observer of the passes, and its faults.
 
 use std::fmt::Display;
 use std::sync::Mutex;
@@ -52,6 +52,7 @@ impl std::error::Error for Fault {}
 
 impl Fault {
     /// The faults of a request that has one source.
+    #[doc(hidden)]
     pub fn diagnostics(faults: Faults<Self>) -> Faults {
         faults.into_iter().map(|fault| fault.diagnostic).collect()
     }
@@ -62,7 +63,11 @@ impl<'a> Request<'a> {
     pub fn new(sources: &'a [&'a [u8]]) -> Self {
         Self { sources, observer: None, verify: cfg!(debug_assertions), built: None }
     }
+}
 
+/// For back ends.
+#[doc(hidden)]
+impl Request<'_> {
     /// The linked module. Its lines count on from one source to the next, until [`Request::locate`] parts them.
     pub fn read(&self, target: &dyn Target) -> Result<Module, Diagnostic> {
         self.built.map_or_else(|| llvm::link(self.sources, target), |make| make(target))

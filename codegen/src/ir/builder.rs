@@ -6,6 +6,9 @@ use opsmith_core::Place;
 
 use super::{Access, Block, Detail, Flags, Function, InlineAsm, Inst, Op, Type, Value};
 
+/// The flags of an offset from an address to another part of the same object.
+pub const WITHIN_OBJECT: Flags = Flags::INBOUNDS.with(Flags::NUW);
+
 /// Adds instructions at the end of a block, before its terminator if it has one.
 pub struct Builder<'f> {
     /// The function that grows.

@@ -16,7 +16,7 @@ mod typing;
 mod verify;
 
 pub use assembly::{Constraint, InlineAsm, Piece};
-pub use builder::Builder;
+pub use builder::{Builder, WITHIN_OBJECT};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use evaluate::{classes, evaluate, float_code, float_format, updated};
 pub use function::{Block, Function, Replacements, Value};

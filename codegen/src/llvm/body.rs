@@ -3,7 +3,7 @@
 use opsmith_core::Diagnostic;
 
 use super::lexer::Kind;
-use super::outline::skip_node;
+use super::metadata::skip_node;
 use super::{Reader, Result};
 use crate::analysis::Cfg;
 use crate::ir::{Block, Detail, Flags, Op, Type};

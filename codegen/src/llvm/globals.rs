@@ -1,7 +1,10 @@
 //! Global variables.
 
+use opsmith_core::Diagnostic;
+
 use super::lexer::{Kind, Token};
-use super::outline::{Class, Entity, Linkage, skip_node, starts_entity};
+use super::metadata::skip_node;
+use super::outline::{Class, Entity, Linkage, starts_entity};
 use super::symbols::{Pending, Symbol};
 use super::{Reader, Result, unsupported};
 use crate::ir::{Global, GlobalVariable, Op, Value};
@@ -103,7 +106,7 @@ impl<'a> Reader<'a> {
         let symbol = self.resolve(name)?;
         if !matches!(self.entity(symbol).class, Class::Variable) {
             let message = format!("taking the address of the function {name} is not supported; call it directly");
-            return Err(opsmith_core::Diagnostic::new(name.place, message));
+            return Err(Diagnostic::new(name.place, message));
         }
         let (global, stated_space) = self.variable(symbol)?;
         let ty = self.pointer_type(self.module.globals[global].space.into(), name.place)?;

@@ -1,11 +1,14 @@
 //! What stands before a function's body.
 
+use opsmith_core::Diagnostic;
+
 use super::lexer::Kind;
 use super::locals::Locals;
-use super::outline::{function_attribute, skip_node, undefined};
+use super::metadata::skip_node;
+use super::outline::{function_attribute, undefined};
 use super::types::SourceType;
 use super::{Reader, Result, Values, unsupported};
-use crate::ir::{Access, Denormals, Detail, Function, Inst, Layout, Op, Param, Type, Value};
+use crate::ir::{Access, Denormals, Detail, Flags, Function, Inst, Layout, Op, Param, Type, Value};
 
 /// What the attributes of a parameter or an argument say.
 #[derive(Default)]
@@ -33,7 +36,7 @@ impl<'a> Reader<'a> {
         self.function.is_kernel = is_kernel;
         self.function.results = self.leaves(result, place)?.into_iter().map(|(_, ty)| ty).collect();
         if is_kernel && !self.function.results.is_empty() {
-            return Err(opsmith_core::Diagnostic::new(place, "a kernel must return `void`"));
+            return Err(Diagnostic::new(place, "a kernel must return `void`"));
         }
         self.function.add_block();
         self.locals = Locals::default();
@@ -106,7 +109,7 @@ impl<'a> Reader<'a> {
     fn private_copy(&mut self, from: Value, layout: Layout) -> Result<Value> {
         let (slot, size) = (self.slot(layout)?, self.function.constant(Type::I32, layout.size.into()));
         let access = Detail::Access(Access::plain(layout.align));
-        self.build().detailed(Op::MemCopy, Type::VOID, &[slot, from, size], crate::ir::Flags::NONE, access);
+        self.build().detailed(Op::MemCopy, Type::VOID, &[slot, from, size], Flags::NONE, access);
         Ok(slot)
     }
 

@@ -5,11 +5,12 @@ use smallvec::smallvec;
 use super::lexer::Kind;
 use super::types::SourceType;
 use super::{Reader, Result, Values, unsupported};
-use crate::ir::{Access, Block, Detail, Flags, Inst, Layout, Op, Ordering, Scope, Spelling, Type, Value};
+use crate::ir::{
+    Access, Block, Detail, Flags, Inst, Layout, Op, Ordering, Scope, Spelling, Type, Value, WITHIN_OBJECT,
+};
 
 /// The bytes of the largest `alloca` or argument.
 const MAX_OBJECT_BYTES: u64 = 1 << 30;
-const WITHIN_OBJECT: Flags = Flags::INBOUNDS.with(Flags::NUW);
 
 /// Lanes that are not whole bytes lie in memory as the bits of one integer.
 fn in_memory(ty: Type) -> Type {

@@ -19,6 +19,7 @@ mod intrinsics;
 mod lexer;
 mod locals;
 mod memory;
+mod metadata;
 mod operations;
 mod outline;
 mod symbols;
@@ -35,7 +36,7 @@ use self::outline::Outline;
 use self::symbols::{Pending, Symbols};
 use self::tokens::Tokens;
 use self::types::Types;
-use crate::ir::{Block, Builder, Function, Module, Target, Value, verify};
+use crate::ir::{Block, Builder, Function, Module, Target, Type, Value, verify};
 
 /// How deeply types and constant expressions may nest.
 pub const MAX_NESTING: u32 = 64;
@@ -148,7 +149,7 @@ impl<'a> Reader<'a> {
         Builder { function: &mut self.function, block: self.block, place: self.place }
     }
 
-    fn ty(&self, value: Value) -> crate::ir::Type {
+    fn ty(&self, value: Value) -> Type {
         self.function[value].ty
     }
 

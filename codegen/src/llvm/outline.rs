@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use opsmith_core::{Diagnostic, Place};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Token};
+use super::metadata::skip_node;
 use super::tokens::Tokens;
 use super::{Result, unsupported};
 use crate::ir::Target;
-
-/// How many properties of a loop or tags of a fence are looked at.
-const MAX_PROPERTIES: usize = 16;
 
 pub(super) type AttributeGroup = Arc<[(String, String)]>;
 
@@ -62,7 +60,7 @@ pub(super) struct Outline<'a> {
     /// By the name of the function.
     pub annotations: FxHashMap<&'a str, Vec<(String, String)>>,
     /// Each after its `=`.
-    metadata: FxHashMap<&'a str, Tokens<'a>>,
+    pub metadata: FxHashMap<&'a str, Tokens<'a>>,
 }
 
 impl<'a> Outline<'a> {
@@ -125,44 +123,7 @@ impl<'a> Outline<'a> {
 
     fn keyword_entity(&mut self, start: Tokens<'a>, tokens: &mut Tokens<'a>, target: &dyn Target) -> Result<()> {
         match start.word() {
-            "define" | "declare" => {
-                let linkage = match (start.word(), tokens.word()) {
-                    ("declare", _) => Linkage::Declared,
-                    (_, "external") => Linkage::Strong,
-                    (_, word) => linkage(word),
-                };
-                let mut has_kernel_convention = false;
-                while tokens.next.kind != Kind::Global {
-                    has_kernel_convention |= target.is_kernel_convention(tokens.word());
-                    if starts_entity(tokens) {
-                        return Err(tokens.expected("the name of the function"));
-                    }
-                    tokens.skip()?;
-                }
-                self.add(Entity {
-                    name: tokens.next,
-                    class: Class::Function,
-                    linkage,
-                    start,
-                    has_kernel_convention,
-                    lines: 0,
-                })?;
-                if start.word() == "declare" {
-                    return skip_entity(tokens);
-                }
-                while !tokens.at(b'{') {
-                    if starts_entity(tokens) {
-                        return Err(tokens.expected("the body of the function"));
-                    }
-                    if tokens.next.kind == Kind::Metadata { skip_node(tokens)? } else { tokens.skip()? }
-                }
-                tokens.skip()?;
-                self.entities
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|own| own.lines = tokens.next.place.line - start.next.place.line);
-                Ok(())
-            }
+            "define" | "declare" => self.function(start, tokens, target),
             "attributes" => {
                 let name = tokens.expect_kind(Kind::Hash, "`#` and a number")?;
                 tokens.expect(b'=')?;
@@ -189,73 +150,29 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Takes a node or a reference to one, and gives the place of its first element.
-    pub fn node_elements(&self, tokens: &mut Tokens<'a>) -> Result<Tokens<'a>> {
-        let mut node = *tokens;
-        skip_node(tokens)?;
-        if !node.next.text.is_empty() {
-            node = *self.metadata.get(node.next.text).ok_or_else(|| undefined(node.next))?;
-            node.eat_word("distinct");
-        }
-        node.expect_kind(Kind::Metadata, "`!{`")?;
-        node.expect(b'{').map(|()| node)
-    }
-
-    /// Whether the properties of a loop, which `tokens` names, say so.
-    pub fn forbids_unrolling(&self, mut tokens: Tokens<'a>) -> bool {
-        let Ok(mut properties) = self.node_elements(&mut tokens) else { return false };
-        let mut next = || {
-            let property = properties.next.kind == Kind::Metadata;
-            let first = property.then(|| self.node_elements(&mut properties).map_or("", |node| node.next.text));
-            properties.eat(b',');
-            first
+    /// Reads from after `define` or `declare`.
+    fn function(&mut self, start: Tokens<'a>, tokens: &mut Tokens<'a>, target: &dyn Target) -> Result<()> {
+        let linkage = match (start.word(), tokens.word()) {
+            ("declare", _) => Linkage::Declared,
+            (_, "external") => Linkage::Strong,
+            (_, word) => linkage(word),
         };
-        (0..MAX_PROPERTIES).map_while(|_| next()).any(|name| name == "llvm.loop.unroll.disable")
-    }
-
-    /// The key and the value of each tag that `tokens` names. It is one tag or a list of them.
-    pub fn tags(&self, mut tokens: Tokens<'a>) -> Result<Vec<[&'a str; 2]>> {
-        let tag = |mut node: Tokens<'a>| [node.take(), node.take(), node.take()].map(|token| token.text);
-        let (mut list, mut tags) = (self.node_elements(&mut tokens)?, Vec::new());
-        if list.next.is_quoted {
-            tags.push(tag(list));
-        }
-        while !list.next.is_quoted && tags.len() < MAX_PROPERTIES && list.list_continues(tags.is_empty(), b'}')? {
-            tags.push(tag(self.node_elements(&mut list)?));
-        }
-        let is_whole = tags.len() < MAX_PROPERTIES;
-        Ok(tags.into_iter().filter(|_| is_whole).map(|[key, _, value]| [key, value]).collect())
-    }
-
-    fn read_annotations(&mut self, mut list: Tokens<'a>) -> Result<()> {
-        let mut nodes = self.node_elements(&mut list)?;
-        let mut seen = FxHashSet::default();
-        while nodes.list_continues(seen.is_empty(), b'}')? {
-            let name = nodes.next.text;
-            let mut node = self.node_elements(&mut nodes)?;
-            if !seen.insert(name) && !name.is_empty() {
-                continue;
+        let mut has_kernel_convention = false;
+        while tokens.next.kind != Kind::Global {
+            has_kernel_convention |= target.is_kernel_convention(tokens.word());
+            if starts_entity(tokens) {
+                return Err(tokens.expected("the name of the function"));
             }
-            // The subject follows its type. It is `null` if the function was deleted.
-            while !matches!(node.next.kind, Kind::Global | Kind::Mark(b',' | b'}')) {
-                node.skip()?;
-            }
-            let Some(function) = node.eat_kind(Kind::Global) else { continue };
-            while node.list_continues(false, b'}')? {
-                let key = node.expect_kind(Kind::Metadata, "the key of an annotation")?;
-                node.expect(b',')?;
-                if key.text == "grid_constant" {
-                    // It only allows a parameter not to be copied.
-                    skip_node(&mut node)?;
-                    continue;
-                } else if !node.eat_word("i32") {
-                    return Err(unsupported(key.place, format_args!("the annotation {key}")));
-                }
-                let number: i64 = node.number("a number")?;
-                self.annotations.entry(function.text).or_default().push((key.unescaped(), number.to_string()));
-            }
+            tokens.skip()?;
         }
-        Ok(())
+        let name = tokens.next;
+        if start.word() == "declare" {
+            skip_entity(tokens)?
+        } else {
+            skip_definition(tokens)?
+        }
+        let lines = tokens.next.place.line - start.next.place.line;
+        self.add(Entity { name, class: Class::Function, linkage, start, has_kernel_convention, lines })
     }
 }
 
@@ -285,10 +202,15 @@ fn skip_entity(tokens: &mut Tokens) -> Result<()> {
     Ok(())
 }
 
-/// Skips `!1`, `!{...}` or `!DIThing(...)`.
-pub(super) fn skip_node(tokens: &mut Tokens) -> Result<()> {
-    let name = tokens.expect_kind(Kind::Metadata, "metadata")?;
-    if name.text.is_empty() || tokens.at(b'(') { tokens.skip() } else { Ok(()) }
+/// Skips through the body of a function.
+fn skip_definition(tokens: &mut Tokens) -> Result<()> {
+    while !tokens.at(b'{') {
+        if starts_entity(tokens) {
+            return Err(tokens.expected("the body of the function"));
+        }
+        if tokens.next.kind == Kind::Metadata { skip_node(tokens)? } else { tokens.skip()? }
+    }
+    tokens.skip()
 }
 
 /// Takes one attribute of a function, and gives it if it is a string attribute.

@@ -13,6 +13,7 @@ mod check;
 mod coalesce;
 mod code;
 mod favoured;
+mod item;
 mod liveness;
 mod occupancy;
 mod regions;
@@ -21,7 +22,8 @@ mod unused;
 
 pub use allocate::{Exhausted, RegisterFile, allocate};
 pub use check::check_allocation;
-pub use code::{Code, Edge, Entry, Item, Label, Life, as_virtual};
+pub use code::{Code, Edge, Entry, Life};
 pub use favoured::favour_register;
+pub use item::{Item, Label, as_virtual};
 pub use spill::Spiller;
 pub use unused::remove_unused;

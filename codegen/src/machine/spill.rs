@@ -118,7 +118,10 @@ fn lay_out(code: &Code, liveness: &Liveness, mut chosen: Vec<u32>) -> (Vec<Optio
         let ((start, end), width) = (liveness.hull(id).unwrap_or_default(), code.shapes[id as usize].width);
         let taken = &mut taken[usize::from(width)];
         let slot = match taken.peek() {
-            Some(&Reverse((until, slot))) if until < start => taken.pop().map_or(slot, |_| slot),
+            Some(&Reverse((until, slot))) if until < start => {
+                taken.pop();
+                slot
+            }
             _ => {
                 count += u32::from(width);
                 count - u32::from(width)

@@ -1,16 +1,16 @@
 //! A kernel's `byval` argument needs no private copy if it is only read.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Origins;
-use crate::ir::{Block, Function, Op};
+use crate::ir::{Block, Detail, Function, Op};
 
 /// Makes the generic pointers to such a copy point to the argument instead.
 pub(super) fn read_in_place(function: &mut Function) {
     let mut copies = FxHashMap::default();
     for &value in function.body(Block::ENTRY) {
         if let (Op::MemCopy, &[slot, argument, _]) = (function[value].op, function.args(value))
-            && let crate::ir::Detail::Param(position) = function[argument].detail
+            && let Detail::Param(position) = function[argument].detail
             && function.params[position as usize].in_memory.is_some()
             && function[slot].op == Op::Alloca
             // The reader makes the slot of a `byval` argument in the place of the parameter.
@@ -45,6 +45,6 @@ pub(super) fn read_in_place(function: &mut Function) {
             function.set_args(value, &[argument]);
         }
     }
-    let dropped: rustc_hash::FxHashSet<_> = copies.values().map(|&(copy, _)| copy).collect();
+    let dropped: FxHashSet<_> = copies.values().map(|&(copy, _)| copy).collect();
     function.retain(|value| !dropped.contains(&value));
 }

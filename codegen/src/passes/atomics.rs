@@ -78,14 +78,11 @@ fn stored(builder: &mut Builder, atomic: Value, old: Value) -> Value {
 
 /// What the atomic operation `op` leaves in memory.
 fn updated(builder: &mut Builder, op: Op, old: Value, operand: Value) -> Value {
-    match op.without_atomicity() {
-        Some(plain) => builder.binary(plain, old, operand),
-        None if op == Op::AtomicXchg => operand,
-        None => updated_in_steps(builder, op, old, operand),
+    if let Some(plain) = op.without_atomicity() {
+        return builder.binary(plain, old, operand);
+    } else if op == Op::AtomicXchg {
+        return operand;
     }
-}
-
-fn updated_in_steps(builder: &mut Builder, op: Op, old: Value, operand: Value) -> Value {
     let zero = builder.function.constant(builder.function[old].ty, 0);
     match op {
         Op::AtomicNand => {

@@ -1,7 +1,7 @@
 //! Copies and fills of memory, and conditional accesses, as loads and stores.
 
 use super::rewrite;
-use crate::ir::{Access, Builder, Flags, Function, Op, Type, Value};
+use crate::ir::{Access, Builder, Detail, Function, Op, Type, Value, WITHIN_OBJECT};
 
 /// The bytes that one step moves at most.
 const CHUNK: u64 = 16;
@@ -9,7 +9,6 @@ const CHUNK: u64 = 16;
 const UNROLLED_WORDS: u64 = 32;
 /// The same where an `alloca` takes part, which a loop would keep in memory.
 const UNROLLED_SLOT_WORDS: u64 = 256;
-const WITHIN_OBJECT: Flags = Flags::INBOUNDS.with(Flags::NUW);
 
 pub(super) fn expand_copies(function: &mut Function) {
     rewrite(function, |builder, value| {
@@ -101,7 +100,7 @@ impl Transfer {
                 return address;
             }
             let offset = builder.resize(Op::ZExt, offset, ty.lane_as_int());
-            builder.detailed(Op::PtrAdd, ty, &[address, offset], WITHIN_OBJECT, crate::ir::Detail::None)
+            builder.detailed(Op::PtrAdd, ty, &[address, offset], WITHIN_OBJECT, Detail::None)
         };
         Self { to: at(self.to), from: at(self.from), access: self.access.at(bytes), ..self }
             .unrolled(builder, 0, bytes);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use opsmith_core::Diagnostic;
 
-use crate::ir::{Block, Builder, Detail, Flags, Function, Inst, Layout, Op, Replacements};
+use crate::ir::{Block, Builder, Detail, Function, Inst, Layout, Op, Replacements, WITHIN_OBJECT};
 
 /// The bytes that a frame may have on any target.
 const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -40,7 +40,7 @@ pub(super) fn place_slots(function: &mut Function) -> Result<(), Diagnostic> {
         let Layout { size, align: most } = function.frame;
         function.frame = Layout { size: size.max(ends[scope] as u32), align: most.max(align) };
         let mut builder = Builder { function, block: Block::ENTRY, place };
-        replacements[slot] = builder.offset(frame, start, Flags::INBOUNDS | Flags::NUW).into();
+        replacements[slot] = builder.offset(frame, start, WITHIN_OBJECT).into();
     }
     function.body_mut(Block::ENTRY).append(&mut body);
     function.replace_uses(&replacements);

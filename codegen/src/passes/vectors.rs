@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::ir::{
-    Access, Block, Builder, Detail, Flags, Function, Inst, Op, Ordering, Replacements, SecondaryMap, Signature, Target,
-    Type, Value,
+    Access, Block, Builder, Detail, Function, Inst, Op, Ordering, Replacements, SecondaryMap, Signature, Target, Type,
+    Value, WITHIN_OBJECT,
 };
 
 type Lanes = SmallVec<[Value; 16]>;
@@ -189,13 +189,13 @@ impl Splitter<'_> {
         let mut lanes = Lanes::new();
         let mut first = 0;
         while first < ty.lanes {
-            let offset = u32::from(first) * ty.lane().bytes();
-            let align = 1 << (access.align | offset).trailing_zeros();
+            let offset = u64::from(first) * u64::from(ty.lane().bytes());
+            let access = access.at(offset);
             let count = widest(ty.lanes - first, |count| {
-                is_regular(ty) && self.target.keeps_vector_access(ty.with_lanes(count), space, align)
+                is_regular(ty) && self.target.keeps_vector_access(ty.with_lanes(count), space, access.align)
             });
-            let detail = Detail::Access(Access { align, ..access });
-            let address = self.builder.offset(base, offset.into(), Flags::INBOUNDS | Flags::NUW);
+            let detail = Detail::Access(access);
+            let address = self.builder.offset(base, offset, WITHIN_OBJECT);
             if let Some(&data) = stored {
                 let data = self.piece(data, first, count);
                 self.builder.detailed(Op::Store, Type::VOID, &[address, data], inst.flags, detail);

@@ -5,7 +5,7 @@ use opsmith_core::{Classes, Desc, Flags, Isa, Operand, Target, View};
 use rustc_hash::FxHashMap;
 
 use super::{Input, Match};
-use crate::ir::{Block, Denormals, Function, Op, SecondaryMap, Type, Value};
+use crate::ir::{Block, Denormals, Function, Op, SecondaryMap, Type, Value, float_format};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -231,14 +231,8 @@ impl<'a> Matcher<'a> {
     }
 
     fn float(&self, value: Value) -> Option<f64> {
-        let bits = self.function.constant_bits(value)?;
-        match self.function[value].ty.lane() {
-            Type::F16 => Some(half::f16::from_bits(bits as u16).into()),
-            Type::BF16 => Some(half::bf16::from_bits(bits as u16).into()),
-            Type::F32 => Some(f32::from_bits(bits as u32).into()),
-            Type::F64 => Some(f64::from_bits(bits)),
-            _ => None,
-        }
+        let (bits, ty) = (self.function.constant_bits(value)?, self.function[value].ty);
+        ty.is_float().then(|| float_format(ty).decode(bits))
     }
 
     fn passes(&self, guard: &Guard, value: Value) -> bool {
@@ -305,7 +299,7 @@ pub(super) fn is_legal(desc: &'static Desc, pattern: &Pattern, target: &Target) 
     desc.exists_on(target) && pattern.settings.iter().all(can_set)
 }
 
-/// The type as patterns see it.
-pub(super) fn plain(ty: Type) -> Type {
+/// The type as patterns see it: an address is an integer.
+pub fn plain(ty: Type) -> Type {
     if ty.is_pointer() { ty.lane_as_int().with_lanes(ty.lanes) } else { ty }
 }

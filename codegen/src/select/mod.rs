@@ -18,7 +18,8 @@ mod matcher;
 use opsmith_core::pattern::{Node, Root, Term, Typing};
 use opsmith_core::{Classes, Desc, Flags, Isa, Target, View};
 
-use self::matcher::{Matcher, is_legal, plain};
+pub use self::matcher::plain;
+use self::matcher::{Matcher, is_legal};
 use crate::ir::{Function, Op, SecondaryMap, Type, Value};
 
 /// What selection gives one field of an instruction.

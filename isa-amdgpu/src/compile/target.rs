@@ -3,7 +3,7 @@
 use opsmith_amdgpu_defs::classes::{SALU, VMEM};
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::ir::{self, Divergence, Function, Intrinsic, Op, Scope, Type, Value};
-use opsmith_codegen::select::covers;
+use opsmith_codegen::select::{covers, plain};
 use opsmith_core::pattern::{Guard, Root, Term, Typing};
 use opsmith_core::{Target, View};
 
@@ -23,7 +23,6 @@ pub(super) const CONSTANT_POINTER: Type = Type::pointer(space::CONSTANT, 64);
 
 /// Whether a pattern of `target` has an instruction for the scalar unit that takes `op` with these types.
 pub(super) fn has_scalar_pattern(root: Root, result: Type, operand: Type, target: &Target) -> bool {
-    let plain = |ty: Type| if ty.is_pointer() { ty.lane_as_int() } else { ty };
     crate::isa(target).patterns(root).any(|(desc, pattern)| {
         let holds = |typing, field: Option<u8>, ty| match (typing, field) {
             (Typing::Exactly(own), _) => own == plain(ty),

@@ -1,12 +1,11 @@
 //! Float operations that are exact, from other operations or on bits.
 
-use super::{Values, maths, through};
+use super::{Values, is_half, maths, through};
 use crate::ir::{Builder, Detail, Flags, Inst, Op, Signature, Type, Value, classes, float_format};
 
 pub(super) fn expand(builder: &mut Builder, inst: Inst, args: &[Value]) -> Option<Value> {
     let (op, ty, x) = (inst.op, inst.ty, args[0]);
     let from = builder.ty(x);
-    let is_half = |ty: Type| ty.is_float() && ty.bits() == 16;
     Some(match op {
         Op::FpExt if from == Type::BF16 => {
             let word = through(builder, Op::Bitcast, Type::I16, Op::ZExt, Type::I32, x);

@@ -23,7 +23,7 @@ pub(in crate::passes) fn from_basics(builder: &mut Builder, value: Value) -> Opt
     Some(builder.select(wins, args[0], args[1]))
 }
 
-pub(super) fn negate(builder: &mut Builder, value: Value) -> Value {
+pub(in crate::passes) fn negate(builder: &mut Builder, value: Value) -> Value {
     let zero = builder.constant(builder.ty(value), 0);
     builder.binary(Op::Sub, zero, value)
 }

@@ -18,7 +18,6 @@ pub fn expand(builder: &mut Builder, value: Value) -> Option<Value> {
     let (inst, args) = (builder.function[value], Values::from_slice(builder.function.args(value)));
     let (op, ty, last) = (inst.op, inst.ty, *args.last()?);
     let source = builder.function[last].ty;
-    let is_half = |ty: Type| ty.is_float() && ty.bits() == 16;
     let again =
         |builder: &mut Builder, op, ty, args: &[Value]| builder.detailed(op, ty, args, Flags::NONE, inst.detail);
     Some(match (op, op.signature()) {
@@ -82,7 +81,7 @@ pub fn split_misaligned(builder: &mut Builder, value: Value) -> Option<Value> {
     let inst = builder.function[value];
     let access = inst.access().filter(|access| access.ordering == Ordering::Plain)?;
     let (address, stored) = (builder.function.args(value)[0], builder.function.args(value).get(1).copied());
-    let ty = stored.map_or(inst.ty, |stored| builder.function[stored].ty);
+    let ty = builder.function.accessed_type(value);
     if ty.is_vector() || access.align >= ty.bytes() {
         return None;
     }
@@ -106,6 +105,10 @@ pub fn split_misaligned(builder: &mut Builder, value: Value) -> Option<Value> {
     let high = builder.with_constant(Op::Shl, high, half.bits().into());
     let both = builder.binary(Op::Or, low, high);
     Some(builder.op(from_word, ty, &[both]))
+}
+
+fn is_half(ty: Type) -> bool {
+    ty.is_float() && ty.bits() == 16
 }
 
 /// Two operations of one operand in a row.

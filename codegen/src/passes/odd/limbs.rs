@@ -5,7 +5,7 @@ use opsmith_core::Diagnostic;
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{
-    Block, Builder, Detail, Flags, Function, Inst, Op, Replacements, SecondaryMap, Signature, Type, Value,
+    Block, Builder, Detail, Function, Inst, Op, Replacements, SecondaryMap, Signature, Type, Value, WITHIN_OBJECT,
 };
 
 type Limbs = SmallVec<[Value; 2]>;
@@ -232,7 +232,7 @@ impl Splitter<'_> {
         while offset < u64::from(ty.bytes()) {
             let piece = Type::int_of(8 << (u64::from(ty.bytes()) - offset).min(8).ilog2());
             let (limb, shift) = (&mut limbs[offset as usize / 8], 8 * (offset % 8));
-            let address = self.b.offset(args[0], offset, Flags::INBOUNDS | Flags::NUW);
+            let address = self.b.offset(args[0], offset, WITHIN_OBJECT);
             let detail = Detail::Access(inst.access()?.at(offset));
             if inst.op == Op::Store {
                 let low = self.b.with_constant(Op::LShr, *limb, shift);

@@ -68,8 +68,7 @@ pub(super) fn reduce(builder: &mut Builder, value: Value) -> Option<Value> {
 }
 
 fn negate_if(builder: &mut Builder, condition: Value, value: Value) -> Value {
-    let zero = builder.constant(builder.ty(value), 0);
-    let negative = builder.binary(Op::Sub, zero, value);
+    let negative = integers::negate(builder, value);
     builder.select(condition, negative, value)
 }
 

@@ -1,7 +1,9 @@
 //! Accesses, as those of integers and of words that one instruction can move.
 
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Access, Detail, Flags, Function, Inst, Op, Ordering, SecondaryMap, Signature, Type, Value};
+use opsmith_codegen::ir::{
+    Access, Detail, Flags, Function, Inst, Op, Ordering, SecondaryMap, Signature, Type, Value, WITHIN_OBJECT,
+};
 
 use super::parts::word_count;
 use super::{Known, Legalizer, Values, WORD, as_bits, carrier};
@@ -76,7 +78,7 @@ impl Legalizer<'_> {
         let mut args = Values::from_slice(args);
         if offset != 0 {
             let bytes = self.constant(self.ty(args[0]).lane_as_int(), offset.into());
-            args[0] = self.offset(args[0], bytes, Flags::NUW | Flags::INBOUNDS);
+            args[0] = self.offset(args[0], bytes, WITHIN_OBJECT);
         }
         self.builder.detailed(op, ty, &args, flags, Detail::Access(access.at(offset.into())))
     }
