@@ -4,7 +4,6 @@ use opsmith_codegen::ir::{Denormals, Function};
 use opsmith_core::{Diagnostic, Target};
 
 use super::wave_size;
-
 use crate::resources::MAX_WORKGROUP_SIZE;
 
 /// Checks `target-features` against the target, and applies the older way to state denormal modes. Where the newer

@@ -9,7 +9,7 @@ use opsmith_codegen::ir::{EntityRef, Global, Globals};
 use opsmith_codegen::machine::{Code, Item};
 use opsmith_core::{Diagnostic, EncodeError, Inst, Operand, Place, Symbol, Target, Text, Value};
 
-use super::lower::Late;
+use super::lower::Lowered;
 use super::output::Machine;
 use super::{branches, hints, pairs, shorten};
 use crate::object::{relocation, spelling};
@@ -23,17 +23,17 @@ pub(super) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// Finishes code whose registers are allocated. A fault without a place of its own is blamed on `place`.
+    /// Takes the code, whose registers are allocated, and finishes it. A fault without a place is blamed on `place`.
     pub fn new(
-        mut code: Code,
-        late: &[Late],
+        lowered: &mut Lowered,
         flat: Flat,
         target: &'a Target,
         request: &Request,
         place: Place,
     ) -> Result<Self, Diagnostic> {
         let show = |pass, code: &Code| request.after(pass, &listing(code, target));
-        shorten::shorten(&mut code, late, target, place)?;
+        shorten::shorten(lowered, target, place)?;
+        let mut code = std::mem::take(&mut lowered.code);
         branches::straighten(&mut code, target);
         show("shorten", &code);
         pairs::pair(&mut code, target);

@@ -165,7 +165,7 @@ fn compile_kernel<'t>(
     request.after("allocate", &listing(&lowered.code, target));
     let is_anywhere = target.has::<condition!(gfx9..)>() || !lowered.late.is_empty() || reaches(space::FLAT);
     let flat = if is_anywhere { Flat::Anywhere } else { Flat::Global };
-    let program = Program::new(std::mem::take(&mut lowered.code), &lowered.late, flat, target, request, place)?;
+    let program = Program::new(&mut lowered, flat, target, request, place)?;
 
     let (mut settings, agprs) = (Settings::new(target), usage.agprs);
     let chosen = chosen_settings(&function, &layout, lowered, usage, program.machine.bytes.len(), target);

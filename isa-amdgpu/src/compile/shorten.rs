@@ -8,20 +8,21 @@ use opsmith_core::{Diagnostic, EncodeError, Inst, Operand, Place, Target, Value,
 
 use super::emitter::{move_words, words};
 use super::equivalents::Equivalents;
-use super::lower::Late;
+use super::lower::Lowered;
 
 const SHORTEST: usize = 4;
 
 struct Shortener<'a> {
     code: &'a mut Code,
     target: &'a Target,
-    equivalents: Equivalents,
+    equivalents: &'a mut Equivalents,
     other: Inst,
 }
 
-pub(super) fn shorten(code: &mut Code, late: &[Late], target: &Target, place: Place) -> Result<(), Diagnostic> {
+pub(super) fn shorten(lowered: &mut Lowered, target: &Target, place: Place) -> Result<(), Diagnostic> {
+    let Lowered { code, late, equivalents, .. } = lowered;
     let (entries, mut inst) = (code.take(), Inst::default());
-    let mut shortener = Shortener { code, target, equivalents: Equivalents::default(), other: Inst::default() };
+    let mut shortener = Shortener { code, target, equivalents, other: Inst::default() };
     for entry in entries {
         let outcome = match shortener.code.view(&entry) {
             Item::Label(_) => {

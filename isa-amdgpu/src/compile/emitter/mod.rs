@@ -78,7 +78,7 @@ pub(super) struct Emitter<'a> {
     /// The first instruction that no move could make legal.
     fault: Option<EncodeError>,
     shapes: Shapes,
-    equivalents: Equivalents,
+    pub equivalents: Equivalents,
 }
 
 impl<'a> Emitter<'a> {

@@ -1,15 +1,10 @@
 //! Comparisons, and what is done with their results.
 
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Op, Signature, Type, Value, evaluate};
+use opsmith_codegen::ir::{Op, Type, Value, evaluate};
 
 use super::words::is_signed;
 use super::{Legalizer, Values, WORD};
-
-/// The comparison that gives the opposite answer, and the one that gives the same with its operands swapped.
-fn relatives(op: Op) -> (Op, Op) {
-    (op.inverted().unwrap_or(op), op.swapped().unwrap_or(op))
-}
 
 impl Legalizer<'_> {
     /// A comparison of integers or addresses that had the type `ty`.
@@ -61,7 +56,7 @@ impl Legalizer<'_> {
                     return if op == Op::INe { condition } else { self.not(condition) };
                 }
                 // Only the first source of a short encoding can be a constant.
-                self.op(relatives(op).1, Type::I1, &[right, left])
+                self.op(op.swapped().unwrap_or(op), Type::I1, &[right, left])
             }
             _ => self.op(op, Type::I1, &[left, right]),
         }
@@ -79,9 +74,9 @@ impl Legalizer<'_> {
             (Op::And, _, Some(1)) | (Op::Or | Op::Xor, _, Some(0)) => left,
             (Op::And | Op::Or, _, Some(_)) => right,
             (_, Some(bit), _) => self.constant(Type::I1, bit ^ 1),
-            (_, _, Some(_)) if matches!(inner.signature(), Signature::IntCompare | Signature::FloatCompare) => {
+            (_, _, Some(_)) if let Some(opposite) = inner.inverted() => {
                 let args = Values::from_slice(self.builder.function.args(left));
-                self.op(relatives(inner).0, Type::I1, &args)
+                self.op(opposite, Type::I1, &args)
             }
             _ => self.op(op, Type::I1, &[left, right]),
         }

@@ -4,27 +4,16 @@ use std::fmt::Write;
 
 use opsmith_amdgpu_defs::codes::banks::{self, AGPR, SGPR, VGPR};
 use opsmith_amdgpu_defs::counters::Counts;
-use opsmith_amdgpu_defs::instructions::VMovB32;
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::asm;
 use opsmith_codegen::ir::{Block, Constraint, Piece, Type, Value};
 use opsmith_codegen::machine::{Code, Item, Life};
 use opsmith_core::{Bank, Decoder, Diagnostic, Inst, Operand, Place, Role, Target};
 
-use super::Lowering;
+use super::{Late, Lowering};
 use crate::compile::emitter::words;
 use crate::compile::unsupported;
 use crate::flow;
-
-/// What an opaque item stands for.
-pub(in crate::compile) enum Late {
-    Nothing,
-    /// A move between lanes from the second operand to the first.
-    Move(Dpp),
-    /// An access to a buffer, once for each descriptor that the lanes have.
-    Waterfall(&'static opsmith_core::Desc, usize),
-    Assembly(Vec<Piece>, Place),
-}
 
 /// The numbered registers that a name such as `v5` or `s[2:3]` stands for.
 pub(in crate::compile) fn numbered(name: &str) -> Option<(Bank, u32, u8)> {
@@ -107,8 +96,6 @@ impl Lowering<'_> {
                 }
             }
         }
-        // An early write takes its register just before the item, where that of the last assembly may still be taken.
-        self.later(Late::Nothing, &[], &[]);
         self.later(Late::Assembly(assembly.template.clone(), place), &operands, &roles);
         self.out.raised[1] = Counts::ZERO;
         self.out.forget();
@@ -128,27 +115,20 @@ impl Lowering<'_> {
     }
 }
 
-impl Late {
-    /// Adds the instructions, now that the operands have their places.
-    pub fn write(&self, id: u32, operands: &[Operand], target: &Target, code: &mut Code) -> Result<(), Diagnostic> {
-        match self {
-            Self::Nothing => {}
-            Self::Move(dpp) => {
-                code.push(Item::Inst(
-                    Inst::from(VMovB32 { dpp: *dpp, ..VMovB32::new(operands[0], operands[1]) }).view(),
-                ));
-            }
-            &Self::Waterfall(desc, count) => super::waterfall::write(desc, count, operands, target, code),
-            Self::Assembly(template, place) => {
-                let fault = |message: &str| Diagnostic::new(*place, format!("in this inline assembly: {message}"));
-                let text = filled(template, id, operands).ok_or_else(|| fault("an operand is missing"))?;
-                let bytes = asm::assemble(crate::isa(target), target, &text)
-                    .map_err(|faults| fault(faults.first().map_or("", |it| &it.message)))?;
-                decode(&bytes, target, code).map_err(fault)?;
-            }
-        }
-        Ok(())
-    }
+/// Assembles the text with these operands. `id` tells this copy of it from others.
+pub(super) fn write(
+    template: &[Piece],
+    place: Place,
+    id: u32,
+    operands: &[Operand],
+    target: &Target,
+    code: &mut Code,
+) -> Result<(), Diagnostic> {
+    let fault = |message: &str| Diagnostic::new(place, format!("in this inline assembly: {message}"));
+    let text = filled(template, id, operands).ok_or_else(|| fault("an operand is missing"))?;
+    let bytes = asm::assemble(crate::isa(target), target, &text)
+        .map_err(|faults| fault(faults.first().map_or("", |it| &it.message)))?;
+    decode(&bytes, target, code).map_err(fault)
 }
 
 fn filled(template: &[Piece], id: u32, operands: &[Operand]) -> Option<String> {

@@ -4,7 +4,6 @@ use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::ir::{Type, Value};
-use opsmith_codegen::machine::Item;
 use opsmith_core::{Inst, Operand, Role};
 
 use super::{Late, Lowering};
@@ -101,10 +100,5 @@ impl Lowering<'_> {
         inst.choose_form(self.out.target).ok()?;
         self.later(Late::Move(dpp), &[result, source, result], &[Role::Def, Role::Use, Role::Tied(0)]);
         Some(result)
-    }
-
-    pub(super) fn later(&mut self, late: Late, operands: &[Operand], roles: &[Role]) {
-        self.out.code.push(Item::Opaque { id: self.late.len() as u32, operands, roles });
-        self.late.push(late);
     }
 }

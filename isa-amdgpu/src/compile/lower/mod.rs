@@ -10,6 +10,7 @@ mod division;
 mod inputs;
 mod integer;
 mod lanes;
+mod late;
 mod memory;
 mod model;
 mod parts;
@@ -28,11 +29,13 @@ use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
 use opsmith_core::{Bank, Classes, Diagnostic, Flags, Inst, Operand, Role, Target, Width};
 
-pub(super) use self::assembly::{Late, numbered};
+pub(super) use self::assembly::numbered;
 use self::inputs::Inputs;
 pub(super) use self::inputs::{Scratch, Start};
+pub(super) use self::late::Late;
 use self::units::Unit;
 use super::emitter::{ALL_LANES, Emitter, MaskOp, ZERO, home_bank, word, words};
+use super::equivalents::Equivalents;
 use super::intrinsics;
 use super::target::Amdgpu;
 use crate::object::Setting;
@@ -42,6 +45,8 @@ pub(super) struct Lowered {
     pub code: Code,
     /// What each opaque item stands for.
     pub late: Vec<Late>,
+    /// Those that the emitter has found, which shortening asks for again.
+    pub equivalents: Equivalents,
     /// The settings that ask for the kernel's inputs.
     pub settings: Vec<(Setting, u32)>,
     pub scratch: Scratch,
@@ -78,7 +83,7 @@ pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &T
         outgoing: Outgoing::new(function),
         is_done: SecondaryMap::new(),
         waiting_store: None,
-        scratch: Some(Box::default()),
+        spare: Some(Box::default()),
         start,
         late: Vec::new(),
         out: Emitter::new(target, Code::with_blocks(function.block_count(), count + count / 2)),
@@ -86,7 +91,8 @@ pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &T
     let settings = lowering.blocks(count)?;
     lowering.out.check(function.place)?;
     let Inputs { scratch, initial_sgprs, .. } = lowering.inputs;
-    Ok(Lowered { code: lowering.out.code, late: lowering.late, settings, scratch, initial_sgprs })
+    let Emitter { code, equivalents, .. } = lowering.out;
+    Ok(Lowered { code, late: lowering.late, equivalents, settings, scratch, initial_sgprs })
 }
 
 /// Whether `value` is an atomic access that memory cannot do in one step.
@@ -112,7 +118,7 @@ struct Lowering<'a> {
     /// A store that is left to a later one, and that one.
     waiting_store: Option<(Value, Value)>,
     /// Room for the instruction that is being built.
-    scratch: Option<Box<Inst>>,
+    spare: Option<Box<Inst>>,
     start: Start,
     late: Vec<Late>,
     out: Emitter<'a>,
@@ -208,8 +214,7 @@ impl Lowering<'_> {
     }
 
     fn matched(&mut self, block: Block, value: Value, found: Match<'_>) -> Result<Operand, Diagnostic> {
-        let (mut inst, mut result, target) =
-            (self.scratch.take().unwrap_or_default(), Operand::ABSENT, self.out.target);
+        let (mut inst, mut result, target) = (self.spare.take().unwrap_or_default(), Operand::ABSENT, self.out.target);
         let has_members = self.ty(value) == Type::VOID && !self.uses.of(value).is_empty();
         let mut members = if has_members { self.function.members(block, value) } else { &[] }.iter();
         let mut is_described_by_lane = false;
@@ -254,7 +259,7 @@ impl Lowering<'_> {
                 self.out.add(&mut inst);
             }
         }
-        self.scratch = Some(inst);
+        self.spare = Some(inst);
         if self.ty(value) == Type::I1 && result.is_absent() {
             result = self.out.combined(MaskOp::Choose, ALL_LANES, ZERO);
             self.out.scc = Some(value);

@@ -75,15 +75,17 @@ pub(super) fn plan(function: &Function, loops: &Loops, uniformity: &Uniformity) 
                 (steps[stop].join, steps[stop].may_be_empty, steps[saver].saves) = (Join::Saved, false, Some(stop));
             }
         }
-        for at in (0..end).rev().filter(|&at| steps[at].may_be_empty).collect::<Vec<_>>() {
-            let stop = steps[at].stops[0];
-            steps[stop].earliest = steps[stop].earliest.min(2 * at);
+        for at in 0..end {
+            if steps[at].may_be_empty {
+                let stop = steps[at].stops[0];
+                steps[stop].earliest = steps[stop].earliest.min(2 * at);
+            }
         }
-        (0..end)
-            .filter(|&stop| steps[stop].join == Join::Gathered)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|stop| clear(stop, &mut steps));
+        for stop in 0..end {
+            if steps[stop].join == Join::Gathered {
+                clear(stop, &mut steps);
+            }
+        }
     }
     steps
 }
@@ -91,7 +93,6 @@ pub(super) fn plan(function: &Function, loops: &Loops, uniformity: &Uniformity) 
 fn find_goals(function: &Function, loops: &Loops, steps: &mut [Step]) {
     let end = function.block_count();
     let is_bare = |block: Block| function.body(block).len() == 1 && block != Block::ENTRY;
-    let mut next = end;
     for block in function.blocks().rev() {
         let step = block.index();
         steps[step].is_absent |= is_bare(block) && function.successors(block).is_empty();
@@ -112,9 +113,10 @@ fn find_goals(function: &Function, loops: &Loops, steps: &mut [Step]) {
         goals.dedup();
         steps[step].goals = if goals.is_empty() { [end][..].into() } else { goals };
     }
-    for step in steps[..end].iter_mut().enumerate().rev() {
-        step.1.next = next;
-        next = if step.1.is_absent { next } else { step.0 };
+    let mut next = end;
+    for (at, step) in steps[..end].iter_mut().enumerate().rev() {
+        step.next = next;
+        next = if step.is_absent { next } else { at };
     }
 }
 

@@ -40,7 +40,6 @@ impl Lowering<'_> {
         roles.extend([Role::EarlyClobber; 3]);
         operands.extend(pairs.iter().flatten());
         roles.extend(pairs.iter().flat_map(|_| [Role::EarlyClobber, Role::Use]));
-        self.later(Late::Nothing, &[], &[]);
         self.later(Late::Waterfall(inst.desc(), inst.operands().len()), &operands, &roles);
         self.out.scc = None;
     }
