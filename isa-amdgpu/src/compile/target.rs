@@ -1,6 +1,7 @@
 //! What the neutral half of the compiler must know about AMDGPU.
 
 use opsmith_amdgpu_defs::classes::{SALU, VMEM};
+use opsmith_amdgpu_defs::codes::banks::SGPR;
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::ir::{self, Divergence, Function, Intrinsic, Op, Scope, Type, Value};
 use opsmith_codegen::select::{covers, plain};
@@ -8,6 +9,7 @@ use opsmith_core::pattern::{Guard, Root, Term, Typing};
 use opsmith_core::{Target, View};
 
 use super::intrinsics::{self, Nature};
+use super::lower::asked_bank;
 
 /// The address spaces.
 pub(super) mod space {
@@ -122,8 +124,7 @@ impl ir::Target for Amdgpu<'_> {
                 _ => Divergence::WithOperands,
             },
             _ if inst.op == Op::InlineAsm => {
-                let is_scalar = |code: &str| code.trim_start_matches('{').starts_with(['s', 'r']);
-                let all_scalar = function.assembly(value).outputs.iter().all(|output| is_scalar(&output.code));
+                let all_scalar = function.assembly(value).outputs.iter().all(|output| asked_bank(output) == Some(SGPR));
                 if all_scalar { Divergence::Never } else { Divergence::Always }
             }
             _ => Divergence::WithOperands,

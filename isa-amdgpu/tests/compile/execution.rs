@@ -171,6 +171,22 @@ fn inline_assembly_gets_its_registers_and_keeps_its_branches() {
 }
 
 #[test]
+fn an_output_that_may_lie_in_either_bank_differs_by_lane() {
+    let body = r#"%r = call i32 asm "v_not_b32 $0, $1", "=sv,v"(i32 %x)"#;
+    check(&[gfx1100()], &source("", body), |_, x| !x);
+}
+
+#[test]
+fn no_store_joins_another_past_assembly_with_effects() {
+    let body =
+        r#"%cell = getelementptr [4 x i32], ptr addrspace(3) @cells, i32 %id; store i32 %x, ptr addrspace(3) %cell; "#
+            .to_owned()
+            + r#"%r = call i32 asm sideeffect "ds_read_b32 $0, $1", "=v,v,~{memory}"(ptr addrspace(3) %cell); "#
+            + "%later = getelementptr i32, ptr addrspace(3) %cell, i32 2; store i32 %n, ptr addrspace(3) %later";
+    check(&[target("gfx900")], &source("@cells = addrspace(3) global [384 x i32] poison", &body), |_, x| x);
+}
+
+#[test]
 fn a_branch_reaches_past_any_amount_of_code() {
     let body = r#"br label %loop; loop:; %i = phi i32 [3, %entry], [%r, %loop]; "#.to_owned()
         + r#"call void asm sideeffect ".rept 17000\0Av_mov_b32 v1, 0x1234\0A.endr", "~{v1}"(); "#

@@ -18,6 +18,8 @@ fn a_refusal_names_the_construct_and_its_line() {
         ("call void @llvm.amdgcn.s.sleep(i32 %n)", "`llvm.amdgcn.s.sleep` with these operands and this result"),
         ("%r = load atomic <4 x i32>, ptr addrspace(1) %p monotonic, align 16", "an atomic access to `<4 x i32>`"),
         (r#"call void asm sideeffect "", "x"(i32 %n)"#, "the constraint `x` on this operand"),
+        (r#"%r = call i1 asm sideeffect "", "=v"()"#, "the constraint `v` on this operand"),
+        (r#"%r = call <128 x i64> asm sideeffect "", "=v"()"#, "the constraint `v` on this operand"),
     ] {
         assert_eq!(refusal(&kernel("", body), &gfx1100()), format!("4:1: error: {what} is not supported"));
     }

@@ -15,13 +15,31 @@ use crate::compile::emitter::words;
 use crate::compile::unsupported;
 use crate::flow;
 
+/// The most registers of one operand.
+const MAX_WIDTH: u8 = 32;
+
 /// The numbered registers that a name such as `v5` or `s[2:3]` stands for.
 pub(in crate::compile) fn numbered(name: &str) -> Option<(Bank, u32, u8)> {
     let bank = [("v", VGPR), ("s", SGPR), ("a", AGPR)].into_iter().find(|(letter, _)| name.starts_with(letter))?.1;
     let numbers = name[1..].trim_start_matches('[').trim_end_matches(']');
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
     let (first, last) = (first.parse::<u8>().ok()?, last.parse::<u8>().ok()?);
-    Some((bank, first.into(), last.checked_sub(first).filter(|more| *more < 32)? + 1))
+    Some((bank, first.into(), last.checked_sub(first).filter(|more| *more < MAX_WIDTH)? + 1))
+}
+
+/// The register in a constraint's braces.
+fn named(constraint: &Constraint) -> Option<&str> {
+    constraint.code.strip_prefix('{')?.strip_suffix('}')
+}
+
+/// The bank that a constraint asks for, unless that is a special register or none.
+pub(in crate::compile) fn asked_bank(constraint: &Constraint) -> Option<Bank> {
+    match named(constraint) {
+        Some(name) => numbered(name).map(|(bank, ..)| bank),
+        None if constraint.code.contains(['v', 'V']) => Some(VGPR),
+        None if constraint.code.contains(['s', 'r']) => Some(SGPR),
+        None => (constraint.code == "a").then_some(AGPR),
+    }
 }
 
 /// The special register with this name.
@@ -29,23 +47,18 @@ fn special(name: &str, width: u8) -> Option<Operand> {
     let (name, index) = name.strip_suffix("_hi").map_or((name.trim_end_matches("_lo"), 0), |pair| (pair, 1));
     let bank =
         [banks::VCC, banks::EXEC, banks::M0].into_iter().find(|bank| banks::NAMES[usize::from(bank.0)] == name)?;
-    Some(Operand::register(bank, index, width))
+    (width <= 2).then(|| Operand::register(bank, index, width))
 }
 
 impl Lowering<'_> {
-    /// New registers that suit a constraint.
-    fn constrained(&mut self, constraint: &Constraint, width: u8) -> Option<Operand> {
-        let (bank, life) = match constraint.code.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
-            Some(name) => match numbered(name) {
-                Some((bank, first, _)) => (bank, Life::Pinned(first)),
-                None => return special(name, width),
-            },
-            None if constraint.code.contains(['v', 'V']) => (VGPR, Life::Plain),
-            None if constraint.code.contains(['s', 'r']) => (SGPR, Life::Plain),
-            None if constraint.code == "a" => (AGPR, Life::Plain),
-            None => return None,
-        };
-        (width <= 32 && (bank != AGPR || self.out.target.has::<features::mai_insts>()))
+    /// New registers for `value` that suit a constraint.
+    fn constrained(&mut self, constraint: &Constraint, value: Value) -> Option<Operand> {
+        let (name, width) = (named(constraint), self.width(value));
+        let Some(bank) = asked_bank(constraint) else { return special(name?, width) };
+        let life = name.and_then(numbered).map_or(Life::Plain, |(_, first, _)| Life::Pinned(first));
+        // A condition is a lane mask, which only SGPRs hold.
+        let fits = width <= MAX_WIDTH && (bank == SGPR || self.ty(value) != Type::I1);
+        (fits && (bank != AGPR || self.out.target.has::<features::mai_insts>()))
             .then(|| self.out.code.register_with(bank, width, life))
     }
 
@@ -58,7 +71,7 @@ impl Lowering<'_> {
         };
         let (mut operands, mut roles) = (Vec::new(), Vec::new());
         for (output, &result) in assembly.outputs.iter().zip(results) {
-            operands.push(self.constrained(output, self.width(result)).ok_or_else(|| refusal(output))?);
+            operands.push(self.constrained(output, result).ok_or_else(|| refusal(output))?);
             roles.push(if output.is_early { Role::EarlyClobber } else { Role::Def });
         }
         for (input, &arg) in assembly.inputs.iter().zip(function.args(value)) {
@@ -66,7 +79,7 @@ impl Lowering<'_> {
             let operand = match (input.tied, function.constant_signed(arg).filter(|_| is_immediate)) {
                 (Some(output), _) => operands.get(output).copied().filter(|own| own.width() >= self.width(arg)),
                 (_, Some(number)) => Some(Operand::integer(number)),
-                _ => self.constrained(input, self.width(arg)),
+                _ => self.constrained(input, arg),
             };
             let operand = operand.ok_or_else(|| refusal(input))?;
             if operand.bank().is_some() {
@@ -79,12 +92,8 @@ impl Lowering<'_> {
             operands.push(operand);
             roles.push(input.tied.map_or(Role::Use, |output| Role::Tied(output as u8)));
         }
-        let named = assembly
-            .outputs
-            .iter()
-            .chain(&assembly.inputs)
-            .filter_map(|it| numbered(it.code.strip_prefix('{')?.strip_suffix('}')?));
-        let mut taken: Vec<_> = named
+        let pinned = assembly.outputs.iter().chain(&assembly.inputs).filter_map(|it| numbered(named(it)?));
+        let mut taken: Vec<_> = pinned
             .flat_map(|(bank, first, width)| (first..first + u32::from(width)).map(move |index| (bank, index)))
             .collect();
         for (bank, first, width) in assembly.clobbers.iter().filter_map(|name| numbered(name)) {

@@ -3,7 +3,7 @@
 use opsmith_amdgpu_defs::codes::banks::{SGPR, VGPR};
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Access, Op, Value};
+use opsmith_codegen::ir::{Access, Op, Type, Value};
 use opsmith_core::{Desc, Inst, Operand};
 use smallvec::SmallVec;
 
@@ -52,9 +52,10 @@ impl Lowering<'_> {
         let is_shared = |value| self.ty(function.args(value)[0]).space() == Some(space::WORKGROUP);
         let Some(own) = self.part_of(value).filter(|_| self.is_scalar(value) || is_shared(value)) else { return false };
         // Loads pass one another, and nothing else passes anything.
-        let is_tied = |&other: &Value| {
-            function[other].access().is_some()
-                || matches!(function[other].op, Op::Intrinsic | Op::InlineAsm) && function[other].ty.bits() == 0
+        let is_tied = |&other: &Value| match function[other].op {
+            Op::InlineAsm => function.assembly(other).has_effects,
+            Op::Intrinsic => function[other].ty == Type::VOID,
+            _ => function[other].access().is_some(),
         };
         let near = ahead.iter().take(WINDOW).copied().filter(is_tied);
         let near = near

@@ -29,7 +29,7 @@ use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
 use opsmith_core::{Bank, Classes, Diagnostic, Flags, Inst, Operand, Role, Target, Width};
 
-pub(super) use self::assembly::numbered;
+pub(super) use self::assembly::{asked_bank, numbered};
 use self::inputs::Inputs;
 pub(super) use self::inputs::{Scratch, Start};
 pub(super) use self::late::Late;
@@ -131,7 +131,11 @@ impl Lowering<'_> {
 
     /// How many registers a value takes.
     fn width(&self, value: Value) -> u8 {
-        if self.ty(value) == Type::I1 { mask_width(self.out.target) } else { self.ty(value).bits().div_ceil(32) as u8 }
+        match self.ty(value) {
+            Type::I1 => mask_width(self.out.target),
+            // Whatever uses a wider value is refused.
+            ty => ty.bits().div_ceil(32).min(u8::MAX.into()) as u8,
+        }
     }
 
     fn is_scalar(&self, value: Value) -> bool {
