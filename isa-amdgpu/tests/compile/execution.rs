@@ -238,6 +238,13 @@ fn wide_integers_that_fit_a_word_are_divided_as_words() {
 }
 
 #[test]
+fn a_frozen_value_agrees_with_its_comparisons() {
+    let body = "%c = icmp ult i32 %id, %n; %s = select i1 %c, i32 undef, i32 0; %f = freeze i32 %s; \
+        %z = icmp eq i32 %f, 0; %r = select i1 %z, i32 7, i32 %f";
+    check(&[gfx1100()], &source("", body), |_, _| 7);
+}
+
+#[test]
 fn a_clamp_is_a_median() {
     let body = "%a = call i32 @llvm.smax.i32(i32 %x, i32 -9); %b = call i32 @llvm.smin.i32(i32 %a, i32 4000); \
         %c = call i32 @llvm.umin.i32(i32 %x, i32 60); %d = call i32 @llvm.umax.i32(i32 %c, i32 7); \

@@ -23,6 +23,18 @@ fn typed_pointers_give_the_same_code() {
 }
 
 #[test]
+fn an_argument_may_reach_past_those_that_are_loaded_at_the_start() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(4) byref([200 x i32]) %words, ptr addrspace(1) %p) {
+        %at = getelementptr i32, ptr addrspace(4) %words, i64 127
+        %pair = load <2 x i32>, ptr addrspace(4) %at, align 4
+        store <2 x i32> %pair, ptr addrspace(1) %p
+        ret void
+    }";
+    let listing = Listing::new(source, &gfx1100());
+    assert!(listing.0.iter().any(|line| line.starts_with("s_load_b64") && line.ends_with("0x1fc")));
+}
+
+#[test]
 fn loads_in_order_get_the_loosest_wait() {
     let loads = ["a", "b", "c"].map(|name| format!("%{name}.at = getelementptr i32, ptr addrspace(1) %p, i32 %{name}.index; %{name} = load i32, ptr addrspace(1) %{name}.at"));
     let indices = "%a.index = and i32 %id, 1; %b.index = and i32 %id, 2; %c.index = and i32 %id, 4";

@@ -51,7 +51,7 @@ impl Legalizer<'_> {
                 if let &[condition, on, off] = self.parts_of(left, Op::Select)
                     && matches!(op, Op::IEq | Op::INe)
                     && self.bits(off) == Some(number)
-                    && self.bits(on).is_some()
+                    && self.bits(on).is_some_and(|on| on != number)
                 {
                     return if op == Op::INe { condition } else { self.not(condition) };
                 }

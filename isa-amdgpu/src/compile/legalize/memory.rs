@@ -99,7 +99,10 @@ impl Legalizer<'_> {
                 let aligned = self.offset(base, aligned, Flags::NONE);
                 let word = self.load(WORD, aligned, access, flags.without(Flags::SEXT));
                 return self.with(Op::LShr, word, 8 * (start % 4) as u32);
-            } else if input == Some(KERNARG_POINTER) && access.align >= 4 && (0..POOLED_BYTES).contains(&start) {
+            } else if input == Some(KERNARG_POINTER)
+                && access.align >= 4
+                && (0..=POOLED_BYTES - i64::from(bytes)).contains(&start)
+            {
                 let words: Values =
                     (0..word_count(ty)).map(|word| self.argument_word(start as u32 / 4 + word)).collect();
                 return self.tuple(&words, if bytes < 4 { WORD } else { ty });
