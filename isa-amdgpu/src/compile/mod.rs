@@ -19,6 +19,7 @@ mod legalize;
 mod lower;
 mod output;
 mod pairs;
+mod policy;
 mod registers;
 mod saved;
 mod shorten;

@@ -80,3 +80,11 @@ fn a_volatile_access_passes_the_caches_and_is_waited_for() {
     listing.has(&["global_load_b32 v1, v0, s[0:1] glc dlc", LOADS]);
     listing.has(&["global_store_b32 v0, v1, s[0:1] dlc", STORES]);
 }
+
+#[test]
+fn a_volatile_access_to_a_buffer_passes_the_caches_too() {
+    let body = "%d = load <4 x i32>, ptr addrspace(1) %p; \
+        %v = call i32 @llvm.amdgcn.raw.buffer.load.i32(<4 x i32> %d, i32 %id, i32 0, i32 -2147483648); \
+        call void @llvm.amdgcn.raw.buffer.store.i32(i32 %v, <4 x i32> %d, i32 %id, i32 0, i32 -2147483648)";
+    assert_eq!(["offen glc dlc", "offen dlc"].map(|policy| listing(body).count(policy)), [1, 1]);
+}

@@ -6,7 +6,7 @@ use opsmith_codegen::ir::{Detail, Flags, Inst, Intrinsic, Op, Type, Value};
 use super::{Known, Legalizer, Values, WORD, as_bits, carrier};
 use crate::compile::intrinsics::*;
 use crate::compile::target::{CONSTANT_POINTER, space};
-use crate::compile::wave_size;
+use crate::compile::{policy, wave_size};
 
 /// LLVM's comparisons in the order of their numbers, which start at 32 and at 1.
 const INTEGER_PREDICATES: [Op; 10] = {
@@ -164,14 +164,9 @@ impl Legalizer<'_> {
     fn buffer_access(&mut self, value: Value, inst: Inst, old: &[Value], args: &[Value]) -> Option<Value> {
         let (mut args, has_data) = (Values::from_slice(args), old.len() == 5);
         let given = self.bits(*args.last()?)? as u32;
-        let policy = match () {
-            _ if self.has::<condition!(gfx12..)>() => given & 0x1f,
-            _ if self.has::<condition!(gfx10..)>() => given & 7,
-            _ if self.has::<features::gfx90a_insts>() => given & 3 | (given >> 2 & 4),
-            _ => given & 3,
-        };
         let returns = has_data && inst.ty != Type::VOID;
-        *args.last_mut()? = self.word(policy | u32::from(returns));
+        let op = (!returns).then_some(if has_data { Op::Store } else { Op::Load });
+        *args.last_mut()? = self.word((policy::of_buffer_access(given, op, self.target) | u8::from(returns)).into());
         let ty = if has_data { self.ty(old[0]) } else { inst.ty };
         if !matches!(ty.bits(), 8 | 16 | 32 | 64 | 96 | 128) || (returns && !ty.is_int()) {
             return None;

@@ -9,6 +9,7 @@ use opsmith_core::{Inst, Operand};
 
 use super::{Lowering, Scratch};
 use crate::compile::emitter::{ZERO, field, halves, word, words};
+use crate::compile::policy;
 use crate::compile::target::space;
 
 /// The last word of a descriptor through which gfx6 reaches all of memory: words of data, in the order of their bytes.
@@ -46,7 +47,7 @@ impl Lowering<'_> {
             set(inst, "vdst", Operand::ABSENT);
         }
         if !self.is_scalar(value) {
-            let policy = self.policy(op, access, self.function[value].flags) | u8::from(returns);
+            let policy = policy::of_access(op, access, self.function[value].flags, self.out.target) | u8::from(returns);
             set(inst, "cache", Operand::integer(policy.into()));
         }
         self.ordered(op, access, space, |this| this.out.add(inst));

@@ -1,82 +1,18 @@
-//! The memory model: the cache policies, waits, write-backs and invalidations that make an access as ordered as asked.
-//!
-//! The waves of a workgroup share a first-level cache before gfx10, unless they are split. From then on they may run on
-//! two compute units with a cache each, unless the workgroup keeps to one, or on gfx1250, where those share theirs.
+//! The memory model: the waits, write-backs and invalidations that make an access as ordered as asked.
 
 use opsmith_amdgpu_defs::counters::{Counter, Counts};
 use opsmith_amdgpu_defs::instructions::*;
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Access, Flags, Op, Ordering, Scope};
+use opsmith_codegen::ir::{Access, Op, Ordering, Scope};
 use opsmith_core::{Condition, Operand};
 
 use super::Lowering;
+use crate::compile::policy::{is_spread, scope_bits};
 use crate::compile::target::space;
-
-/// The bits of a cache policy before gfx12, under their usual names and those of CDNA 3.
-const GLC: u8 = Cache::GLC.0;
-const SLC: u8 = Cache::SLC.0;
-const DLC: u8 = Cache::DLC.0;
-const SC0: u8 = GLC;
-const SC1: u8 = Cache::SCC.0;
-/// From gfx12 on, a scope starts at this bit, and below it is a hint.
-const SCOPE_SHIFT: u8 = 3;
-const NONTEMPORAL_HINT: u8 = 1;
 
 impl Lowering<'_> {
     fn has<C: Condition>(&self) -> bool {
         self.out.target.has::<C>()
-    }
-
-    /// Whether the threads of `scope` may see memory through different first-level caches.
-    fn is_spread(&self, scope: Scope) -> bool {
-        let splits = self.has::<condition!(any(tgsplit, all(gfx10.., not(cumode), not(gfx1250_insts))))>();
-        scope > Scope::Workgroup || (scope == Scope::Workgroup && splits)
-    }
-
-    /// The bits by which CDNA 3 and gfx12 name a scope.
-    fn scope_bits(&self, scope: Scope) -> u8 {
-        let (workgroup, device, system) = match self.has::<condition!(gfx12..)>() {
-            true => (u8::from(self.is_spread(Scope::Workgroup)) << SCOPE_SHIFT, 2 << SCOPE_SHIFT, 3 << SCOPE_SHIFT),
-            false => (SC0, SC1, SC0 | SC1),
-        };
-        match scope {
-            Scope::Thread | Scope::Subgroup => 0,
-            Scope::Workgroup => workgroup,
-            Scope::Cluster | Scope::Device => device,
-            Scope::System => system,
-        }
-    }
-
-    /// The cache policy of a vector access, without the bit that makes an atomic return.
-    pub(super) fn policy(&self, op: Op, access: Access, flags: Flags) -> u8 {
-        let (is_atomic, is_load) = (access.ordering != Ordering::Plain, op == Op::Load);
-        let scope = if is_atomic {
-            access.scope
-        } else if access.volatile {
-            Scope::System
-        } else {
-            Scope::Thread
-        };
-        let streams = access.is_plain() && flags.contains(Flags::NONTEMPORAL);
-        let only_if = |holds: bool, bits: u8| if holds { bits } else { 0 };
-        if self.has::<condition!(gfx12..)>() {
-            self.scope_bits(scope) | only_if(streams, NONTEMPORAL_HINT)
-        } else if self.has::<features::gfx940_insts>() {
-            if op.is_atomic_update() {
-                only_if(scope == Scope::System, SC1)
-            } else {
-                self.scope_bits(scope) | only_if(streams, SLC)
-            }
-        } else {
-            let is_rdna = self.has::<condition!(gfx10..)>();
-            let passes_outer = match self.has::<features::gfx11>() {
-                true => !is_atomic && (access.volatile || streams),
-                false => is_rdna && is_load && scope > Scope::Workgroup,
-            };
-            only_if(is_load && self.is_spread(scope), GLC)
-                | only_if(passes_outer, DLC)
-                | only_if(streams, SLC | only_if(!(is_rdna && is_load), GLC))
-        }
     }
 
     /// Runs `emit`, which adds an access, between what its ordering asks for.
@@ -135,7 +71,7 @@ impl Lowering<'_> {
 
     /// Waits until the threads of `scope` can see every earlier access as done.
     fn drain(&mut self, scope: Scope) {
-        match self.is_spread(scope) || self.has::<condition!(gfx10..)>() {
+        match is_spread(scope, self.out.target) || self.has::<condition!(gfx10..)>() {
             true => self.wait_for(&[Counter::Lds, Counter::Load, Counter::Store]),
             false => self.wait_for(&[Counter::Lds]),
         }
@@ -143,7 +79,7 @@ impl Lowering<'_> {
 
     /// The same, and with `writes_back` first sends on what caches hold that `scope` does not share.
     fn release(&mut self, scope: Scope, writes_back: bool) {
-        let (cache, is_system) = (Cache(self.scope_bits(scope)), scope == Scope::System);
+        let (cache, is_system) = (Cache(scope_bits(scope, self.out.target)), scope == Scope::System);
         match () {
             _ if !writes_back || scope == Scope::Workgroup => {}
             _ if self.has::<features::gfx1250_insts>() || (is_system && self.has::<features::gfx12>()) => {
@@ -158,9 +94,9 @@ impl Lowering<'_> {
 
     /// Empties the caches that `scope` does not share. The outer one goes first, or it would refill the inner one.
     fn invalidate(&mut self, scope: Scope) {
-        let cache = Cache(self.scope_bits(scope));
+        let cache = Cache(scope_bits(scope, self.out.target));
         match () {
-            _ if !self.is_spread(scope) => {}
+            _ if !is_spread(scope, self.out.target) => {}
             _ if self.has::<condition!(gfx12..)>() => self.out.emit(GlobalInv { cache, ..GlobalInv::new() }),
             _ if self.has::<condition!(gfx10..)>() => {
                 (scope > Scope::Workgroup).then(|| self.out.emit(BufferGl1Inv::new()));
