@@ -37,7 +37,7 @@ impl<'a> Program<'a> {
         branches::straighten(&mut code, target);
         show("shorten", &code);
         pairs::pair(&mut code, target);
-        ordering::mend(&mut code, target, flat);
+        ordering::mend(&mut code, target, flat, lowered.overwrites_loaded);
         let mut has_islands = false;
         loop {
             let hints = hints::Hints::add(&mut code, target);
@@ -57,7 +57,7 @@ impl<'a> Program<'a> {
                 }
                 Obstacle::OutOfReach => {
                     (code, has_islands) = (branches::add_islands(&code, target), true);
-                    ordering::mend(&mut code, target, flat);
+                    ordering::mend(&mut code, target, flat, lowered.overwrites_loaded);
                 }
             }
         }

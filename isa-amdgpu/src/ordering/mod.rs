@@ -47,8 +47,9 @@ pub(crate) enum Entry {
 }
 
 /// Adds the waits and the cures of hazards that a kernel lacks. Its registers must be allocated.
-pub(crate) fn mend(code: &mut Code, target: &Target, flat: Flat) {
+pub(crate) fn mend(code: &mut Code, target: &Target, flat: Flat, overwrites_loaded: bool) {
     let mut analysis = Analysis::new(target, Purpose::Mend, flat);
+    analysis.routine.overwrites_loaded = overwrites_loaded;
     let (routine, mut places, mut branches) = (&mut analysis.routine, vec![None; code.label_count()], Vec::new());
     routine.steps.reserve(code.items().len());
     // The position of each step's first item.

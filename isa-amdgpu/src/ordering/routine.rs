@@ -59,6 +59,8 @@ pub(crate) struct Routine {
     pub target: Target,
     pub purpose: Purpose,
     flat: Flat,
+    /// Whether a store may change what an earlier scalar load reads, and so must not overtake it.
+    pub overwrites_loaded: bool,
     pub steps: Vec<Step>,
     touches: Vec<Touch>,
     /// By the addresses of the declaration and the binding.
@@ -70,7 +72,7 @@ pub(crate) struct Routine {
 impl Routine {
     pub fn new(target: &Target, purpose: Purpose, flat: Flat) -> Self {
         let (steps, touches, profiles) = Default::default();
-        Self { target: *target, purpose, flat, steps, touches, profiles, vgpr_banks: 0 }
+        Self { target: *target, purpose, flat, overwrites_loaded: false, steps, touches, profiles, vgpr_banks: 0 }
     }
 
     /// Makes room for another routine.
@@ -112,7 +114,7 @@ impl Routine {
             describe_special(view, target, &mut step, touches);
         }
         if is_mending && (step.traits.is_access() || step.traits.is(classes::BARRIER | classes::INDEXED)) {
-            possible_touches(step.traits, touches);
+            possible_touches(step.traits, self.overwrites_loaded, touches);
         }
         for touch in &touches[first..] {
             step.kinds.0 |= touch.kind().0;
@@ -225,7 +227,7 @@ fn describe_special(view: View<'_>, target: &Target, step: &mut Step, touches: &
 }
 
 /// Adds what an instruction may touch, although nothing shows that it does.
-fn possible_touches(known: Traits, touches: &mut Vec<Touch>) {
+fn possible_touches(known: Traits, overwrites_loaded: bool, touches: &mut Vec<Touch>) {
     let mut add = |holds: bool, span, role, file| touches.extend(holds.then_some(Touch { span, role, file }));
     let (is_indexed, is_barrier) = (known.is(classes::INDEXED), known.is(classes::BARRIER));
     let (bank, file) =
@@ -235,4 +237,8 @@ fn possible_touches(known: Traits, touches: &mut Vec<Touch>) {
     add(is_barrier || known.is(classes::LDS), Span::COPIED, Role::Source, File::Memory);
     add(known.is(classes::LDS), Span::LDS, Role::ImpliedResult, File::Memory);
     add(known.has(traits::COPIES), Span::COPIED, Role::ImpliedResult, File::Memory);
+    // After a barrier, the store may be another wave's.
+    let may_store = is_barrier || (known.is(classes::VMEM) && known.has(traits::STORES));
+    add(overwrites_loaded && known.is(classes::SMEM), Span::UNREAD, Role::ImpliedResult, File::Memory);
+    add(overwrites_loaded && may_store, Span::UNREAD, Role::Source, File::Memory);
 }

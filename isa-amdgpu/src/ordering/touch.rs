@@ -69,6 +69,8 @@ impl Span {
     pub const LDS: Self = Self::words(140, 1);
     /// Stands for what loads put straight into LDS.
     pub const COPIED: Self = Self::words(141, 1);
+    /// Stands for what scalar loads have yet to read.
+    pub const UNREAD: Self = Self::words(142, 1);
 
     const fn words(first: u16, count: u16) -> Self {
         Self { start: 2 * first, end: 2 * (first + count) }

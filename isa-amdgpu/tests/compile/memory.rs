@@ -88,3 +88,17 @@ fn a_volatile_access_to_a_buffer_passes_the_caches_too() {
         call void @llvm.amdgcn.raw.buffer.store.i32(i32 %v, <4 x i32> %d, i32 %id, i32 0, i32 -2147483648)";
     assert_eq!(["offen glc dlc", "offen dlc"].map(|policy| listing(body).count(policy)), [1, 1]);
 }
+
+#[test]
+fn no_store_overtakes_a_scalar_load_of_memory_that_may_change() {
+    let after = |metadata: &str, step: &str| {
+        listing(&format!(
+            "%old = load i32, ptr addrspace(1) %p{metadata}; {step}; \
+             %far = getelementptr i32, ptr addrspace(1) %p, i32 9; store i32 %old, ptr addrspace(1) %far"
+        ))
+    };
+    let store = "store i32 %id, ptr addrspace(1) %p";
+    after("", store).has(&["s_waitcnt lgkmcnt(0)", "global_store_b32"]);
+    after("", "call void @llvm.amdgcn.s.barrier()").has(&["s_waitcnt lgkmcnt(0)", "s_barrier"]);
+    after(", !invariant.load !{}", store).has(&["global_store_b32", "s_waitcnt lgkmcnt(0)"]);
+}

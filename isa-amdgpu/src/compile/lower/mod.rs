@@ -24,7 +24,7 @@ use opsmith_amdgpu_defs::classes::{LDS, MATRIX, SALU, SMEM, VALU, VMEM};
 use opsmith_amdgpu_defs::codes::banks::{AGPR, SGPR, VGPR};
 use opsmith_amdgpu_defs::prelude::*;
 use opsmith_codegen::analysis::{Loops, Outgoing, Uniformity, Uses};
-use opsmith_codegen::ir::{Block, Function, Op, Ordering, SecondaryMap, Type, Value};
+use opsmith_codegen::ir::{self, Block, Function, Op, Ordering, SecondaryMap, Type, Value};
 use opsmith_codegen::machine::Code;
 use opsmith_codegen::select::{Choice, Input, Match, Selection};
 use opsmith_core::{Bank, Classes, Diagnostic, Flags, Inst, Operand, Role, Target, Width};
@@ -52,6 +52,8 @@ pub(super) struct Lowered {
     pub scratch: Scratch,
     /// How many SGPRs the wave is started with.
     pub initial_sgprs: u32,
+    /// Whether a scalar load reads memory that may be written later.
+    pub overwrites_loaded: bool,
 }
 
 /// Lowers a function that is prepared and legalised.
@@ -83,6 +85,7 @@ pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &T
         outgoing: Outgoing::new(function),
         is_done: SecondaryMap::new(),
         waiting_store: None,
+        overwrites_loaded: false,
         spare: Some(Box::default()),
         start,
         late: Vec::new(),
@@ -90,9 +93,16 @@ pub(super) fn lower(function: &Function, loops: &Loops, start: Start, target: &T
     };
     let settings = lowering.blocks(count)?;
     lowering.out.check(function.place)?;
-    let Inputs { scratch, initial_sgprs, .. } = lowering.inputs;
-    let Emitter { code, equivalents, .. } = lowering.out;
-    Ok(Lowered { code, late: lowering.late, equivalents, settings, scratch, initial_sgprs })
+    let Lowering { inputs: Inputs { scratch, initial_sgprs, .. }, late, overwrites_loaded, out, .. } = lowering;
+    Ok(Lowered {
+        code: out.code,
+        late,
+        equivalents: out.equivalents,
+        settings,
+        scratch,
+        initial_sgprs,
+        overwrites_loaded,
+    })
 }
 
 /// Whether `value` is an atomic access that memory cannot do in one step.
@@ -117,6 +127,7 @@ struct Lowering<'a> {
     is_done: SecondaryMap<Value, bool>,
     /// A store that is left to a later one, and that one.
     waiting_store: Option<(Value, Value)>,
+    overwrites_loaded: bool,
     /// Room for the instruction that is being built.
     spare: Option<Box<Inst>>,
     start: Start,
@@ -196,8 +207,12 @@ impl Lowering<'_> {
 
     /// Lowers an instruction that is neither a phi nor a terminator, and that those `ahead` follow.
     fn instruction(&mut self, block: Block, value: Value, ahead: &[Value]) -> Result<(), Diagnostic> {
-        if self.function[value].access().is_some() && (self.is_done[value] || self.combined(value, ahead)) {
-            return self.out.check(self.function[value].place);
+        if self.function[value].access().is_some() {
+            self.overwrites_loaded |=
+                self.is_scalar(value) && !self.function[value].flags.contains(ir::Flags::INVARIANT);
+            if self.is_done[value] || self.combined(value, ahead) {
+                return self.out.check(self.function[value].place);
+            }
         }
         let home = match (self.selection.get(value), self.function[value].op) {
             (Choice::Absorbed, _) => return Ok(()),
