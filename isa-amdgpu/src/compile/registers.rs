@@ -150,9 +150,12 @@ pub(super) fn allocate(
         Err(error) => {
             let at = files.iter().position(|file| file.bank == error.bank).unwrap_or(0);
             let (count, name) = (files[at].count, ["SGPRs", "AGPRs", "VGPRs"][at]);
-            Err(Shortage::Fatal(format!(
-                "the operands of one instruction do not fit the kernel's {count} {name}; a smaller `amdgpu-flat-work-group-size` may allow more"
-            )))
+            // The VGPRs that hold spilled SGPRs are not spilled in turn.
+            let is_crowded = error.bank == VGPR && 2 * keeper.lanes.len() as u32 > count;
+            let what =
+                if is_crowded { "the scalar values that are live at once" } else { "the operands of one instruction" };
+            let advice = "a smaller `amdgpu-flat-work-group-size` may allow more";
+            Err(Shortage::Fatal(format!("{what} do not fit the kernel's {count} {name}; {advice}")))
         }
     }
 }
