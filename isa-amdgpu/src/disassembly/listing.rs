@@ -93,7 +93,7 @@ impl<'a> Listing<'a> {
 }
 
 fn descriptor(kernel: &Kernel<'_>) -> String {
-    let name = presented(kernel.name, false);
+    let name = kernel.name.escape_debug().to_string();
     let mut text = format!("\n\t.amdhsa_kernel {}\n", spelling::symbol(&name));
     kernel.descriptor.values().for_each(|(setting, value)| _ = writeln!(text, "\t\t{} {value}", setting.directive()));
     if let Err(why) = kernel.descriptor.settings() {
