@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use opsmith::emulator::{DEFAULT_STEP_LIMIT, Kernel, Launch, LaunchFile, RunError};
 use opsmith::nvptx::emulator::KernelError;
-use opsmith::{amdgpu, asm, nvptx};
+use opsmith::{amdgpu, nvptx};
 
 use crate::code::is_binary;
 use crate::failure::Failure;
