@@ -1,6 +1,6 @@
 //! A control-flow graph in the language of Graphviz.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use super::Function;
 use crate::object::spelling::shown;
@@ -8,10 +8,10 @@ use crate::object::spelling::shown;
 /// Text inside a label in quotes, where a backslash and an ampersand would start an escape.
 fn label(text: &str) -> impl Display {
     fmt::from_fn(move |out| {
-        shown(text).to_string().chars().try_for_each(|sign| match sign {
-            '"' | '\\' => write!(out, "\\{sign}"),
-            '&' => out.write_str("&amp;"),
-            _ => out.write_char(sign),
+        text.split_inclusive(['"', '\\', '&']).try_for_each(|run| match run.as_bytes() {
+            [.., sign @ (b'"' | b'\\')] => write!(out, "{}\\{}", &run[..run.len() - 1], char::from(*sign)),
+            [.., b'&'] => write!(out, "{run}amp;"),
+            _ => out.write_str(run),
         })
     })
 }
@@ -20,7 +20,8 @@ impl Function {
     /// Its blocks with their instructions, as a graph for `dot`. An edge is dashed if no branch is taken on it.
     pub fn graphviz(&self) -> impl Display {
         fmt::from_fn(|out| {
-            let name = label(self.name.as_deref().unwrap_or_default());
+            let name = shown(self.name.as_deref().unwrap_or_default()).to_string();
+            let name = label(&name);
             writeln!(out, "digraph {{\n  label=\"{name}\"; labelloc=t\n  node [shape=box, fontname=monospace]")?;
             for (index, block) in self.blocks.iter().enumerate() {
                 let instructions = &self.instructions[block.instructions.clone()];

@@ -1,6 +1,7 @@
 //! Reads machine code for tools: its instructions, what they read and write, its blocks and its live registers. An
 //! [`Editor`] puts instructions in and takes them out.
 
+mod blocks;
 mod edit;
 mod graph;
 mod lines;
@@ -8,12 +9,11 @@ mod liveness;
 mod registers;
 mod room;
 
-use std::ops::Range;
-
 use opsmith_amdgpu_defs::classes;
 use opsmith_codegen::object::SectionId;
 use opsmith_core::{Inst, Target};
 
+pub use self::blocks::Block;
 pub use self::edit::Editor;
 pub(crate) use self::lines::{check_standing_alone, label_in, line_of};
 pub use self::liveness::Liveness;
@@ -57,19 +57,6 @@ pub struct Located {
     clause: Option<(SectionId, usize)>,
 }
 
-/// Instructions that run one after another.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Block {
-    /// Its part of [`Function::instructions`], which is never empty.
-    pub instructions: Range<usize>,
-    /// The blocks that may come next. The goal of a branch is the last.
-    pub successors: Vec<usize>,
-    /// Those that may come before.
-    pub predecessors: Vec<usize>,
-    /// Whether it may go on where the function does not show: by a call, a return or a computed jump, or into data.
-    pub leaves: bool,
-}
-
 /// Calls `visit` with each kernel and function of a file, in the order of their places. Only one is decoded at a time.
 pub fn each_function<E>(file: &ObjectFile<'_>, mut visit: impl FnMut(Function) -> Result<(), E>) -> Result<(), E> {
     let (kernels, mut readers) = (file.kernels(), Vec::new());
@@ -99,7 +86,8 @@ impl Function {
         };
         let count = (0..steps.len()).rposition(|at| !is_padding(at)).map_or(0, |last| last + 1);
         // For each step, its place among the instructions. The steps of a clause end before `covered`.
-        let (mut instructions, mut numbers, mut clause, mut covered) = (Vec::new(), vec![None; count], None, 0);
+        let (mut instructions, mut numbers, mut clause, mut covered) =
+            (Vec::with_capacity(count), vec![None; count], None, 0);
         for (at, step) in steps[..count].iter().enumerate().filter(|(_, step)| step.desc.is_some()) {
             let offset = reader.offsets[at];
             let Ok((inst, size)) = reader.decoder.decode(&section.bytes[offset..unit.range.end]) else { continue };
@@ -120,32 +108,7 @@ impl Function {
             }
         }
 
-        let number = |step: usize| numbers.get(step).copied().flatten();
-        let mut starts = vec![0, instructions.len()];
-        let mut ends = Vec::with_capacity(instructions.len());
-        for (at, step) in steps[..count].iter().enumerate().filter(|&(at, _)| number(at).is_some()) {
-            let ways = [step.goes_on().then_some(at + 1), step.goal.map(|goal| goal as usize)];
-            let known: Vec<_> = ways.iter().flatten().filter_map(|&step| number(step)).collect();
-            let leaves = step.leaves() || known.len() < ways.iter().flatten().count();
-            if leaves || step.goal.is_some() || !step.goes_on() {
-                starts.extend(known.iter().copied().chain([ends.len() + 1]));
-            }
-            ends.push((known, leaves));
-        }
-        starts.sort_unstable();
-        starts.dedup();
-        let block_at = |first: &usize| starts.partition_point(|start| start < first);
-        let mut blocks: Vec<_> = (starts.windows(2))
-            .map(|bounds| {
-                let (known, leaves) = &ends[bounds[1] - 1];
-                let mut successors: Vec<_> = known.iter().map(block_at).collect();
-                successors.dedup();
-                Block { instructions: bounds[0]..bounds[1], successors, predecessors: Vec::new(), leaves: *leaves }
-            })
-            .collect();
-        for from in 0..blocks.len() {
-            blocks[from].successors.clone().into_iter().for_each(|to| blocks[to].predecessors.push(from));
-        }
+        let blocks = blocks::of(&steps[..count], &numbers);
         let (name, descriptor) = (unit.name.map(str::to_owned), unit.kernel.map(|kernel| kernel.descriptor));
         Self { name, descriptor, target: unit.target, instructions, blocks }
     }

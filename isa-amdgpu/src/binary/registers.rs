@@ -75,7 +75,14 @@ impl RegisterSet {
 
     pub(super) fn span(bank: Bank, first: u32, count: u32) -> Self {
         let mut set = Self::default();
-        bits(bank).skip(first as usize).take(count as usize).for_each(|bit| set.0[bit / 64] |= 1 << (bit % 64));
+        let all = bits(bank);
+        let mut bit = all.start.saturating_add(first as usize);
+        let end = bit.saturating_add(count as usize).min(all.end);
+        while bit < end {
+            let taken = (end - bit).min(64 - bit % 64);
+            set.0[bit / 64] |= u64::MAX >> (64 - taken) << (bit % 64);
+            bit += taken;
+        }
         set
     }
 
