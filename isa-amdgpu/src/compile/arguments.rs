@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use opsmith_amdgpu_defs::prelude::*;
-use opsmith_codegen::ir::{Function, Global, GlobalVariable, Globals, Param, Type};
+use opsmith_codegen::ir::{Function, Global, GlobalVariable, Globals, Op, Param, Type};
 use opsmith_core::{Diagnostic, Target};
 
 use super::target::space;
@@ -98,7 +98,7 @@ impl Layout {
             has_hidden: false,
             variables: Vec::new(),
             shared_bytes: 0,
-            has_flat_scratch: false,
+            has_flat_scratch: has_flat_scratch(function),
         };
         layout.place_variables(function, globals, target)?;
         Ok(layout)
@@ -169,6 +169,12 @@ impl Layout {
         }
         Launch { size, accumulation_registers: target.has::<features::mai_insts>().then_some(agprs), ..self.launch }
     }
+}
+
+fn has_flat_scratch(function: &Function) -> bool {
+    let is_private = |value| function[function.args(value)[0]].ty.space() == Some(space::PRIVATE);
+    function.may_have(Op::AddrSpaceCast)
+        && function.instructions().any(|(_, value)| function[value].op == Op::AddrSpaceCast && is_private(value))
 }
 
 fn argument_kind(param: &Param, ty: Type) -> Option<ArgumentKind> {

@@ -183,6 +183,8 @@ pub(super) fn widest_access(space: u8, align: u32, target: &Target) -> u32 {
         // A buffer interleaves the lanes' scratch memory word by word.
         space::PRIVATE if !target.has::<features::architected_flat_scratch>() => align.min(4),
         space::GLOBAL | space::CONSTANT if !is_first => 16,
+        // The first processors of gfx10 get a misaligned access wrong even if it reaches workgroup memory this way.
+        space::FLAT if target.has::<condition!(all(gfx10, not(gfx10_3_insts), not(cumode)))>() => align.min(16),
         _ if align < 4 => align,
         _ => 16,
     }

@@ -102,3 +102,18 @@ fn no_store_overtakes_a_scalar_load_of_memory_that_may_change() {
     after("", "call void @llvm.amdgcn.s.barrier()").has(&["s_waitcnt lgkmcnt(0)", "s_barrier"]);
     after(", !invariant.load !{}", store).has(&["global_store_b32", "s_waitcnt lgkmcnt(0)"]);
 }
+
+#[test]
+fn a_flat_access_is_split_where_the_processor_gets_a_wide_one_wrong() {
+    let loads = |name: &str, space: u8, align: u32| {
+        let pointer = format!("ptr addrspace({space})");
+        let body = format!(
+            "%near = inttoptr i32 %id to {pointer}; %flat = addrspacecast {pointer} %near to ptr; \
+             %far = addrspacecast ptr addrspace(1) %p to ptr; %c = icmp ult i32 %id, %n; \
+             %any = select i1 %c, ptr %flat, ptr %far; %v = load volatile <4 x i32>, ptr %any, align {align}"
+        );
+        Listing::new(&kernel("", &body), &crate::FAMILY.target(name).unwrap()).count("flat_load")
+    };
+    assert_eq!([loads("gfx803", 5, 16), loads("gfx803", 3, 16), loads("gfx900", 5, 16)], [4, 1, 1]);
+    assert_eq!([loads("gfx1010", 3, 8), loads("gfx1010", 3, 16), loads("gfx1030", 3, 8)], [2, 1, 1]);
+}

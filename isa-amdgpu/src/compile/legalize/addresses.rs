@@ -137,7 +137,6 @@ impl Legalizer<'_> {
                 self.select(is_null, null, low)
             }
             (_, 64) if ty.space() == Some(space::FLAT) => {
-                self.layout.has_flat_scratch |= narrow == space::PRIVATE;
                 let flat = match start {
                     Some(start) => {
                         let none = self.word(0);

@@ -65,8 +65,11 @@ impl Legalizer<'_> {
     fn pieces(&self, address: Value, bytes: u32, access: Access) -> impl Iterator<Item = (u32, u32)> + use<> {
         let (space, target) = (self.ty(address).space().unwrap_or(space::FLAT), *self.target);
         let has_triples = !self.has::<features::gfx6>();
+        // Before gfx9, a flat access does not follow the way that scratch memory interleaves the lanes' words.
+        let may_be_scratch = space == space::FLAT && self.layout.has_flat_scratch && access.ordering == Ordering::Plain;
+        let most = if may_be_scratch && !self.has::<condition!(gfx9..)>() { 4 } else { bytes };
         let size_at = move |offset: u32| {
-            let room = (bytes - offset).min(widest_access(space, access.at(offset.into()).align, &target));
+            let room = (bytes - offset).min(most).min(widest_access(space, access.at(offset.into()).align, &target));
             let room = if offset.is_multiple_of(4) { room } else { room.min(1 << offset.trailing_zeros()) };
             (offset < bytes)
                 .then(|| (offset, if (12..16).contains(&room) && has_triples { 12 } else { 1 << room.ilog2() }))
