@@ -23,6 +23,7 @@ mod policy;
 mod registers;
 mod saved;
 mod shorten;
+mod spills;
 mod target;
 mod variables;
 
@@ -41,7 +42,8 @@ use self::finish::{Program, listing};
 use self::lower::{Lowered, Start};
 pub(crate) use self::output::lone_kernel;
 use self::output::{Contents, Kernel};
-use self::registers::{MAX_SCRATCH_BYTES, Shortage, Usage};
+use self::registers::{Shortage, Usage};
+use self::spills::MAX_SCRATCH_BYTES;
 use self::target::{Amdgpu, space};
 pub(crate) use self::variables::is_spellable;
 use crate::object::{self, Setting, Settings, System};

@@ -204,5 +204,5 @@ impl Pairer<'_> {
 
 /// In which of `count` banks a VGPR lies.
 fn bank(operand: Operand, count: u32) -> Option<u32> {
-    if let Value::Register(Register { bank: VGPR, index, .. }) = operand.value() { Some(index % count) } else { None }
+    super::registers::vgpr_number(operand).map(|number| number % count)
 }

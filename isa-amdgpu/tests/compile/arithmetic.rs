@@ -135,3 +135,14 @@ fn the_clocks_are_read_without_scalar_memory() {
         assert_eq!((listing.count("HW_REG_SHADER_CYCLES"), listing.count("MSG_RTN_GET_REALTIME")), (reads, 1));
     }
 }
+
+#[test]
+fn on_gfx90a_a_wide_shift_never_takes_its_amount_from_the_last_vgpr() {
+    let body = r#"%by = call i32 asm sideeffect "", "={v7}"(); %x = call i64 asm sideeffect "", "={v[0:1]}"(); "#
+        .to_owned()
+        + "%wide = zext i32 %by to i64; %r = shl i64 %x, %wide; store i64 %r, ptr addrspace(1) %p";
+    for (name, count) in [("gfx90a", 9), ("gfx942", 8)] {
+        let text = crate::assembly(&kernel("", &body), &crate::FAMILY.target(name).unwrap());
+        assert!(text.contains("v7, v[0:1]") && text.contains(&format!("next_free_vgpr {count}\n")), "{text}");
+    }
+}
