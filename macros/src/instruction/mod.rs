@@ -230,8 +230,9 @@ pub fn expand(declarations: Vec<Declaration>, collect: bool) -> TokenStream {
             let mnemonic = instances[0].keys.mnemonic(name);
             let (bound, methods) = forms::gates(&declaration.item, &mnemonic, &operands, &instances);
             let methods = [methods, forms::setters(&declaration.item, &operands, &instances)].into_iter().collect();
-            implementations.extend([methods, typed::constructor(&declaration.item, &operands, &bound)]);
-            record.attributes(&instances)
+            let aliases = page::aliases(name, &instances);
+            implementations.extend([methods, typed::constructor(&declaration.item, &operands, &bound, &aliases)]);
+            record.attribute(&instances)
         });
         // The struct stands even if its attribute is wrong, so that its uses add no errors of their own.
         output.extend(typed::definition(&declaration.item, described.as_ref().ok()));

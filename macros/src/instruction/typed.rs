@@ -65,8 +65,13 @@ pub fn implementation(
     }
 }
 
-/// `bound` is a `where` clause for `new`.
-pub fn constructor(item: &syn::ItemStruct, operands: &[Operand], bound: &TokenStream) -> TokenStream {
+/// `bound` is a `where` clause for `new`, and `aliases` an attribute.
+pub fn constructor(
+    item: &syn::ItemStruct,
+    operands: &[Operand],
+    bound: &TokenStream,
+    aliases: &TokenStream,
+) -> TokenStream {
     let (name, (generics, arguments, _)) = (&item.ident, item.generics.split_for_impl());
     let names = operands.iter().map(|operand| &operand.name);
     let given = || operands.iter().filter(|operand| !operand.defaulted && operand.tied_to.is_none());
@@ -85,6 +90,7 @@ pub fn constructor(item: &syn::ItemStruct, operands: &[Operand], bound: &TokenSt
         #[allow(dead_code, clippy::new_without_default, clippy::too_many_arguments, clippy::redundant_field_names)]
         impl #generics #name #arguments {
             /// The instruction with these operands, and its modifiers at their defaults.
+            #aliases
             #[inline]
             pub fn new(#(#given_names: impl ::core::convert::Into<#given_types>),*) -> Self #bound {
                 #(let #given_names = ::core::convert::Into::<#given_types>::into(#given_names);)*

@@ -9,6 +9,7 @@ mod layout;
 mod processors;
 mod text;
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{TokenStream, TokenTree};
@@ -48,20 +49,13 @@ impl Record {
         Self { name: ident.clone(), needs: Vec::new(), keys, item }
     }
 
-    /// For an instruction: the names that find it, and the start of the chain.
-    pub fn attributes(mut self, instances: &[Instance]) -> darling::Result<TokenStream> {
-        let mut names = Vec::new();
+    /// For an instruction: the attribute that starts the chain.
+    pub fn attribute(mut self, instances: &[Instance]) -> darling::Result<TokenStream> {
         for Instance { keys, .. } in instances {
-            names.extend([keys.mnemonic(&self.name)].into_iter().chain(keys.other_names().map(|(name, _)| name)));
             self.needs.extend(keys.rows(&self.name)?.into_iter().map(|row| row.encoding));
         }
-        names.sort();
-        names.dedup();
         self.needs.dedup();
-        Ok(quote! {
-            #[doc(alias(#(#names),*))]
-            #[cfg_attr(all(doc, not(doctest)), doc = __opsmith::expansion::page!(#self))]
-        })
+        Ok(quote!(#[cfg_attr(all(doc, not(doctest)), doc = __opsmith::expansion::page!(#self))]))
     }
 
     /// The macro that adds this record to a chain.
@@ -96,6 +90,16 @@ impl Record {
     fn declaration(&self, subject: Subject) -> syn::Result<Declaration> {
         Ok(Declaration { subject, keys: vec![self.keys.clone()], item: syn::parse2(self.item.clone())? })
     }
+}
+
+/// The attribute that makes each mnemonic a search term. It belongs on the constructor: rustdoc drops the aliases of a
+/// struct that is exported from a private module.
+pub fn aliases(name: &Ident, instances: &[Instance]) -> TokenStream {
+    let mut names = BTreeSet::new();
+    for Instance { keys, .. } in instances {
+        names.extend([keys.mnemonic(name)].into_iter().chain(keys.other_names().map(|(name, _)| name)));
+    }
+    quote!(#[doc(alias(#(#names),*))])
 }
 
 /// The macro that an operand type offers, for its own crate.
