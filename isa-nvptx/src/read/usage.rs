@@ -39,7 +39,7 @@ pub struct Usage {
 impl Usage {
     pub fn declare_shared(&mut self, id: VariableId, variable: &Variable) {
         self.places.insert(id, self.sizes.len() as u32);
-        self.sizes.push(variable.size());
+        self.sizes.push(variable.end_after(0));
         // In a kernel it counts even if nothing names it.
         if self.in_kernel {
             self.name_shared(id);

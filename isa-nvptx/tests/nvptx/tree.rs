@@ -120,3 +120,9 @@ fn stats_count_what_each_function_has() {
     assert_eq!((halve.is_kernel, halve.registers, &halve.mix[..]), (false, 2, &[("mul", 1), ("ret", 1)][..]));
     assert_eq!((spread.instructions(), spread.local_bytes, spread.mix[0]), (13, 12, ("call", 3)));
 }
+
+#[test]
+fn each_member_of_a_range_takes_shared_memory() {
+    let stats = stats(b".version 8.0 .target sm_80 .entry k() { .shared .u32 s<4>; ret; }").unwrap();
+    assert_eq!(stats.functions[0].shared_bytes, 16);
+}
