@@ -38,7 +38,7 @@ fn the_examples_pass() {
 
 #[test]
 fn what_fuzzing_found_stays_mended() {
-    for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/found").read_dir().into_iter().flatten() {
+    for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/found").read_dir().unwrap() {
         let path = file.unwrap().path();
         println!("{}", path.display());
         exercise(path.extension().unwrap().to_str().unwrap(), &fs::read(&path).unwrap());

@@ -190,18 +190,23 @@ impl<'a> Printer<'a> {
         self.text.write_char('}')
     }
 
+    fn targets<'n>(&mut self, directive: &str, names: impl ExactSizeIterator<Item = &'n str>) {
+        self.text.str(directive);
+        // Only an empty range can spell an empty list.
+        self.text.str(if names.len() == 0 { "none<0>" } else { "" });
+        self.text.separated(", ", names, |text, name| text.str(name));
+    }
+
     fn statement(&mut self, statement: &Statement, body: &Body) -> fmt::Result {
         let (module, label) = (self.module, |id: LabelId| &body.labels[id.0 as usize]);
         optional(&mut self.text, "", statement.label().map(label), ":")?;
         match statement {
             Statement::Instruction(operation) => text::print(operation.view(), &module.names(body), &mut self.text),
             Statement::BranchTargets(_, labels) => {
-                self.text.str(" .branchtargets ");
-                self.text.separated(", ", labels, |text, &id| text.str(label(id)));
+                self.targets(" .branchtargets ", labels.iter().map(|&id| label(id).as_str()));
             }
             Statement::CallTargets(_, functions) => {
-                self.text.str(" .calltargets ");
-                self.text.separated(", ", functions, |text, &id| text.str(&module[id].name));
+                self.targets(" .calltargets ", functions.iter().map(|&id| module[id].name.as_str()));
             }
             Statement::Prototype(_, signature) => {
                 self.text.str(" .callprototype");
