@@ -187,8 +187,8 @@ fn nesting_has_limits() {
 
 #[test]
 fn a_huge_declaration_takes_no_memory() {
-    let lines = ".reg .b32 %r<2000000000>; .shared .b8 s<2000000000>; .global .u64 g[4000000000][9] = {{1}};
-        ld.shared.b32 %r1999999999, [s1999999999];";
+    let lines = ".reg .b32 %r<2000000000>; .global .b8 s<2000000000>; .global .u64 g[4000000000][9] = {{1}};
+        ld.global.b32 %r1999999999, [s1999999999];";
     let used = allocation_counter::measure(|| _ = Module::parse(in_kernel(lines).as_bytes()).unwrap());
     assert!(used.bytes_total < 200_000, "{used:?}");
     assert!(errors(in_kernel("t: .branchtargets l<2000000000>;"))[0].contains("too many targets"));
