@@ -1,7 +1,8 @@
-//! Joins vector instructions that can be issued together. An instruction's twin for that has `dual` in its name.
+//! Joins vector instructions that can be issued together.
 
 use opsmith_amdgpu_defs::classes::VALU;
 use opsmith_amdgpu_defs::codes::banks::VGPR;
+use opsmith_amdgpu_defs::encodings::VOPD;
 use opsmith_amdgpu_defs::instructions::VDualMovB32;
 use opsmith_amdgpu_defs::registers::MODE;
 use opsmith_codegen::ir::Type;
@@ -68,8 +69,7 @@ struct Twin {
 
 impl Twin {
     fn of(desc: &Desc, target: &Target) -> Option<Self> {
-        let name = ["v_dual_", desc.name.as_str().strip_prefix("v_")?].concat();
-        let twin = crate::isa(target).named(&name).find(|twin| twin.exists_on(target))?;
+        let twin = VOPD::twin(desc, crate::isa(target), target)?;
         let short = || twin.forms(target).filter(|form| form.layout().size == PAIR_BYTES);
         let first = short().find(|form| form.layout().issue == Issue::First);
         short().next().map(|_| Self { desc: twin, first, commutes: super::equivalents::commutes(desc) })

@@ -1,5 +1,7 @@
 //! The encodings of two vector instructions that are issued together.
 
+use opsmith_core::{Desc, Isa, Target};
+
 use crate::codes::*;
 use crate::prelude::*;
 
@@ -73,4 +75,12 @@ declare! {
     /// The second half of any pair.
     #[encoding(forms(VOPD_Y, VOPD3_Y))]
     pub struct VOPD_SECOND;
+}
+
+impl VOPD {
+    /// The instruction of `isa` that does the work of `alone` as half of a pair. It has the same name, with `dual`.
+    pub fn twin(alone: &Desc, isa: &'static Isa, target: &Target) -> Option<&'static Desc> {
+        let name = ["v_dual_", alone.name.as_str().strip_prefix("v_")?].concat();
+        isa.named(&name).find(|twin| twin.exists_on(target))
+    }
 }
