@@ -31,6 +31,7 @@ mistakes! {
     overlapping_fields
     short_encoding
     past_limits
+    too_many
     wide_opcode
     wide_fixed_value
     shared_opcode

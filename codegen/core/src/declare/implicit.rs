@@ -79,7 +79,12 @@ macro_rules! members {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Place { $($NAME),* }
 
-        $($(#[$doc])* pub const $NAME: $Set = { type Set = $Set; Set { 0: 1 << Place::$NAME as u32 } };)*
+        $($(#[$doc])* pub const $NAME: $Set = {
+            type Set = $Set;
+            let place = Place::$NAME as usize;
+            assert!(place < 8 * size_of::<Set>(), "too many members: at most 64 registers, 64 classes and 16 purposes");
+            Set { 0: 1 << place }
+        };)*
 
         /// The name of each member, in the order of their bits.
         pub const NAMES: &[&str] = &[$(stringify!($NAME)),*];
