@@ -1,6 +1,7 @@
 //! Target ids, and switching features.
 
-use opsmith::amdgpu::features::FAMILY;
+use opsmith::amdgpu::{self, Emit, KernelBuilder, features::FAMILY};
+use opsmith::nvptx;
 
 use crate::{assemble, target};
 
@@ -73,5 +74,19 @@ fn an_unknown_or_impossible_feature_is_refused_with_the_reason() {
     ] {
         let error = target(processor).adjusted(changes).unwrap_err().to_string();
         assert!(error.contains(reason), "{changes}: {error}");
+    }
+}
+
+#[test]
+fn a_target_of_another_instruction_set_is_refused() {
+    let (sm_80, gfx1100) = (nvptx::target("sm_80", None).unwrap(), target("gfx1100"));
+    for error in [
+        amdgpu::compile(b"", &sm_80, Emit::Object).unwrap_err().to_string(),
+        amdgpu::assemble(&sm_80, "s_endpgm").map(drop).unwrap_err().to_string(),
+        KernelBuilder::new("k", [1; 3], &sm_80).finish(Emit::Object).unwrap_err().to_string(),
+        nvptx::compile(b"", &gfx1100).unwrap_err().to_string(),
+        nvptx::check(b".version 8.0 .target sm_80", Some(&gfx1100)).unwrap_err().to_string(),
+    ] {
+        assert!(error.contains("is a target of another instruction set"), "{error}");
     }
 }

@@ -82,6 +82,12 @@ impl Isa {
         self.family.target(id).map(|target| target.with_isa(self))
     }
 
+    /// Fails for a target from the table of another instruction set, whose features would mean nothing here.
+    pub fn serves(&self, target: &Target) -> Result<(), TargetError> {
+        let foreign = || TargetError(format!("{target} is a target of another instruction set"));
+        if std::ptr::eq(target.family(), self.family) { Ok(()) } else { Err(foreign()) }
+    }
+
     /// The instructions that are, or once were, called `name`, on any processor.
     #[inline]
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'static Desc> + 'a {

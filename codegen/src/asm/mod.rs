@@ -145,7 +145,9 @@ impl Assembler {
         loop {
             let mut reader = Reader::new(self, dialect, hints);
             passes += 1;
-            if let Err(error) = reader.file(source) {
+            if let Err(foreign) = self.isa.serves(&self.target) {
+                reader.abort(0, foreign.0);
+            } else if let Err(error) = reader.file(source) {
                 reader.abort(0, format!("the file cannot be read: {error}"));
             }
             match (reader.flow != Flow::Abort).then(|| reader.program.end_source()).flatten() {

@@ -12,6 +12,9 @@ use crate::BuildError;
 use crate::ir::Op;
 use crate::llvm::MAX_LANES;
 
+/// No target runs a larger workgroup.
+const MAX_WORK_ITEMS: u32 = 1024;
+
 /// What a [`Step`] does. Blocks go by their numbers.
 #[derive(Clone, Debug)]
 pub(super) enum Action {
@@ -81,8 +84,8 @@ impl Builder {
     pub(super) fn new(workgroup: [u32; 3]) -> Self {
         let builder = Self { workgroup, record: Record { blocks: 1, is_open: vec![true], ..Record::default() }.into() };
         builder.effect(Action::Nothing, &[]);
-        if workgroup.contains(&0) {
-            builder.fail("a workgroup needs at least one work-item along each axis");
+        if !(1..=MAX_WORK_ITEMS).contains(&workgroup.into_iter().fold(1, u32::saturating_mul)) {
+            builder.fail(format_args!("a workgroup must have 1 to {MAX_WORK_ITEMS} work-items"));
         }
         builder
     }

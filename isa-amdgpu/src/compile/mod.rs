@@ -73,6 +73,7 @@ pub fn compile_request(request: &Request, target: &Target, emit: Emit) -> Result
 }
 
 fn compile_sources(request: &Request, target: &Target, emit: Emit) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    crate::AMDGPU.serves(target).map_err(|foreign| vec![Diagnostic::new(START, foreign.0)])?;
     if emit == Emit::Assembly {
         return Ok(compile_module(request, target, Program::text)?.assembly(target).into_bytes());
     }

@@ -27,9 +27,8 @@ impl Draft {
 
     pub(super) fn finish(mut self, emit: Emit) -> Result<Vec<u8>, BuildError> {
         let size = self.workgroup.into_iter().fold(1, u32::saturating_mul);
-        if !std::ptr::eq(self.target.family(), &features::FAMILY) {
-            return Err(self.fault(format_args!("{} is no AMDGPU target", self.target)));
-        } else if !is_spellable(&self.name) {
+        crate::AMDGPU.serves(&self.target).map_err(|foreign| self.fault(foreign))?;
+        if !is_spellable(&self.name) {
             return Err(self.fault(format_args!("a kernel cannot be called {:?}", self.name)));
         } else if !(1..=MAX_WORKGROUP_SIZE).contains(&size) {
             return Err(self.fault(format_args!("a workgroup must have 1 to {MAX_WORKGROUP_SIZE} work-items")));

@@ -20,7 +20,7 @@ mod variables;
 use opsmith_codegen::driver::{Fault, Request};
 use opsmith_codegen::ir::Module;
 use opsmith_core::{Diagnostic, Faults, Place, Target};
-use opsmith_nvptx_defs::{Version, features};
+use opsmith_nvptx_defs::{NVPTX, Version, features};
 use rustc_hash::FxHashSet;
 
 use self::body::ASSEMBLY_MARK;
@@ -45,9 +45,7 @@ pub fn compile_request(request: &Request, target: &Target) -> Result<String, Fau
 
 fn compile_sources(request: &Request, target: &Target) -> Result<String, Vec<Diagnostic>> {
     let fault = |place, message| vec![Diagnostic::new(place, message)];
-    if !std::ptr::eq(target.family(), &features::FAMILY) {
-        return Err(fault(START, format!("{target} is not a PTX target")));
-    }
+    NVPTX.serves(target).map_err(|foreign| fault(START, foreign.0))?;
     let mut output = Output::new(target).map_err(|message| fault(START, message))?;
     let Module { triples, globals, functions } = request.read(&Nvptx(target)).map_err(|error| vec![error])?;
     if let Some((triple, place)) = triples.iter().find(|(triple, _)| triple.split('-').next() != Some("nvptx64")) {

@@ -1,7 +1,7 @@
 //! `.version`, `.target` and `.address_size`.
 
 use opsmith_core::{ParseError, Target, suggestion};
-use opsmith_nvptx_defs::{Version, features};
+use opsmith_nvptx_defs::{NVPTX, Version, features};
 
 use super::tokens::Tokens;
 use super::{Goal, Result};
@@ -21,8 +21,8 @@ impl Header {
     /// It is an error if nothing else can be checked; other faults are noted.
     pub fn read(tokens: &mut Tokens<'_>, goal: Goal<'_>, faults: &mut Vec<ParseError>) -> Result<Self> {
         let wanted = if let Goal::Faults(wanted) = goal { wanted } else { None };
-        if let Some(other) = wanted.filter(|wanted| !std::ptr::eq(wanted.family(), &features::FAMILY)) {
-            return Err(tokens.error(format_args!("{other} is not a PTX target")));
+        if let Some(Err(foreign)) = wanted.map(|wanted| NVPTX.serves(wanted)) {
+            return Err(tokens.error(format_args!("{foreign}")));
         } else if !eat_directive(tokens, ".version")? {
             return Err(tokens.expected("`.version`, which starts a PTX module"));
         }

@@ -142,6 +142,7 @@ fn a_wrong_use_is_an_error_at_its_call() {
     assert_fault(build(&|k| _ = k.constant(Type::U32.vector(0), 1)), line!(), "not 0");
     assert_fault(build(&|k| _ = k.local_id(0).bitcast(Type::F64)), line!(), "cannot be taken as `f64`");
     assert_fault(build(&|k| k.for_steps(0, 9, 0, |_| ())), line!(), "above zero");
+    assert_fault(Kernel::build("k", [1 << 16, 1 << 16, 1], |_| ()), line!(), "1 to 1024 work-items");
     let escaping = |k: &Builder| {
         let mut inside = k.local_id(0);
         k.for_range(0, 9, |i| inside = i);
