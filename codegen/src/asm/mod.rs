@@ -32,7 +32,7 @@ mod transcript;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use opsmith_core::{Faults, Isa, Target, Text};
+use opsmith_core::{Diagnostic, Faults, Isa, Place, Target, Text};
 
 pub use self::amend::Amendment;
 pub use self::dialect::{Conventions, Dialect, Directive, Function, PlainDialect, Reference};
@@ -141,13 +141,16 @@ impl Assembler {
         dialect: &mut dyn Dialect,
         source: &Source<'_>,
     ) -> Result<Assembly, Faults<Fault>> {
+        if let Err(foreign) = self.isa.serves(&self.target) {
+            let diagnostic = Diagnostic::new(Place { line: 1, column: 1 }, foreign.0);
+            let (file, line, notes) = (source.name().into(), String::new(), Vec::new());
+            return Err(vec![Fault { file, diagnostic, is_warning: false, line, notes }].into());
+        }
         let (mut hints, mut passes) = (Vec::new(), 0);
         loop {
             let mut reader = Reader::new(self, dialect, hints);
             passes += 1;
-            if let Err(foreign) = self.isa.serves(&self.target) {
-                reader.abort(0, foreign.0);
-            } else if let Err(error) = reader.file(source) {
+            if let Err(error) = reader.file(source) {
                 reader.abort(0, format!("the file cannot be read: {error}"));
             }
             match (reader.flow != Flow::Abort).then(|| reader.program.end_source()).flatten() {
