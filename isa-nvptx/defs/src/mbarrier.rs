@@ -124,7 +124,7 @@ declare! {
                 for (Name, word, what, since, patterns, fields) in [
                     (TestWait, "test_wait", "", all(), { select = nvvm::mbarrier_test_wait(barrier as _, state) }, {}),
                     (TryWait, "try_wait", ", after a wait of at most about `time` nanoseconds", all(sm90.., ptx78), {}, {
-                        pub time: Option<Src<U32>>
+                        #[purpose(PASSIVE)] pub time: Option<Src<U32>>
                     }),
                 ] {
                     group(predicate = $since, require(order => .acquire | .relaxed, space => .shared | .shared::cta)) {

@@ -92,3 +92,11 @@ fn a_barrier_in_memory_orders_copies_and_phases() {
         @%p0 mbarrier.pending_count.b64 %r0, %rd0; end:";
     assert_eq!(run(64, "", code), each(64, |t| if t == 0 { 5 } else { 63 - t }));
 }
+
+#[test]
+fn a_wait_for_a_barrier_may_have_a_time_limit() {
+    let code = ".shared .b64 gate; mbarrier.init.shared.b64 [gate], 1; mbarrier.arrive.shared.b64 %rd0, [gate];
+        mbarrier.try_wait.shared.b64 %p0, [gate], %rd0, 100; mbarrier.try_wait.parity.shared.b64 %p1, [gate], 1, 100;
+        selp.u32 %r0, 1, 0, %p0; selp.u32 %r0, 2, %r0, %p1;";
+    assert_eq!(run(1, "", code), [1]);
+}
