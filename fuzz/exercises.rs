@@ -159,8 +159,10 @@ pub fn container(input: &[u8]) {
     _ = amdgpu::stats::of_file(Cursor::new(input), None);
     let Ok(file) = ObjectFile::read(input) else { return };
     _ = link(&[("k.o", &file)]);
-    for (name, launch) in file.launches().unwrap_or_default().iter().take(2) {
-        let explicit = launch.arguments.iter().filter(|argument| !matches!(argument.kind, ArgumentKind::Hidden(_)));
+    let launches = file.launches().unwrap_or_default();
+    for name in file.kernels().iter().map(|kernel| kernel.name).take(2) {
+        let arguments = launches.get(name).into_iter().flat_map(|launch| &launch.arguments);
+        let explicit = arguments.filter(|argument| !matches!(argument.kind, ArgumentKind::Hidden(_)));
         _ = amdgpu::emulator::Kernel::new(input, name).map(|kernel| run(&kernel, explicit.map(|it| it.size.into())));
     }
     let mut editor = Editor::new(&file);
