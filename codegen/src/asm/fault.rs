@@ -30,6 +30,13 @@ pub struct Note {
     pub diagnostic: Diagnostic,
 }
 
+impl Fault {
+    /// An error that has neither the text of its line nor notes.
+    pub fn error(file: impl Into<String>, diagnostic: Diagnostic) -> Self {
+        Self { file: file.into(), diagnostic, is_warning: false, line: String::new(), notes: Vec::new() }
+    }
+}
+
 fn write_line(f: &mut fmt::Formatter<'_>, file: &str, level: &str, diagnostic: &Diagnostic) -> fmt::Result {
     let Diagnostic { place: Place { line, column }, message } = diagnostic;
     write!(f, "{}:{line}:{column}: {level}: {}", shown(file), shown(message))

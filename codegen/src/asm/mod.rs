@@ -143,8 +143,7 @@ impl Assembler {
     ) -> Result<Assembly, Faults<Fault>> {
         if let Err(foreign) = self.isa.serves(&self.target) {
             let diagnostic = Diagnostic::new(Place { line: 1, column: 1 }, foreign.0);
-            let (file, line, notes) = (source.name().into(), String::new(), Vec::new());
-            return Err(vec![Fault { file, diagnostic, is_warning: false, line, notes }].into());
+            return Err(vec![Fault::error(source.name(), diagnostic)].into());
         }
         let (mut hints, mut passes) = (Vec::new(), 0);
         loop {

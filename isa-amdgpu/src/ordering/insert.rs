@@ -142,9 +142,8 @@ fn with_inserted(&placed: &Placed) -> impl Iterator<Item = Placed> + use<> {
 
 fn fault(assembly: &Assembly, at: Option<&Placed>, message: impl Into<String>) -> Faults<Fault> {
     let (file, line, column) = at.map_or((0, 1, 1), |placed| (placed.file, placed.line, placed.column));
-    let file = assembly.files[file as usize].clone();
     let diagnostic = Diagnostic::new(opsmith_core::Place { line, column }, message);
-    vec![Fault { file, diagnostic, is_warning: false, line: String::new(), notes: Vec::new() }].into()
+    vec![Fault::error(&assembly.files[file as usize], diagnostic)].into()
 }
 
 impl Round {

@@ -4,9 +4,9 @@ use opsmith::amdgpu::codes::banks;
 use opsmith::amdgpu::prelude::*;
 use opsmith::amdgpu::{AMDGPU, features::FAMILY};
 use opsmith::declare::ir::Type;
-use opsmith::declare::{Meaning, Role, Width};
+use opsmith::declare::{Role, Width};
 use opsmith::emulator::{Argument, Launch, Stepper};
-use opsmith::{Bank, Desc, Flags, Inst, Isa, Operand, Value};
+use opsmith::{Desc, Flags, Inst, Isa, Operand, Value};
 
 use super::super::{kernel_with, target};
 use super::{BLANK, Given, PLACES, Run, SPACING, Selected, check};
@@ -22,9 +22,6 @@ fn is_update(selected: &Selected<'_>) -> bool {
 /// What a field could hold, the best first.
 fn choices(selected: &Selected<'_>, index: usize) -> Vec<Operand> {
     let (declared, given) = (selected.desc.operands[index], selected.fields[index]);
-    let takes = |bank: &Bank| {
-        declared.kind.runs().any(|run| matches!(run.meaning, Meaning::Registers { bank: own, .. } if own == *bank))
-    };
     let (ty, flags) = match given {
         Given::Number(number) => return vec![Operand::integer(number), Operand::integer(number & 0xffff_ffff)],
         // The lowest bit of the cache policy makes an atomic return its old value.
@@ -45,7 +42,7 @@ fn choices(selected: &Selected<'_>, index: usize) -> Vec<Operand> {
     let first = if width > 4 { 48 } else { 8 + 4 * index as u32 };
     let registers = [banks::VGPR, banks::SGPR]
         .into_iter()
-        .filter(takes)
+        .filter(|&bank| declared.kind.holds_bank(bank))
         .map(|bank| Operand::register(bank, first, width).with_flags(flags));
     let others = [declared.kind.default, Operand::integer(0), Operand::register(banks::NULL, 0, 0)];
     others.into_iter().filter(|_| given == Given::Nothing).chain(registers).collect()
